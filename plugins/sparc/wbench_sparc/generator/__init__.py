@@ -1,0 +1,53 @@
+"""Fresh puzzles: `plans` chooses what a board holds, and `sketch` builds one around a random line."""
+
+import itertools
+import random
+from collections.abc import Iterator, Sequence
+
+from ..board import Board, Line, Rule
+from ..solver import SearchLimitError, solutions
+from .plans import Plan, Planner
+from .sketch import sketch
+
+MAX_SOLUTIONS = 50
+_SEARCH_STEPS = 2_000_000
+_SKETCHES_PER_PLAN = 200
+_BOARDS_PER_PLAN = 2
+_PLANS_PER_PUZZLE = 100
+
+
+def generate(
+    seed: int, levels: Sequence[int], rules: frozenset[Rule] | None = None
+) -> Iterator[tuple[Board, list[Line]]]:
+    """Endless distinct boards with all their solutions, taking the levels in turn.
+
+    With `rules`, each board holds exactly those. Raises `ValueError` if a level cannot be made from them.
+    """
+    streams = [_stream(random.Random(f"{seed}/{level}"), Planner(level, rules)) for level in levels]
+    return map(next, itertools.cycle(streams))
+
+
+def _stream(rng: random.Random, planner: Planner) -> Iterator[tuple[Board, list[Line]]]:
+    seen: set[Board] = set()
+    while True:
+        for plan in itertools.islice(planner.proposals(rng), _PLANS_PER_PUZZLE):
+            if candidates := list(itertools.islice(_realise(rng, plan, seen), _BOARDS_PER_PLAN)):
+                board, found = planner.choose(plan, candidates)
+                seen.add(board)
+                yield board, found
+                break
+        else:
+            raise ValueError(f"found no new puzzle of level {planner.level} with these rules")
+
+
+def _realise(rng: random.Random, plan: Plan, seen: set[Board]) -> Iterator[tuple[Board, list[Line]]]:
+    for _ in range(_SKETCHES_PER_PLAN):
+        board = sketch(rng, plan)
+        if board is None or board in seen:
+            continue
+        try:
+            found = list(itertools.islice(solutions(board, _SEARCH_STEPS), MAX_SOLUTIONS + 1))
+        except SearchLimitError:
+            continue
+        if 1 <= len(found) <= MAX_SOLUTIONS:
+            yield board, found

@@ -1,0 +1,113 @@
+"""Chooses sizes and rules so that each level looks like that level of SPaRC's test split.
+
+The figures are counted from the 500 test puzzles of Kaesberg et al. (2025).
+"""
+
+import itertools
+import random
+from collections.abc import Iterator
+
+import attrs
+
+from ..board import Board, Line, Rule, difficulty, level_of
+
+
+@attrs.frozen
+class Profile:
+    """One level of the test split. `with_rule` counts the puzzles that hold each rule, in `Rule`'s order."""
+
+    puzzles: int
+    cell_range: tuple[int, int]
+    mean_cells: float
+    mean_points: float
+    with_rule: tuple[int, ...]
+
+    @property
+    def shares(self) -> dict[Rule, float]:
+        return {rule: count / self.puzzles for rule, count in zip(Rule, self.with_rule, strict=True)}
+
+
+TEST_SPLIT = {
+    1: Profile(86, (4, 12), 6.3, 21.6, (64, 56, 44, 1, 18, 27, 0)),
+    2: Profile(118, (4, 15), 9.1, 25.0, (72, 78, 69, 39, 41, 60, 0)),
+    3: Profile(121, (4, 18), 10.0, 29.0, (55, 68, 86, 56, 55, 74, 3)),
+    4: Profile(86, (6, 20), 13.9, 35.5, (47, 53, 71, 47, 51, 69, 8)),
+    5: Profile(89, (6, 36), 19.2, 47.0, (54, 58, 85, 67, 68, 75, 14)),
+}
+_SIZES = list(itertools.product(range(2, 7), repeat=2))
+_SIZE_COUNTS = (47, 31, 30, 32, 28, 36, 38, 16, 27, 15, 26, 27, 16, 12, 6, 26, 20, 13, 4, 3, 20, 14, 8, 2, 3)
+_CANDIDATES = 8
+_SPARE_PATHS = 4  # How far the total length of all solutions may stray, in paths of mean length.
+_MAX_DRAWS = 20_000
+
+
+@attrs.frozen
+class Plan:
+    width: int
+    height: int
+    rules: frozenset[Rule]
+    symbols: int
+
+    @property
+    def cells(self) -> int:
+        return self.width * self.height
+
+    @property
+    def kinds(self) -> list[Rule]:
+        """The rules that are shown in cells."""
+        return [rule for rule in Rule if rule in self.rules and rule not in (Rule.DOTS, Rule.GAPS)]
+
+
+class Planner:
+    """Plans for one level. Of a few random ones it takes that which best evens out what was made so far."""
+
+    def __init__(self, level: int, rules: frozenset[Rule] | None) -> None:
+        if rules and Rule.YLOPS in rules and Rule.POLYS not in rules:
+            raise ValueError("ylops need polys: add that rule")
+        self.level = level
+        self._rules = rules
+        self._profile = TEST_SPLIT[level]
+        self._shares = self._profile.shares
+        self._drift = [0.0] * (len(Rule) + 1)
+        self._excess_points = 0.0
+
+    def proposals(self, rng: random.Random) -> Iterator[Plan]:
+        while True:
+            draws = (self._draw(rng) for _ in range(_MAX_DRAWS))
+            # Chosen rules have no published profile to follow.
+            plans = list(itertools.islice(filter(self._fits, draws), 1 if self._rules else _CANDIDATES))
+            if not plans:
+                raise ValueError(f"no board with these rules has level {self.level}")
+            yield min(plans, key=lambda plan: sum(value * value for value in self._drift_with(plan)))
+
+    def choose(self, plan: Plan, candidates: list[tuple[Board, list[Line]]]) -> tuple[Board, list[Line]]:
+        """Take one of the boards made from a plan: the first, unless the mean path length has strayed."""
+        mean = self._profile.mean_points
+        excess = [self._excess_points + sum(len(line) - mean for line in lines) for _, lines in candidates]
+        best = min(range(len(candidates)), key=lambda index: max(abs(excess[index]), _SPARE_PATHS * mean))
+        self._drift, self._excess_points = self._drift_with(plan), excess[best]
+        return candidates[best]
+
+    def _drift_with(self, plan: Plan) -> list[float]:
+        excess = [(rule in plan.rules) - share for rule, share in self._shares.items()]
+        excess.append(plan.cells / self._profile.mean_cells - 1)
+        return [before + more for before, more in zip(self._drift, excess, strict=True)]
+
+    def _draw(self, rng: random.Random) -> Plan:
+        rules = self._rules or frozenset(rule for rule, share in self._shares.items() if rng.random() < share)
+        [(width, height)] = rng.choices(_SIZES, _SIZE_COUNTS)
+        plan = Plan(width, height, rules, 0)
+        typical = 1.3 + 0.29 * plan.cells  # From 2.3 symbols on 4 cells to 11.3 on 36.
+        return attrs.evolve(plan, symbols=round(typical * rng.uniform(0.4, 1.8))) if plan.kinds else plan
+
+    def _fits(self, plan: Plan) -> bool:
+        kinds = plan.kinds
+        smallest, largest = self._profile.cell_range
+        return (
+            bool(plan.rules)
+            and (Rule.POLYS in kinds or Rule.YLOPS not in kinds)
+            and len(kinds) + (kinds in ([Rule.STONES], [Rule.STARS])) <= plan.symbols <= plan.cells
+            and (kinds != [Rule.STARS] or plan.symbols % 2 == 0)
+            and (self._rules is not None or smallest <= plan.cells <= largest)
+            and level_of(difficulty(plan.cells, plan.symbols, len(kinds))) == self.level
+        )

@@ -1,0 +1,1 @@
+"""The compiled rules, solver and stepping. `layout` describes the arrays."""
