@@ -5,9 +5,9 @@ A position is `(x, y)` from the top left. Nodes have two even coordinates, edges
 
 import enum
 import functools
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import NormalDist
 
 import attrs
 
@@ -118,7 +118,7 @@ def difficulty(cells: int, symbols: int, kinds: int) -> float:
     """SPaRC's score from 0 to 5, given the counts of cells, cell symbols and their kinds."""
     density = symbols / cells
     raw = 1.2 * kinds + 0.3 * symbols + 6 * density + 0.625 * (cells - 4) + 1.2 * max(kinds - 1, 0) * density
-    return 5 * NormalDist(12.06, 5.27).cdf(raw)
+    return 2.5 * (1 + math.erf((raw - 12.06) / (5.27 * math.sqrt(2))))
 
 
 def level_of(score: float) -> int:
@@ -166,6 +166,12 @@ def read_board(rows: Sequence[Sequence[str]]) -> Board:
             raise ValueError(f"{token} at {(x, y)} is not on the border")
     grid = tuple(map(tuple, rows))
     return Board(grid, marks[START][0], marks[EXIT][0], tuple(marks[DOT]), tuple(marks[GAP]), symbols)
+
+
+@functools.lru_cache(maxsize=1024)
+def board_from_text(text: str) -> Board:
+    """The board of a grid with a row a line and spaces between tokens."""
+    return read_board([row.split() for row in text.splitlines()])
 
 
 def _tokens(rows: Sequence[Sequence[str]]) -> Iterator[tuple[Point, str]]:

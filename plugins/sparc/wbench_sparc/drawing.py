@@ -8,7 +8,7 @@ from typing import Literal
 
 from .board import Board, Point, Rule, Symbol, shape_squares
 from .canvas import Box, Canvas, Figure, Label, Polygon
-from .solution import Fault
+from .solution import Fault, adjacent
 from .walk import lanes
 
 Style = Literal["plain", "marked", "coordinates", "labelled"]
@@ -87,7 +87,7 @@ def _line(board: Board, line: Sequence[Point]) -> Iterator[Figure]:
         size = 54 if point == board.start else _LINE
         yield Box(*_centre(point), size, size, _LINE_FILL, size / 2)
     for one, other in dict.fromkeys(itertools.pairwise(line)):
-        if one in points and other in points and abs(one[0] - other[0]) + abs(one[1] - other[1]) == 1:
+        if one in points and other in points and adjacent(one, other):
             yield _bar(_centre(one), _centre(other), _LINE, _LINE_FILL)
     if board.exit in points:
         yield _bar(_centre(board.exit), _exit_tip(board), _LINE, _LINE_FILL)

@@ -1,6 +1,10 @@
 """Finds solutions from the rules."""
 
+import functools
+import itertools
 from collections.abc import Iterator
+
+from wbench import UsageError
 
 from .board import Board, Line
 from .kernel import search
@@ -12,7 +16,7 @@ MAX_STEPS = 2_000_000_000
 _STEPS_PER_CALL = 1_000_000  # The kernel returns this often, so that Ctrl-C is heard.
 
 
-class SearchLimitError(Exception):
+class SearchLimitError(UsageError):
     """A board was not decided within a limit, which the message gives."""
 
 
@@ -22,14 +26,26 @@ def solutions(board: Board, max_steps: int = MAX_STEPS, *, ever_shorter: bool = 
     search.begin(packed, state)
     while state["depth"] != NOWHERE:
         if state["steps"] >= max_steps:
-            raise SearchLimitError(f"the search passed its limit of {max_steps:,} steps")
+            raise SearchLimitError(f"The search passed its limit of {max_steps:,} steps.")
         try:
             length = search.find_next(packed, tiler, state, min(max_steps, state["steps"] + _STEPS_PER_CALL))
         except TilingLimitError:
             raise SearchLimitError(
-                f"a region passed the limit of {MAX_PLACEMENTS:,} shape placements"
+                f"A region passed the limit of {MAX_PLACEMENTS:,} shape placements"
             ) from None
         if length:
             yield tuple([POINTS[position] for position in state["path"][:length].tolist()])
             if ever_shorter:
                 state["longest"] = length - 1
+
+
+def all_solutions(board: Board, most: int, max_steps: int = MAX_STEPS) -> list[Line]:
+    found = list(itertools.islice(solutions(board, max_steps), most + 1))
+    if len(found) > most:
+        raise SearchLimitError(f"The puzzle has more solutions than the limit of {most:,}.")
+    return found
+
+
+@functools.lru_cache(maxsize=1024)
+def shortest_solution(board: Board) -> Line | None:
+    return min(solutions(board, ever_shorter=True), key=len, default=None)

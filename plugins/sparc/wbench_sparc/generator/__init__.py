@@ -4,8 +4,10 @@ import itertools
 import random
 from collections.abc import Iterator, Sequence
 
+from wbench import UsageError
+
 from ..board import Board, Line, Rule
-from ..solver import SearchLimitError, solutions
+from ..solver import SearchLimitError, all_solutions
 from .plans import Plan, Planner
 from .sketch import sketch
 
@@ -21,7 +23,7 @@ def generate(
 ) -> Iterator[tuple[Board, list[Line]]]:
     """Endless distinct boards with all their solutions, taking the levels in turn.
 
-    With `rules`, each board holds exactly those. Raises `ValueError` if a level cannot be made from them.
+    With `rules`, each board holds exactly those. Raises `UsageError` if a level cannot be made from them.
     """
     streams = [_stream(random.Random(f"{seed}/{level}"), Planner(level, rules)) for level in levels]
     return map(next, itertools.cycle(streams))
@@ -37,7 +39,9 @@ def _stream(rng: random.Random, planner: Planner) -> Iterator[tuple[Board, list[
                 yield board, found
                 break
         else:
-            raise ValueError(f"found no new puzzle of level {planner.level} with these rules")
+            raise UsageError(
+                f"Found no further puzzle of level {planner.level} with these rules. Choose another --level."
+            )
 
 
 def _realise(rng: random.Random, plan: Plan, seen: set[Board]) -> Iterator[tuple[Board, list[Line]]]:
@@ -46,8 +50,8 @@ def _realise(rng: random.Random, plan: Plan, seen: set[Board]) -> Iterator[tuple
         if board is None or board in seen:
             continue
         try:
-            found = list(itertools.islice(solutions(board, _SEARCH_STEPS), MAX_SOLUTIONS + 1))
+            found = all_solutions(board, MAX_SOLUTIONS, _SEARCH_STEPS)
         except SearchLimitError:
             continue
-        if 1 <= len(found) <= MAX_SOLUTIONS:
+        if found:
             yield board, found

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 
 import attrs
 
+from wbench import UsageError
+
 from ..board import Board, Line, Rule, difficulty, level_of
 
 
@@ -63,7 +65,7 @@ class Planner:
 
     def __init__(self, level: int, rules: frozenset[Rule] | None) -> None:
         if rules and Rule.YLOPS in rules and Rule.POLYS not in rules:
-            raise ValueError("ylops need polys: add that rule")
+            raise UsageError("Ylops need polys. Add --rule polys.")
         self.level = level
         self._rules = rules
         self._profile = TEST_SPLIT[level]
@@ -77,7 +79,7 @@ class Planner:
             # Chosen rules have no published profile to follow.
             plans = list(itertools.islice(filter(self._fits, draws), 1 if self._rules else _CANDIDATES))
             if not plans:
-                raise ValueError(f"no board with these rules has level {self.level}")
+                raise UsageError(f"No board with these rules has level {self.level}. Choose with --level.")
             yield min(plans, key=lambda plan: sum(value * value for value in self._drift_with(plan)))
 
     def choose(self, plan: Plan, candidates: list[tuple[Board, list[Line]]]) -> tuple[Board, list[Line]]:

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from ..board import (
     COLOURS,
@@ -92,7 +92,7 @@ class _Decorator:
 
     def symbols(self) -> dict[Point, Symbol]:
         kinds = self._plan.kinds
-        adders = {
+        adders: dict[Rule, Callable[[list[Point], Point], list[Symbol]]] = {
             Rule.YLOPS: self._add_ylop,
             Rule.POLYS: self._add_polys,
             Rule.TRIANGLES: self._add_triangle,

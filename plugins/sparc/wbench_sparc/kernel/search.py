@@ -49,7 +49,7 @@ def begin(board: Record, search: Record) -> None:
 
 @kernel
 def find_next(board: Record, tiler: Record, search: Record, until_step: int) -> int:
-    """Search on. Returns the length of a solution left in `search.path`, or 0 at the end or at `until_step`."""
+    """Search on. Gives the length of a solution left in `search.path`; 0 at the end or at `until_step`."""
     required = required_lanes(board)
     while search.depth != NOWHERE and search.steps < until_step:
         depth = search.depth

@@ -1,0 +1,134 @@
+"""The game and its options."""
+
+import csv
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import attrs
+from attrs.validators import gt
+
+from wbench import (
+    Call,
+    Checks,
+    Game,
+    Image,
+    Objective,
+    PlayStyle,
+    Published,
+    Puzzle,
+    Session,
+    Verdict,
+    option,
+)
+
+from . import puzzles
+from .board import Line, board_from_text
+from .drawing import Style, draw
+from .format import ReplyFormat
+from .prompts import Prompt, Wording
+from .records import board_of
+from .walk import OFFSETS
+
+
+@attrs.frozen
+class Sparc(Game[Line]):
+    """SPaRC: draw one line through a Witness-style board that satisfies every symbol.
+
+    The reward is 1 for a solved puzzle and otherwise 0.
+    """
+
+    name = "sparc"
+    objectives = (Objective("path_length"),)
+    suites = puzzles.SUITES
+    format = ReplyFormat()
+    baseline = "shortest"
+    spread_by = "level"
+
+    mode: Literal["single_shot", "step"] = option(
+        "single_shot", "The whole line in one reply, or a step a reply."
+    )
+    backtracking: bool = option(False, "In step play, a step can be taken back.")
+    max_steps: int = option(100, "The most steps in step play.", gt(0))
+    picture: Literal["none", Style] = option(
+        "none", "Show the board as a picture of this style, not as text."
+    )
+    prompt: Wording = option(
+        "wbench", "Our prompts, or those of sparc-puzzle: corrected, or as in the papers."
+    )
+
+    def __attrs_post_init__(self) -> None:
+        if self.backtracking and self.mode != "step":
+            raise ValueError("backtracking needs mode=step.")
+        if self.prompt == "prompt_engineering" and (self.mode == "step" or self.picture == "none"):
+            raise ValueError("prompt=prompt_engineering needs a picture and mode=single_shot.")
+
+    @property
+    def style(self) -> PlayStyle:
+        return PlayStyle("text", "fresh" if self.mode == "step" else "kept", "rules")
+
+    @property
+    def variant(self) -> str:
+        labels = {
+            "step": self.mode == "step",
+            "backtracking": self.backtracking,
+            f"{self.picture} picture": self.picture != "none",
+        }
+        return ", ".join(label for label, applies in labels.items() if applies)
+
+    def puzzles(self, suite: str) -> Sequence[Puzzle]:
+        return puzzles.load(suite)
+
+    def read_suite(self, path: Path) -> Sequence[Puzzle]:
+        return puzzles.read_file(path)
+
+    def known_puzzles(self) -> Sequence[Puzzle]:
+        return puzzles.at_hand()
+
+    def warm_up(self) -> None:
+        from .verify import verify
+
+        self._prompt().check()
+        verify(board_from_text("S E +\n+ N +\n+ + +"), ((0, 0), (1, 0)))
+
+    def start(self, puzzle: Puzzle, seed: int) -> Session[Line]:
+        from .session import SingleShot, Stepwise
+
+        return (Stepwise if self.mode == "step" else SingleShot)(puzzle, self._prompt())
+
+    def verify(self, puzzle: Puzzle, solution: Line, checks: Checks) -> Verdict:
+        from .verify import verify
+
+        return verify(board_of(puzzle), solution)
+
+    def calls_for(self, puzzle: Puzzle, solution: Line) -> Sequence[Call]:
+        if self.mode != "step":
+            return [Call("reply", {"text": self.format.write(solution, puzzle)})]
+        moves = ((x - from_x, y - from_y) for (from_x, from_y), (x, y) in itertools.pairwise(solution))
+        steps = itertools.takewhile(OFFSETS.__contains__, moves)
+        return [Call("reply", {"text": f"Final: {OFFSETS.index(step)}"}) for step in steps]
+
+    def published(self) -> Published:
+        with (puzzles.DATA / "published.csv").open(encoding="utf-8", newline="") as file:
+            rows = {
+                row.pop("agent"): {metric: float(value) for metric, value in row.items() if value}
+                for row in csv.DictReader(file)
+            }
+        source = "Kaesberg et al. (2025), and the report of sparc-puzzle 0.7.0; both with the paper's prompt"
+        return Published(source, "test", rows=rows)
+
+    def draw(self, puzzle: Puzzle, solution: Line | None) -> Sequence[Image]:
+        from .verify import find_fault
+
+        board = board_of(puzzle)
+        fault = None if solution is None else find_fault(board, solution)
+        caption = (
+            fault.message if fault else f"Solved in {len(solution)} points." if solution else "The board."
+        )
+        svg = draw(board, "coordinates", solution or (), fault).svg(caption)
+        return [Image(svg.encode(), "image/svg+xml", caption)]
+
+    def _prompt(self) -> Prompt:
+        picture = None if self.picture == "none" else self.picture
+        return Prompt(self.prompt, self.mode == "step", self.backtracking, self.max_steps, picture)

@@ -1,0 +1,96 @@
+"""Suites: the one that is shipped, those on the Hugging Face hub, and users' files."""
+
+import functools
+import json
+from pathlib import Path
+
+from wbench import Puzzle, UsageError, read_text
+
+from .records import read_record
+
+DATA = Path(__file__).parent / "data"
+MAX_FILE_BYTES = 100_000_000
+HUB_REPOSITORY = "lkaesberg/SPaRC"
+HUB_REVISION = "e2d908363190e9a244f931df2654a501facc90a7"
+
+_RULE_SETS = (
+    "dots",
+    "gaps",
+    "stones",
+    "stars",
+    "triangles",
+    "polys",
+    "polys_ylops",
+    "stones_stars",
+    "dots_stars_polys",
+    "gaps_dots_triangles",
+)
+SUITES = {
+    "fresh": "100 generated puzzles, 20 a level. Not the official set.",
+    "test": "The official 500 test puzzles, downloaded once.",
+    "hard": "The 89 official test puzzles of level 5.",
+    "train": "The official 500 training puzzles.",
+} | {name: f"The official test puzzles with only {name.replace('_', ', ')}." for name in _RULE_SETS}
+_HUB_FILES = {
+    "test": "puzzle_all_test.jsonl",
+    "hard": "puzzle_all_test.jsonl",
+    "train": "puzzle_all_train.jsonl",
+} | {name: f"puzzle_{name}_test.jsonl" for name in _RULE_SETS}
+
+
+def load(suite: str) -> list[Puzzle]:
+    if suite == "fresh":
+        return list(_shipped())
+    puzzles = read_file(_download(suite))
+    return [puzzle for puzzle in puzzles if suite != "hard" or puzzle.groups["level"] == "5"]
+
+
+def at_hand() -> list[Puzzle]:
+    """The shipped puzzles and those that were downloaded before."""
+    from huggingface_hub import try_to_load_from_cache
+
+    puzzles = list(_shipped())
+    for name in dict.fromkeys(_HUB_FILES.values()):
+        cached = try_to_load_from_cache(HUB_REPOSITORY, name, revision=HUB_REVISION, repo_type="dataset")
+        if isinstance(cached, str):
+            puzzles += read_file(Path(cached))
+    return puzzles
+
+
+def read_file(path: Path) -> list[Puzzle]:
+    """Read JSON Lines in the data set's format."""
+    puzzles: list[Puzzle] = []
+    lines_by_id: dict[str, int] = {}
+    for number, line in enumerate(read_text(path, MAX_FILE_BYTES).split("\n"), start=1):
+        if not line.strip():
+            continue
+        try:
+            puzzle = read_record(json.loads(line))
+            if lines_by_id.setdefault(puzzle.id, number) != number:
+                raise ValueError(f"the id {puzzle.id!r} is already used on line {lines_by_id[puzzle.id]}")
+        except json.JSONDecodeError as error:
+            cause = f"{error.msg}: column {error.colno}"
+            raise UsageError(f"{path}, line {number}: not one whole JSON object ({cause}).") from None
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"{path}, line {number}: {error}.") from None
+        puzzles.append(puzzle)
+    return puzzles
+
+
+@functools.cache
+def _shipped() -> tuple[Puzzle, ...]:
+    return tuple(read_file(DATA / "fresh.jsonl"))
+
+
+def _download(suite: str) -> Path:
+    from huggingface_hub import errors, hf_hub_download
+
+    name = _HUB_FILES[suite]
+    try:
+        return Path(hf_hub_download(HUB_REPOSITORY, name, repo_type="dataset", revision=HUB_REVISION))
+    except (OSError, errors.EntryNotFoundError) as error:
+        raise UsageError(
+            f"Cannot download the suite {suite!r} ({type(error).__name__}). Get {name} from the Hugging Face "
+            f"data set {HUB_REPOSITORY} and pass its path as --suite, "
+            "or use --suite fresh, which needs no network."
+        ) from None

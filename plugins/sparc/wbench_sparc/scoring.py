@@ -1,0 +1,72 @@
+"""SPaRC's metrics."""
+
+from collections.abc import Mapping, Sequence
+
+from wbench import Game, Metric, Puzzle, Result, Scorer
+
+from .board import LEVELS
+from .game import Sparc
+from .records import board_of
+from .walk import Ending
+
+_ENDINGS = {
+    Ending.EXIT: "Episodes whose line reached the exit, right or wrong.",
+    Ending.DEAD_END: "Episodes that ended with no legal move.",
+    Ending.STEP_LIMIT: "Episodes that ran out of steps.",
+}
+
+
+class PathScorer(Scorer):
+    """Accuracy by level, invalid paths, path optimality and, in step play, steps and endings."""
+
+    name = "sparc"
+    games = ("sparc",)
+
+    def metrics(self, game: Game) -> Sequence[Metric]:
+        invalid = "Episodes without a fully valid path"
+        metrics = [
+            *(Metric(f"solved_level_{level}", f"Solved, of level {level}.") for level in LEVELS),
+            Metric("invalid_path", f"{invalid}.", higher_is_better=False),
+            *(
+                Metric(
+                    f"invalid_path_level_{level}",
+                    f"{invalid}, of level {level}.",
+                    higher_is_better=False,
+                    headline=False,
+                )
+                for level in LEVELS
+            ),
+            Metric("path_optimality", "The shortest solution's length over the agent's; 0 if unsolved."),
+        ]
+        if isinstance(game, Sparc) and game.mode == "step":
+            metrics.append(Metric("steps", "Steps taken.", (0, game.max_steps), higher_is_better=False))
+            metrics += [
+                Metric(ending.value, text, higher_is_better=ending is Ending.EXIT)
+                for ending, text in _ENDINGS.items()
+            ]
+        return metrics
+
+    def score_episode(self, game: Game, puzzle: Puzzle, result: Result) -> Mapping[str, float]:
+        level = puzzle.groups["level"]
+        lengths = [
+            verdict.score["path_length"] for verdict in result.verdicts if verdict.counts and verdict.score
+        ]
+        invalid = 100.0 * (not any(verdict.details.get("fully_valid_path") for verdict in result.verdicts))
+        values = {
+            f"solved_level_{level}": 100.0 * bool(lengths),
+            "invalid_path": invalid,
+            f"invalid_path_level_{level}": invalid,
+            "path_optimality": 100 * min(1, _shortest_length(puzzle) / min(lengths)) if lengths else 0.0,
+        }
+        if isinstance(game, Sparc) and game.mode == "step":
+            values["steps"] = result.calls.get("reply", 0)
+            values |= {ending.value: 100.0 * (result.ending == ending) for ending in Ending}
+        return values
+
+
+def _shortest_length(puzzle: Puzzle) -> int:
+    if listed := puzzle.data["shortest"]:
+        return int(listed)
+    from .solver import shortest_solution
+
+    return len(shortest_solution(board_of(puzzle)) or ())

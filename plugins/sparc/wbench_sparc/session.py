@@ -1,0 +1,103 @@
+"""The two ways to play: the whole line in one reply, or a step a reply."""
+
+from typing import Annotated, Any
+
+from wbench import IllegalSolution, Observation, Puzzle, Session, tool
+
+from .board import Line, Point
+from .format import ReplyFormat, read_action
+from .prompts import Prompt
+from .records import board_of
+from .verify import verify
+from .views import HEAD, VISITED, turn_text
+from .walk import DIRECTIONS, Walk
+
+
+class _Play(Session[Line]):
+    def __init__(self, puzzle: Puzzle, prompt: Prompt) -> None:
+        super().__init__()
+        self._puzzle, self._prompt, self._board = puzzle, prompt, board_of(puzzle)
+        self.record("prompt", prompt.name)
+
+    def instructions(self) -> str:
+        return self._prompt.instructions(self._puzzle)
+
+    def _grid_data(self) -> dict[str, Any]:
+        return {} if self._prompt.picture else {"grid": [list(row) for row in self._board.grid]}
+
+    def _hand_in(self, line: Line) -> str:
+        verdict = verify(self._board, line)
+        self.save(line, verdict)
+        if verdict.counts:
+            return "Solved."
+        self.record("failure", verdict.reason)
+        return f"Not solved. {verdict.message}"
+
+
+class SingleShot(_Play):
+    def briefing(self) -> Observation:
+        question, images = self._prompt.question(self._puzzle), self._prompt.images(self._puzzle)
+        return Observation(question, images, self._grid_data())
+
+    @tool
+    def reply(self, text: Annotated[str, "Ends with #### and the line's (x, y) positions."]) -> str:
+        """Give your one answer. This ends the puzzle."""
+        self.end("answered")
+        try:
+            return self._hand_in(ReplyFormat().read(text, self._puzzle))
+        except IllegalSolution as refusal:
+            self.record("failure", refusal.reason)
+            return f"Not solved. {refusal}"
+
+
+class Stepwise(_Play):
+    def __init__(self, puzzle: Puzzle, prompt: Prompt) -> None:
+        super().__init__(puzzle, prompt)
+        self._walk = Walk(self._board, backtracking=prompt.backtracking, max_steps=prompt.max_steps)
+        self._tokens = [list(map(repr, row)) for row in self._board.grid]
+        self._rows = [f"[{', '.join(row)}]" for row in self._tokens]
+
+    def briefing(self) -> Observation:
+        turn = self._turn("")
+        return Observation(turn.text, turn.images, self._grid_data() | self._state())
+
+    @tool
+    def reply(self, text: Annotated[str, "Ends with `Final: <action>`."]) -> Observation:
+        """Take one step: 0 right, 1 up, 2 left or 3 down."""
+        walk, action = self._walk, read_action(text)
+        tail, length = walk.line[-1], len(walk.line)
+        if walk.step(action):
+            complaint = ""
+            self._mark(tail, VISITED if len(walk.line) > length else self._board.grid[tail[1]][tail[0]])
+            self._mark(walk.line[-1], HEAD)
+        elif action is None:
+            complaint = "Your last reply named no action, and cost a step.\n\n"
+        else:
+            complaint = f"Your last action, {DIRECTIONS[action]}, was not legal, and cost a step.\n\n"
+        if walk.ending is None:
+            return self._turn(complaint)
+        self.end(walk.ending.value)
+        outcome = self._hand_in(tuple(walk.line))
+        return Observation(
+            complaint + outcome, data=self._state() | {"solved": self.saved[-1].verdict.counts}
+        )
+
+    def finish(self) -> None:
+        if not self.saved and self._walk.steps:
+            self._hand_in(tuple(self._walk.line))
+
+    def _mark(self, point: Point, token: str) -> None:
+        x, y = point
+        self._tokens[y][x] = repr(token)
+        self._rows[y] = f"[{', '.join(self._tokens[y])}]"
+
+    def _state(self) -> dict[str, Any]:
+        walk = self._walk
+        return {"steps": walk.steps, "position": list(walk.line[-1]), "legal_actions": list(walk.legal)}
+
+    def _turn(self, complaint: str) -> Observation:
+        """A model sees no history, so even a complaint comes with the whole state."""
+        walk, pictured = self._walk, self._prompt.picture
+        text = turn_text(walk.steps + 1, walk.line[-1], tuple(walk.legal), None if pictured else self._rows)
+        images = self._prompt.images(self._puzzle, walk.line) if pictured else ()
+        return Observation(complaint + text, images, self._state(), bool(complaint))

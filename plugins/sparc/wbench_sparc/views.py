@@ -1,0 +1,113 @@
+"""Our own prompts. `manual.md` holds the rules."""
+
+import functools
+from collections.abc import Iterable
+from pathlib import Path
+
+from .board import COLOURS, Board, Point, shape_squares
+from .drawing import Style
+from .walk import DIRECTIONS
+
+HEAD, VISITED = "L", "V"
+
+_TOKENS = f"""
+# The grid
+
+The grid has one list per row, from y = 0 down, with one token per position, from x = 0 on.
+- S: the start. E: the exit. +: a free node or edge. A full stop: a dot. G: a gap. N: an empty cell.
+- o-c: a stone of colour c. *-c: a star. A-c, B-c, C-c, D-c: 1, 2, 3 or 4 triangles.
+- P-c-n: a poly of colour c with the shape n. Y-c-n: a ylop.
+- Shapes are drawn with # for a square, top row first.
+- Colours: {", ".join(f"{letter} {name}" for letter, name in COLOURS.items())}.
+"""
+_PICTURE = """
+# The picture
+
+Lanes are dark grey and cells are beige. The start is the large disc. The exit is the position from which a \
+stub sticks out of the border. A dot is a black hexagon and a gap is a break in a lane. A stone is a rounded \
+square and a star has eight points. A poly is a group of small filled squares, and a ylop one of small \
+hollow squares. Colours: {colours}. {labels}
+"""
+_LABELS = {
+    "plain": "Nothing is labelled.",
+    "marked": "S marks the start and E the exit.",
+    "coordinates": "S marks the start and E the exit. x is numbered along the top and y down the left.",
+    "labelled": "S marks the start and E the exit. Each position that the line may take is labelled x,y.",
+}
+_ANSWER = """
+# Your answer
+
+You have one attempt. Reason as long as you like, then end your reply with #### and every position of the \
+line in order, nodes and edges alike, from the start to the exit. Write nothing after it. The form is:
+
+#### [(0, 0), (1, 0), (2, 0), (2, 1)]
+"""
+_STEPS = """
+# Play
+
+You draw the line one step a turn, and each turn shows the whole state: {trail} The actions are 0 right \
+(x+1), 1 up (y-1), 2 left (x-1) and 3 down (y+1). {backtracking} An illegal or unreadable action moves \
+nothing and costs a step. Play ends when the line reaches the exit, whether or not it is right, when no \
+action is legal, or after {max_steps} steps.
+"""
+_CLOSING = (
+    "Reason if you wish, then close your reply with `Final: <action>`, "
+    "where the action is 0=RIGHT, 1=UP, 2=LEFT or 3=DOWN, as a digit or as a word."
+)
+
+
+@functools.cache
+def rules(picture: Style | None) -> str:
+    manual = (Path(__file__).parent / "manual.md").read_text(encoding="utf-8")
+    if picture is None:
+        return manual + _TOKENS
+    return manual + _PICTURE.format(colours=", ".join(COLOURS.values()), labels=_LABELS[picture])
+
+
+def single_shot_instructions(picture: Style | None) -> str:
+    return rules(picture) + _ANSWER
+
+
+def step_instructions(board: Board, picture: Style | None, backtracking: bool, max_steps: int) -> str:
+    trail = f"{HEAD} marks the head of the line and {VISITED} the rest of it, over whatever was there."
+    back = "Moving to the line's previous position takes the last step back, and costs a step."
+    play = _STEPS.format(
+        trail="the line so far is light blue." if picture else trail,
+        backtracking=back if backtracking else "A step cannot be taken back.",
+        max_steps=max_steps,
+    )
+    return f"{rules(picture)}{play}\n# The puzzle\n\n{puzzle_text(board, picture)}"
+
+
+def puzzle_text(board: Board, picture: Style | None) -> str:
+    """With a picture, finding the start, the exit and the symbols is part of the task."""
+    size = (
+        f"The board is {board.width} cells wide and {board.height} high, "
+        f"so x runs from 0 to {2 * board.width} and y from 0 to {2 * board.height}."
+    )
+    if picture:
+        return f"{size} It is shown in the picture."
+    grid = "\n".join(str(list(row)) for row in board.grid)
+    shapes = (f"Shape {shape}:\n{_shape_text(shape)}" for shape in board.shape_ids)
+    return "\n\n".join([f"{size} The start is {board.start} and the exit is {board.exit}.", grid, *shapes])
+
+
+def turn_text(step: int, position: Point, legal: tuple[int, ...], rows: Iterable[str] | None) -> str:
+    """The fields have the names by which the official prompts announce them."""
+    grid = "" if rows is None else "Grid State:\n" + "\n".join(rows) + "\n\n"
+    x, y = position
+    return (
+        f"Step: {step}\nCurrent Position: ({x}, {y})\nLegal Actions: [{_actions(legal)}]\n\n{grid}{_CLOSING}"
+    )
+
+
+@functools.cache
+def _actions(legal: tuple[int, ...]) -> str:
+    return ", ".join(f"{action}={DIRECTIONS[action].upper()}" for action in legal)
+
+
+def _shape_text(shape: int) -> str:
+    squares = shape_squares(shape)
+    right, bottom = map(max, zip(*squares, strict=True))
+    rows = (" ".join("#" if (x, y) in squares else "." for x in range(right + 1)) for y in range(bottom + 1))
+    return "\n".join(rows)
