@@ -1,0 +1,287 @@
+"""The Community Edition's solution export."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wbench_spacechem.chemistry import Cell
+from wbench_spacechem.solution import (
+    DIRECTED_OPS,
+    Annotation,
+    Component,
+    Direction,
+    Feature,
+    FeatureKind,
+    IllegalError,
+    Instruction,
+    Op,
+    Place,
+    Score,
+    Solution,
+    Waldo,
+)
+
+MAX_EXPORT_CHARACTERS = 500_000
+
+OP_TYPES: dict[Op, tuple[str, int]] = {
+    Op.START: ("instr-start", 0),
+    Op.ARROW: ("instr-arrow", 0),
+    Op.INPUT_ALPHA: ("instr-input", 0),
+    Op.INPUT_BETA: ("instr-input", 1),
+    Op.OUTPUT_PSI: ("instr-output", 0),
+    Op.OUTPUT_OMEGA: ("instr-output", 1),
+    Op.GRAB_DROP: ("instr-grab", 0),
+    Op.GRAB: ("instr-grab", 1),
+    Op.DROP: ("instr-grab", 2),
+    Op.ROTATE_CW: ("instr-rotate", 0),
+    Op.ROTATE_CCW: ("instr-rotate", 1),
+    Op.BOND_ADD: ("instr-bond", 0),
+    Op.BOND_REMOVE: ("instr-bond", 1),
+    Op.SENSE: ("instr-sensor", 0),
+    Op.FLIP_FLOP: ("instr-toggle", 0),
+    Op.SYNC: ("instr-sync", 0),
+    Op.FUSE: ("instr-fuse", 0),
+    Op.SPLIT: ("instr-split", 0),
+    Op.SWAP: ("instr-swap", 0),
+    Op.PAUSE: ("instr-debug", 0),
+}
+"""The member type and choice that the game writes for each instruction."""
+
+_ANGLES = {Direction.RIGHT: 0, Direction.DOWN: 90, Direction.LEFT: 180, Direction.UP: -90, None: -1}
+_QUOTED = r"'(?:[^']|'')*+'"
+_NUMBER = r"(-?[0-9]{1,9})"
+_HEADER_FIELD = re.compile(rf"(?:^|,)({_QUOTED}(?=,|$)|[^,]*)")
+_SCORE = re.compile(r"([0-9]{1,18}|Incomplete)-([0-9]{1,9})-([0-9]{1,9})")
+_COMPONENT = re.compile(rf"COMPONENT:'([^']*)',{_NUMBER},{_NUMBER},'(.*)'")
+_MEMBER = re.compile(rf"MEMBER:'([^']*)'{f',{_NUMBER}' * 7}")
+_PIPE = re.compile(rf"PIPE:([01]),{_NUMBER},{_NUMBER}")
+_ANNOTATION = re.compile(rf"ANNOTATION:{f'{_NUMBER},' * 4}'(.*)'")
+_SHAPES = {
+    "COMPONENT": "COMPONENT:'type',x,y,'label'",
+    "MEMBER": "MEMBER:'type',direction,choice,layer,x,y,0,element",
+    "PIPE": "PIPE:port,dx,dy with port 0 or 1",
+    "ANNOTATION": "ANNOTATION:port,expanded,x,y,'text'",
+}
+
+
+def _instruction_head(waldo: Waldo, op: Op, direction: Direction | None) -> str:
+    member_type, choice = OP_TYPES[op]
+    layer = (128, 32)[waldo] // (2 if op is Op.ARROW else 1)
+    return f"MEMBER:'{member_type}',{_ANGLES[direction]},{choice},{layer}"
+
+
+def _feature_head(kind: FeatureKind) -> str:
+    return f"MEMBER:'feature-{kind.replace('_', '-')}',-1,0,1"
+
+
+# Every valid beginning of a member line, so that one look-up checks type, direction, choice and layer.
+_INSTRUCTION_HEADS = {
+    _instruction_head(waldo, op, direction): (waldo, op, direction)
+    for waldo in Waldo
+    for op in Op
+    for direction in (Direction if op in DIRECTED_OPS else [None])
+}
+_FEATURE_HEADS = {_feature_head(kind): kind for kind in FeatureKind}
+
+
+class Export(NamedTuple):
+    """The text of one solution, and the line of its file on which it begins."""
+
+    text: str
+    first_line: int = 1
+
+
+def split(text: str) -> list[Export]:
+    """Cut a file at its `SOLUTION:` lines, so that one bad solution spoils no other."""
+    exports = []
+    line = 1
+    for part in re.split(r"(?m)^(?=[ \t\ufeff]*SOLUTION:)", text):
+        if part.strip(" \t\r\n\ufeff"):
+            exports.append(Export(part, line))
+        line += part.count("\n")
+    return exports
+
+
+def read(text: str, first_line: int = 1) -> Solution:
+    """Read one solution, or raise `IllegalError` with the line and cause."""
+    if len(text) > MAX_EXPORT_CHARACTERS:
+        raise IllegalError(f"the export is over the limit of {MAX_EXPORT_CHARACTERS:,} characters")
+    lines = _lines(text, first_line)
+    number, line = next(lines, (first_line, ""))
+    blocks: list[_Block] = []
+    try:
+        level_name, author, claimed, title = read_header(line)
+        for number, line in lines:  # noqa: B007 - the handler below reports it
+            if blocks and line.startswith("MEMBER:"):
+                blocks[-1].add_member(line)
+            elif blocks and (match := _PIPE.fullmatch(line)):
+                block = blocks[-1]
+                block.pipes[match[1] == "1"].append((block.x + int(match[2]), block.y + int(match[3])))
+            elif match := _COMPONENT.fullmatch(line):
+                blocks.append(_Block(match[1], int(match[2]), int(match[3]), match[4].replace("''", "'")))
+            elif blocks and (match := _ANNOTATION.fullmatch(line)):
+                port, expanded, x, y = map(int, match.groups()[:4])
+                blocks[-1].annotations.append(Annotation(port, expanded, x, y, match[5].replace("''", "'")))
+            else:
+                raise IllegalError(_explain_line(line, in_block=bool(blocks)))
+    except IllegalError as error:
+        raise IllegalError(error.cause, line=number) from None
+    return Solution(level_name, tuple([block.finish() for block in blocks]), author, claimed, title)
+
+
+def read_header(line: str) -> tuple[str, str, Score | None, str]:
+    """The level name, author, claimed score and title of a `SOLUTION:` line."""
+    if not line.startswith("SOLUTION:"):
+        raise IllegalError("an export begins with SOLUTION:level,author,cycles-reactors-symbols")
+    fields = [_unquote(field) for field in _HEADER_FIELD.findall(line.removeprefix("SOLUTION:"))]
+    # Old exports leave commas in the level name unquoted, so the score is found by its shape.
+    for at in range(2, len(fields)):
+        if match := _SCORE.fullmatch(fields[at]):
+            cycles = 0 if match[1] == "Incomplete" else int(match[1])
+            claimed = Score(cycles, int(match[2]), int(match[3])) if cycles else None
+            return ",".join(fields[: at - 1]), fields[at - 1], claimed, ",".join(fields[at + 1 :])
+    raise IllegalError("the header needs a level, an author and a score such as 0-0-0")
+
+
+def level_name(text: str) -> str | None:
+    """The level that an export's header names, whatever state the rest is in."""
+    _, line = next(_lines(text[:MAX_EXPORT_CHARACTERS], 1), (1, ""))
+    try:
+        return read_header(line)[0]
+    except IllegalError:
+        return None
+
+
+def line_of(place: Place, text: str, first_line: int = 1) -> int:
+    """The line that holds a part of the solution which `text` was read as."""
+    component = -1
+    seen: Counter[str] = Counter()
+    found = first_line
+    for number, line in _lines(text, first_line):
+        component += line.startswith("COMPONENT:")
+        if component == place.component:
+            part = _part(line)
+            if part == "" or (part, seen[part]) == place[1:]:
+                found = number
+            seen[part] += 1
+    return found
+
+
+def write(solution: Solution) -> str:
+    """The export of a solution, which `read` turns back into it."""
+    header = [solution.level_name, solution.author, str(solution.claimed or Score(0, 0, 0))]
+    lines = ["SOLUTION:" + ",".join(map(_header_field, header + [solution.title] * bool(solution.title)))]
+    for component in solution.components:
+        lines += _component_lines(component)
+    return "\n".join(lines) + "\n"
+
+
+def _component_lines(component: Component) -> Iterator[str]:
+    yield f"COMPONENT:'{component.type}',{component.x},{component.y},{quote(component.label)}"
+    for waldo, op, x, y, direction, element in component.instructions:
+        yield f"{_instruction_head(waldo, op, direction)},{x},{y},0,{element}"
+    for kind, x, y in component.features:
+        yield f"{_feature_head(kind)},{x},{y},0,0"
+    for port, pipe in enumerate(component.pipes):
+        for x, y in pipe:
+            yield f"PIPE:{port},{x - component.x},{y - component.y}"
+    for note in component.annotations:
+        yield f"ANNOTATION:{note.port},{note.expanded},{note.x},{note.y},{quote(note.text)}"
+
+
+class _Block:
+    """A component whose lines are still being read."""
+
+    def __init__(self, type: str, x: int, y: int, label: str) -> None:
+        self.type, self.x, self.y, self.label = type, x, y, label
+        self.instructions: list[Instruction] = []
+        self.features: list[Feature] = []
+        self.pipes: tuple[list[Cell], list[Cell]] = ([], [])
+        self.annotations: list[Annotation] = []
+
+    def add_member(self, line: str) -> None:
+        try:
+            head, x, y, element_type, element = line.rsplit(",", 4)
+            if element_type != "0":
+                raise ValueError
+            if head in _FEATURE_HEADS:
+                self.features.append(Feature(_FEATURE_HEADS[head], int(x), int(y)))
+            else:
+                waldo, op, direction = _INSTRUCTION_HEADS[head]
+                self.instructions.append(Instruction(waldo, op, int(x), int(y), direction, int(element)))
+        except (KeyError, ValueError):
+            raise IllegalError(_explain_member(line)) from None
+
+    def finish(self) -> Component:
+        ports = 2 if self.pipes[1] else 1 if self.pipes[0] else 0
+        return Component(
+            self.type,
+            self.x,
+            self.y,
+            tuple(self.instructions),
+            tuple(self.features),
+            tuple(map(tuple, self.pipes[:ports])),
+            self.label,
+            tuple(self.annotations),
+        )
+
+
+def _lines(text: str, first_line: int) -> Iterator[tuple[int, str]]:
+    # Not splitlines: a title may hold a form feed or a Unicode line separator.
+    for number, raw in enumerate(text.split("\n"), first_line):
+        if line := raw.strip(" \t\r\ufeff"):
+            yield number, line
+
+
+def _part(line: str) -> str:
+    if line.startswith("MEMBER:"):
+        return "feature" if line.startswith("MEMBER:'feature") else "instruction"
+    if line.startswith("PIPE:"):
+        return f"pipe {line[5]}"
+    return "" if line.startswith("COMPONENT:") else "annotation"
+
+
+def _explain_line(line: str, in_block: bool) -> str:
+    record = line.partition(":")[0]
+    if record == "SOLUTION":
+        return "a second SOLUTION line, where one solution is expected"
+    if record not in _SHAPES:
+        return f"unknown kind of line {record[:40]!r}"
+    if record != "COMPONENT" and not in_block:
+        return f"a {record} line comes before any COMPONENT line"
+    return f"expected {_SHAPES[record]}"
+
+
+def _explain_member(line: str) -> str:
+    match = _MEMBER.fullmatch(line)
+    if not match:
+        return f"expected {_SHAPES['MEMBER']}"
+    if match[1] == "instr-control":
+        return "instr-control exists only in defense levels"
+    valid = [
+        head.split(",")[1:]
+        for head in (*_INSTRUCTION_HEADS, *_FEATURE_HEADS)
+        if head.startswith(f"MEMBER:'{match[1]}',")
+    ]
+    if not valid:
+        return f"unknown member type {match[1][:40]!r}"
+    for at, name in enumerate(("direction", "choice", "layer")):
+        allowed = list(dict.fromkeys(fields[at] for fields in valid))
+        if match[2 + at] not in allowed:
+            return f"the {name} of {match[1]} is {' or '.join(allowed)}, not {match[2 + at]}"
+    return f"the element type is 0, not {match[7]}"
+
+
+def quote(text: str) -> str:
+    """Text as a quoted field that stays on one line."""
+    return "'" + text.replace("'", "''").replace("\r", r"\r").replace("\n", r"\n") + "'"
+
+
+def _header_field(text: str) -> str:
+    return quote(text) if re.search(r"^['\s]|[,\r\n]|\s$", text) else text
+
+
+def _unquote(field: str) -> str:
+    quoted = len(field) > 1 and field[0] == field[-1] == "'"
+    return field[1:-1].replace("''", "'") if quoted else field

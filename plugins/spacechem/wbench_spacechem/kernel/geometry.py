@@ -1,0 +1,70 @@
+"""Tables of walls and of the paths of rotating atoms. Atoms are discs, tested at ten moments of a cycle."""
+
+import numpy as np
+
+from wbench_spacechem.kernel.boards import low_word
+from wbench_spacechem.kernel.state import COLUMNS, ROWS, STEPS
+
+DIAMETER = 0.75
+SAMPLES = 10
+_OVERHANG = (1 - DIAMETER) / 2
+_BARRIER_X = 4.5
+
+TIMES = np.arange(1, SAMPLES + 1) / SAMPLES
+SINES, COSINES = np.sin(TIMES * np.pi / 2), np.cos(TIMES * np.pi / 2)
+
+_X, _Y = np.divmod(np.arange(COLUMNS * ROWS), ROWS)
+_AT_WALL = np.array([_X == COLUMNS - 1, _Y == ROWS - 1, _X == 0, _Y == 0])
+_AT_BARRIER = np.array([_X == 4, _X < 0, _X == 5, _X < 0])
+
+WALDO_STEPS = np.where(_AT_WALL, 0, STEPS[:, None]).astype(np.int8)
+"""By heading and cell, how far a waldo moves: zero at a wall."""
+
+
+def _words(cells: np.ndarray) -> tuple[int, int]:
+    bits = sum(1 << int(cell) for cell in np.flatnonzero(cells))
+    return low_word(bits), bits >> 64
+
+
+EDGES = np.array([[_words(cells) for cells in edges] for edges in (_AT_WALL, _AT_WALL | _AT_BARRIER)])
+"""By barrier and heading, the two words of the board from which an atom cannot slide."""
+
+LOW, HIGH, BASE, INSIDE_X, INSIDE_Y, CLEAR_OF_BARRIER = range(6)
+
+
+def _sweeps() -> np.ndarray:
+    sign, dx, dy = np.meshgrid(
+        [-1, 1], np.arange(1 - COLUMNS, COLUMNS), np.arange(1 - ROWS, ROWS), indexing="ij"
+    )
+    sines = sign[..., None] * SINES
+    x = dx[..., None] * COSINES - dy[..., None] * sines
+    y = dx[..., None] * sines + dy[..., None] * COSINES
+
+    def pivots(path: np.ndarray, size: int, barrier: bool = False) -> np.ndarray:
+        at = path[..., None] + np.arange(size)
+        fits = (
+            abs(at - _BARRIER_X) >= DIAMETER / 2
+            if barrier
+            else (at > -_OVERHANG) & (at < size - 1 + _OVERHANG)
+        )
+        return np.asarray(fits.all(axis=-2) @ (1 << np.arange(size)))
+
+    # A disc can touch only the four cells around its centre.
+    near_x, near_y = np.floor(x)[..., None] + [0, 0, 1, 1], np.floor(y)[..., None] + [0, 1, 0, 1]
+    touched = (near_x - x[..., None]) ** 2 + (near_y - y[..., None]) ** 2 < DIAMETER**2
+    cells = (near_x * ROWS + near_y).astype(np.int64)
+    base = cells.min(axis=(-1, -2), where=touched, initial=COLUMNS * ROWS * 2)
+    offsets = cells - base[..., None, None]
+    words = [
+        np.bitwise_or.reduce(1 << offsets % 64, axis=(-1, -2), where=touched & (offsets // 64 == word))
+        for word in (0, 1)
+    ]
+    return np.stack([*words, base, pivots(x, COLUMNS), pivots(y, ROWS), pivots(x, COLUMNS, True)], axis=-1)
+
+
+SWEEPS = _sweeps()
+"""By clockwise, dx + 9 and dy + 7 from the pivot, the path of a rotating atom.
+
+LOW and HIGH are the board of the resting atoms that it would hit, to be shifted by the pivot plus BASE.
+The other three are bit masks of the pivot's columns or rows for which it stays clear.
+"""

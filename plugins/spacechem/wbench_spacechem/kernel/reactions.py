@@ -1,0 +1,183 @@
+"""Bonders, lasers and tunnels. Each leaves the molecules that it touches as the newest."""
+
+from wbench_spacechem.kernel.boards import Board, board, load, only, store
+from wbench_spacechem.kernel.compiling import inlined, routine
+from wbench_spacechem.kernel.molecules import (
+    append,
+    blame,
+    bond,
+    bond_total,
+    change_bond,
+    connected,
+    has_atom,
+    molecule_at,
+    regrip,
+    remove,
+)
+from wbench_spacechem.kernel.state import (
+    COLLISION,
+    DOWN,
+    ELEMENT_BITS,
+    LEFT,
+    MAX_BOND_ORDER,
+    MAX_FUSED_ELEMENT,
+    RIGHT,
+    ROWS,
+    RUNNING,
+    SPLITTING,
+    STEPS,
+    UP,
+    Record,
+    Records,
+)
+
+
+@routine
+def add_bonds(reactor: Record, bond_limits: Records) -> None:
+    adders = reactor.fittings.adders
+    for index in range(adders.count):
+        cell, direction = adders.pairs[index].cell, adders.pairs[index].direction
+        partner = cell + STEPS[direction]
+        if not (has_atom(reactor, cell) and has_atom(reactor, partner)):
+            continue
+        # A triple bond cannot rise, yet its molecule becomes the newest; a lack of capacity changes nothing.
+        if bond(reactor.atoms[cell], direction) < MAX_BOND_ORDER:
+            if (
+                min(_spare(reactor.atoms[cell], bond_limits), _spare(reactor.atoms[partner], bond_limits))
+                <= 0
+            ):
+                continue
+            change_bond(reactor, cell, direction, 1)
+        cells = remove(reactor, molecule_at(reactor, cell))
+        if not cells & only(partner):
+            cells |= remove(reactor, molecule_at(reactor, partner))
+        append(reactor, cells)
+        regrip(reactor)
+
+
+@routine
+def remove_bonds(reactor: Record) -> None:
+    removers = reactor.fittings.removers
+    for index in range(removers.count):
+        cell, direction = removers.pairs[index].cell, removers.pairs[index].direction
+        if has_atom(reactor, cell) and bond(reactor.atoms[cell], direction):
+            change_bond(reactor, cell, direction, -1)
+            whole = remove(reactor, molecule_at(reactor, cell))
+            piece = whole if bond(reactor.atoms[cell], direction) else connected(reactor, cell)
+            append(reactor, piece)
+            if whole ^ piece:
+                append(reactor, whole ^ piece)
+            regrip(reactor)
+
+
+@routine
+def fuse(reactor: Record, bond_limits: Records) -> None:
+    left = reactor.fittings.fuser + 0
+    right = left + ROWS
+    if not (has_atom(reactor, left) and has_atom(reactor, right)):
+        return
+    element = (reactor.atoms[left] & ELEMENT_BITS) + (reactor.atoms[right] & ELEMENT_BITS)
+    if element <= MAX_FUSED_ELEMENT:
+        _lift_out(reactor, left)
+        _transmute(reactor, right, element, bond_limits)
+        regrip(reactor)
+
+
+@routine
+def split(reactor: Record, blue: bool, bond_limits: Records) -> int:
+    left = reactor.fittings.splitter + 0
+    right = left + ROWS
+    element = reactor.atoms[left] & ELEMENT_BITS
+    if not has_atom(reactor, left) or element < 2:
+        return RUNNING
+    if has_atom(reactor, right):
+        blame(reactor, SPLITTING, blue, left, right, right)
+        return COLLISION
+    _transmute(reactor, left, element - element // 2, bond_limits)
+    _drop_in(reactor, right, element // 2)
+    regrip(reactor)
+    return RUNNING
+
+
+@routine
+def swap(reactor: Record) -> None:
+    one, other = reactor.fittings.first_tunnel + 0, reactor.fittings.second_tunnel + 0
+    had_one, had_other = has_atom(reactor, one), has_atom(reactor, other)
+    # Both lose their bonds before either leaves: a loose atom still takes a place among the pieces.
+    if had_one:
+        _cut_loose(reactor, one)
+    if had_other:
+        _lift_out(reactor, other)
+    arriving = reactor.atoms[other] + 0
+    if had_one:
+        _lift_out(reactor, one)
+        _drop_in(reactor, other, reactor.atoms[one] + 0)
+    if had_other:
+        _drop_in(reactor, one, arriving)
+    regrip(reactor)
+
+
+@inlined
+def _spare(atom: int, bond_limits: Records) -> int:
+    limit: int = bond_limits[atom & ELEMENT_BITS]
+    return limit - bond_total(atom)
+
+
+@inlined
+def _drop_in(reactor: Record, cell: int, element: int) -> None:
+    reactor.atoms[cell] = element
+    store(reactor.occupied, load(reactor.occupied) | only(cell))
+    append(reactor, only(cell))
+
+
+@routine
+def _lift_out(reactor: Record, cell: int) -> None:
+    _cut_loose(reactor, cell)
+    store(reactor.occupied, load(reactor.occupied) ^ remove(reactor, molecule_at(reactor, cell)))
+
+
+@routine
+def _cut_loose(reactor: Record, cell: int) -> None:
+    if bond_total(reactor.atoms[cell]):
+        for direction in range(4):
+            order = bond(reactor.atoms[cell], direction)
+            if order:
+                change_bond(reactor, cell, direction, -order)
+        _renew_pieces(reactor, cell)
+
+
+@routine
+def _transmute(reactor: Record, cell: int, element: int, bond_limits: Records) -> None:
+    """Change an atom's element and trim its bonds to the new limit, the strongest first."""
+    reactor.atoms[cell] = reactor.atoms[cell] & ~ELEMENT_BITS | element
+    if _spare(reactor.atoms[cell], bond_limits) >= 0:
+        append(reactor, remove(reactor, molecule_at(reactor, cell)))
+        return
+    for order in range(MAX_BOND_ORDER, 0, -1):
+        for direction in (RIGHT, LEFT, UP, DOWN):
+            atom = reactor.atoms[cell]
+            if bond(atom, direction) == order and _spare(atom, bond_limits) < 0:
+                change_bond(reactor, cell, direction, -1)
+    _renew_pieces(reactor, cell)
+
+
+@routine
+def _renew_pieces(reactor: Record, cell: int) -> None:
+    """Replace the molecule on a cell by its pieces: left, above, centre, below, with right in second place."""
+    centre = connected(reactor, cell)
+    rest = remove(reactor, molecule_at(reactor, cell)) ^ centre
+    below = _piece(reactor, rest, cell + 1, cell % ROWS < ROWS - 1)
+    left = _piece(reactor, rest ^ below, cell - ROWS, cell >= ROWS)
+    above = _piece(reactor, rest ^ below ^ left, cell - 1, cell % ROWS > 0)
+    right = rest ^ below ^ left ^ above
+    for piece in (left, above, centre, below):
+        if piece:
+            append(reactor, piece)
+            if right:
+                append(reactor, right)
+                right = board(0, 0)
+
+
+@inlined
+def _piece(reactor: Record, unclaimed: Board, cell: int, in_grid: bool) -> Board:
+    return connected(reactor, cell) if in_grid and unclaimed & only(cell) else board(0, 0)

@@ -1,0 +1,206 @@
+"""The layout of every array, and the codes that they hold.
+
+A cell is `x * 8 + y`. An atom is its element in the low byte, then two bits of bond order for each of
+right, down, left and up. Entries of an `atoms` array outside its cells hold leftovers and mean nothing.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+Record: TypeAlias = Any
+Records: TypeAlias = Any
+
+COLUMNS, ROWS = 10, 8
+CELLS = COLUMNS * ROWS
+PARCEL_CELLS = 4 * ROWS
+NONE = -1
+NEVER = 1 << 62
+
+RIGHT, DOWN, LEFT, UP = range(4)
+STEPS = np.array([ROWS, 1, -ROWS, -1])
+
+ELEMENT_BITS = 0xFF
+BOND_SHIFT = 8
+MAX_BOND_ORDER = 3
+MAX_FUSED_ELEMENT = 109
+TANK_CAPACITY = 25
+MAX_BOND_PAIRS = 64
+MAX_SUPPLIES = 12
+
+# Commands. A start does nothing.
+(
+    IDLE,
+    INPUT_ALPHA,
+    INPUT_BETA,
+    OUTPUT_PSI,
+    OUTPUT_OMEGA,
+    GRAB_DROP,
+    GRAB,
+    DROP,
+    ROTATE_CW,
+    ROTATE_CCW,
+    BOND_ADD,
+    BOND_REMOVE,
+    SENSE,
+    FLIP_FLOP,
+    SYNC,
+    FUSE,
+    SPLIT,
+    SWAP,
+    PAUSE,
+) = range(19)
+
+# Why a waldo stands still.
+MOVING, ON_INPUT, ON_OUTPUT, ON_SYNC, ON_WALL, ON_ROTATION = range(6)
+
+# What a unit does in the first step of a cycle.
+REACTOR_ROLE, OUTPUT_ROLE, RECYCLER_ROLE, TANK_ROLE, TELEPORTER_ROLE = range(5)
+
+# How a run stands.
+RUNNING, WON, COLLISION, WALL, BARRIER, PULLED_APART, WRONG_OUTPUT, PAUSED, ENDLESS = range(9)
+
+# What was happening at a fault.
+SLIDING, ROTATING, ENTERING, SPLITTING = range(4)
+
+
+def _record(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
+    return np.dtype(list(fields), align=True)
+
+
+BOARD = _record(("low", "i8"), ("high", "i8"))
+
+# A molecule outside a reactor, at its place in the zone. `due` is when it can reach the end of its pipe.
+PARCEL = _record(("cells", "i8"), ("due", "i8"), ("atoms", "u2", PARCEL_CELLS))
+
+# A queue in `capacity` parcels from `base`. Molecules are not stepped along: their `due` says where they are.
+PIPE = _record(
+    ("base", "i8"),
+    ("capacity", "i8"),
+    ("latency", "i8"),
+    ("front", "i8"),
+    ("count", "i8"),
+    ("due", "i8"),  # the first cycle in which the front molecule can be taken
+    ("last_put", "i8"),
+    ("last_taken", "i8"),
+    ("carried", "i8"),
+    ("blocked", "i8"),
+)
+
+# One cell of a waldo's program. `arrow` is a direction plus one, or zero.
+SLOT = _record(("arrow", "u1"), ("command", "u1"), ("branch", "u1"), ("element", "u1"))
+
+WALDO = _record(
+    ("cell", "u1"),
+    ("heading", "u1"),
+    ("waiting", "u1"),
+    ("turn", "i1"),  # 1 or -1 if a rotation began in this cycle, clockwise or not
+    ("grip", "i1"),  # the index of the molecule held, or NONE
+    ("start_cell", "u1"),
+    ("start_heading", "u1"),
+    ("flip_flops", BOARD),
+    ("stalls", "i8", ON_ROTATION + 1),
+    ("program", SLOT, CELLS),
+)
+
+# Neighbouring bonders in the order in which they act: a cell, and RIGHT or DOWN to its partner.
+PAIRS = _record(("count", "u1"), ("pairs", _record(("cell", "u1"), ("direction", "u1")), MAX_BOND_PAIRS))
+
+# The atom that moved or appeared, where it stood, what it hit, and where.
+FAULT = _record(
+    ("action", "u1"), ("blue", "?"), ("atom", "u2"), ("cell", "i1"), ("other", "i1"), ("at", "i1")
+)
+
+FITTINGS = _record(
+    ("sensor", "u1"),
+    ("fuser", "u1"),
+    ("splitter", "u1"),
+    ("first_tunnel", "u1"),
+    ("second_tunnel", "u1"),
+    ("barrier", "u1"),
+    ("large_output", "u1"),
+    ("adders", PAIRS),
+    ("removers", PAIRS),
+)
+
+REACTOR = _record(
+    ("unit", "i8"),
+    ("occupied", BOARD),
+    ("count", "i8"),
+    ("red", WALDO),
+    ("blue", WALDO),
+    ("molecules", BOARD, CELLS),  # the first `count`, oldest first
+    ("atoms", "u2", CELLS),
+    ("lifted", "u2", CELLS),  # scratch space for a rotation
+    ("fittings", FITTINGS),
+    ("fault", FAULT),
+)
+
+# A building that acts. Ports hold pipe indices. An unconnected in-port has a pipe that stays empty.
+UNIT = _record(
+    ("role", "i8"),
+    ("number", "i8"),  # its index among the factory's units, for reports
+    ("index", "i8"),  # a reactor's record, an output's sample (NONE if unused), or a tank's own queue
+    ("inlet_0", "i8"),
+    ("inlet_1", "i8"),
+    ("inlet_2", "i8"),
+    ("outlet_0", "i8"),
+    ("outlet_1", "i8"),
+    ("needed", "i8"),
+    ("delivered", "i8"),
+)
+
+# An input. Its molecules are `kinds` samples from `first_sample`.
+SOURCE = _record(
+    ("pipe", "i8"),
+    ("period", "i8"),
+    ("seed", "i8"),
+    ("first_sample", "i8"),
+    ("kinds", "i8"),
+    ("copies", "i4", MAX_SUPPLIES),
+    ("next_turn", "i8"),
+    ("bag", "i4", MAX_SUPPLIES),
+    ("bag_size", "i8"),
+    ("position", "i8"),
+    ("table", "i4", 56),
+)
+
+RUN = _record(
+    ("status", "i8"),
+    ("clock", "i8"),  # cycles simulated
+    ("skipped", "i8"),  # cycles fast-forwarded
+    ("culprit", "i8"),  # the unit that failed
+    ("unfinished", "i8"),  # outputs short of their target
+    ("next_turn", "i8"),  # when an input emits next
+    ("has_tanks", "i8"),
+    ("stride", "i8"),  # the inputs' common period; 0 turns loop detection off
+    ("next_comparison", "i8"),
+    ("saved_at", "i8"),
+    ("period", "i8"),
+    ("rejected", PARCEL),
+    ("order", "i8", PARCEL_CELLS),  # scratch space for matching molecules
+    ("image", "i8", PARCEL_CELLS),
+    ("options", "i8", PARCEL_CELLS),
+)
+
+
+class Machine(NamedTuple):
+    """A factory's arrays. `run` has one record, and `samples` holds the input and target molecules."""
+
+    run: Records
+    units: Records
+    reactors: Records
+    sources: Records
+    pipes: Records
+    parcels: Records
+    samples: Records
+    bond_limits: Records
+
+
+class Checkpoint(NamedTuple):
+    """An earlier state of a machine, to which loop detection compares."""
+
+    units: Records
+    reactors: Records
+    pipes: Records
+    parcels: Records

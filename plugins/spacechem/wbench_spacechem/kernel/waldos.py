@@ -1,0 +1,157 @@
+"""The first step of a cycle in a reactor: a waldo takes its arrow, then performs its command."""
+
+from wbench_spacechem.kernel import pipes
+from wbench_spacechem.kernel.boards import board, first, load, low_word, only, store, without_first
+from wbench_spacechem.kernel.compiling import inlined, routine
+from wbench_spacechem.kernel.molecules import append, blame, has_atom, molecule_at, remove
+from wbench_spacechem.kernel.reactions import add_bonds, fuse, remove_bonds, split, swap
+from wbench_spacechem.kernel.state import (
+    BOND_ADD,
+    BOND_REMOVE,
+    COLLISION,
+    DROP,
+    ELEMENT_BITS,
+    ENTERING,
+    FLIP_FLOP,
+    FUSE,
+    GRAB,
+    GRAB_DROP,
+    IDLE,
+    INPUT_ALPHA,
+    INPUT_BETA,
+    MOVING,
+    NONE,
+    ON_INPUT,
+    ON_OUTPUT,
+    ON_ROTATION,
+    ON_SYNC,
+    OUTPUT_OMEGA,
+    OUTPUT_PSI,
+    PAUSE,
+    PAUSED,
+    ROTATE_CCW,
+    ROTATE_CW,
+    ROWS,
+    RUNNING,
+    SENSE,
+    SPLIT,
+    SWAP,
+    SYNC,
+    Machine,
+    Record,
+    Records,
+)
+
+_SMALL_ZONE, _LARGE_ZONE = 0x0F0F0F0F, 0xFFFFFFFF
+_LOWER_ZONE = ROWS // 2
+_OUTPUT_ZONE = 6 * ROWS
+
+
+@inlined
+def act(machine: Machine, unit: Record, reactor: Record, blue: bool, clock: int) -> int:
+    waldo, other = (reactor.blue, reactor.red) if blue else (reactor.red, reactor.blue)
+    slot = waldo.program[waldo.cell]
+    if slot.arrow:
+        waldo.heading = slot.arrow - 1
+    waldo.waiting = MOVING
+    command = slot.command
+    if command == IDLE:
+        return RUNNING
+    if command == SYNC:
+        if other.program[other.cell].command != SYNC:
+            waldo.waiting = ON_SYNC
+    elif command == INPUT_ALPHA or command == INPUT_BETA:
+        pipe = machine.pipes[unit.inlet_0 if command == INPUT_ALPHA else unit.inlet_1]
+        if pipe.due <= clock:
+            corner = 0 if command == INPUT_ALPHA else _LOWER_ZONE
+            return _enter(reactor, pipes.take(pipe, machine.parcels, clock), corner, blue)
+        waldo.waiting = ON_INPUT
+    elif command == OUTPUT_PSI or command == OUTPUT_OMEGA:
+        outlet = unit.outlet_0 if command == OUTPUT_PSI else unit.outlet_1
+        corner = _OUTPUT_ZONE + (0 if command == OUTPUT_PSI else _LOWER_ZONE)
+        if outlet != NONE and _send(reactor, corner, machine.pipes[outlet], machine.parcels, clock):
+            waldo.waiting = ON_OUTPUT
+    elif command == GRAB:
+        waldo.grip = molecule_at(reactor, waldo.cell)
+    elif command == DROP:
+        waldo.grip = NONE
+    elif command == GRAB_DROP:
+        waldo.grip = molecule_at(reactor, waldo.cell) if waldo.grip == NONE else NONE
+    elif command == ROTATE_CW or command == ROTATE_CCW:
+        if waldo.grip != NONE and waldo.turn == 0:
+            waldo.turn = 1 if command == ROTATE_CW else -1
+            waldo.waiting = ON_ROTATION
+        else:
+            waldo.turn = 0
+    elif command == SENSE:
+        sensor = reactor.fittings.sensor
+        if has_atom(reactor, sensor) and reactor.atoms[sensor] & ELEMENT_BITS == slot.element:
+            waldo.heading = slot.branch
+    elif command == FLIP_FLOP:
+        if load(waldo.flip_flops) & only(waldo.cell):
+            waldo.heading = slot.branch
+        store(waldo.flip_flops, load(waldo.flip_flops) ^ only(waldo.cell))
+    elif command == BOND_ADD:
+        add_bonds(reactor, machine.bond_limits)
+    elif command == BOND_REMOVE:
+        remove_bonds(reactor)
+    elif command == FUSE:
+        fuse(reactor, machine.bond_limits)
+    elif command == SPLIT:
+        return split(reactor, blue, machine.bond_limits)
+    elif command == SWAP:
+        swap(reactor)
+    elif command == PAUSE:
+        reactor.fault.blue = blue
+        return PAUSED
+    return RUNNING
+
+
+@routine
+def _enter(reactor: Record, parcel: Record, corner: int, blue: bool) -> int:
+    cells = board(parcel.cells, 0) << corner
+    hit = cells & load(reactor.occupied)
+    if hit:
+        blame(reactor, ENTERING, blue, first(hit), first(hit), first(hit))
+        reactor.fault.atom = parcel.atoms[first(hit) - corner]
+        return COLLISION
+    store(reactor.occupied, load(reactor.occupied) | cells)
+    append(reactor, cells)
+    while cells:
+        reactor.atoms[first(cells)] = parcel.atoms[first(cells) - corner]
+        cells = without_first(cells)
+    return RUNNING
+
+
+@inlined
+def _send(reactor: Record, corner: int, pipe: Record, parcels: Records, clock: int) -> bool:
+    """Output the oldest ready molecule if the pipe has room, and say whether one is still waiting."""
+    zone = board(_LARGE_ZONE if reactor.fittings.large_output else _SMALL_ZONE, 0) << corner
+    if not load(reactor.occupied) & zone:
+        return False
+    ready, oldest = 0, 0
+    for index in range(reactor.count - 1, -1, -1):
+        if not load(reactor.molecules[index]) & ~zone and reactor.red.grip != index != reactor.blue.grip:
+            ready, oldest = ready + 1, index
+    if ready == 0:
+        return False
+    if not pipes.is_free(pipe, clock):
+        pipe.blocked += 1
+        return True
+    index = pipes.slot(pipe, pipe.count)
+    _pack(reactor, oldest, corner, parcels[index])
+    pipes.put(pipe, index, parcels, clock)
+    return ready > 1
+
+
+@routine
+def _pack(reactor: Record, index: int, corner: int, parcel: Record) -> None:
+    cells = remove(reactor, index)
+    store(reactor.occupied, load(reactor.occupied) ^ cells)
+    for waldo in (reactor.red, reactor.blue):
+        if waldo.grip > index:
+            waldo.grip -= 1
+    parcel.cells = low_word(cells >> corner)
+    while cells:
+        parcel.atoms[first(cells) - corner] = reactor.atoms[first(cells)]
+        cells = without_first(cells)

@@ -1,0 +1,92 @@
+"""Whether a solution assumes the order of a random input instead of sensing it."""
+
+import random
+from collections.abc import Iterator
+
+import numpy as np
+
+from wbench_spacechem.kernel import trials
+from wbench_spacechem.kernel.sources import MAX_SEED
+from wbench_spacechem.kernel.state import Record, Records
+from wbench_spacechem.legality import Factory
+from wbench_spacechem.outcome import Precognition
+from wbench_spacechem.simulation import SLICE_CYCLES, Check, Simulation
+
+BUDGET_CYCLES = 20_000_000
+_FEWEST_TRIALS = 2
+_CLEAN = "Not precognitive"
+
+
+def check_precognition(winner: Simulation, check: Check = None, budget: int = BUDGET_CYCLES) -> Precognition:
+    """Judge a simulation that has just won. Its machine is reused for the trials."""
+    machine = winner.machine
+    sources = np.flatnonzero(machine.sources["kinds"] > 1)
+    pipes = machine.pipes[machine.sources["pipe"][sources]]
+    taken = pipes["carried"] - pipes["count"]
+    if not taken.any():
+        return Precognition(False, f"{_CLEAN}: it takes nothing from a random input.")
+    if machine.run[0]["clock"] * _FEWEST_TRIALS > budget:
+        return Precognition(
+            None, f"Precognition undecided: the run is too long for the limit of {budget:,} cycles."
+        )
+
+    level_seeds = machine.sources["seed"][sources]
+    witnesses = np.zeros(len(sources), trials.WITNESS)
+    witnesses["source"], witnesses["seed_offset"] = sources, level_seeds - level_seeds[0]
+    witnesses["taken"], witnesses["first_row"] = taken, taken.cumsum() - taken
+    evidence = np.zeros((taken.sum(), machine.sources["kinds"].max()), trials.EVIDENCE)
+    inquiries = np.zeros(1, trials.INQUIRY)
+    inquiry = inquiries[0]
+    # A trial may take twice the cycles of the score, which leaves out the winning cycle.
+    inquiry["budget"], inquiry["last_cycle"] = budget, 2 * (winner.cycle - 1) + 1
+    batches = _seed_batches(int(level_seeds[0]))
+    seeds = next(batches)
+    while inquiry["verdict"] == trials.OPEN:
+        used = trials.try_seeds(
+            machine, winner.checkpoint, inquiries, witnesses, evidence, seeds, SLICE_CYCLES
+        )
+        seeds = seeds[used:] if used < len(seeds) else next(batches)
+        if check:
+            check()
+    return _report(winner.factory, inquiry, budget)
+
+
+def _seed_batches(level_seed: int) -> Iterator[Records]:
+    """The seeds that schem tries, in its order, so that close calls tend to fall the same way."""
+    generator = random.Random(0)
+    seen = {level_seed}
+    while True:
+        drawn = dict.fromkeys([generator.randint(0, MAX_SEED) for _ in range(64)])
+        yield np.array([seed for seed in drawn if seed not in seen], np.int64)
+        seen.update(drawn)
+
+
+def _report(factory: Factory, inquiry: Record, budget: int) -> Precognition:
+    count = int(inquiry["trials"]) - 1
+    passes, runs = inquiry["passes"], inquiry["runs"]
+    matching_passes, matching_runs = inquiry["matching_passes"], inquiry["matching_runs"]
+    rate = float(max(passes / max(runs, 1), matching_passes / max(matching_runs, 1)))
+    if inquiry["verdict"] == trials.CLEAN:
+        return Precognition(
+            False, f"{_CLEAN}: it passes about {rate:.0%} of other input sequences.", count, rate
+        )
+    if inquiry["verdict"] == trials.UNDECIDED:
+        return Precognition(
+            None, f"Precognition undecided within the limit of {budget:,} cycles.", count, rate
+        )
+    if inquiry["verdict"] == trials.LOW_RATE:
+        cause = (
+            f"it passed {passes} of {runs} other input sequences, and {matching_passes} of {matching_runs} "
+            f"that start with the same molecule, where {trials.MIN_PASS_RATE:.0%} are needed"
+        )
+    else:
+        inputs = [(b, b.source) for b, _ in factory.units if b.source and b.source.is_random]
+        building, source = inputs[inquiry["suspect_input"]]
+        zone = "alpha" if building.y == 1 else "beta"
+        name = f"input {zone}" if factory.level.is_research else f"the input at {building.x, building.y}"
+        molecule = source.supplies[inquiry["suspect_kind"]].molecule
+        cause = (
+            f"it failed all {inquiry['suspect_failures']} times that molecule "
+            f"{inquiry['suspect_position'] + 1} from {name} was {molecule.formula}"
+        )
+    return Precognition(True, f"Precognitive: {cause}.", count, rate)
