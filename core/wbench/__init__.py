@@ -1,0 +1,133 @@
+"""Measure how well agents solve and then optimise puzzles.
+
+The public API is the names listed here, `wbench.jit`, `wbench.cli` and `wbench.hookspecs`.
+"""
+
+from wbench._contract.errors import (
+    BadMove,
+    EpisodeOver,
+    IllegalSolution,
+    ProviderFault,
+    UsageError,
+    require_extra,
+    unknown,
+)
+from wbench._contract.formats import SolutionFormat
+from wbench._contract.frontier import covers, frontier
+from wbench._contract.game import Game, load_suite, verify_text
+from wbench._contract.options import option
+from wbench._contract.records import (
+    Call,
+    Checks,
+    Image,
+    Objective,
+    Observation,
+    PlayStyle,
+    Published,
+    Puzzle,
+    Reference,
+    Score,
+    Trace,
+    Verdict,
+)
+from wbench._contract.results import Result, Submission, Usage
+from wbench._contract.scorer import Metric, Scorer
+from wbench._contract.session import Session
+from wbench._contract.text import printable, read_text, safe_name
+from wbench._contract.tools import Tool, tool
+from wbench._episode.agent import Agent, Play
+from wbench._episode.episode import Episode
+from wbench._episode.events import Event, Sink, Turn
+from wbench._episode.executor import Executor, LocalExecutor, RunEpisode
+from wbench._episode.judge import Outcome
+from wbench._episode.seat import Seat
+from wbench._episode.spec import EpisodeSpec, Limits
+from wbench._runs.compare import Difference, compare
+from wbench._runs.launch import evaluate, resume, sweep
+from wbench._runs.leaderboard import Entry, Leaderboard, leaderboard
+from wbench._runs.manifest import Manifest
+from wbench._runs.registry import Registry, registry
+from wbench._runs.rescore import rescore
+from wbench._runs.run import Run, load_runs
+from wbench._runs.runner import Progress
+from wbench._runs.verify import Verified, verify
+from wbench._scoring.intervals import Estimate
+from wbench._scoring.pareto import ParetoScorer, new_points, pareto_reward
+from wbench._scoring.table import ScoreTable
+from wbench.hookspecs import hookimpl
+
+__all__ = [
+    "Agent",
+    "BadMove",
+    "Call",
+    "Checks",
+    "Difference",
+    "Entry",
+    "Episode",
+    "EpisodeOver",
+    "EpisodeSpec",
+    "Estimate",
+    "Event",
+    "Executor",
+    "Game",
+    "IllegalSolution",
+    "Image",
+    "Leaderboard",
+    "Limits",
+    "LocalExecutor",
+    "Manifest",
+    "Metric",
+    "Objective",
+    "Observation",
+    "Outcome",
+    "ParetoScorer",
+    "Play",
+    "PlayStyle",
+    "Progress",
+    "ProviderFault",
+    "Published",
+    "Puzzle",
+    "Reference",
+    "Registry",
+    "Result",
+    "Run",
+    "RunEpisode",
+    "Score",
+    "ScoreTable",
+    "Scorer",
+    "Seat",
+    "Session",
+    "Sink",
+    "SolutionFormat",
+    "Submission",
+    "Tool",
+    "Trace",
+    "Turn",
+    "Usage",
+    "UsageError",
+    "Verdict",
+    "Verified",
+    "compare",
+    "covers",
+    "evaluate",
+    "frontier",
+    "hookimpl",
+    "leaderboard",
+    "load_runs",
+    "load_suite",
+    "new_points",
+    "option",
+    "pareto_reward",
+    "printable",
+    "read_text",
+    "registry",
+    "require_extra",
+    "rescore",
+    "resume",
+    "safe_name",
+    "sweep",
+    "tool",
+    "unknown",
+    "verify",
+    "verify_text",
+]

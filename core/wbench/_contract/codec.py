@@ -1,0 +1,32 @@
+"""Records to plain JSON values and back."""
+
+import base64
+import functools
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    import cattrs
+
+_Record = TypeVar("_Record")
+
+
+def to_json(record: object) -> Any:
+    """Turn a record into dicts, lists, strings and numbers."""
+    return _converter().unstructure(record)
+
+
+def from_json(value: Any, kind: type[_Record]) -> _Record:
+    """Turn the result of `to_json` back into a record."""
+    return _converter().structure(value, kind)
+
+
+@functools.cache
+def _converter() -> "cattrs.Converter":
+    import cattrs
+
+    converter = cattrs.Converter(detailed_validation=False, unstruct_collection_overrides={tuple: list})
+    converter.register_unstructure_hook(bytes, lambda data: base64.b64encode(data).decode())
+    converter.register_structure_hook(bytes, lambda text, _: base64.b64decode(text))
+    # A whole score stays whole, and so is never shown as 83.0.
+    converter.register_structure_hook(float, lambda value, _: value if type(value) is int else float(value))
+    return converter

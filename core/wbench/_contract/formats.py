@@ -1,0 +1,62 @@
+"""Readers and writers of solutions."""
+
+import abc
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Generic
+
+from typing_extensions import TypeVar
+
+from wbench._contract.records import Puzzle, Verdict
+from wbench._contract.text import read_text
+
+SolutionT = TypeVar("SolutionT", default=Any)
+
+
+class SolutionFormat(abc.ABC, Generic[SolutionT]):
+    """Reads and writes one game's solutions as text."""
+
+    name: ClassVar[str]
+    game: ClassVar[str]
+    suffixes: ClassVar[tuple[str, ...]] = (".txt",)
+    max_bytes: ClassVar[int] = 1_000_000
+
+    @abc.abstractmethod
+    def read(self, text: str, puzzle: Puzzle) -> SolutionT:
+        """Parse one solution, or raise `IllegalSolution` with the place and the cause."""
+
+    @abc.abstractmethod
+    def write(self, solution: SolutionT, puzzle: Puzzle) -> str:
+        """The text that `read` takes back."""
+
+    def split(self, path: Path) -> Sequence[str]:
+        """The text of each solution in a file. Raises `UsageError` if the file cannot be read."""
+        return [read_text(path, self.max_bytes)]
+
+    def recognises(self, text: str) -> bool:
+        """Whether the text looks like this format, legal or not. This tells games and READMEs apart."""
+        return False
+
+    def puzzles_named(self, text: str, puzzles: Sequence[Puzzle]) -> Sequence[Puzzle]:
+        """Those of `puzzles` that the text's own content points to.
+
+        May raise `IllegalSolution` to say why the puzzle that it names cannot be verified.
+        """
+        return []
+
+    def file_name(self, puzzle: Puzzle, verdict: Verdict) -> str:
+        """The community's name for a solution's file."""
+        score = "-".join(f"{value:.10g}" for value in (verdict.score or {}).values())
+        return f"{puzzle.id}.{score or verdict.status}{self.suffixes[0]}"
+
+
+class PlainText(SolutionFormat[str]):
+    """The format of a game whose solutions are just text."""
+
+    name = "text"
+
+    def read(self, text: str, puzzle: Puzzle) -> str:
+        return text
+
+    def write(self, solution: str, puzzle: Puzzle) -> str:
+        return solution

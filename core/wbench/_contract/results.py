@@ -1,0 +1,78 @@
+"""What is left of an episode once its solutions have been verified afresh."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from wbench._contract.records import Verdict
+
+
+@attrs.frozen
+class Usage:
+    """Tokens and their cost. Input includes cached tokens and output includes reasoning tokens.
+
+    `cost_usd` is None when a price is unknown, and so is any sum that holds it.
+    """
+
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    reasoning_tokens: int = 0
+    cost_usd: float | None = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.output_tokens + other.output_tokens,
+            self.reasoning_tokens + other.reasoning_tokens,
+            None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+        )
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+@attrs.frozen
+class Submission:
+    """A saved solution: its final verdict, its path in the run's `solutions/`, and when it was saved."""
+
+    verdict: Verdict
+    file: str = ""
+    seconds: float = 0.0
+
+
+@attrs.frozen(kw_only=True)
+class Result:
+    """One episode's outcome.
+
+    Attributes:
+        ending: The game's own word, or `stopped`, `idle`, `time_limit`, `turn_limit`, `token_limit`,
+            `cost_limit`, `fault` (a provider's), `error` (a bug) or `unfinished`.
+        error: The cause of a fault or a bug.
+        calls: Game calls by tool, refused ones included; `refused_calls` counts those alone.
+        records: What the game recorded out of the agent's sight. `failure` holds each failed run's cause.
+        metrics: The scorers' values when the episode was judged.
+    """
+
+    episode: str
+    puzzle: str
+    repeat: int = 0
+    ending: str = "unfinished"
+    error: str | None = None
+    seconds: float = 0.0
+    turns: int = 0
+    resumes: int = 0
+    usage: Usage = Usage()
+    calls: Mapping[str, int] = attrs.field(factory=dict)
+    refused_calls: Mapping[str, int] = attrs.field(factory=dict)
+    records: Mapping[str, list[Any]] = attrs.field(factory=dict)
+    submissions: tuple[Submission, ...] = ()
+    reward: float = 0.0
+    metrics: Mapping[str, float] = attrs.field(factory=dict)
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [submission.verdict for submission in self.submissions]

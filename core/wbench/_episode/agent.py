@@ -1,0 +1,57 @@
+"""The contract of an agent."""
+
+import abc
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import ClassVar
+
+import attrs
+
+from wbench._contract.game import Game
+from wbench._contract.options import Configurable
+from wbench._episode.seat import Seat
+
+Play = Callable[[Seat], Awaitable[None]]
+
+
+@attrs.frozen
+class Agent(Configurable, abc.ABC):
+    """Anything that plays through tools. A subclass is `@attrs.frozen`, and its fields are its options.
+
+    Options are written to the run's folder, so keys come from the environment.
+
+    Attributes:
+        games: The games that it plays. Empty means all.
+        repeatable: Whether it makes the same calls when given the same results; see `Seat`. If not, a
+            resumed episode gives it no logged results, and it meets the game as it was left.
+        max_jobs: The most episodes that it can play at once.
+    """
+
+    games: ClassVar[tuple[str, ...]] = ()
+    repeatable: ClassVar[bool] = True
+    max_jobs: ClassVar[int | None] = None
+
+    @abc.abstractmethod
+    async def play(self, seat: Seat) -> None:
+        """Play one episode. It is cancelled when the time is up.
+
+        `ProviderFault` ends the episode so that it can be resumed, and `UsageError` stops the whole run.
+        """
+
+    @property
+    def label(self) -> str:
+        """Its name in results, such as the model's."""
+        return self.name
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        """Words shown beside its results, such as `baseline`, `ceiling` or `privileged`."""
+        return ()
+
+    def check(self, game: Game) -> None:
+        """Raise `UsageError` if it cannot play, before a run's folder is made or anything is paid for."""
+
+    @contextlib.asynccontextmanager
+    async def open(self, game: Game) -> AsyncIterator[Play]:
+        """Hold what all episodes of a run share, such as a connection, and give the function that plays."""
+        yield self.play

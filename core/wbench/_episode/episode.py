@@ -1,0 +1,235 @@
+"""The episode: a synchronous state machine that every agent and bridge drives."""
+
+import contextlib
+import time
+import traceback
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from wbench._contract.codec import to_json
+from wbench._contract.errors import BadMove, EpisodeOver, unknown
+from wbench._contract.records import Observation
+from wbench._contract.results import Usage
+from wbench._contract.tools import Tool, tools_of
+from wbench._episode.events import Event, Ledger, Sink, Turn, observation_to_json
+from wbench._episode.judge import Outcome, judge
+from wbench._episode.spec import EpisodeSpec
+from wbench._episode.stopwatch import Clock, Stopwatch
+
+MAX_TOOL_NAME_LENGTH = 80
+
+
+class Episode:
+    """One agent on one puzzle. It owns the clock, the limits and the log.
+
+    Args:
+        sink: Gets each new event.
+        clock: Seconds from any origin.
+        events: An earlier log of this episode, from which play goes on with the time that was left.
+
+    Attributes:
+        instructions: The standing rules, for a system message.
+        briefing: The first observation; `observation` is the latest.
+        ending: Why the episode ended, or None while it goes on.
+    """
+
+    def __init__(
+        self,
+        spec: EpisodeSpec,
+        sink: Sink | None = None,
+        clock: Clock = time.monotonic,
+        events: Sequence[Event] = (),
+    ) -> None:
+        self.spec = spec
+        self._sink = sink
+        self._ledger = Ledger(events)
+        self._session = session = spec.game.start(spec.puzzle, spec.game_seed)
+        self._tools = {name: tool for name, tool in tools_of(type(session)).items() if session.offers(name)}
+        self._saved_logged = self._records_logged = 0
+        minutes = spec.limits.minutes or spec.game.minutes(spec.puzzle)
+        self.seconds_allowed = None if minutes is None else minutes * 60
+        self.instructions = session.instructions()
+        self.briefing = self.observation = _as_observation(session.briefing())
+        self.ending: str | None = None
+        for event in events:
+            if event.kind == "call":
+                self._apply(event.data["tool"], event.data["arguments"])
+                self._take_effects({})
+        self._stopwatch = Stopwatch(clock, self._ledger.seconds)
+        self._open_log(is_resumed=bool(events))
+
+    @property
+    def tools(self) -> list[Tool]:
+        return list(self._tools.values())
+
+    @property
+    def over(self) -> bool:
+        return self.ending is not None
+
+    @property
+    def truncated(self) -> bool:
+        """Whether a limit ended the episode, and not the rules or the agent."""
+        return self.ending is not None and self.ending.endswith("_limit")
+
+    @property
+    def usage(self) -> Usage:
+        return self._ledger.usage
+
+    @property
+    def seconds_used(self) -> float:
+        if turn_seconds := self.spec.limits.turn_seconds:
+            return self._ledger.turns * turn_seconds
+        return self._stopwatch.read()
+
+    @property
+    def seconds_left(self) -> float | None:
+        return None if self.seconds_allowed is None else max(0.0, self.seconds_allowed - self.seconds_used)
+
+    def call(self, tool: str, arguments: object = None) -> Observation:
+        """Make a move. A bad one comes back as an error observation; one too late raises `EpisodeOver`."""
+        self._require_open(is_new_turn=not self._ledger.model_turns)
+        tool, arguments = tool[:MAX_TOOL_NAME_LENGTH], {} if arguments is None else arguments
+        try:
+            observation = self._apply(tool, arguments)
+            data = self._take_effects(observation_to_json(observation))
+        except Exception as error:
+            self.end("error", error)
+            raise
+        data["tool"], data["arguments"] = tool, arguments
+        self._emit("call", data)
+        if self._session.ending:
+            self.end(self._session.ending)
+        return observation
+
+    def reply(self, text: str) -> Observation:
+        """Make a move in a game that is played by text."""
+        return self.call("reply", {"text": text})
+
+    def recap(self) -> str:
+        """The current draft and frontier in words."""
+        return self._session.recap()
+
+    def begin_turn(self) -> None:
+        """Raise `EpisodeOver` unless the limits allow another request to a model."""
+        self._require_open(is_new_turn=True)
+
+    def log_turn(self, turn: Turn) -> None:
+        """Log a model's reply, and count it against the limits."""
+        self._emit("turn", to_json(turn))
+
+    def log_checkpoint(self, state: Any) -> None:
+        """Log JSON that only the agent reads."""
+        self._emit("checkpoint", {"state": state})
+
+    def log_note(self, topic: str, text: str) -> None:
+        """Log something for the transcript's reader, such as a reminder or a retry."""
+        self._emit("note", {"topic": topic, "text": text})
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stop the clock for a wait that is not the agent's fault."""
+        self._stopwatch.hold()
+        try:
+            yield
+        finally:
+            self._stopwatch.release()
+
+    def end(self, ending: str = "stopped", error: BaseException | None = None) -> None:
+        """End the episode unless it is over, and hand in the last draft."""
+        if self.over:
+            return
+        self.ending = ending
+        self._stopwatch.hold()
+        data: dict[str, Any] = {}
+        try:
+            self._session.finish()
+            self._take_effects(data)
+        except Exception as bug:
+            self.ending, error = "error", error or bug
+        self._emit("end", data | end_data(self.ending, error))
+
+    def judge(self) -> Outcome:
+        """End the episode, and verify afresh what it saved."""
+        self.end()
+        return judge(self.spec, self._ledger)
+
+    def _open_log(self, is_resumed: bool) -> None:
+        end = self._ledger.end
+        if not is_resumed:
+            about = {"puzzle": self.spec.puzzle.id, "repeat": self.spec.repeat}
+            opening = {"instructions": self.instructions, "seconds_allowed": self.seconds_allowed}
+            self._emit("start", about | opening | observation_to_json(self.briefing))
+        elif end and end.data["ending"] != "fault":
+            self.ending = end.data["ending"]
+            self._stopwatch.hold()
+        else:
+            self._emit("resume", {})
+        if self._session.ending:
+            self.end(self._session.ending)
+
+    def _apply(self, name: str, arguments: object) -> Observation:
+        try:
+            tool = self._tools.get(name)
+            if tool is None:
+                raise BadMove(unknown("tool", name, self._tools))
+            self.observation = _as_observation(getattr(self._session, name)(**tool.parse(arguments)))
+        except BadMove as refusal:
+            self.observation = Observation(str(refusal), is_error=True)
+        return self.observation
+
+    def _take_effects(self, data: dict[str, Any]) -> dict[str, Any]:
+        """Add what the session saved and recorded to the event, so a move is logged whole or not at all."""
+        saved, records = self._session.saved, self._session.records
+        if len(saved) > self._saved_logged:
+            write, puzzle = self.spec.game.format.write, self.spec.puzzle
+            data["saved"] = [
+                {"text": write(new.solution, puzzle), "verdict": to_json(new.verdict)}
+                for new in saved[self._saved_logged :]
+            ]
+            self._saved_logged = len(saved)
+        if len(records) > self._records_logged:
+            data["records"] = [list(record) for record in records[self._records_logged :]]
+            self._records_logged = len(records)
+        return data
+
+    def _require_open(self, is_new_turn: bool) -> None:
+        if self.ending is None and (limit := self._limit_reached(is_new_turn)):
+            self.end(limit)
+        if self.ending is not None:
+            raise EpisodeOver(f"The episode is over: {self.ending}.")
+
+    def _limit_reached(self, is_new_turn: bool) -> str | None:
+        """The calls of a reply that was allowed are made too, unless the time is up."""
+        if self.seconds_allowed is not None:
+            excess = self.seconds_used - self.seconds_allowed
+            if excess > 0 or (excess == 0 and is_new_turn):
+                return "time_limit"
+        if not is_new_turn:
+            return None
+        limits, ledger = self.spec.limits, self._ledger
+        if limits.turns and ledger.turns >= limits.turns:
+            return "turn_limit"
+        if limits.tokens and ledger.usage.tokens >= limits.tokens:
+            return "token_limit"
+        if limits.cost_usd and (ledger.usage.cost_usd or 0) >= limits.cost_usd:
+            return "cost_limit"
+        return None
+
+    def _emit(self, kind: str, data: dict[str, Any]) -> None:
+        event = Event(kind, self.seconds_used, data)
+        self._ledger.add(event)
+        if self._sink:
+            self._sink(event)
+
+
+def end_data(ending: str, error: BaseException | None) -> dict[str, Any]:
+    if error is None:
+        return {"ending": ending}
+    if ending == "fault":
+        return {"ending": ending, "error": str(error)}
+    trace = "".join(traceback.format_exception(error))
+    return {"ending": ending, "error": f"{type(error).__name__}: {error}", "traceback": trace}
+
+
+def _as_observation(value: str | Observation) -> Observation:
+    return Observation(value) if isinstance(value, str) else value

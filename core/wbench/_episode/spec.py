@@ -1,0 +1,58 @@
+"""All that defines an episode."""
+
+import hashlib
+
+import attrs
+
+from wbench._contract.game import Game
+from wbench._contract.records import Puzzle
+from wbench._contract.text import safe_name
+
+
+@attrs.frozen(kw_only=True)
+class Limits:
+    """Limits on each episode. A turn is a model's reply or, for an agent without a model, a tool call.
+
+    Attributes:
+        minutes: Replaces the puzzle's time limit.
+        tokens: No turn begins once input and output tokens reach this. `cost_usd` works the same way.
+        turn_seconds: A virtual clock, on which each turn takes this long and nothing else takes time.
+    """
+
+    minutes: float | None = None
+    turns: int | None = None
+    tokens: int | None = None
+    cost_usd: float | None = None
+    turn_seconds: float | None = None
+
+
+@attrs.frozen
+class EpisodeSpec:
+    """With its events, enough to rebuild an episode. It can be pickled. `seed` is the run's."""
+
+    game: Game
+    puzzle: Puzzle
+    repeat: int = 0
+    seed: int = 0
+    limits: Limits = Limits()
+
+    @property
+    def id(self) -> str:
+        return episode_id(self.puzzle.id, self.repeat)
+
+    @property
+    def game_seed(self) -> int:
+        return self._derive("game")
+
+    @property
+    def agent_seed(self) -> int:
+        return self._derive("agent")
+
+    def _derive(self, purpose: str) -> int:
+        key = ascii((purpose, self.seed, self.puzzle.id, self.repeat))
+        return int.from_bytes(hashlib.sha256(key.encode()).digest()[:8]) >> 1
+
+
+def episode_id(puzzle_id: str, repeat: int) -> str:
+    """Unique in a run, and safe as a file name."""
+    return f"{safe_name(puzzle_id)}.{repeat}"

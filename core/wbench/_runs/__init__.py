@@ -1,0 +1,1 @@
+"""Runs and sweeps: their configuration, their folders, and the runner that fills them."""

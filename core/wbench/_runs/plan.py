@@ -1,0 +1,148 @@
+"""From a user's settings to a run that is known to be able to start."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import attrs
+from attrs.validators import gt, le
+
+from wbench._contract.errors import UsageError, unknown
+from wbench._contract.game import Game, load_suite
+from wbench._contract.options import Configurable, option
+from wbench._contract.records import Puzzle
+from wbench._episode.agent import Agent
+from wbench._episode.executor import Executor
+from wbench._episode.spec import EpisodeSpec, Limits
+from wbench._runs.registry import registry
+
+MODEL_AGENT = "llm"
+MAX_EPISODES = 1_000_000
+_Part = TypeVar("_Part", bound=Configurable)
+
+
+@attrs.frozen(kw_only=True)
+class Settings(Configurable):
+    """A run's settings, under the same names on the command line, in a sweep's file and in Python."""
+
+    name = "run"
+
+    model: str | None = option(None, "The model to evaluate. It selects the LLM agent.")
+    base_url: str | None = option(None, "The address of the model's server.")
+    suite: str | Path | None = option(None, "A suite's name, or a file of puzzles.")
+    puzzles: tuple[str, ...] = option((), "Only this puzzle. Repeat it for more.")
+    limit: int | None = option(None, "At most this many puzzles, spread evenly over levels.", gt(0))
+    repeats: int = option(1, "Episodes on each puzzle.", gt(0))
+    seed: int = option(0, "Seeds every episode and agent.")
+    jobs: int = option(8, "Episodes at once.", gt(0), le(10_000))
+    minutes: float | None = option(None, "Time limit of an episode, in place of the puzzle's.", gt(0))
+    max_turns: int | None = option(None, "End an episode after this many turns.", gt(0))
+    max_tokens: int | None = option(None, "End an episode after this many tokens, in and out.", gt(0))
+    max_episode_cost: float | None = option(None, "End an episode after this many US dollars.", gt(0))
+    turn_seconds: float | None = option(None, "Use a virtual clock, where a turn takes this long.", gt(0))
+    max_cost: float | None = option(None, "Stop after this many US dollars; it can be resumed.", gt(0))
+    executor: str = option("local", "Where episodes run.")
+    game_options: Mapping[str, Any] = attrs.field(factory=dict)
+    agent_options: Mapping[str, Any] = attrs.field(factory=dict)
+    executor_options: Mapping[str, Any] = attrs.field(factory=dict)
+
+
+@attrs.frozen(kw_only=True)
+class Plan:
+    """A run with everything looked up. `puzzles` are those chosen from `suite_puzzles`."""
+
+    game: Game
+    agent: Agent
+    executor: Executor
+    suite: str
+    suite_puzzles: Sequence[Puzzle]
+    puzzles: Sequence[Puzzle]
+    repeats: int
+    seed: int
+    jobs: int
+    limits: Limits
+    max_cost: float | None
+
+    def specs(self) -> Iterator[EpisodeSpec]:
+        for repeat, puzzle in itertools.product(range(self.repeats), self.puzzles):
+            yield EpisodeSpec(self.game, puzzle, repeat, self.seed, self.limits)
+
+
+def make_plan(game: str | Game, agent: str | Agent | None, settings: Settings) -> Plan:
+    game = configured_game(game, settings.game_options).settled()
+    agent = _choose_agent(game, agent, settings)
+    agent.check(game)
+    suite = str(settings.suite if settings.suite is not None else next(iter(game.suites)))
+    suite_puzzles = load_suite(game, suite)
+    puzzles = _spread(_select(game, suite_puzzles, settings), game.spread_by, settings.limit)
+    if len(puzzles) * settings.repeats > MAX_EPISODES:
+        raise UsageError(f"This is past the limit of {MAX_EPISODES:,} episodes in a run.")
+    return Plan(
+        game=game,
+        agent=agent,
+        executor=registry().executor(settings.executor).configure(settings.executor_options),
+        suite=suite if suite in game.suites else str(Path(suite).resolve()),
+        suite_puzzles=suite_puzzles,
+        puzzles=puzzles,
+        repeats=settings.repeats,
+        seed=settings.seed,
+        jobs=settings.jobs,
+        limits=Limits(
+            minutes=settings.minutes,
+            turns=settings.max_turns,
+            tokens=settings.max_tokens,
+            cost_usd=settings.max_episode_cost,
+            turn_seconds=settings.turn_seconds,
+        ),
+        max_cost=settings.max_cost,
+    )
+
+
+def configured_game(game: str | Game, options: Mapping[str, Any] | None = None) -> Game:
+    if isinstance(game, str):
+        return registry().game(game).configure(options or {})
+    return _with_options(game, options or {})
+
+
+def find_puzzle(game: Game, puzzle_id: str, suite: str | Path | None) -> Puzzle:
+    """Look in the suite or, if none is named, among all of the game's puzzles."""
+    puzzles = {p.id: p for p in (game.known_puzzles() if suite is None else load_suite(game, suite))}
+    if puzzle_id not in puzzles:
+        raise UsageError(unknown("puzzle", puzzle_id, puzzles))
+    return puzzles[puzzle_id]
+
+
+def _with_options(part: _Part, options: Mapping[str, Any]) -> _Part:
+    return part.configure({**part.options(), **options}) if options else part
+
+
+def _choose_agent(game: Game, agent: str | Agent | None, settings: Settings) -> Agent:
+    model = {"model": settings.model, "base_url": settings.base_url}
+    options = {**{key: value for key, value in model.items() if value is not None}, **settings.agent_options}
+    if isinstance(agent, Agent):
+        return _with_options(agent, options)
+    if agent is None and settings.base_url and "model" not in options:
+        raise UsageError("--base-url needs --model.")
+    name = agent or (MODEL_AGENT if "model" in options else game.baseline)
+    return registry().agent(name, game.name).configure(options)
+
+
+def _select(game: Game, suite_puzzles: Sequence[Puzzle], settings: Settings) -> Sequence[Puzzle]:
+    by_id = {puzzle.id: puzzle for puzzle in suite_puzzles}
+    return [
+        by_id.get(puzzle_id) or find_puzzle(game, puzzle_id, settings.suite)
+        for puzzle_id in dict.fromkeys(settings.puzzles or by_id)
+    ]
+
+
+def _spread(puzzles: Sequence[Puzzle], group: str | None, limit: int | None) -> Sequence[Puzzle]:
+    """Take from each of the group's values in turn, and keep the suite's order."""
+    if limit is None:
+        return puzzles
+    piles: dict[str, list[Puzzle]] = {}
+    for puzzle in puzzles:
+        piles.setdefault(puzzle.groups.get(group or "", ""), []).append(puzzle)
+    rounds = itertools.zip_longest(*(piles[value] for value in sorted(piles)))
+    chosen = set([puzzle.id for row in rounds for puzzle in row if puzzle][:limit])
+    return [puzzle for puzzle in puzzles if puzzle.id in chosen]

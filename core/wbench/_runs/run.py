@@ -1,0 +1,141 @@
+"""A run on disk, opened for reading."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from wbench._contract.codec import to_json
+from wbench._contract.game import Game
+from wbench._contract.records import Puzzle
+from wbench._contract.results import Result, Submission, Usage
+from wbench._episode.events import Event, Ledger
+from wbench._episode.spec import episode_id
+from wbench._runs.folder import RunFolder, read_versioned
+from wbench._runs.manifest import FORMAT_VERSION, Manifest, suite_digest
+from wbench._runs.plan import configured_game
+from wbench._runs.registry import registry
+from wbench._scoring.table import ScoreTable, tabulate
+
+SWEEP_FILE = "sweep.json"
+
+
+@attrs.frozen(kw_only=True)
+class SweepManifest:
+    """The fields of `sweep.json`: the names of its runs' folders, and their joint cost limit."""
+
+    format_version: int = FORMAT_VERSION
+    runs: tuple[str, ...]
+    max_cost: float | None = None
+
+
+class Run:
+    """A run as it stood when it was opened. It may still be in progress.
+
+    Attributes:
+        manifest: The content of `run.json`.
+        results: One for every episode. One that has not been judged yet ends `unfinished`, and scores as if
+            it had saved nothing.
+    """
+
+    def __init__(self, path: str | Path, game: Game | None = None) -> None:
+        self.path = Path(path)
+        self._folder = RunFolder(self.path)
+        self._game = game
+        self.manifest: Manifest = self._folder.manifest()
+        self.puzzles: list[Puzzle] = self._folder.puzzles()
+        judged = self._folder.results()
+        self.results: list[Result] = [
+            judged.get(episode_id(puzzle.id, repeat)) or self._unfinished(puzzle.id, repeat)
+            for repeat in range(self.manifest.repeats)
+            for puzzle in self.puzzles
+        ]
+
+    @functools.cached_property
+    def game(self) -> Game:
+        """The game with the run's options. It must be installed."""
+        return self._game or configured_game(self.manifest.game, self.manifest.game_options)
+
+    @functools.cached_property
+    def table(self) -> ScoreTable:
+        return self.scored_by(self.game)
+
+    @property
+    def usage(self) -> Usage:
+        return sum((result.usage for result in self.results), Usage())
+
+    @property
+    def errors(self) -> int:
+        return sum(result.error is not None for result in self.results)
+
+    @property
+    def unfinished(self) -> int:
+        return sum(result.ending == "unfinished" for result in self.results)
+
+    @property
+    def covers_suite(self) -> bool:
+        """Whether its puzzles are the whole suite."""
+        return suite_digest(self.puzzles) == self.manifest.suite_digest
+
+    def scored_by(self, game: Game) -> ScoreTable:
+        """The stored verdicts under that game's reference and the installed scorers."""
+        return tabulate(game, registry().scorers(game), self.puzzles, self.results)
+
+    def events(self, episode: str) -> Iterator[Event]:
+        return self._folder.events(episode)
+
+    def solution_text(self, submission: Submission) -> str:
+        return self._folder.solution_path(submission.file).read_bytes().decode()
+
+    def summary(self) -> dict[str, Any]:
+        """What `wbench eval --json` prints."""
+        manifest = self.manifest
+        return {
+            "run": str(self.path),
+            "game": manifest.game,
+            "suite": manifest.suite,
+            "agent": manifest.label,
+            "episodes": len(self.results),
+            "errors": self.errors,
+            "metrics": {name: to_json(estimate) for name, estimate in self.table.estimates().items()},
+            "marks": list(manifest.marks),
+            "variant": manifest.variant,
+            "game_version": manifest.game_version,
+            "game_options": manifest.game_options,
+            "reference": manifest.reference,
+            "unfinished": self.unfinished,
+            "resumes": sum(result.resumes for result in self.results),
+            "endings": dict(Counter(result.ending for result in self.results).most_common()),
+            "usage": to_json(self.usage),
+        }
+
+    def _unfinished(self, puzzle_id: str, repeat: int) -> Result:
+        episode = episode_id(puzzle_id, repeat)
+        ledger = Ledger(self.events(episode))
+        return Result(
+            episode=episode,
+            puzzle=puzzle_id,
+            repeat=repeat,
+            seconds=ledger.seconds,
+            turns=ledger.turns,
+            resumes=ledger.resumes,
+            usage=ledger.usage,
+        )
+
+
+def load_runs(*paths: str | Path) -> list[Run]:
+    """Open runs. A sweep's folder gives all of its runs."""
+    folders = {folder.resolve(): folder for path in paths for folder in run_folders(Path(path))}
+    return [Run(folder) for folder in folders.values()]
+
+
+def sweep_manifest(path: Path) -> SweepManifest | None:
+    return read_versioned(path / SWEEP_FILE, SweepManifest) if (path / SWEEP_FILE).exists() else None
+
+
+def run_folders(path: Path) -> list[Path]:
+    sweep = sweep_manifest(path)
+    return [path / Path(name).name for name in sweep.runs] if sweep else [path]

@@ -1,0 +1,34 @@
+"""The `wbench` command, and the parts of it that a plugin's commands can share."""
+
+from wbench.cli._app import build_app, main
+from wbench.cli._flags import (
+    GameFlag,
+    GameOptionsFlag,
+    JsonFlag,
+    LimitFlag,
+    MinutesFlag,
+    OutFlag,
+    PuzzlesFlag,
+    RepeatsFlag,
+    SeedFlag,
+    SuiteFlag,
+    assignments,
+)
+from wbench.cli._output import print_runs
+
+__all__ = [
+    "GameFlag",
+    "GameOptionsFlag",
+    "JsonFlag",
+    "LimitFlag",
+    "MinutesFlag",
+    "OutFlag",
+    "PuzzlesFlag",
+    "RepeatsFlag",
+    "SeedFlag",
+    "SuiteFlag",
+    "assignments",
+    "build_app",
+    "main",
+    "print_runs",
+]

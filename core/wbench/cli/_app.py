@@ -1,0 +1,81 @@
+"""The command line's entry point: its commands, and how trouble becomes an exit status."""
+
+import logging
+import os
+import signal
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from wbench._contract.errors import UsageError
+from wbench._contract.text import printable
+from wbench._runs.registry import registry
+from wbench.cli import _listing, _running, _scoring
+from wbench.cli._output import say
+
+_MISUSE = 2
+_INTERRUPTED = 130
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (UsageError, KeyboardInterrupt) as stop:
+            is_misuse = isinstance(stop, UsageError)
+            notes = getattr(stop, "__notes__", ())
+            say(" ".join([f"Error: {stop}" if is_misuse else "Interrupted.", *notes]), aside=True)
+            raise typer.Exit(_MISUSE if is_misuse else _INTERRUPTED) from None
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        say(f"wbench {registry().versions['wbench']}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Measure how well agents solve and then optimise puzzles. Try: wbench eval --game sparc"""
+
+
+def build_app() -> typer.Typer:
+    """The whole command line, with the plugins' commands."""
+    app = typer.Typer(
+        name="wbench",
+        cls=_Commands,
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    own = [_running.app, _scoring.app, _listing.app]
+    taken = [c.name or getattr(c.callback, "__name__", "") for part in own for c in part.registered_commands]
+    for part in [*own, *registry().commands(taken)]:
+        app.add_typer(part)
+    return app
+
+
+def main() -> None:
+    log = logging.getLogger("wbench")
+    log.addHandler(_Warnings())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        build_app()()
+    except SystemExit as exit:
+        if exit.code == _INTERRUPTED:
+            os._exit(_INTERRUPTED)  # A normal exit would wait for simulations that are still on threads.
+        raise

@@ -1,0 +1,151 @@
+"""The commands that show what is installed."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from wbench._contract.errors import IllegalSolution, UsageError
+from wbench._contract.game import load_suite
+from wbench._contract.options import Configurable
+from wbench._contract.records import Image
+from wbench._episode.episode import Episode
+from wbench._episode.spec import EpisodeSpec
+from wbench._runs.plan import configured_game, find_puzzle
+from wbench._runs.registry import registry
+from wbench._runs.verify import make_finder
+from wbench.cli import _flags as flags
+from wbench.cli._output import say, say_json, say_table
+
+app = typer.Typer()
+
+_SUFFIXES = {"image/png": ".png", "image/svg+xml": ".svg"}
+_AnyGame = Annotated[str | None, typer.Option("--game", help="Only for this game.")]
+
+
+@app.command()
+def games(game: _AnyGame = None, as_json: flags.JsonFlag = False) -> None:
+    """List the installed games, with their suites and options."""
+    for each in [registry().game(game)] if game else registry().games().values():
+        objectives = [objective.name for objective in each.objectives]
+        if as_json:
+            facts = {"version": each.version, "objectives": objectives, "baseline": each.baseline}
+            say_json({"game": each.name, **facts, "suites": dict(each.suites), **_described(each)})
+            continue
+        say(f"{each.name}: {each.description()}")
+        say(f"  Version {each.version}. Objectives: {', '.join(objectives)}. Baseline: {each.baseline}.")
+        say("  Suites (--suite), the default first:")
+        say_table(list(each.suites.items()), indent=4)
+        _say_options(each, "-o")
+
+
+@app.command()
+def agents(game: _AnyGame = None, as_json: flags.JsonFlag = False) -> None:
+    """List the installed agents and executors, with their options."""
+    for agent in registry().agents(registry().game(game).name if game else None):
+        if as_json:
+            say_json({"agent": agent.name, "games": list(agent.games), **_described(agent)})
+        else:
+            say(f"{agent.name} ({', '.join(agent.games) or 'any game'}): {agent.description()}")
+            _say_options(agent, "-a")
+    for executor in () if as_json else registry().executors().values():
+        say(f"--executor {executor.name}: {executor.description()}")
+        _say_options(executor, "-e")
+
+
+@app.command()
+def puzzles(
+    game: flags.GameFlag,
+    suite: flags.SuiteFlag = None,
+    game_options: flags.GameOptionsFlag = None,
+    as_json: flags.JsonFlag = False,
+) -> None:
+    """List the puzzles of a suite."""
+    configured = configured_game(game, flags.assignments(game_options)).settled()
+    rows: list[dict[str, Any]] = [
+        {"id": p.id, "name": p.name, "minutes": configured.minutes(p), "groups": dict(p.groups)}
+        for p in load_suite(configured, suite)
+    ]
+    if as_json:
+        for row in rows:
+            say_json(row)
+        return
+    rows = [row.pop("groups") | row for row in rows]
+    filled = dict.fromkeys(["id", "name", *(key for row in rows for key in row)])
+    columns = [key for key in filled if any(row.get(key) for row in rows)]
+    say_table([columns, *([str(row.get(key) or "") for key in columns] for row in rows)])
+
+
+@app.command()
+def show(
+    target: Annotated[str, typer.Argument(metavar="ID|FILE", help="A puzzle's id, or a solution file.")],
+    game: Annotated[str | None, typer.Option(help="The game. A solution file may tell it.")] = None,
+    suite: flags.SuiteFlag = None,
+    puzzle: Annotated[
+        str | None, typer.Option(help="A solution's puzzle, if its file does not tell.")
+    ] = None,
+    game_options: flags.GameOptionsFlag = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it in this new file.")] = None,
+) -> None:
+    """Show a puzzle as an agent sees it, or draw a solution."""
+    options = flags.assignments(game_options)
+    if Path(target).is_file():
+        found = make_finder(game, suite, puzzle, options).solutions(Path(target), is_named=True)[0]
+        try:
+            if not (found.game and found.puzzle and found.format) or found.problem:
+                raise IllegalSolution(str(found.problem))
+            images = found.game.draw(found.puzzle, found.format.read(found.text, found.puzzle))
+        except IllegalSolution as problem:
+            raise UsageError(f"{target}: {problem}") from None
+        _save(list(images), out or Path(Path(target).stem + ".picture"))
+        return
+    if game is None:
+        raise UsageError(f"There is no file {target}. To show a puzzle, give --game.")
+    configured = configured_game(game, options).settled()
+    episode = Episode(EpisodeSpec(configured, find_puzzle(configured, target, suite)))
+    say(f"{episode.instructions}\n\n{episode.briefing.text}".strip())
+    if configured.style.replies == "tools":
+        say("\nTools:")
+        say_table([(tool.name, tool.description.partition("\n")[0]) for tool in episode.tools], indent=2)
+    if out:
+        _save(list(episode.briefing.images or configured.draw(episode.spec.puzzle, None)), out)
+
+
+def _save(images: list[Image], out: Path) -> None:
+    """The game chooses the kind of picture, and so the suffix."""
+    if not images:
+        raise UsageError("This game draws no pictures.")
+    for number, image in enumerate(images, 1):
+        path = out.with_name(f"{out.stem}{f'-{number}' if number > 1 else ''}{_SUFFIXES[image.media_type]}")
+        try:
+            with path.open("xb") as file:
+                file.write(image.data)
+        except OSError as error:
+            raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+        say(f"Drew {path}" + (f": {image.caption}" if image.caption else ""))
+
+
+def _described(part: type[Configurable]) -> dict[str, Any]:
+    options = {
+        key: {"default": _default(field.default), "help": field.metadata.get("help", "")}
+        for key, field in part.option_fields().items()
+    }
+    return {"description": part.description(), "options": options}
+
+
+def _default(value: object) -> object:
+    if isinstance(value, tuple):
+        return ",".join(map(str, value))
+    return value if isinstance(value, str | int | float) else None
+
+
+def _say_options(part: type[Configurable], flag: str) -> None:
+    rows = []
+    for key, about in _described(part)["options"].items():
+        default = about["default"]
+        shown = "" if default is None else str(default).lower() if isinstance(default, bool) else default
+        rows.append((f"{key}={shown}", about["help"]))
+    if rows:
+        say(f"  Options ({flag} KEY=VALUE):")
+        say_table(rows, indent=4)
+    say()
