@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 from wbench_spacechem.chemistry import Cell
 from wbench_spacechem.solution import (
@@ -65,31 +64,42 @@ _SHAPES = {
 }
 
 
-def _instruction_head(waldo: Waldo, op: Op, direction: Direction | None) -> str:
+Row = tuple[str | int, ...]
+"""The fields of a line, which are also the columns of a row in the game's save."""
+
+
+def _instruction_head(waldo: Waldo, op: Op, direction: Direction | None) -> Row:
     member_type, choice = OP_TYPES[op]
-    layer = (128, 32)[waldo] // (2 if op is Op.ARROW else 1)
-    return f"MEMBER:'{member_type}',{_ANGLES[direction]},{choice},{layer}"
+    return member_type, _ANGLES[direction], choice, (128, 32)[waldo] // (2 if op is Op.ARROW else 1)
 
 
-def _feature_head(kind: FeatureKind) -> str:
-    return f"MEMBER:'feature-{kind.replace('_', '-')}',-1,0,1"
+def _feature_head(kind: FeatureKind) -> Row:
+    return f"feature-{kind.replace('_', '-')}", -1, 0, 1
+
+
+def quote(text: str) -> str:
+    """Text as a quoted field that stays on one line."""
+    return "'" + text.replace("'", "''").replace("\r", r"\r").replace("\n", r"\n") + "'"
+
+
+def write_line(record: str, row: Iterable[object]) -> str:
+    return f"{record}:" + ",".join([quote(field) if isinstance(field, str) else str(field) for field in row])
 
 
 # Every valid beginning of a member line, so that one look-up checks type, direction, choice and layer.
 _INSTRUCTION_HEADS = {
-    _instruction_head(waldo, op, direction): (waldo, op, direction)
+    write_line("MEMBER", _instruction_head(waldo, op, direction)): (waldo, op, direction)
     for waldo in Waldo
     for op in Op
     for direction in (Direction if op in DIRECTED_OPS else [None])
 }
-_FEATURE_HEADS = {_feature_head(kind): kind for kind in FeatureKind}
+_FEATURE_HEADS = {write_line("MEMBER", _feature_head(kind)): kind for kind in FeatureKind}
 
 
-class Export(NamedTuple):
-    """The text of one solution, and the line of its file on which it begins."""
+class Export(str):
+    """The text of one solution, which remembers the line of its file on which it begins."""
 
-    text: str
-    first_line: int = 1
+    first_line = 1
 
 
 def split(text: str) -> list[Export]:
@@ -98,20 +108,21 @@ def split(text: str) -> list[Export]:
     line = 1
     for part in re.split(r"(?m)^(?=[ \t\ufeff]*SOLUTION:)", text):
         if part.strip(" \t\r\n\ufeff"):
-            exports.append(Export(part, line))
+            exports.append(Export(part))
+            exports[-1].first_line = line
         line += part.count("\n")
     return exports
 
 
-def read(text: str, first_line: int = 1) -> Solution:
+def read(text: str) -> Solution:
     """Read one solution, or raise `IllegalError` with the line and cause."""
     if len(text) > MAX_EXPORT_CHARACTERS:
         raise IllegalError(f"the export is over the limit of {MAX_EXPORT_CHARACTERS:,} characters")
-    lines = _lines(text, first_line)
-    number, line = next(lines, (first_line, ""))
+    lines = _lines(text)
+    number, line = next(lines, (1, ""))
     blocks: list[_Block] = []
     try:
-        level_name, author, claimed, title = read_header(line)
+        level_name, author, claimed, title = _read_header(line)
         for number, line in lines:  # noqa: B007 - the handler below reports it
             if blocks and line.startswith("MEMBER:"):
                 blocks[-1].add_member(line)
@@ -130,7 +141,7 @@ def read(text: str, first_line: int = 1) -> Solution:
     return Solution(level_name, tuple([block.finish() for block in blocks]), author, claimed, title)
 
 
-def read_header(line: str) -> tuple[str, str, Score | None, str]:
+def _read_header(line: str) -> tuple[str, str, Score | None, str]:
     """The level name, author, claimed score and title of a `SOLUTION:` line."""
     if not line.startswith("SOLUTION:"):
         raise IllegalError("an export begins with SOLUTION:level,author,cycles-reactors-symbols")
@@ -146,19 +157,19 @@ def read_header(line: str) -> tuple[str, str, Score | None, str]:
 
 def level_name(text: str) -> str | None:
     """The level that an export's header names, whatever state the rest is in."""
-    _, line = next(_lines(text[:MAX_EXPORT_CHARACTERS], 1), (1, ""))
+    _, line = next(_lines(text[:MAX_EXPORT_CHARACTERS]), (1, ""))
     try:
-        return read_header(line)[0]
+        return _read_header(line)[0]
     except IllegalError:
         return None
 
 
-def line_of(place: Place, text: str, first_line: int = 1) -> int:
+def line_of(place: Place, text: str) -> int:
     """The line that holds a part of the solution which `text` was read as."""
     component = -1
     seen: Counter[str] = Counter()
-    found = first_line
-    for number, line in _lines(text, first_line):
+    found = 1
+    for number, line in _lines(text):
         component += line.startswith("COMPONENT:")
         if component == place.component:
             part = _part(line)
@@ -173,21 +184,24 @@ def write(solution: Solution) -> str:
     header = [solution.level_name, solution.author, str(solution.claimed or Score(0, 0, 0))]
     lines = ["SOLUTION:" + ",".join(map(_header_field, header + [solution.title] * bool(solution.title)))]
     for component in solution.components:
-        lines += _component_lines(component)
+        lines.append(write_line("COMPONENT", (component.type, component.x, component.y, component.label)))
+        lines += [write_line("MEMBER", row) for row in member_rows(component)]
+        lines += [write_line("PIPE", row) for row in pipe_rows(component)]
+        lines += [write_line("ANNOTATION", note) for note in component.annotations]
     return "\n".join(lines) + "\n"
 
 
-def _component_lines(component: Component) -> Iterator[str]:
-    yield f"COMPONENT:'{component.type}',{component.x},{component.y},{quote(component.label)}"
+def member_rows(component: Component) -> Iterator[Row]:
     for waldo, op, x, y, direction, element in component.instructions:
-        yield f"{_instruction_head(waldo, op, direction)},{x},{y},0,{element}"
+        yield *_instruction_head(waldo, op, direction), x, y, 0, element
     for kind, x, y in component.features:
-        yield f"{_feature_head(kind)},{x},{y},0,0"
+        yield *_feature_head(kind), x, y, 0, 0
+
+
+def pipe_rows(component: Component) -> Iterator[Row]:
     for port, pipe in enumerate(component.pipes):
         for x, y in pipe:
-            yield f"PIPE:{port},{x - component.x},{y - component.y}"
-    for note in component.annotations:
-        yield f"ANNOTATION:{note.port},{note.expanded},{note.x},{note.y},{quote(note.text)}"
+            yield port, x - component.x, y - component.y
 
 
 class _Block:
@@ -227,7 +241,8 @@ class _Block:
         )
 
 
-def _lines(text: str, first_line: int) -> Iterator[tuple[int, str]]:
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    first_line = text.first_line if isinstance(text, Export) else 1
     # Not splitlines: a title may hold a form feed or a Unicode line separator.
     for number, raw in enumerate(text.split("\n"), first_line):
         if line := raw.strip(" \t\r\ufeff"):
@@ -271,11 +286,6 @@ def _explain_member(line: str) -> str:
         if match[2 + at] not in allowed:
             return f"the {name} of {match[1]} is {' or '.join(allowed)}, not {match[2 + at]}"
     return f"the element type is 0, not {match[7]}"
-
-
-def quote(text: str) -> str:
-    """Text as a quoted field that stays on one line."""
-    return "'" + text.replace("'", "''").replace("\r", r"\r").replace("\n", r"\n") + "'"
 
 
 def _header_field(text: str) -> str:

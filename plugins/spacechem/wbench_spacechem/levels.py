@@ -72,14 +72,13 @@ class Level:
     """A research or production level.
 
     A research level is a tiny factory: inputs at (0, 1) and (0, 2), the reactor at (2, 0) and outputs
-    at (7, 1) and (7, 2). `definition` is the level's JSON.
+    at (7, 1) and (7, 2).
     """
 
     id: str
     name: str
     is_research: bool
     buildings: tuple[Building, ...]
-    definition: str
     offered: tuple[BuildingType, ...] = ()
     max_reactors: int = 1
     obstacles: frozenset[Cell] = frozenset()
@@ -89,18 +88,6 @@ class Level:
     @property
     def is_random(self) -> bool:
         return any(building.source and building.source.is_random for building in self.buildings)
-
-    @property
-    def mechanic(self) -> str:
-        """The benchmark's grouping: production, or the research reactor's most advanced feature."""
-        if not self.is_research:
-            return "production"
-        features = {kind for building in self.buildings for kind in building.type.features}
-        if FeatureKind.TUNNEL in features:
-            return "quantum_tunnels"
-        if features & {FeatureKind.FUSER, FeatureKind.SPLITTER}:
-            return "fusion"
-        return "sensing" if FeatureKind.SENSOR in features else "bonding_routing"
 
 
 def decode(text: str) -> Json:
@@ -139,7 +126,6 @@ def parse_level(id: str, definition: Json) -> Level:
             str(definition["name"]).strip(),
             is_research,
             tuple(_research_buildings(definition)) if is_research else (),
-            json.dumps(definition, sort_keys=True),
             disallowed=frozenset(op for op, (member_type, _) in OP_TYPES.items() if member_type in barred),
         )
         level = level if is_research else _with_map(level, definition)
@@ -152,6 +138,18 @@ def parse_level(id: str, definition: Json) -> Level:
     if not any(building.target for building in level.buildings):
         raise LevelError("the level has no output")
     return level
+
+
+def mechanic(definition: Json) -> str:
+    """The benchmark's grouping: production, or the research reactor's most advanced feature."""
+    if not definition["type"].startswith("research"):
+        return "production"
+    features = set(_features(definition))
+    if FeatureKind.TUNNEL in features:
+        return "quantum_tunnels"
+    if features & {FeatureKind.FUSER, FeatureKind.SPLITTER}:
+        return "fusion"
+    return "sensing" if FeatureKind.SENSOR in features else "bonding_routing"
 
 
 def _research_buildings(definition: Json) -> Iterator[Building]:

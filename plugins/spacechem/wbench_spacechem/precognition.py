@@ -8,8 +8,9 @@ import numpy as np
 from wbench_spacechem.kernel import trials
 from wbench_spacechem.kernel.sources import MAX_SEED
 from wbench_spacechem.kernel.state import Record, Records
-from wbench_spacechem.legality import Factory
+from wbench_spacechem.legality import Factory, blank, build
 from wbench_spacechem.outcome import Precognition
+from wbench_spacechem.puzzles import level
 from wbench_spacechem.simulation import SLICE_CYCLES, Check, Simulation
 
 BUDGET_CYCLES = 20_000_000
@@ -49,6 +50,15 @@ def check_precognition(winner: Simulation, check: Check = None, budget: int = BU
         if check:
             check()
     return _report(winner.factory, inquiry, budget)
+
+
+def compile_kernels() -> None:
+    """Compile or load both entry points, by calls that have nothing to do."""
+    empty = level("sensing_1")
+    simulation = Simulation(build(empty, blank(empty)))
+    simulation.advance(0)
+    tables = (np.zeros(1, trials.INQUIRY), np.zeros(0, trials.WITNESS), np.zeros((0, 0), trials.EVIDENCE))
+    trials.try_seeds(simulation.machine, simulation.checkpoint, *tables, np.zeros(0, np.int64), 0)
 
 
 def _seed_batches(level_seed: int) -> Iterator[Records]:

@@ -1,6 +1,6 @@
 """Sets of reactor cells as 128-bit integers, a type that numba lacks.
 
-Bit `x * 8 + y` stands for the cell (x, y). A board has `&`, `|`, `^`, `~`, `<<`, `>>`, `==` and a truth value.
+Bit `x * 8 + y` stands for the cell (x, y). A board has the bitwise operators and a truth value.
 """
 
 import operator
@@ -90,7 +90,6 @@ _define(last, types.int64, _ONE, _last)
 _define(without_first, _BOARD, _ONE, lambda builder, a: builder.and_(a, builder.sub(a, _WIDE(1))))
 _define(bool, types.boolean, _ONE, lambda builder, a: builder.icmp_unsigned("!=", a, _WIDE(0)))
 _define(operator.not_, types.boolean, _ONE, lambda builder, a: builder.icmp_unsigned("==", a, _WIDE(0)))
-_define(operator.eq, types.boolean, _TWO, lambda builder, a, b: builder.icmp_unsigned("==", a, b))
 _define(operator.invert, _BOARD, _ONE, ir.IRBuilder.not_)
 _define(operator.lshift, _BOARD, _SHIFT, lambda builder, a, n: builder.shl(a, _distance(builder, n)))
 _define(operator.rshift, _BOARD, _SHIFT, lambda builder, a, n: builder.lshr(a, _distance(builder, n)))

@@ -55,7 +55,7 @@ def _same_waldo(now: Record, then: Record) -> bool:
         and now.heading == then.heading
         and now.grip == then.grip
         and now.turn == then.turn
-        and load(now.flip_flops) == load(then.flip_flops)
+        and not load(now.flip_flops) ^ load(then.flip_flops)
     )
 
 

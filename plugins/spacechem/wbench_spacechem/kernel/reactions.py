@@ -163,7 +163,7 @@ def _transmute(reactor: Record, cell: int, element: int, bond_limits: Records) -
 
 @routine
 def _renew_pieces(reactor: Record, cell: int) -> None:
-    """Replace the molecule on a cell by its pieces: left, above, centre, below, with right in second place."""
+    """Replace the molecule on a cell by its pieces: left, above, centre, below, and right as second."""
     centre = connected(reactor, cell)
     rest = remove(reactor, molecule_at(reactor, cell)) ^ centre
     below = _piece(reactor, rest, cell + 1, cell % ROWS < ROWS - 1)

@@ -47,7 +47,7 @@ WITNESS = np.dtype(
     [(name, "i8") for name in ("source", "seed_offset", "first_row", "taken", "first_kind", "exempt_before")]
 )
 
-# By an input's position and kind of molecule: whether it occurred in a pass, and in how many matching failures.
+# By position and kind of molecule: whether it occurred in a pass, and in how many matching failures.
 EVIDENCE = np.dtype([("passed", "?"), ("failures", "i4")], align=True)
 
 

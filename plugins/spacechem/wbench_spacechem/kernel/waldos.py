@@ -60,13 +60,13 @@ def act(machine: Machine, unit: Record, reactor: Record, blue: bool, clock: int)
     if command == SYNC:
         if other.program[other.cell].command != SYNC:
             waldo.waiting = ON_SYNC
-    elif command == INPUT_ALPHA or command == INPUT_BETA:
+    elif INPUT_ALPHA <= command <= INPUT_BETA:
         pipe = machine.pipes[unit.inlet_0 if command == INPUT_ALPHA else unit.inlet_1]
         if pipe.due <= clock:
             corner = 0 if command == INPUT_ALPHA else _LOWER_ZONE
             return _enter(reactor, pipes.take(pipe, machine.parcels, clock), corner, blue)
         waldo.waiting = ON_INPUT
-    elif command == OUTPUT_PSI or command == OUTPUT_OMEGA:
+    elif OUTPUT_PSI <= command <= OUTPUT_OMEGA:
         outlet = unit.outlet_0 if command == OUTPUT_PSI else unit.outlet_1
         corner = _OUTPUT_ZONE + (0 if command == OUTPUT_PSI else _LOWER_ZONE)
         if outlet != NONE and _send(reactor, corner, machine.pipes[outlet], machine.parcels, clock):
@@ -77,7 +77,7 @@ def act(machine: Machine, unit: Record, reactor: Record, blue: bool, clock: int)
         waldo.grip = NONE
     elif command == GRAB_DROP:
         waldo.grip = molecule_at(reactor, waldo.cell) if waldo.grip == NONE else NONE
-    elif command == ROTATE_CW or command == ROTATE_CCW:
+    elif ROTATE_CW <= command <= ROTATE_CCW:
         if waldo.grip != NONE and waldo.turn == 0:
             waldo.turn = 1 if command == ROTATE_CW else -1
             waldo.waiting = ON_ROTATION

@@ -1,0 +1,71 @@
+"""`wbench spacechem …`"""
+
+import functools
+import sys
+from collections import defaultdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from attrs import evolve
+
+from wbench import UsageError, Verified, frontier, printable, verify
+from wbench_spacechem import format
+from wbench_spacechem.files import ExportFormat, SaveFormat
+from wbench_spacechem.game import SpaceChem
+from wbench_spacechem.puzzles import built_in
+from wbench_spacechem.saves import write_save
+from wbench_spacechem.solution import Score, Solution
+
+app = typer.Typer(name="spacechem", help="Take solutions into the game.", no_args_is_help=True)
+
+
+class Objective(StrEnum):
+    CYCLES = "cycles"
+    REACTORS = "reactors"
+    SYMBOLS = "symbols"
+
+
+@app.command()
+def save(
+    paths: Annotated[list[Path], typer.Argument(help="Runs, or other files and folders of solutions.")],
+    profile: Annotated[Path, typer.Option(help="A .user file of the game. It is only read.")],
+    out: Annotated[Path, typer.Option(help="The new .user file.")],
+    best: Annotated[
+        Objective, typer.Option(help="Which solution of a level the game shows.")
+    ] = Objective.CYCLES,
+) -> None:
+    """Write each level's frontier into a new copy of a profile. This was not tried in the game."""
+    if out.exists():
+        raise UsageError(f"{out} exists. Choose another --out.")
+    by_level = defaultdict(list)
+    for found in verify(*paths, game=SpaceChem()):
+        if found.puzzle and built_in(found.puzzle) and found.verdict.counts:
+            by_level[found.puzzle].append(found)
+        else:
+            why = found.verdict.message if not found.verdict.counts else "Its level is not built in."
+            print(printable(f"Left out {found.path}: {why}"), file=sys.stderr)
+    if not by_level:
+        raise UsageError("None of the solutions passes, so there is nothing to write.")
+
+    @functools.cache
+    def exports(path: Path) -> list[str]:
+        is_save = path.name.lower().endswith(SaveFormat.suffixes)
+        return list((SaveFormat() if is_save else ExportFormat()).split(path))
+
+    def scored(found: Verified) -> Solution:
+        return evolve(format.read(exports(found.path)[found.index]), claimed=_score(found))
+
+    solutions = {}
+    for level_id, passed in by_level.items():
+        kept = [passed[at] for at in frontier([found.verdict for found in passed], SpaceChem.objectives)]
+        kept.sort(key=lambda found: (getattr(_score(found), best), _score(found)))
+        solutions[level_id] = [scored(found) for found in kept]
+    write_save(profile, out, solutions)
+    count = sum(map(len, solutions.values()))
+    print(printable(f"Wrote {count} solution(s) of {len(solutions)} level(s) to {out}."), file=sys.stderr)
+
+
+def _score(found: Verified) -> Score:
+    return Score(**{name: int(value) for name, value in (found.verdict.score or {}).items()})

@@ -1,0 +1,100 @@
+"""The game and its options."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+from attrs.validators import ge, le
+
+from wbench import (
+    Call,
+    Checks,
+    Game,
+    IllegalSolution,
+    Objective,
+    PlayStyle,
+    Published,
+    Puzzle,
+    Reference,
+    Session,
+    Verdict,
+    option,
+    pareto_reward,
+)
+from wbench_spacechem import format, puzzles, reference
+from wbench_spacechem.files import ExportFormat
+from wbench_spacechem.legality import build
+from wbench_spacechem.solution import IllegalError, Score, Solution
+from wbench_spacechem.verify import judge
+
+_CYCLE_RANGE = (ge(1), le(10**12))
+
+
+@attrs.frozen
+class SpaceChem(Game[Solution]):
+    """SpaceChem: program reactors and pipe them together, in few cycles, reactors and symbols."""
+
+    name = "spacechem"
+    objectives = tuple(map(Objective, Score._fields))
+    suites = puzzles.SUITES
+    format = ExportFormat()
+    ranking = ("record_proximity",)
+    reward_range = (0.0, 2.0)
+    spread_by = "difficulty"
+    examples = Path(__file__).parent / "data" / "examples"
+
+    max_cycles: int = option(100_000_000, "The most cycles that verification allows.", *_CYCLE_RANGE)
+    play_cycles: int = option(1_000_000, "The most cycles of a run during play.", *_CYCLE_RANGE)
+    archive: Path | None = option(None, "A checkout of spacechem-archive, for a newer reference.")
+
+    @property
+    def style(self) -> PlayStyle:
+        return PlayStyle(ended_by="clock")
+
+    def puzzles(self, suite: str) -> Sequence[Puzzle]:
+        return puzzles.suite(suite)
+
+    def known_puzzles(self) -> Sequence[Puzzle]:
+        return puzzles.suite("all")
+
+    def read_suite(self, path: Path) -> Sequence[Puzzle]:
+        return puzzles.read_suite(path)
+
+    def start(self, puzzle: Puzzle, seed: int) -> Session[Solution]:
+        from wbench_spacechem.session import SpaceChemSession
+
+        return SpaceChemSession(puzzles.level_of(puzzle), min(self.play_cycles, self.max_cycles))
+
+    def calls_for(self, puzzle: Puzzle, solution: Solution) -> Sequence[Call]:
+        return [Call("load_solution", {"export": format.write(solution)}), Call("run")]
+
+    def verify(self, puzzle: Puzzle, solution: Solution, checks: Checks) -> Verdict:
+        try:
+            factory = build(puzzles.level_of(puzzle), solution)
+        except IllegalError as error:
+            raise IllegalSolution(f"Illegal: {error.cause}.", "illegal") from None
+        return judge(factory, self.max_cycles, precognition=not checks.quick).verdict(solution.claimed)
+
+    def confirm(self, puzzle: Puzzle, solution: Solution, verdict: Verdict) -> Verdict:
+        if puzzles.level_of(puzzle).terrain_is_incomplete:
+            doubt = "this level's terrain is incomplete here, so the layout may be illegal there"
+        elif verdict.details.get("precognitive", False) is None:
+            doubt = "it may rely on the order of the random inputs"
+        else:
+            return verdict
+        message = f"{verdict.message} Unconfirmed in the game: {doubt}.".lstrip()
+        return attrs.evolve(verdict, standing="unconfirmed", message=message)
+
+    def warm_up(self) -> None:
+        from wbench_spacechem.precognition import compile_kernels
+
+        compile_kernels()
+
+    def reward(self, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> float:
+        return pareto_reward(self, puzzle, verdicts)
+
+    def reference(self) -> Reference:
+        return reference.read_archive(self.archive) if self.archive else reference.bundled()
+
+    def published(self) -> Published:
+        return reference.published()

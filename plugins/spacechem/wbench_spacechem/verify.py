@@ -1,0 +1,98 @@
+"""Judging a solution: its run, then the precognition check."""
+
+from collections.abc import Callable
+from typing import Any
+
+from attrs import frozen
+
+from wbench import IllegalSolution, Verdict
+from wbench_spacechem import format
+from wbench_spacechem.legality import Factory, build
+from wbench_spacechem.levels import Level
+from wbench_spacechem.outcome import Failure, Outcome, Precognition
+from wbench_spacechem.solution import IllegalError, Score, Solution
+
+
+@frozen
+class Judgement:
+    """`precognition` is None unless the run passed on a random level and the check was asked for."""
+
+    factory: Factory
+    outcome: Outcome
+    precognition: Precognition | None
+
+    def verdict(self, claimed: Score | None = None) -> Verdict:
+        """The verdict, which reports a `claimed` score that the run does not bear out."""
+        score, check = self.outcome.score, self.precognition
+        if failure := self.outcome.failure:
+            details = _evidence(self.factory, failure)
+            return Verdict("failed", reason=failure.cause.value, message=failure.message, details=details)
+        assert score
+        notes, details = [], {}
+        if claimed and claimed != score:
+            notes.append(f"The header claims {claimed}, but the score is {score}.")
+            details["claimed"] = claimed._asdict()
+        if check:
+            notes += [check.message] * (check.is_precognitive is not False)
+            details |= {
+                "precognitive": check.is_precognitive,
+                "trials": check.trials,
+                "pass_rate": check.pass_rate,
+            }
+        is_precognitive = bool(check and check.is_precognitive)
+        return Verdict(
+            "passed",
+            score._asdict(),
+            flags=("P",) if is_precognitive else (),
+            message=" ".join(notes),
+            details=details,
+            standing="void" if is_precognitive else "clean",
+        )
+
+
+def judge(
+    factory: Factory, max_cycles: int, precognition: bool = True, check: Callable[[], object] | None = None
+) -> Judgement:
+    """Run a factory from scratch. `check` is called every few milliseconds, and may raise to stop it."""
+    from wbench_spacechem.precognition import check_precognition
+    from wbench_spacechem.simulation import Simulation
+
+    simulation = Simulation(factory, find_loops=True)
+    outcome = simulation.finish(max_cycles, check)
+    is_checked = precognition and outcome.score and factory.level.is_random
+    return Judgement(factory, outcome, check_precognition(simulation, check) if is_checked else None)
+
+
+def read_legal(level: Level, text: str) -> Solution:
+    """Read an export and check the building rules, or raise `IllegalSolution` with the line and cause."""
+    try:
+        solution = format.read(text)
+        build(level, solution)
+    except IllegalError as error:
+        line = format.line_of(error.place, text) if error.place else error.line
+        if line is None:
+            raise IllegalSolution(f"Illegal: {error.cause}.", "illegal") from None
+        raise IllegalSolution(f"Line {line}: {error.cause}.", "illegal", line=line) from None
+    return solution
+
+
+def _evidence(factory: Factory, failure: Failure) -> dict[str, Any]:
+    def position(unit: int) -> list[int]:
+        return [factory.units[unit].building.x, factory.units[unit].building.y]
+
+    evidence = {
+        "cycle": failure.cycle,
+        "building": failure.unit is not None and position(failure.unit),
+        "waldo": failure.waldo is not None and failure.waldo.name.lower(),
+        "cells": [list(cell) for cell in failure.cells],
+        "atoms": [atom._asdict() for atom in failure.atoms],
+        "delivered": failure.delivered and [atom._asdict() for atom in failure.delivered.atoms],
+        "wanted": failure.wanted and [atom._asdict() for atom in failure.wanted.atoms],
+        "stalled": [
+            {"building": position(s.unit), "waldo": s.waldo.name.lower(), "cell": [s.x, s.y], "on": s.reason}
+            for s in failure.stalled
+        ],
+        "full_pipes": [list(factory.links[index].cells[0]) for index in failure.full_pipes],
+        "period": failure.period,
+    }
+    return {name: value for name, value in evidence.items() if value}
