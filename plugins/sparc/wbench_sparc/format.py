@@ -8,7 +8,7 @@ from wbench import IllegalSolution, Puzzle, SolutionFormat
 from .board import Line, Point
 from .records import board_of
 from .solution import NO_FLAGS
-from .walk import DIRECTIONS
+from .walk import DIRECTIONS, NO_ACTION
 
 MAX_REPLY_LENGTH = 1_000_000
 MAX_POINTS = 10_000
@@ -60,17 +60,15 @@ class ReplyFormat(SolutionFormat[Line]):
         return _ANSWER.search(text) is not None
 
 
-def read_action(text: str) -> int | None:
-    """The action that a reply chooses in step play, if any."""
-    if text in _ACTIONS:
-        return _ACTIONS[text]
+def read_action(text: str) -> int:
+    """The action that a reply chooses in step play, or `NO_ACTION`."""
     if len(text) > MAX_REPLY_LENGTH:
-        return None
+        return NO_ACTION
     answer = text.rpartition("</think>")[2]
     for pattern in _ACTION_PATTERNS:
         if match := pattern.search(answer):
             return _ACTIONS[match[1].lower()]
-    return None
+    return NO_ACTION
 
 
 def _past_limit(message: str) -> IllegalSolution:

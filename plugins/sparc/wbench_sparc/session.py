@@ -4,13 +4,13 @@ from typing import Annotated, Any
 
 from wbench import IllegalSolution, Observation, Puzzle, Session, tool
 
-from .board import Line, Point
+from .board import Line
 from .format import ReplyFormat, read_action
 from .prompts import Prompt
 from .records import board_of
 from .verify import verify
-from .views import HEAD, VISITED, turn_text
-from .walk import DIRECTIONS, Walk
+from .views import turn_text
+from .walk import DIRECTIONS, NO_ACTION, MarkedGrid, Walk
 
 
 class _Play(Session[Line]):
@@ -54,8 +54,7 @@ class Stepwise(_Play):
     def __init__(self, puzzle: Puzzle, prompt: Prompt) -> None:
         super().__init__(puzzle, prompt)
         self._walk = Walk(self._board, backtracking=prompt.backtracking, max_steps=prompt.max_steps)
-        self._tokens = [list(map(repr, row)) for row in self._board.grid]
-        self._rows = [f"[{', '.join(row)}]" for row in self._tokens]
+        self._grid = MarkedGrid(self._board, "'", ", ")
 
     def briefing(self) -> Observation:
         turn = self._turn("")
@@ -65,12 +64,11 @@ class Stepwise(_Play):
     def reply(self, text: Annotated[str, "Ends with `Final: <action>`."]) -> Observation:
         """Take one step: 0 right, 1 up, 2 left or 3 down."""
         walk, action = self._walk, read_action(text)
-        tail, length = walk.line[-1], len(walk.line)
-        if walk.step(action):
+        tail = walk.line[-1]
+        if growth := walk.step(action):
             complaint = ""
-            self._mark(tail, VISITED if len(walk.line) > length else self._board.grid[tail[1]][tail[0]])
-            self._mark(walk.line[-1], HEAD)
-        elif action is None:
+            self._grid.move(tail, walk.line[-1], growth)
+        elif action == NO_ACTION:
             complaint = "Your last reply named no action, and cost a step.\n\n"
         else:
             complaint = f"Your last action, {DIRECTIONS[action]}, was not legal, and cost a step.\n\n"
@@ -86,11 +84,6 @@ class Stepwise(_Play):
         if not self.saved and self._walk.steps:
             self._hand_in(tuple(self._walk.line))
 
-    def _mark(self, point: Point, token: str) -> None:
-        x, y = point
-        self._tokens[y][x] = repr(token)
-        self._rows[y] = f"[{', '.join(self._tokens[y])}]"
-
     def _state(self) -> dict[str, Any]:
         walk = self._walk
         return {"steps": walk.steps, "position": list(walk.line[-1]), "legal_actions": list(walk.legal)}
@@ -98,6 +91,8 @@ class Stepwise(_Play):
     def _turn(self, complaint: str) -> Observation:
         """A model sees no history, so even a complaint comes with the whole state."""
         walk, pictured = self._walk, self._prompt.picture
-        text = turn_text(walk.steps + 1, walk.line[-1], tuple(walk.legal), None if pictured else self._rows)
+        text = turn_text(
+            walk.steps + 1, walk.line[-1], tuple(walk.legal), None if pictured else self._grid.rows
+        )
         images = self._prompt.images(self._puzzle, walk.line) if pictured else ()
         return Observation(complaint + text, images, self._state(), bool(complaint))

@@ -1,12 +1,14 @@
 """Judges a line: its course here, and the seven rules in the kernel."""
 
+import itertools
+
 from wbench import Verdict
 
 from .board import COLOURS, Board, Line, Point, Rule, shape_squares
 from .kernel.packing import POINTS, blank, cells_of, pack_board, pack_line
 from .kernel.rules import KEPT, check_path
 from .kernel.tiling import MAX_PLACEMENTS, TILER, TilingLimitError
-from .solution import NO_FLAGS, Fault, adjacent, path_flags
+from .solution import NO_FLAGS, Fault, path_flags
 from .walk import OFFSETS
 
 _RULES = dict(enumerate(Rule, start=KEPT + 1))
@@ -45,17 +47,17 @@ def _course_fault(board: Board, line: Line) -> Fault | None:
         return Fault("no_path", "The answer holds no point of the form (x, y) after its last ####.")
     if line[0] != board.start:
         return Fault("wrong_start", f"The line begins at {line[0]}, not at the start {board.start}.", line[0])
-    before, seen = line[0], {line[0]}
-    for point in line[1:]:
+    columns, rows, seen = len(board.grid[0]), len(board.grid), {line[0]}
+    for (from_x, from_y), point in itertools.pairwise(line):
+        x, y = point
         if point in seen:
             return Fault("repeated_point", f"The line visits {point} twice.", point)
-        if not adjacent(before, point):
-            return Fault("jump", f"The line jumps from {before} to {point}.", point)
-        if not board.holds(point):
+        if abs(x - from_x) + abs(y - from_y) != 1:
+            return Fault("jump", f"The line jumps from {(from_x, from_y)} to {point}.", point)
+        if not (0 <= x < columns and 0 <= y < rows):
             return Fault("off_board", f"The line leaves the board at {point}.", point)
-        if point[0] & point[1] & 1:
+        if x & y & 1:
             return Fault("through_cell", f"The line enters the cell {point}.", point)
-        before = point
         seen.add(point)
     if line[-1] != board.exit:
         return Fault("wrong_end", f"The line stops at {line[-1]}, not at the exit {board.exit}.", line[-1])

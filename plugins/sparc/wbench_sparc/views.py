@@ -6,9 +6,7 @@ from pathlib import Path
 
 from .board import COLOURS, Board, Point, shape_squares
 from .drawing import Style
-from .walk import DIRECTIONS
-
-HEAD, VISITED = "L", "V"
+from .walk import DIRECTIONS, HEAD, TRAIL
 
 _TOKENS = f"""
 # The grid
@@ -69,7 +67,7 @@ def single_shot_instructions(picture: Style | None) -> str:
 
 
 def step_instructions(board: Board, picture: Style | None, backtracking: bool, max_steps: int) -> str:
-    trail = f"{HEAD} marks the head of the line and {VISITED} the rest of it, over whatever was there."
+    trail = f"{HEAD} marks the head of the line and {TRAIL} the rest of it, over whatever was there."
     back = "Moving to the line's previous position takes the last step back, and costs a step."
     play = _STEPS.format(
         trail="the line so far is light blue." if picture else trail,
@@ -94,16 +92,16 @@ def puzzle_text(board: Board, picture: Style | None) -> str:
 
 def turn_text(step: int, position: Point, legal: tuple[int, ...], rows: Iterable[str] | None) -> str:
     """The fields have the names by which the official prompts announce them."""
-    grid = "" if rows is None else "Grid State:\n" + "\n".join(rows) + "\n\n"
-    x, y = position
-    return (
-        f"Step: {step}\nCurrent Position: ({x}, {y})\nLegal Actions: [{_actions(legal)}]\n\n{grid}{_CLOSING}"
-    )
+    if rows is None:
+        return f"Step: {step}\n{_whereabouts(position, legal)}\n\n{_CLOSING}"
+    grid = "\n".join(rows)
+    return f"Step: {step}\n{_whereabouts(position, legal)}\n\nGrid State:\n{grid}\n\n{_CLOSING}"
 
 
 @functools.cache
-def _actions(legal: tuple[int, ...]) -> str:
-    return ", ".join(f"{action}={DIRECTIONS[action].upper()}" for action in legal)
+def _whereabouts(position: Point, legal: tuple[int, ...]) -> str:
+    actions = ", ".join(f"{action}={DIRECTIONS[action].upper()}" for action in legal)
+    return f"Current Position: {position}\nLegal Actions: [{actions}]"
 
 
 def _shape_text(shape: int) -> str:

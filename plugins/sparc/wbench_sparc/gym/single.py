@@ -1,8 +1,7 @@
-"""One environment, which drives an episode."""
+"""One environment. It shares its moves and its verdict with the episode, and builds no prompts."""
 
 import functools
 import io
-import json
 import operator
 import string
 from pathlib import Path
@@ -11,20 +10,18 @@ from typing import Any, Literal
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import ResetNeeded
 from PIL import Image
 
-from wbench import Episode, EpisodeSpec, UsageError, unknown
+from wbench import UsageError, unknown
 
-from ..board import Point
 from ..drawing import draw
 from ..game import Sparc
 from ..kernel.stepping import AGENT, ASTRAY, FINAL_REWARD, ROOT, SHAPING_REWARD, VISITED
-from ..views import HEAD
-from ..views import VISITED as TRAIL
-from ..walk import DIRECTIONS, Ending
+from ..verify import find_fault
+from ..walk import DIRECTIONS, Ending, MarkedGrid, Walk
 from .tables import DEFAULT_MAX_STEPS, Tables, observe, solution_tree
 
-_REPLIES = dict(enumerate(DIRECTIONS))
 _MAX_TEXT_LENGTH = 4096
 
 
@@ -69,67 +66,55 @@ class SpatialEnv(gymnasium.Env[Any, Any]):
             self._index = (self._index + 1) % len(tables.puzzles)
         puzzle, board = tables.puzzles[self._index], tables.boards[self._index]
         self._tree, solution_count = self._solution_tree(board)
-        self._episode = Episode(EpisodeSpec(self._game, puzzle))
-        self._board, self._line, self._branches = board, [board.start], [ROOT]
+        self._walk = Walk(board, backtracking=self._game.backtracking, max_steps=self._game.max_steps)
+        self._board, self._branches = board, [ROOT]
         self._planes, self._numbers = tables.planes[self._index].copy(), tables.numbers[self._index]
-        self._tokens = [list(map(json.dumps, row)) for row in board.grid] if self._as_text else []
-        self._rows = [",".join(row) for row in self._tokens]
-        self._about = {
+        self._grid = MarkedGrid(board, '"', ",") if self._as_text else None
+        self._about: dict[str, Any] = {
             "puzzle_id": puzzle.id,
             "difficulty": int(puzzle.groups["level"]),
             "solution_count": solution_count,
             "grid_x_size": len(board.grid[0]),
             "grid_y_size": len(board.grid),
         }
-        return self._observe(), self._info(self._episode.briefing.data)
+        return self._observe(), self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        action = operator.index(action)
-        answer = self._episode.reply(_REPLIES.get(action, ""))
-        info = self._info(answer.data)
-        reward = 0.0
-        if info["agent_location"] != self._line[-1]:
-            self._follow(action, info["agent_location"])
+        walk, action = self._walk, operator.index(action)
+        if walk.ending:
+            raise ResetNeeded("The episode is over. Call reset.")
+        tail, reward = walk.line[-1], 0.0
+        if growth := walk.step(action):
+            if growth > 0:
+                self._branches.append(self._tree[self._branches[-1]][action])
+            else:
+                self._branches.pop()
             reward = -SHAPING_REWARD if self._branches[-1] == ASTRAY else SHAPING_REWARD
-        ending = self._episode.ending
-        if ending is None:
-            return self._observe(), reward, False, False, info
-        info["outcome"] = answer.text
-        reward = FINAL_REWARD if answer.data and answer.data["solved"] else -FINAL_REWARD
-        return self._observe(), reward, ending == Ending.EXIT, ending != Ending.EXIT, info
+            if self._grid:
+                self._grid.move(tail, walk.line[-1], growth)
+            else:
+                (from_x, from_y), (x, y), planes = tail, walk.line[-1], self._planes
+                planes[VISITED, from_x, from_y], planes[AGENT, from_x, from_y] = int(growth > 0), 0
+                planes[VISITED, x, y] = planes[AGENT, x, y] = 1
+        if walk.ending is None:
+            return self._observe(), reward, False, False, self._info()
+        fault = find_fault(self._board, tuple(walk.line))
+        info = self._info() | {"ending": walk.ending.value, "fault": fault.message if fault else ""}
+        reached = walk.ending is Ending.EXIT
+        return self._observe(), -FINAL_REWARD if fault else FINAL_REWARD, reached, not reached, info
 
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        return np.asarray(Image.open(io.BytesIO(draw(self._board, "coordinates", self._line).png())))
-
-    def _follow(self, action: int, position: Point) -> None:
-        line = self._line
-        (from_x, from_y), (x, y) = line[-1], position
-        forwards = len(line) < 2 or line[-2] != position
-        if forwards:
-            line.append(position)
-            self._branches.append(self._tree[self._branches[-1]][action])
-        else:
-            del line[-1], self._branches[-1]
-        if self._as_text:
-            self._tokens[from_y][from_x] = f'"{TRAIL if forwards else self._board.grid[from_y][from_x]}"'
-            self._tokens[y][x] = f'"{HEAD}"'
-            self._rows[from_y], self._rows[y] = ",".join(self._tokens[from_y]), ",".join(self._tokens[y])
-        else:
-            planes = self._planes
-            planes[VISITED, from_x, from_y], planes[AGENT, from_x, from_y] = int(forwards), 0
-            planes[VISITED, x, y] = planes[AGENT, x, y] = 1
+        return np.asarray(Image.open(io.BytesIO(draw(self._board, "coordinates", self._walk.line).png())))
 
     def _observe(self) -> Any:
-        if self._as_text:
-            return f"[[{'],['.join(self._rows)}]]"
+        if self._grid:
+            return f"[{','.join(self._grid.rows)}]"
         return observe(self._planes.copy(), self._numbers.copy())
 
-    def _info(self, state: Any) -> dict[str, Any]:
-        return {
-            **self._about,
-            "legal_actions": state["legal_actions"],
-            "agent_location": tuple(state["position"]),
-            "current_step": state["steps"],
-        }
+    def _info(self) -> dict[str, Any]:
+        info, walk = self._about.copy(), self._walk
+        info["legal_actions"] = list(walk.legal)
+        info["agent_location"], info["current_step"] = walk.line[-1], walk.steps
+        return info

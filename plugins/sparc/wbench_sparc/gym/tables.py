@@ -50,7 +50,8 @@ class Tables:
 
 def observe(planes: NDArray[np.int8], numbers: NDArray[np.int32]) -> dict[str, Any]:
     """Name the planes, which lie along the first axis."""
-    return {"base": dict(zip(PLANES, planes, strict=False)), "color": planes[-1], "additional_info": numbers}
+    base = {name: planes[index] for index, name in enumerate(PLANES)}
+    return {"base": base, "color": planes[-1], "additional_info": numbers}
 
 
 def solution_tree(board: Board) -> tuple[list[list[int]], int]:
