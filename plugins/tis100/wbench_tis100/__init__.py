@@ -1,1 +1,18 @@
-"""tis100"""
+"""TIS-100: parallel assembly puzzles, scored on the Pareto frontier of cycles, nodes and instructions."""
+
+from wbench import Game, Scorer, hookimpl
+
+from .game import Tis100
+from .scoring import Tis100Scorer
+
+__all__ = ["Tis100"]
+
+
+@hookimpl
+def wbench_games() -> list[type[Game]]:
+    return [Tis100]
+
+
+@hookimpl
+def wbench_scorers() -> list[Scorer]:
+    return [Tis100Scorer()]

@@ -1,0 +1,139 @@
+"""The game and its options. Modules that need numba are imported when they are first used."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from wbench import (
+    Call,
+    Checks,
+    Game,
+    Image,
+    PlayStyle,
+    Published,
+    Puzzle,
+    Reference,
+    Session,
+    Trace,
+    Verdict,
+    option,
+    pareto_reward,
+)
+
+from . import puzzles, scoring
+from .format import SaveFormat
+from .puzzles import Board
+from .seeds import LEADERBOARD_TESTS, Plan, leaderboard_plan, parse_seeds
+from .solution import Program
+
+ASSISTED_MINUTES = 60
+
+
+def _valid_seeds(game: Any, field: Any, text: str) -> None:
+    parse_seeds(text)
+
+
+def _existing(game: Any, field: Any, path: Path) -> None:
+    if not path.exists():
+        raise ValueError(f"the {field.name} {path} does not exist.")
+
+
+@attrs.frozen
+class Tis100(Game[Program]):
+    """Program a grid of assembly nodes in the fewest cycles, nodes and instructions."""
+
+    name = "tis100"
+    objectives = scoring.OBJECTIVES
+    suites = puzzles.SUITES
+    format = SaveFormat()
+    ranking = ("puzzles_with_new_frontier_points", "new_frontier_points", "record_proximity")
+    reward_range = (0.0, 2.0)
+    spread_by = "difficulty"
+    examples = Path(__file__).with_name("examples")
+
+    assisted: bool = option(False, "Show the community's records, allow 60 minutes and add the profiler.")
+    seeds: str | None = option(
+        None, "Verify on the random seeds A..B, all of them, in place of the leaderboard's.", _valid_seeds
+    )
+    archive: Path | None = option(
+        None, "A checkout of the community leaderboard, to score against newer records.", _existing
+    )
+    engine: Path | None = option(None, "Your build of libTIS100, to check every verdict against.", _existing)
+
+    @property
+    def style(self) -> PlayStyle:
+        return PlayStyle(ended_by="clock")
+
+    @property
+    def variant(self) -> str:
+        return ", ".join(["assisted"] * self.assisted + [f"seeds {self.seeds}"] * bool(self.seeds))
+
+    def puzzles(self, suite: str) -> Sequence[Puzzle]:
+        return puzzles.suite(suite)
+
+    def read_suite(self, path: Path) -> Sequence[Puzzle]:
+        from .lua import read_specs
+
+        return read_specs(path)
+
+    def minutes(self, puzzle: Puzzle) -> float | None:
+        return ASSISTED_MINUTES if self.assisted else puzzle.minutes
+
+    def warm_up(self) -> None:
+        """Compile both simulators. A puzzle's generator is compiled for its briefing, also off the clock."""
+        puzzle = puzzles.built_in()[0]
+        [example] = self.examples.glob(f"{puzzle.id}.*")
+        program = self.format.read(example.read_text(encoding="utf-8"), puzzle)
+        Tis100(seeds="0").verify(puzzle, program, Checks())
+
+    def start(self, puzzle: Puzzle, seed: int) -> Session[Program]:
+        from .session import Tis100Session
+
+        return Tis100Session(puzzle, self.reference().frontiers.get(puzzle.id, ()) if self.assisted else None)
+
+    def calls_for(self, puzzle: Puzzle, solution: Program) -> Sequence[Call]:
+        return [Call("load_program", {"program": self.format.write(solution, puzzle)}), Call("run")]
+
+    def verify(self, puzzle: Puzzle, solution: Program, checks: Checks) -> Verdict:
+        if checks.quick:
+            plan = Plan()
+        else:
+            plan = parse_seeds(self.seeds) if self.seeds else leaderboard_plan(Board.of(puzzle))
+        return self._verify(puzzle, solution, plan, checks.threads)
+
+    def confirm(self, puzzle: Puzzle, solution: Program, verdict: Verdict) -> Verdict:
+        """A new frontier point must pass all of the leaderboard's tests, however long they take."""
+        if not self.seeds and verdict.details.get("seeds_used") == LEADERBOARD_TESTS:
+            return verdict
+        return self._verify(puzzle, solution, leaderboard_plan(Board.of(puzzle), budget=None))
+
+    def _verify(self, puzzle: Puzzle, solution: Program, plan: Plan, threads: int = 1) -> Verdict:
+        from .engine import cross_check
+        from .verify import verify
+
+        verdict = verify(puzzle, solution, plan, threads)
+        if self.engine is None:
+            return verdict
+        used = plan.first(verdict.details.get("seeds_used", 0))
+        return cross_check(self.engine, puzzle, solution, verdict, used, threads)
+
+    def reward(self, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> float:
+        return pareto_reward(self, puzzle, verdicts)
+
+    def reference(self) -> Reference:
+        return scoring.archive_reference(self.archive) if self.archive else scoring.shipped_reference()
+
+    def published(self) -> Published:
+        return scoring.published()
+
+    def draw(self, puzzle: Puzzle, solution: Program | None) -> Sequence[Image]:
+        from .drawing import draw_board
+
+        return [draw_board(puzzle, solution)]
+
+    def trace(self, puzzle: Puzzle, solution: Program, max_frames: int) -> Trace:
+        from .drawing import record_trace
+
+        return record_trace(puzzle, solution, max_frames)

@@ -1,0 +1,4 @@
+"""The numba kernels: test generators, the stepping simulator and the lane simulator.
+
+Only `rules` can be imported without numba.
+"""

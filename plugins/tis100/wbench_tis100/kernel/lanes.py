@@ -1,0 +1,194 @@
+"""The lane simulator: one program on many tests, LANES of them at a time.
+
+Lanes run in rounds of a few cycles. After each round, lanes whose test has ended take the next ones, so
+that one slow test does not hold the others up. A lane without a test runs on, and is ignored.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .decorators import Record, Records, Values, entry, inline
+from .lane_nodes import collect, compute, settle
+from .lane_state import assign
+from .lane_streams import compare, draw, slide, start_image, supply
+from .rules import SKIPPED, UNSET, Outcome
+from .vector import LANES, bits, first_lane, lanes_of, load, store
+
+_ROUND = 8  # Cycles. With 8, a lane's age in rounds fits an int16 at the cycle limit.
+_ALL = -1 if LANES == 64 else (1 << LANES) - 1
+
+RESULT = np.dtype([("outcome", "i4"), ("cycles", "i4")])
+
+
+class Grid(NamedTuple):
+    """A program on its puzzle, in the records of `lane_state`."""
+
+    ports: Records
+    nodes: Records
+    stacks: Records
+    stack_turns: (
+        Records  # For each stack, how many nodes have their turn before it; then the number of nodes.
+    )
+    inputs: Records
+    outputs: Records
+    images: Records
+    schedules: Records  # Exactly one.
+
+
+@entry
+def run(grid: Grid, tests: Values, values: Values, limit: int, results: Records) -> None:
+    """Run each test for at most `limit` cycles. `values` is `tests`, flattened."""
+    schedule = grid.schedules[0]
+    _park(grid)
+    busy = queued = 0
+    while True:
+        if busy != _ALL and queued < len(tests):
+            fresh, queued = _assign_tests(grid, ~busy & _ALL, tests, values, queued, results)
+            _reset(grid, fresh, values)
+            busy |= fresh
+        if not busy:
+            return
+        passed, wrong, burnt, moved = _round(grid, busy, values)
+        late = bits(load(schedule.rounds) > (limit - 1) // _ROUND - 1)
+        ended = busy & (passed | wrong | burnt | ~moved | late)
+        _report(schedule, ended, passed, wrong, burnt, limit, results)
+        store(schedule.rounds, load(schedule.rounds) + 1)
+        busy &= ~ended
+
+
+@inline
+def _round(grid: Grid, running: int, values: Values) -> tuple[int, int, int, int]:
+    """Returns the lanes that passed, took a wrong value, ran HCF, and did anything at all."""
+    passed = wrong = burnt = moved = 0
+    for cycle in range(1, _ROUND + 1):
+        ran, burning = _grid_turns(grid, values)
+        took, mistaken, finished = _output_turns(grid, values)
+        moved |= ran | took | _end_cycle(grid)
+        ending = running & (burning | mistaken | finished)
+        if ending:
+            burnt |= ending & burning
+            wrong |= ending & mistaken & ~burning
+            passed |= ending & ~(mistaken | burning)
+            running &= ~ending
+            assign(grid.schedules[0].ended_in, lanes_of(ending), cycle)
+            if not running:
+                break
+    return passed, wrong, burnt, moved
+
+
+@inline
+def _grid_turns(grid: Grid, values: Values) -> tuple[int, int]:
+    ports = grid.ports
+    for stream in grid.inputs:
+        supply(ports[stream.port], stream, values)
+    moved = burning = first = 0
+    for stack, end in enumerate(grid.stack_turns):
+        for node in grid.nodes[first:end]:
+            ran, burnt = compute(ports, node)
+            moved, burning = moved | ran, burning | burnt
+        if stack < len(grid.stacks):
+            collect(ports, grid.stacks[stack])
+        first = end
+    return moved, burning
+
+
+@inline
+def _output_turns(grid: Grid, values: Values) -> tuple[int, int, int]:
+    moved = wrong = 0
+    finished = _ALL
+    for stream in grid.outputs:
+        took, mistaken, done = compare(grid.ports, stream, values)
+        moved, wrong, finished = moved | took, wrong | mistaken, finished & done
+    for image in grid.images:
+        moved |= draw(grid.ports, image, values)
+        finished &= image.finished
+    return moved, wrong, finished
+
+
+@inline
+def _end_cycle(grid: Grid) -> int:
+    moved = 0
+    for stack in grid.stacks:
+        moved |= settle(grid.ports[stack.port], stack)
+    for port in grid.ports:
+        offer = load(port.offer) | load(port.next_offer)
+        store(port.offer, offer)
+        store(port.offered, offer)
+    return moved
+
+
+@inline
+def _report(
+    schedule: Record, ended: int, passed: int, wrong: int, burnt: int, limit: int, results: Records
+) -> None:
+    """A deadlock counts as a timeout, with the limit as its cycles, as in the leaderboard's validator."""
+    while ended:
+        lane, bit = first_lane(ended), ended & -ended
+        result = results[schedule.tests[lane]]
+        cycles = schedule.rounds[lane] * _ROUND + schedule.ended_in[lane]
+        if not bit & (passed | wrong | burnt) or cycles > limit:
+            result.outcome, result.cycles = Outcome.TIMEOUT.value, limit
+        else:
+            outcome = Outcome.PASSED if bit & passed else Outcome.HCF if bit & burnt else Outcome.WRONG_OUTPUT
+            result.outcome, result.cycles = outcome.value, cycles
+        ended ^= bit
+
+
+@inline
+def _park(grid: Grid) -> None:
+    """Point every lane at the first test, so that lanes that never get one also read in range."""
+    for streams in (grid.inputs, grid.outputs):
+        for stream in streams:
+            stream.starts[:] = 0
+            store(stream.used, 0)
+    for image in grid.images:
+        image.starts[:] = 0
+
+
+@inline
+def _assign_tests(
+    grid: Grid, free: int, tests: Values, values: Values, queued: int, results: Records
+) -> tuple[int, int]:
+    """Give the `free` lanes the tests from `queued` on. Returns those that got one, and the next test."""
+    fresh = 0
+    _, rows, row_size = tests.shape
+    while free and queued < len(tests):
+        if tests[queued, 0, 0] == SKIPPED:
+            results[queued].outcome, results[queued].cycles = Outcome.SKIPPED.value, 0
+        else:
+            lane = first_lane(free)
+            grid.schedules[0].tests[lane] = queued
+            for stream in grid.inputs:
+                stream.starts[lane] = (queued * rows + stream.row) * row_size
+            for stream in grid.outputs:
+                stream.starts[lane] = (queued * rows + stream.row) * row_size
+            for image in grid.images:
+                start_image(image, np.int64(lane), values, (queued * rows + image.row) * row_size)
+            fresh |= free & -free
+            free &= free - 1
+        queued += 1
+    return fresh, queued
+
+
+@inline
+def _reset(grid: Grid, fresh: int, values: Values) -> None:
+    lanes = lanes_of(fresh)
+    assign(grid.schedules[0].rounds, lanes, 0)
+    for port in grid.ports:
+        assign(port.offer, lanes, 0)
+        assign(port.offered, lanes, 0)
+        assign(port.last, lanes, 0)
+    for node in grid.nodes:
+        assign(node.pc, lanes, 0)
+        assign(node.acc, lanes, 0)
+        assign(node.bak, lanes, 0)
+    for stack in grid.stacks:
+        assign(stack.depth, lanes, 0)
+    for image in grid.images:
+        assign(image.x, lanes, UNSET)
+        assign(image.y, lanes, UNSET)
+    for streams in (grid.inputs, grid.outputs):
+        for stream in streams:
+            assign(stream.used, lanes, 0)
+            slide(stream, values)
