@@ -123,6 +123,8 @@ def main() -> None:
         ("gymnasium.make", "text"): environment(gymnasium.make(ENVIRONMENT, suite=suite, observation="text")),
         ("gymnasium.make", "arrays"): environment(gymnasium.make(ENVIRONMENT, suite=suite)),
     }
+    for play in ours.values():
+        play(plays)  # Loads the kernels.
     # Spatial-Gym can play each puzzle only once. It plays a share in each round, so both sides meet one load.
     peer_seconds = {kind: np.zeros(2) for kind in peers}
     rounds: dict[tuple[str, str], list[Seconds]] = {name: [] for name in ours}

@@ -63,14 +63,9 @@ class Solver(_Baseline):
         return ("ceiling",)
 
     async def play(self, seat: Seat) -> None:
-        from .solver import SearchLimitError, shortest_solution
+        from .solver import shortest_solution
 
-        try:
-            line = await asyncio.to_thread(shortest_solution, board_of(seat.puzzle))
-        except SearchLimitError as limit:
-            seat.note("limit", str(limit))
-        else:
-            await _hand_in(seat, line or ())
+        await _hand_in(seat, await asyncio.to_thread(shortest_solution, board_of(seat.puzzle)) or ())
 
 
 async def _hand_in(seat: Seat, line: Line) -> None:

@@ -56,7 +56,7 @@ class PathScorer(Scorer):
             f"solved_level_{level}": 100.0 * bool(lengths),
             "invalid_path": invalid,
             f"invalid_path_level_{level}": invalid,
-            "path_optimality": 100 * min(1, _shortest_length(puzzle) / min(lengths)) if lengths else 0.0,
+            "path_optimality": _optimality(puzzle, min(lengths)) if lengths else 0.0,
         }
         if isinstance(game, Sparc) and game.mode == "step":
             values["steps"] = result.calls.get("reply", 0)
@@ -64,9 +64,10 @@ class PathScorer(Scorer):
         return values
 
 
-def _shortest_length(puzzle: Puzzle) -> int:
-    if listed := puzzle.data["shortest"]:
-        return int(listed)
-    from .solver import shortest_solution
+def _optimality(puzzle: Puzzle, length: float) -> float:
+    shortest: float | None = puzzle.data["shortest"]
+    if shortest is None:
+        from .solver import shortest_solution
 
-    return len(shortest_solution(board_of(puzzle)) or ())
+        shortest = len(shortest_solution(board_of(puzzle)) or ()) or length
+    return 100 * min(1, shortest / length)

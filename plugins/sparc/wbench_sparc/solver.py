@@ -1,5 +1,6 @@
 """Finds solutions from the rules."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from .kernel.layout import NOWHERE
 from .kernel.packing import POINTS, blank, pack_board
 from .kernel.tiling import MAX_PLACEMENTS, TILER, TilingLimitError
 
-MAX_STEPS = 2_000_000_000
+MAX_STEPS = 500_000_000
 _STEPS_PER_CALL = 1_000_000  # The kernel returns this often, so that Ctrl-C is heard.
 
 
@@ -25,10 +26,11 @@ def solutions(board: Board, max_steps: int = MAX_STEPS, *, ever_shorter: bool = 
     packed, tiler, state = pack_board(board), blank(TILER), blank(search.SEARCH)
     search.begin(packed, state)
     while state["depth"] != NOWHERE:
-        if state["steps"] >= max_steps:
+        steps = int(state["steps"] + tiler["placements"])
+        if steps >= max_steps:
             raise SearchLimitError(f"The search passed its limit of {max_steps:,} steps.")
         try:
-            length = search.find_next(packed, tiler, state, min(max_steps, state["steps"] + _STEPS_PER_CALL))
+            length = search.find_next(packed, tiler, state, min(max_steps, steps + _STEPS_PER_CALL))
         except TilingLimitError:
             raise SearchLimitError(
                 f"A region passed the limit of {MAX_PLACEMENTS:,} shape placements"
@@ -48,4 +50,9 @@ def all_solutions(board: Board, most: int, max_steps: int = MAX_STEPS) -> list[L
 
 @functools.lru_cache(maxsize=1024)
 def shortest_solution(board: Board) -> Line | None:
-    return min(solutions(board, ever_shorter=True), key=len, default=None)
+    """The shortest solution or, if the search meets a limit, the shortest that it found until then."""
+    shortest = None
+    with contextlib.suppress(SearchLimitError):
+        for solution in solutions(board, ever_shorter=True):
+            shortest = solution
+    return shortest

@@ -12,7 +12,7 @@ _TOKENS = f"""
 # The grid
 
 The grid has one list per row, from y = 0 down, with one token per position, from x = 0 on.
-- S: the start. E: the exit. +: a free node or edge. A full stop: a dot. G: a gap. N: an empty cell.
+- 'S': the start. 'E': the exit. '+': a free node or edge. '.': a dot. 'G': a gap. 'N': an empty cell.
 - o-c: a stone of colour c. *-c: a star. A-c, B-c, C-c, D-c: 1, 2, 3 or 4 triangles.
 - P-c-n: a poly of colour c with the shape n. Y-c-n: a ylop.
 - Shapes are drawn with # for a square, top row first.

@@ -15,7 +15,7 @@ _MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))
 SEARCH = np.dtype(
     [
         ("depth", np.int64),  # The index of the line's head; `NOWHERE` once the search is over.
-        ("steps", np.int64),
+        ("steps", np.int64),  # Moves of the line. Towards a budget, the tiler's placements count too.
         ("longest", np.int64),  # Solutions with more points than this are passed over.
         # The rest is a stack, indexed by depth.
         ("path", np.int64, (POSITIONS,)),
@@ -51,7 +51,7 @@ def begin(board: Record, search: Record) -> None:
 def find_next(board: Record, tiler: Record, search: Record, until_step: int) -> int:
     """Search on. Gives the length of a solution left in `search.path`; 0 at the end or at `until_step`."""
     required = required_lanes(board)
-    while search.depth != NOWHERE and search.steps < until_step:
+    while search.depth != NOWHERE and search.steps + tiler.placements < until_step:
         depth = search.depth
         if search.moves_tried[depth] == len(_MOVES):
             search.depth -= 1

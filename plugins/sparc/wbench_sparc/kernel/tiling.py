@@ -18,6 +18,7 @@ _CACHE_SLOTS = 4093  # A prime, so that every cell of a region moves its slot.
 TILER = np.dtype(
     [
         ("known", np.int64, (_CACHE_SLOTS,)),  # A region that fits, or the complement of one that does not.
+        ("placements", np.int64),  # A count of all the work so far.
         ("demand", np.int64, (BITS,)),
         # The rest is a stack, indexed by the number of shapes that are placed.
         ("short", np.int64, (BITS,)),  # Cells with a demand above 0.
@@ -70,6 +71,7 @@ def _tile(board: Record, tiler: Record, wanted: int, symbols: int, ylop_area: in
     depth = np.int64(0)
     _choose_target(board, tiler, depth)
     for _ in range(MAX_PLACEMENTS):
+        tiler.placements += 1
         if not _next_piece(board, tiler, depth):
             if depth == 0:
                 return False
