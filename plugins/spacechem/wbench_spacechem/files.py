@@ -10,7 +10,7 @@ from wbench_spacechem.levels import LevelError
 from wbench_spacechem.puzzles import DEFENSE_LEVELS, built_in, custom_puzzle, level_of
 from wbench_spacechem.saves import MAX_SAVE_BYTES, SavedExport, read_save
 from wbench_spacechem.solution import Solution
-from wbench_spacechem.verify import read_legal
+from wbench_spacechem.verify import read_export, read_legal
 
 
 class ExportFormat(SolutionFormat[Solution]):
@@ -22,7 +22,7 @@ class ExportFormat(SolutionFormat[Solution]):
     max_bytes = 20_000_000
 
     def read(self, text: str, puzzle: Puzzle) -> Solution:
-        return read_legal(level_of(puzzle), text)
+        return read_export(text)
 
     def write(self, solution: Solution, puzzle: Puzzle) -> str:
         return format.write(solution)
@@ -48,7 +48,7 @@ class ExportFormat(SolutionFormat[Solution]):
 
     def _is_legal(self, text: str, puzzle: Puzzle) -> bool:
         try:
-            self.read(text, puzzle)
+            read_legal(level_of(puzzle), text)
         except IllegalSolution:
             return False
         return True

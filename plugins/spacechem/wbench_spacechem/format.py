@@ -1,12 +1,18 @@
 """The Community Edition's solution export."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import Any
 
-from wbench_spacechem.chemistry import Cell
 from wbench_spacechem.solution import (
     DIRECTED_OPS,
+    MAP_HEIGHT,
+    MAP_WIDTH,
+    REACTOR_HEIGHT,
+    REACTOR_WIDTH,
     Annotation,
     Component,
     Direction,
@@ -88,12 +94,17 @@ def write_line(record: str, row: Iterable[object]) -> str:
 
 # Every valid beginning of a member line, so that one look-up checks type, direction, choice and layer.
 _INSTRUCTION_HEADS = {
-    write_line("MEMBER", _instruction_head(waldo, op, direction)): (waldo, op, direction)
+    _instruction_head(waldo, op, direction): (waldo, op, direction)
     for waldo in Waldo
     for op in Op
     for direction in (Direction if op in DIRECTED_OPS else [None])
 }
-_FEATURE_HEADS = {write_line("MEMBER", _feature_head(kind)): kind for kind in FeatureKind}
+_FEATURE_HEADS = {_feature_head(kind): kind for kind in FeatureKind}
+
+
+# A line as the index of the part of its block to which it adds, and what it adds. Parts 0 and 1 are pipes.
+_Entry = tuple[int, object]
+_INSTRUCTIONS, _FEATURES, _ANNOTATIONS = 2, 3, 4
 
 
 class Export(str):
@@ -120,25 +131,24 @@ def read(text: str) -> Solution:
         raise IllegalError(f"the export is over the limit of {MAX_EXPORT_CHARACTERS:,} characters")
     lines = _lines(text)
     number, line = next(lines, (1, ""))
+    common = _common_lines()
     blocks: list[_Block] = []
+    block = None
     try:
         level_name, author, claimed, title = _read_header(line)
         for number, line in lines:  # noqa: B007 - the handler below reports it
-            if blocks and line.startswith("MEMBER:"):
-                blocks[-1].add_member(line)
-            elif blocks and (match := _PIPE.fullmatch(line)):
-                block = blocks[-1]
-                block.pipes[match[1] == "1"].append((block.x + int(match[2]), block.y + int(match[3])))
-            elif match := _COMPONENT.fullmatch(line):
-                blocks.append(_Block(match[1], int(match[2]), int(match[3]), match[4].replace("''", "'")))
-            elif blocks and (match := _ANNOTATION.fullmatch(line)):
-                port, expanded, x, y = map(int, match.groups()[:4])
-                blocks[-1].annotations.append(Annotation(port, expanded, x, y, match[5].replace("''", "'")))
+            entry = common.get(line) or _read_line(line)
+            if isinstance(entry, _Block):
+                blocks.append(block := entry)
+            elif block is None:
+                raise IllegalError(f"a {line.partition(':')[0]} line comes before any COMPONENT line")
             else:
-                raise IllegalError(_explain_line(line, in_block=bool(blocks)))
+                block.parts[entry[0]].append(entry[1])
     except IllegalError as error:
         raise IllegalError(error.cause, line=number) from None
-    return Solution(level_name, tuple([block.finish() for block in blocks]), author, claimed, title)
+    solution = Solution(level_name, tuple([block.finish() for block in blocks]), author, claimed, title)
+    object.__setattr__(solution, "text", text)
+    return solution
 
 
 def _read_header(line: str) -> tuple[str, str, Score | None, str]:
@@ -209,36 +219,62 @@ class _Block:
 
     def __init__(self, type: str, x: int, y: int, label: str) -> None:
         self.type, self.x, self.y, self.label = type, x, y, label
-        self.instructions: list[Instruction] = []
-        self.features: list[Feature] = []
-        self.pipes: tuple[list[Cell], list[Cell]] = ([], [])
-        self.annotations: list[Annotation] = []
-
-    def add_member(self, line: str) -> None:
-        try:
-            head, x, y, element_type, element = line.rsplit(",", 4)
-            if element_type != "0":
-                raise ValueError
-            if head in _FEATURE_HEADS:
-                self.features.append(Feature(_FEATURE_HEADS[head], int(x), int(y)))
-            else:
-                waldo, op, direction = _INSTRUCTION_HEADS[head]
-                self.instructions.append(Instruction(waldo, op, int(x), int(y), direction, int(element)))
-        except (KeyError, ValueError):
-            raise IllegalError(_explain_member(line)) from None
+        self.parts: tuple[list[Any], ...] = ([], [], [], [], [])
 
     def finish(self) -> Component:
-        ports = 2 if self.pipes[1] else 1 if self.pipes[0] else 0
+        *offsets, instructions, features, annotations = self.parts
+        x, y = self.x, self.y
+        ports = 2 if offsets[1] else 1 if offsets[0] else 0
+        pipes = tuple([tuple([(x + dx, y + dy) for dx, dy in pipe]) for pipe in offsets[:ports]])
         return Component(
-            self.type,
-            self.x,
-            self.y,
-            tuple(self.instructions),
-            tuple(self.features),
-            tuple(map(tuple, self.pipes[:ports])),
-            self.label,
-            tuple(self.annotations),
+            self.type, x, y, tuple(instructions), tuple(features), pipes, self.label, tuple(annotations)
         )
+
+
+def _read_line(line: str) -> _Block | _Entry:
+    if match := _COMPONENT.fullmatch(line):
+        return _Block(match[1], int(match[2]), int(match[3]), match[4].replace("''", "'"))
+    if match := _MEMBER.fullmatch(line):
+        head = (match[1], int(match[2]), int(match[3]), int(match[4]))
+        x, y, element_type, element = map(int, match.groups()[4:])
+        if head in _INSTRUCTION_HEADS and element_type == 0:
+            waldo, op, direction = _INSTRUCTION_HEADS[head]
+            return _INSTRUCTIONS, Instruction(waldo, op, x, y, direction, element)
+        if head in _FEATURE_HEADS and element_type == 0:
+            return _FEATURES, Feature(_FEATURE_HEADS[head], x, y)
+        raise IllegalError(_explain_member(head, element_type))
+    if match := _PIPE.fullmatch(line):
+        return int(match[1]), (int(match[2]), int(match[3]))
+    if match := _ANNOTATION.fullmatch(line):
+        port, expanded, x, y = map(int, match.groups()[:4])
+        return _ANNOTATIONS, Annotation(port, expanded, x, y, match[5].replace("''", "'"))
+    record = line.partition(":")[0]
+    if record == "SOLUTION":
+        raise IllegalError("a second SOLUTION line, where one solution is expected")
+    raise IllegalError(
+        f"expected {_SHAPES[record]}" if record in _SHAPES else f"unknown kind of line {record[:40]!r}"
+    )
+
+
+@functools.cache
+def _common_lines() -> dict[str, _Entry]:
+    """What `_read_line` gives for nearly every legal member and pipe line.
+
+    Most runs are shorter than parsing their export would be, and a look-up is ten times quicker.
+    """
+    cells = [(x, y) for x in range(REACTOR_WIDTH) for y in range(REACTOR_HEIGHT)]
+    table: dict[str, _Entry] = {}
+    for head, (waldo, op, direction) in _INSTRUCTION_HEADS.items():
+        start = write_line("MEMBER", head)
+        table |= {
+            f"{start},{x},{y},0,0": (_INSTRUCTIONS, Instruction(waldo, op, x, y, direction)) for x, y in cells
+        }
+    for head, kind in _FEATURE_HEADS.items():
+        start = write_line("MEMBER", head)
+        table |= {f"{start},{x},{y},0,0": (_FEATURES, Feature(kind, x, y)) for x, y in cells}
+    for port, dx, dy in product((0, 1), range(-MAP_WIDTH, MAP_WIDTH), range(-MAP_HEIGHT, MAP_HEIGHT)):
+        table[f"PIPE:{port},{dx},{dy}"] = port, (dx, dy)
+    return table
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
@@ -257,35 +293,18 @@ def _part(line: str) -> str:
     return "" if line.startswith("COMPONENT:") else "annotation"
 
 
-def _explain_line(line: str, in_block: bool) -> str:
-    record = line.partition(":")[0]
-    if record == "SOLUTION":
-        return "a second SOLUTION line, where one solution is expected"
-    if record not in _SHAPES:
-        return f"unknown kind of line {record[:40]!r}"
-    if record != "COMPONENT" and not in_block:
-        return f"a {record} line comes before any COMPONENT line"
-    return f"expected {_SHAPES[record]}"
-
-
-def _explain_member(line: str) -> str:
-    match = _MEMBER.fullmatch(line)
-    if not match:
-        return f"expected {_SHAPES['MEMBER']}"
-    if match[1] == "instr-control":
+def _explain_member(head: Row, element_type: int) -> str:
+    member_type = str(head[0])
+    if member_type == "instr-control":
         return "instr-control exists only in defense levels"
-    valid = [
-        head.split(",")[1:]
-        for head in (*_INSTRUCTION_HEADS, *_FEATURE_HEADS)
-        if head.startswith(f"MEMBER:'{match[1]}',")
-    ]
+    valid = [known for known in (*_INSTRUCTION_HEADS, *_FEATURE_HEADS) if known[0] == member_type]
     if not valid:
-        return f"unknown member type {match[1][:40]!r}"
-    for at, name in enumerate(("direction", "choice", "layer")):
-        allowed = list(dict.fromkeys(fields[at] for fields in valid))
-        if match[2 + at] not in allowed:
-            return f"the {name} of {match[1]} is {' or '.join(allowed)}, not {match[2 + at]}"
-    return f"the element type is 0, not {match[7]}"
+        return f"unknown member type {member_type[:40]!r}"
+    for at, name in enumerate(("direction", "choice", "layer"), 1):
+        allowed = list(dict.fromkeys(known[at] for known in valid))
+        if head[at] not in allowed:
+            return f"the {name} of {member_type} is {' or '.join(map(str, allowed))}, not {head[at]}"
+    return f"the element type is 0, not {element_type}"
 
 
 def _header_field(text: str) -> str:

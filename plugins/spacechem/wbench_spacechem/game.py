@@ -10,7 +10,6 @@ from wbench import (
     Call,
     Checks,
     Game,
-    IllegalSolution,
     Objective,
     PlayStyle,
     Published,
@@ -23,9 +22,8 @@ from wbench import (
 )
 from wbench_spacechem import format, puzzles, reference
 from wbench_spacechem.files import ExportFormat
-from wbench_spacechem.legality import build
-from wbench_spacechem.solution import IllegalError, Score, Solution
-from wbench_spacechem.verify import judge
+from wbench_spacechem.solution import Score, Solution
+from wbench_spacechem.verify import judge, legal_factory
 
 _CYCLE_RANGE = (ge(1), le(10**12))
 
@@ -69,10 +67,7 @@ class SpaceChem(Game[Solution]):
         return [Call("load_solution", {"export": format.write(solution)}), Call("run")]
 
     def verify(self, puzzle: Puzzle, solution: Solution, checks: Checks) -> Verdict:
-        try:
-            factory = build(puzzles.level_of(puzzle), solution)
-        except IllegalError as error:
-            raise IllegalSolution(f"Illegal: {error.cause}.", "illegal") from None
+        factory = legal_factory(puzzles.level_of(puzzle), solution)
         return judge(factory, self.max_cycles, precognition=not checks.quick).verdict(solution.claimed)
 
     def confirm(self, puzzle: Puzzle, solution: Solution, verdict: Verdict) -> Verdict:

@@ -43,6 +43,7 @@ _DEFAULT_STARTS = (
     Instruction(Waldo.RED, Op.START, 4, 1, Direction.LEFT),
     Instruction(Waldo.BLUE, Op.START, 4, 6, Direction.LEFT),
 )
+_RESEARCH_SITE = (2, 0)
 _RESEARCH_PIPES = (((6, 1),), ((6, 2),))
 
 # What a map cell holds, as bits. A bend takes both pipe bits.
@@ -89,6 +90,8 @@ def build(level: Level, solution: Solution) -> Factory:
         if position in blocks:
             raise IllegalError(f"two blocks stand at {position}", place=Place(index))
         blocks[position] = index
+        if level.is_research and position != _RESEARCH_SITE:
+            raise IllegalError(f"a research level has one block, at {_RESEARCH_SITE}", place=Place(index))
         if position in fixed:
             building = fixed[position].building
         else:
@@ -200,8 +203,11 @@ def _checked_block(level: Level, building: Building, component: Component, index
     elif component.instructions or component.features:
         part = "instruction" if component.instructions else "feature"
         raise IllegalError(f"a {kind.name} holds no instructions or features", place=Place(index, part))
-    if level.is_research and component.pipes in ((), _RESEARCH_PIPES):
-        # The game writes both pipes of a research reactor, even with no omega zone; other writers omit both.
+    if level.is_research:
+        # The game writes both pipes of a research reactor, even with no omega zone; others omit them.
+        for port, (pipe, given) in enumerate(zip(component.pipes, _RESEARCH_PIPES, strict=False)):
+            if pipe not in ((), given):
+                raise IllegalError("a research level's pipes are locked", place=Place(index, f"pipe {port}"))
         return component if component.pipes == building.pipes else evolve(component, pipes=building.pipes)
     if len(component.pipes) != len(building.pipes) or not all(component.pipes):
         cause = (
@@ -277,17 +283,17 @@ def _lay_pipe(pipe: Pipe, ground: bytearray, where: Place) -> None:
             next_x, next_y = pipe[at + 1]
             if abs(next_x - x) + abs(next_y - y) != 1:
                 cause = f"a pipe jumps from {x, y} to {next_x, next_y}"
-                raise IllegalError(cause, place=where._replace(index=at + 1))
+                raise IllegalError(cause, place=where._replace(at=at + 1))
             leaves = _ACROSS if next_y == y else _ALONG
         if not (0 <= x < MAP_WIDTH and 0 <= y < MAP_HEIGHT):
-            raise IllegalError(f"a pipe leaves the map at {x, y}", place=where._replace(index=at))
+            raise IllegalError(f"a pipe leaves the map at {x, y}", place=where._replace(at=at))
         held = ground[y * MAP_WIDTH + x]
         if held:
             if (x, y) in pipe[:at]:
-                raise IllegalError(f"a pipe revisits its own cell {x, y}", place=where._replace(index=at))
+                raise IllegalError(f"a pipe revisits its own cell {x, y}", place=where._replace(at=at))
             if held & (_SOLID | entered | leaves):
                 cause = f"the pipe from {pipe[0]} runs into {_describe(held)} at {x, y}"
-                raise IllegalError(cause, place=where._replace(index=at))
+                raise IllegalError(cause, place=where._replace(at=at))
         ground[y * MAP_WIDTH + x] = held | entered | leaves
         entered = leaves
 

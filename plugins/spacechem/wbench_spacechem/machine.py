@@ -17,7 +17,7 @@ from wbench_spacechem.legality import Factory, Unit
 from wbench_spacechem.levels import Level
 from wbench_spacechem.solution import FeatureKind, Op
 
-_COMMANDS = {op: getattr(state, op.name) for op in Op if op not in (Op.ARROW, Op.START)}
+_COMMANDS: dict[Op, int] = {op: getattr(state, op.name) for op in Op if op not in (Op.ARROW, Op.START)}
 _ROLES = {
     Role.REACTOR: state.REACTOR_ROLE,
     Role.OUTPUT: state.OUTPUT_ROLE,
@@ -46,8 +46,8 @@ _ARROW, _COMMAND, _BRANCH, _ELEMENT = (_offset(state.SLOT, name) for name in sta
 
 def load(factory: Factory, find_loops: bool) -> tuple[Machine, Checkpoint]:
     """The arrays of a factory. Pipes have the indices of its links; tanks and one unused pipe follow."""
-    sources, samples, first_samples, stride = _level_tables(factory.level)
-    sources = np.frombuffer(bytearray(sources), state.SOURCE)
+    source_bytes, samples, first_samples, stride = _level_tables(factory.level)
+    sources = np.frombuffer(bytearray(source_bytes), state.SOURCE)
     lengths = [len(link.cells) for link in factory.links]
     unused = len(lengths)
     queues = [(length, length - 1) for length in lengths] + [(0, 0)]
@@ -60,7 +60,8 @@ def load(factory: Factory, find_loops: bool) -> tuple[Machine, Checkpoint]:
 
     units: list[tuple[int, ...]] = []
     reactors = bytearray()
-    reactor_units, source_pipes = [], []
+    reactor_units: list[int] = []
+    source_pipes = []
     for number, unit in enumerate(factory.units):
         building = unit.building
         index = first_samples.get((building.x, building.y), NONE)

@@ -84,12 +84,14 @@ def built_in(id: str) -> Puzzle | None:
     return _built_in().get(id)
 
 
+@functools.cache
 def level(id: str) -> Level:
-    return level_of(_built_in()[id])
+    return parse_level(id, dict(_built_in()[id].data))
 
 
 def level_of(puzzle: Puzzle) -> Level:
-    return _parsed(puzzle.id, json.dumps(puzzle.data))
+    is_built_in = _built_in().get(puzzle.id) is puzzle
+    return level(puzzle.id) if is_built_in else _parsed(puzzle.id, json.dumps(puzzle.data))
 
 
 @functools.lru_cache(maxsize=1024)

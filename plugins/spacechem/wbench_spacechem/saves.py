@@ -38,7 +38,7 @@ def read_save(path: Path) -> list[SavedExport]:
         for table, columns in _PARTS.items():
             for owner, *row in save.execute(f"SELECT component_id, {columns} FROM {table} ORDER BY rowid"):
                 parts[owner].append(format.write_line(table.upper(), row))
-        blocks = defaultdict(list)
+        blocks: dict[str, list[str]] = defaultdict(list)
         query = "SELECT rowid, level_id, type, x, y, coalesce(name, '') FROM Component ORDER BY rowid"
         for rowid, slot, *row in save.execute(query):
             blocks[str(slot)] += [format.write_line("COMPONENT", row), *parts[rowid]]

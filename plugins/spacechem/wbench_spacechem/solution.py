@@ -3,7 +3,7 @@
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import field, frozen
 
 from wbench_spacechem.chemistry import Cell
 
@@ -133,22 +133,26 @@ class Component:
 
 @frozen
 class Solution:
-    """An export. `claimed` is the score in its header, which nothing has checked."""
+    """An export. `claimed` is the score in its header, which nothing has checked.
+
+    `text` is what it was read from, so that a broken rule can name its line. An edited copy has none.
+    """
 
     level_name: str
     components: tuple[Component, ...] = ()
     author: str = "wbench"
     claimed: Score | None = None
     title: str = ""
+    text: str = field(default="", init=False, eq=False, repr=False)
 
 
 class Place(NamedTuple):
-    """A part of a solution: a component's index, and within it the `index`-th entry of `part`."""
+    """A part of a solution: a component's index, and within it the entry `at` of `part`."""
 
     component: int
     part: str = ""
     """One of "instruction", "feature", "pipe 0" and "pipe 1", or empty for the component itself."""
-    index: int = 0
+    at: int = 0
 
 
 class IllegalError(ValueError):

@@ -63,17 +63,34 @@ def judge(
     return Judgement(factory, outcome, check_precognition(simulation, check) if is_checked else None)
 
 
-def read_legal(level: Level, text: str) -> Solution:
-    """Read an export and check the building rules, or raise `IllegalSolution` with the line and cause."""
+def read_export(text: str) -> Solution:
+    """Read an export, or raise `IllegalSolution` with the line and cause."""
     try:
-        solution = format.read(text)
-        build(level, solution)
+        return format.read(text)
     except IllegalError as error:
-        line = format.line_of(error.place, text) if error.place else error.line
-        if line is None:
-            raise IllegalSolution(f"Illegal: {error.cause}.", "illegal") from None
-        raise IllegalSolution(f"Line {line}: {error.cause}.", "illegal", line=line) from None
+        raise _refusal(error.cause, error.line) from None
+
+
+def legal_factory(level: Level, solution: Solution) -> Factory:
+    """Check the building rules, or raise `IllegalSolution` with the cause and, for an export, the line."""
+    try:
+        return build(level, solution)
+    except IllegalError as error:
+        line = format.line_of(error.place, solution.text) if error.place and solution.text else None
+        raise _refusal(error.cause, line) from None
+
+
+def read_legal(level: Level, text: str) -> Solution:
+    """Read an export and check it against a level."""
+    solution = read_export(text)
+    legal_factory(level, solution)
     return solution
+
+
+def _refusal(cause: str, line: int | None) -> IllegalSolution:
+    if line is None:
+        return IllegalSolution(f"Illegal: {cause}.", "illegal")
+    return IllegalSolution(f"Line {line}: {cause}.", "illegal", line=line)
 
 
 def _evidence(factory: Factory, failure: Failure) -> dict[str, Any]:
