@@ -3,6 +3,7 @@
 The public API is the names listed here, `wbench.jit`, `wbench.cli` and `wbench.hookspecs`.
 """
 
+from wbench._authoring.check import Finding, check
 from wbench._contract.errors import (
     BadMove,
     EpisodeOver,
@@ -69,6 +70,7 @@ __all__ = [
     "Estimate",
     "Event",
     "Executor",
+    "Finding",
     "Game",
     "IllegalSolution",
     "Image",
@@ -107,6 +109,7 @@ __all__ = [
     "UsageError",
     "Verdict",
     "Verified",
+    "check",
     "compare",
     "covers",
     "evaluate",

@@ -59,6 +59,9 @@ class Registry:
         self._manager.unregister(name=name)
         self._collected.clear()
 
+    def plugin_names(self) -> list[str]:
+        return [name for name, _ in self._manager.list_name_plugin()]
+
     def games(self) -> dict[str, type[Game]]:
         games = self._collect("wbench_games", Game, lambda game: [game.name])
         return {game.name: game for game in games}

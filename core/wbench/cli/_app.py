@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 from wbench._contract.errors import UsageError
 from wbench._contract.text import printable
 from wbench._runs.registry import registry
-from wbench.cli import _listing, _running, _scoring
+from wbench.cli import _authoring, _listing, _running, _scoring
 from wbench.cli._output import say
 
 _MISUSE = 2
@@ -59,7 +59,7 @@ def build_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    own = [_running.app, _scoring.app, _listing.app]
+    own = [_running.app, _scoring.app, _listing.app, _authoring.app]
     taken = [c.name or getattr(c.callback, "__name__", "") for part in own for c in part.registered_commands]
     for part in [*own, *registry().commands(taken)]:
         app.add_typer(part)

@@ -1,0 +1,156 @@
+"""Episodes on a Dask cluster. Workers write no files: events stream back to the runner."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import pickle
+import uuid
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+import attrs
+from attrs.validators import gt
+
+import wbench
+
+_Finished = tuple[wbench.Outcome, list[wbench.Event]] | None
+
+_ATTEMPTS = 5
+_CONNECT_SECONDS = 10
+_SLOTS_PER_WORKER = 256  # An episode mostly waits for its model, and takes no thread while it does.
+_POLL_SECONDS = 0.2
+
+
+@attrs.frozen
+class DaskExecutor(wbench.Executor):
+    """A Dask cluster, local or at a scheduler's address. Needs the extra `dask`."""
+
+    name = "dask"
+    packages = ("distributed",)
+
+    address: str | None = wbench.option(None, "The scheduler, as tcp://HOST:PORT. By default a local one.")
+    workers: int = wbench.option(2, "Processes of the local cluster.", gt(0))
+
+    @contextlib.asynccontextmanager
+    async def open(self, game: wbench.Game, agent: wbench.Agent) -> AsyncIterator[wbench.RunEpisode]:
+        wbench.require_extra("dask", "distributed")
+        import distributed
+
+        dask: Any = distributed
+        async with contextlib.AsyncExitStack() as stack:
+            cluster = self.address or await stack.enter_async_context(
+                dask.LocalCluster(
+                    n_workers=self.workers,
+                    threads_per_worker=_SLOTS_PER_WORKER,
+                    memory_limit=0,
+                    host="127.0.0.1",
+                    protocol="tcp",
+                    dashboard_address="127.0.0.1:0",
+                    silence_logs=logging.CRITICAL,
+                    asynchronous=True,
+                )
+            )
+            try:
+                client = dask.Client(
+                    cluster, asynchronous=True, set_as_default=False, timeout=_CONNECT_SECONDS
+                )
+                await stack.enter_async_context(client)
+            except (OSError, ValueError) as error:
+                raise wbench.UsageError(f"Cannot reach a Dask scheduler at {self.address}: {error}") from None
+            yield _Dispatcher(client, agent).run_episode
+
+
+@attrs.frozen
+class _Attempt:
+    """One try at an episode on one worker. `log` is the runner's copy, and the only one that counts."""
+
+    log: list[wbench.Event]
+    sink: wbench.Sink
+
+    def accept(self, position: int, event: wbench.Event) -> None:
+        if position == len(self.log):
+            self.log.append(event)
+            self.sink(event)
+
+
+class _Dispatcher:
+    def __init__(self, client: Any, agent: wbench.Agent) -> None:
+        self._client, self._agent = client, agent
+        self._topic = f"wbench-{uuid.uuid4().hex}"
+        self._attempts: dict[str, _Attempt] = {}
+        client.subscribe_topic(self._topic, self._receive)
+
+    async def run_episode(
+        self, spec: wbench.EpisodeSpec, events: Sequence[wbench.Event], sink: wbench.Sink
+    ) -> wbench.Outcome:
+        log = list(events)
+        for _ in range(_ATTEMPTS):
+            if outcome := await self._try(spec, _Attempt(log, sink)):
+                return outcome
+        last_events: list[wbench.Event] = []
+        episode = await asyncio.to_thread(wbench.Episode, spec, last_events.append, events=log)
+        episode.end("fault", wbench.ProviderFault(f"Its worker was lost {_ATTEMPTS} times."))
+        for event in last_events:
+            sink(event)
+        return await asyncio.to_thread(episode.judge)
+
+    async def _try(self, spec: wbench.EpisodeSpec, attempt: _Attempt) -> wbench.Outcome | None:
+        """None if the worker was lost."""
+        import distributed
+
+        dask: Any = distributed
+        key = f"episode-{uuid.uuid4().hex}"
+        self._attempts[key] = attempt
+        # As bytes, or Dask would search the puzzle's data for keys of other tasks.
+        job = pickle.dumps((self._agent, spec, attempt.log))
+        future = self._client.submit(_play_on_worker, self._topic, key, job, key=key, pure=False)
+        try:
+            finished: _Finished = await future
+        except dask.KilledWorker:
+            return None
+        finally:
+            del self._attempts[key]
+            future.release()
+        if finished is None:
+            return None
+        await dask.Event(key, client=self._client).clear()
+        outcome, log = finished
+        for position, event in enumerate(log):  # The result can overtake the last events.
+            attempt.accept(position, event)
+        return outcome
+
+    def _receive(self, stamped: tuple[float, Any]) -> None:
+        key, position, event = stamped[1]
+        if attempt := self._attempts.get(key):
+            attempt.accept(position, wbench.Event(*json.loads(event)))
+
+
+async def _play_on_worker(topic: str, key: str, job: bytes) -> _Finished:
+    import distributed
+
+    dask: Any = distributed
+    worker = dask.get_worker()
+    # Dask runs a lost worker's task again with its old arguments, which lack the events since then.
+    started = dask.Event(key, client=dask.get_client())
+    if await started.is_set():
+        return None
+    await started.set()
+    agent, spec, log = await asyncio.to_thread(pickle.loads, job)
+
+    def sink(event: wbench.Event) -> None:
+        worker.log_event(topic, [key, len(log), json.dumps([event.kind, event.seconds, event.data])])
+        log.append(event)
+
+    async def play() -> wbench.Outcome:
+        async with wbench.LocalExecutor().open(spec.game, agent) as run_episode:
+            return await run_episode(spec, list(log), sink)
+
+    playing = asyncio.create_task(play())
+    try:
+        # Dask does not stop a running task that nobody waits for, and this one may be spending money.
+        while not playing.done() and worker.state.tasks[key].state != "cancelled":
+            await asyncio.wait([playing], timeout=_POLL_SECONDS)
+        return (playing.result(), log) if playing.done() else None
+    finally:
+        playing.cancel()

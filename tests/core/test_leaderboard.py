@@ -1,0 +1,93 @@
+import pytest
+
+import wbench
+
+HEADER = "puzzle_id,model,terms,largest\n"
+
+
+@pytest.fixture
+def runs(sums, tmp_path):
+    def run(name, **settings):
+        return wbench.evaluate("sums", out=tmp_path / name, **settings)
+
+    return {
+        "halves": run("halves"),
+        "thirds": run("thirds", agent_options={"parts": 3}),
+        "partial": run("partial", limit=2),
+        "assisted": run("assisted", game_options={"assisted": True}),
+    }
+
+
+def rows(board):
+    return [(e.rank, e.run.path.name if e.run else e.agent, e.marks) for e in board.entries]
+
+
+def test_partial_and_assisted_runs_are_marked_and_not_ranked(runs):
+    assert rows(wbench.leaderboard("sums", list(runs.values()), rank_by="record_proximity")) == [
+        (1, "thirds", ()),
+        (2, "halves", ()),
+        (3, "Elder", ("another harness",)),
+        (None, "partial", ("partial: 2 of 4 puzzles",)),
+        (None, "assisted", ("assisted",)),
+    ]
+
+
+def test_equal_rows_share_a_rank(runs):
+    assert [rank for rank, *_ in rows(wbench.leaderboard("sums", [runs["halves"], runs["thirds"]]))] == [
+        1,
+        1,
+        3,
+    ]
+
+
+def test_all_rows_are_scored_against_one_reference(sums, tmp_path):
+    run = wbench.evaluate("sums", game_options={"record_terms": 2}, out=tmp_path / "run")
+    entry = wbench.leaderboard("sums", [run]).entries[0]
+    assert (run.table.estimates()["proximity_terms"].mean, entry.estimates["proximity_terms"].mean) == (
+        200,
+        100,
+    )
+
+
+def test_filtering_and_pooling(runs):
+    board = wbench.leaderboard(
+        "sums", [runs["halves"], runs["thirds"]], groups={"difficulty": "easy"}, pool=True
+    )
+    assert [entry.puzzles_solved for entry in board.entries] == [2, 2, 1, 2]
+    pooled = board.entries[-1].estimates
+    assert (pooled["new_frontier_points"].mean, pooled["record_proximity"].mean) == (2, 100)
+    with pytest.raises(wbench.UsageError, match="Did you mean 'easy'"):
+        wbench.leaderboard("sums", groups={"difficulty": "esay"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [HEADER + "p.1,Mine,2,6\n", "\ufeff\r\n Puzzle_ID ;Model;TERMS;largest\r\n;;;\r\np.1 ;Mine;2.0;6\r\n"],
+)
+def test_points_are_scored_over_the_whole_suite(sums, tmp_path, text):
+    (tmp_path / "points.csv").write_bytes(text.encode())
+    [entry] = wbench.leaderboard("sums", points=tmp_path / "points.csv").entries
+    assert (entry.agent, entry.puzzles_solved) == ("Mine", 1)
+    assert entry.estimates["sum_score"].mean == pytest.approx(100 * 7 / 8 / 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("puzzle_id,model,terms\n", "No column 'largest'"),
+        (HEADER + "p.1,M,2,nan\n", "line 2: largest is 'nan'"),
+        (HEADER + "p.1,M,2\n", "line 2: largest is ''"),
+        (HEADER + "p1,M,2,6\n", "Did you mean 'p.1'"),
+        (HEADER, "holds no points"),
+    ],
+)
+def test_bad_points_are_refused_with_the_cause(sums, tmp_path, text, cause):
+    (tmp_path / "points.csv").write_text(text)
+    with pytest.raises(wbench.UsageError, match=cause):
+        wbench.leaderboard("sums", points=tmp_path / "points.csv")
+
+
+def test_comparing_pairs_the_shared_puzzles(runs):
+    gap = wbench.compare(runs["thirds"], runs["partial"])["proximity_largest"]
+    assert (gap.puzzles, gap.first, gap.second) == (2, 100, pytest.approx(200 / 3))
+    assert gap.difference.low < gap.difference.mean == pytest.approx(100 / 3)

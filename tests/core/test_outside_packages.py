@@ -1,0 +1,117 @@
+"""The scaffolds and the examples, really installed."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from tests.processes import ROOT
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A folder with every package installed into `site`, beside this environment's wbench."""
+    home = tmp_path_factory.mktemp("home")
+    python(home, "wbench", "new", "game", "pegs")
+    python(home, "wbench", "new", "agent", "my-bot")
+    for example in (ROOT / "examples").glob("wbench-*"):
+        if shutil.which("cc") or not list(example.glob("*.c")):
+            shutil.copytree(example, home / example.name)
+    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
+    python(home, "pip", "install", *offline, "--target", "site", *home.glob("wbench-*"))
+    return home
+
+
+def python(home, module, *arguments, status=0):
+    environment = os.environ | {"PYTHONPATH": str(home / "site")}
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    done = subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def wbench(home, *arguments):
+    return [json.loads(line) for line in python(home, "wbench", *arguments, "--json").stdout.splitlines()]
+
+
+def test_the_scaffolds_pass_their_own_tests(home):
+    assert "4 passed" in python(home, "pytest", "-q", "wbench-pegs", "wbench-my-bot").stdout
+
+
+def test_a_simple_game_takes_under_100_lines(home):
+    assert len((home / "wbench-pegs/wbench_pegs/__init__.py").read_text().splitlines()) < 100
+
+
+@pytest.mark.full
+def test_the_scaffolds_are_typed(home):
+    python(home, "mypy", "--strict", "wbench-pegs/wbench_pegs", "wbench-my-bot/wbench_my_bot")
+
+
+def test_a_scaffold_overwrites_nothing(cli, tmp_path):
+    (tmp_path / "wbench-pegs").mkdir()
+    assert "File exists" in cli("new", "game", "pegs").stderr
+    assert not list((tmp_path / "wbench-pegs").iterdir())
+
+
+def test_a_scaffolded_game_is_scored_replayed_and_reported(home):
+    [run] = wbench(home, "eval", "--game", "pegs", "--out", "pegs")
+    [again] = wbench(home, "eval", "--game", "pegs", "--agent", "replay", "-a", "from=pegs/solutions")
+    assert run["metrics"]["solved"]["mean"] == again["metrics"]["solved"]["mean"] == 100
+    python(home, "wbench", "report", "pegs", "--out", "pegs.html")
+    assert "pegs-9" in (home / "pegs.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_the_game_in_c(home):
+    assert [row["problem"] for row in wbench(home, "check", "sortnet")] == [None] * 11
+    (home / "wires-4.best.txt").write_text("0:1\n2:3\n0:2\n1:3\n1:2\n")
+    assert wbench(home, "verify", "wires-4.best.txt")[0]["score"] == {"comparators": 5, "depth": 3}
+    (home / "wires-4.short.txt").write_text("0:1\n2:3\n0:2\n1:3\n")
+    assert "does not sort" in python(home, "wbench", "verify", "wires-4.short.txt", status=1).stdout
+
+
+def test_the_http_agent(home):
+    class Policy(BaseHTTPRequestHandler):
+        def do_POST(self):
+            puzzle = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["data"]
+            ways = {0: []}
+            for paid in range(puzzle["amount"]):
+                ways |= {paid + coin: [*ways[paid], coin] for coin in puzzle["coins"] if paid in ways}
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(
+                json.dumps({"tool": "pay", "arguments": {"coins": ways[puzzle["amount"]]}}).encode()
+            )
+
+    with HTTPServer(("127.0.0.1", 0), Policy) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"url=http://127.0.0.1:{server.server_port}/"
+        [run] = wbench(home, "eval", "--game", "pegs", "--agent", "http", "-a", url, "--jobs", 2)
+        server.shutdown()
+    assert (run["metrics"]["solved"]["mean"], run["errors"]) == (100, 0)
+
+
+def test_a_format_and_a_scorer_added_to_sparc(home):
+    [run] = wbench(home, "eval", "--game", "sparc", "--limit", 20, "--out", "sparc")
+    solved = run["metrics"]["solved"]["mean"]
+    assert 0 < solved < 100 and run["metrics"]["near_miss"]["mean"] == pytest.approx(100 - solved)
+    (home / "convert.py").write_text(CONVERT)
+    python(home, "convert")
+    verdicts = python(home, "wbench", "verify", "moves", "--json", status=1).stdout
+    assert (verdicts.count("\n"), verdicts.count('"passed"')) == (20, round(solved / 5))
+
+
+CONVERT = """
+import pathlib, wbench
+run = wbench.Run("sparc")
+native, moves = wbench.registry().formats(run.game)
+pathlib.Path("moves").mkdir()
+for puzzle, result in zip(run.puzzles, run.results):
+    solution = native.read(run.solution_text(result.submissions[0]), puzzle)
+    pathlib.Path("moves", puzzle.id + ".moves").write_text(moves.write(solution, puzzle))
+"""

@@ -1,0 +1,95 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wbench
+from tests.toy import OBJECTIVES, Sums, SumScorer
+from wbench._scoring.intervals import estimate
+
+
+def passed(terms, largest, standing="clean"):
+    return wbench.Verdict("passed", {"terms": terms, "largest": largest}, standing=standing)
+
+
+def pareto(*verdicts):
+    result = wbench.Result(episode="e", puzzle="p.1", submissions=tuple(map(wbench.Submission, verdicts)))
+    return SumScorer().score_episode(Sums(), Sums().puzzles("default")[0], result)
+
+
+def test_passes_and_failures_get_wilsons_interval():
+    # The first and third examples of Newcombe (1998).
+    found = estimate([100] * 81 + [0] * 182, (0, 100))
+    assert (found.low, found.high) == pytest.approx((25.53, 36.62), abs=0.01)
+    assert estimate([0] * 20, (0, 100)).high == pytest.approx(16.11, abs=0.01)
+    assert estimate([100] * 20, (0, 100)).low == pytest.approx(83.89, abs=0.01)
+
+
+def test_unbounded_values_get_students_interval():
+    assert estimate([1, 2, 3], None).high == pytest.approx(2 + 4.303 / 3**0.5)
+    assert estimate([0, 2] * 8, None).high == pytest.approx(1 + 2.1314 / 15**0.5, abs=1e-3)
+    assert estimate([5], None).low is None
+
+
+@given(st.lists(st.floats(0, 150), min_size=1, max_size=30))
+def test_an_interval_holds_its_mean_and_stays_in_range(values):
+    found = estimate(values, (0, 100))
+    assert -1e-9 <= found.low <= found.mean <= found.high <= max(100, *values) + 1e-9
+    assert found.low < found.high
+
+
+@pytest.mark.parametrize("count", [5, 55])
+def test_intervals_cover_the_true_mean_about_95_times_in_100(count):
+    draw = random.Random(1)
+    samples = ([draw.uniform(40, 100) * (draw.random() < 0.8) for _ in range(count)] for _ in range(1000))
+    covered = sum(found.low <= 56 <= found.high for found in (estimate(s, (0, 100)) for s in samples))
+    assert covered >= 920
+
+
+def test_repeats_of_many_puzzles_do_not_narrow_the_interval_but_those_of_one_do():
+    metrics = {"solved": wbench.Metric("solved")}
+
+    def low(puzzles, repeats):
+        values = {"solved": {str(puzzle): [100] * repeats for puzzle in range(puzzles)}}
+        return wbench.ScoreTable(metrics, values).estimates()["solved"].low
+
+    assert low(5, 20) == low(5, 1) == low(1, 5) > low(1, 1)
+
+
+def test_pareto_metrics_by_hand():
+    # The reference is 1/12 and 3/4, so the box is 6 by 24.
+    found = pareto(passed(2, 6), passed(5, 8))
+    assert found["record_proximity"] == pytest.approx(100 * (1 / 2 + 4 / 6) / 2)
+    assert found["sum_score"] == pytest.approx(100 * 7 / 8)
+    assert found["hypervolume_3d"] == pytest.approx(100 * 4 * 18 / (2 * 12 + 3 * 20))
+    assert found["frontier_coverage"] == pytest.approx(50)
+    assert (found["new_frontier_points"], found["outright_records"]) == (1, 0)
+
+
+def test_a_tie_is_not_new_and_a_record_is_not_capped():
+    assert pareto(passed(3, 4))["new_frontier_points"] == 0
+    record = pareto(passed(6, 2))
+    assert (record["proximity_largest"], record["outright_records"]) == (200, 1)
+
+
+def test_gaming_the_tests_earns_nothing():
+    assert set(pareto(passed(1, 1, "void"), wbench.Verdict("failed")).values()) == {0}
+
+
+def test_a_tainted_point_counts_for_ratios_but_displaces_nothing():
+    found = pareto(passed(2, 6), passed(1, 4, "tainted"))
+    assert found["record_proximity"] == 100
+    assert (found["new_frontier_points"], found["tainted_points"], found["outright_records"]) == (1, 1, 0)
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5))))
+def test_the_frontier_is_the_set_of_undominated_scores(points):
+    best = {p for p in points if not any(q != p and q[0] <= p[0] and q[1] <= p[1] for q in points)}
+    kept = wbench.frontier([passed(*point) for point in points], OBJECTIVES)
+    assert sorted(points[index] for index in kept) == sorted(best)
+
+
+def test_an_objective_can_be_maximised():
+    objectives = (wbench.Objective("terms", higher_is_better=True), OBJECTIVES[1])
+    assert wbench.frontier([passed(1, 5), passed(2, 5)], objectives) == [1]
