@@ -47,9 +47,10 @@ from wbench._runs.compare import Difference, compare
 from wbench._runs.launch import evaluate, resume, sweep
 from wbench._runs.leaderboard import Entry, Leaderboard, leaderboard
 from wbench._runs.manifest import Manifest
+from wbench._runs.plan import episode_specs
 from wbench._runs.registry import Registry, registry
 from wbench._runs.rescore import rescore
-from wbench._runs.run import Run, load_runs
+from wbench._runs.run import Run, load_runs, score_table
 from wbench._runs.runner import Progress
 from wbench._runs.verify import Verified, verify
 from wbench._scoring.intervals import Estimate
@@ -112,6 +113,7 @@ __all__ = [
     "check",
     "compare",
     "covers",
+    "episode_specs",
     "evaluate",
     "frontier",
     "hookimpl",
@@ -128,6 +130,7 @@ __all__ = [
     "rescore",
     "resume",
     "safe_name",
+    "score_table",
     "sweep",
     "tool",
     "unknown",

@@ -44,8 +44,8 @@ class Lossy(toy.SumFormat):
         return (sum(super().read(text, puzzle)),)
 
 
-def verify_generously(self, puzzle, solution, checks):
-    verdict = toy.Sums.verify(self, puzzle, solution, checks)
+def verify_generously(self, puzzle, solution, checks, verify=toy.Sums.verify):
+    verdict = verify(self, puzzle, solution, checks)
     return attrs.evolve(verdict, score={"terms": 0, "largest": 0}) if checks.quick else verdict
 
 

@@ -36,7 +36,7 @@ def test_each_broken_plugin_is_named_with_its_cause_and_the_others_work(tmp_path
         [sys.executable, "-m", "wbench", "games"], env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0 and "sparc: " in done.stdout
-    warnings = {text.split("'")[1]: text for text in done.stderr.split("Plugin ")[1:] if text.startswith("'")}
+    warnings = {line.split("'")[1]: line for line in done.stderr.splitlines()}
     assert {name: cause in warnings[name] for name, (_, cause) in BROKEN.items()} == dict.fromkeys(
         BROKEN, True
     )

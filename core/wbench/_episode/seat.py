@@ -17,7 +17,7 @@ _Value = TypeVar("_Value")
 
 
 class Seat:
-    """An episode as an async agent sees it.
+    """An episode as an async agent sees it. A bridge can make one with `Seat(episode)`.
 
     When an episode is resumed, its agent starts from the top, and `call`, `turn` and `checkpoint` hand back
     the logged results until the log runs out. So an agent resumes with no code for it, provided that it is
@@ -30,7 +30,9 @@ class Seat:
             answers out of `game` and `puzzle`.
     """
 
-    def __init__(self, episode: Episode, flush: Callable[[], None], past: Sequence[Event] = ()) -> None:
+    def __init__(
+        self, episode: Episode, flush: Callable[[], None] = lambda: None, past: Sequence[Event] = ()
+    ) -> None:
         self._episode = episode
         self._flush = flush
         self._past = deque(event for event in past if event.kind in ("call", "turn", "checkpoint"))

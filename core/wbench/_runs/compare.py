@@ -6,7 +6,7 @@ import attrs
 
 from wbench._contract.errors import UsageError
 from wbench._contract.scorer import Metric
-from wbench._runs.run import Run
+from wbench._runs.run import Run, score_table
 from wbench._scoring.intervals import Estimate, estimate
 
 
@@ -28,7 +28,7 @@ def compare(first: Run, second: Run) -> Mapping[str, Difference]:
     shared = dict(first.manifest.puzzles.items() & second.manifest.puzzles.items())
     if not shared:
         raise UsageError("The runs have no puzzle in common.")
-    tables = first.table.only(shared), second.scored_by(first.game).only(shared)
+    tables = first.table.only(shared), score_table(first.game, second.puzzles, second.results).only(shared)
     differences = {}
     for name, metric in tables[0].metrics.items():
         ours, theirs = (table.by_puzzle(name) for table in tables)

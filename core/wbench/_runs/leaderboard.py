@@ -15,9 +15,9 @@ from wbench._episode.spec import Limits
 from wbench._runs.plan import configured_game
 from wbench._runs.points import read_points
 from wbench._runs.registry import registry
-from wbench._runs.run import Run
+from wbench._runs.run import Run, score_table
 from wbench._scoring.intervals import Estimate
-from wbench._scoring.table import ScoreTable, tabulate
+from wbench._scoring.table import ScoreTable
 
 _OTHER_HARNESS = "another harness"
 
@@ -192,7 +192,7 @@ class _Board:
         return attrs.evolve(entry, rank=None, marks=("pooled",))
 
     def _entry(self, agent: str, source: Any, puzzles: Sequence[Puzzle], results: Sequence[Result]) -> Entry:
-        table = tabulate(self._game, registry().scorers(self._game), puzzles, results)
+        table = score_table(self._game, puzzles, results)
         solved = round(sum(table.by_puzzle("solved").values()) / 100, 6)
         return Entry(
             agent=agent,

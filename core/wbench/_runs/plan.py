@@ -47,6 +47,16 @@ class Settings(Configurable):
     agent_options: Mapping[str, Any] = attrs.field(factory=dict)
     executor_options: Mapping[str, Any] = attrs.field(factory=dict)
 
+    @property
+    def limits(self) -> Limits:
+        return Limits(
+            minutes=self.minutes,
+            turns=self.max_turns,
+            tokens=self.max_tokens,
+            cost_usd=self.max_episode_cost,
+            turn_seconds=self.turn_seconds,
+        )
+
 
 @attrs.frozen(kw_only=True)
 class Plan:
@@ -65,8 +75,7 @@ class Plan:
     max_cost: float | None
 
     def specs(self) -> Iterator[EpisodeSpec]:
-        for repeat, puzzle in itertools.product(range(self.repeats), self.puzzles):
-            yield EpisodeSpec(self.game, puzzle, repeat, self.seed, self.limits)
+        return _specs(self.game, self.puzzles, self.repeats, self.seed, self.limits)
 
 
 def make_plan(game: str | Game, agent: str | Agent | None, settings: Settings) -> Plan:
@@ -75,28 +84,27 @@ def make_plan(game: str | Game, agent: str | Agent | None, settings: Settings) -
     agent.check(game)
     suite = str(settings.suite if settings.suite is not None else next(iter(game.suites)))
     suite_puzzles = load_suite(game, suite)
-    puzzles = _spread(_select(game, suite_puzzles, settings), game.spread_by, settings.limit)
-    if len(puzzles) * settings.repeats > MAX_EPISODES:
-        raise UsageError(f"This is past the limit of {MAX_EPISODES:,} episodes in a run.")
     return Plan(
         game=game,
         agent=agent,
         executor=registry().executor(settings.executor).configure(settings.executor_options),
         suite=suite if suite in game.suites else str(Path(suite).resolve()),
         suite_puzzles=suite_puzzles,
-        puzzles=puzzles,
+        puzzles=_choose_puzzles(game, suite_puzzles, settings),
         repeats=settings.repeats,
         seed=settings.seed,
         jobs=settings.jobs,
-        limits=Limits(
-            minutes=settings.minutes,
-            turns=settings.max_turns,
-            tokens=settings.max_tokens,
-            cost_usd=settings.max_episode_cost,
-            turn_seconds=settings.turn_seconds,
-        ),
+        limits=settings.limits,
         max_cost=settings.max_cost,
     )
+
+
+def episode_specs(game: str | Game, **settings: Any) -> list[EpisodeSpec]:
+    """The episodes that `evaluate` would play with these settings, for a bridge that drives them itself."""
+    checked = Settings.configure(settings)
+    game = configured_game(game, checked.game_options).settled()
+    puzzles = _choose_puzzles(game, load_suite(game, checked.suite), checked)
+    return list(_specs(game, puzzles, checked.repeats, checked.seed, checked.limits))
 
 
 def configured_game(game: str | Game, options: Mapping[str, Any] | None = None) -> Game:
@@ -128,12 +136,23 @@ def _choose_agent(game: Game, agent: str | Agent | None, settings: Settings) -> 
     return registry().agent(name, game.name).configure(options)
 
 
-def _select(game: Game, suite_puzzles: Sequence[Puzzle], settings: Settings) -> Sequence[Puzzle]:
+def _specs(
+    game: Game, puzzles: Sequence[Puzzle], repeats: int, seed: int, limits: Limits
+) -> Iterator[EpisodeSpec]:
+    for repeat, puzzle in itertools.product(range(repeats), puzzles):
+        yield EpisodeSpec(game, puzzle, repeat, seed, limits)
+
+
+def _choose_puzzles(game: Game, suite_puzzles: Sequence[Puzzle], settings: Settings) -> Sequence[Puzzle]:
     by_id = {puzzle.id: puzzle for puzzle in suite_puzzles}
-    return [
+    named = [
         by_id.get(puzzle_id) or find_puzzle(game, puzzle_id, settings.suite)
         for puzzle_id in dict.fromkeys(settings.puzzles or by_id)
     ]
+    puzzles = _spread(named, game.spread_by, settings.limit)
+    if len(puzzles) * settings.repeats > MAX_EPISODES:
+        raise UsageError(f"This is past the limit of {MAX_EPISODES:,} episodes in a run.")
+    return puzzles
 
 
 def _spread(puzzles: Sequence[Puzzle], group: str | None, limit: int | None) -> Sequence[Puzzle]:

@@ -193,4 +193,4 @@ def _named(kind: str, name: str, known: dict[str, _Item]) -> _Item:
 
 def _warn(plugin: str, what: str, error: BaseException) -> None:
     cause = error if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
-    _log.warning("Plugin %r %s. %s", plugin, what, cause)
+    _log.warning("Plugin %r %s. %s", plugin, what, " ".join(str(cause).split()))

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +61,7 @@ class Run:
 
     @functools.cached_property
     def table(self) -> ScoreTable:
-        return self.scored_by(self.game)
+        return score_table(self.game, self.puzzles, self.results)
 
     @property
     def usage(self) -> Usage:
@@ -79,10 +79,6 @@ class Run:
     def covers_suite(self) -> bool:
         """Whether its puzzles are the whole suite."""
         return suite_digest(self.puzzles) == self.manifest.suite_digest
-
-    def scored_by(self, game: Game) -> ScoreTable:
-        """The stored verdicts under that game's reference and the installed scorers."""
-        return tabulate(game, registry().scorers(game), self.puzzles, self.results)
 
     def events(self, episode: str) -> Iterator[Event]:
         return self._folder.events(episode)
@@ -124,6 +120,11 @@ class Run:
             resumes=ledger.resumes,
             usage=ledger.usage,
         )
+
+
+def score_table(game: Game, puzzles: Iterable[Puzzle], results: Iterable[Result]) -> ScoreTable:
+    """Score results with the installed scorers, against this game's reference."""
+    return tabulate(game, registry().scorers(game), puzzles, results)
 
 
 def load_runs(*paths: str | Path) -> list[Run]:
