@@ -65,7 +65,8 @@ class Solver(_Baseline):
     async def play(self, seat: Seat) -> None:
         from .solver import shortest_solution
 
-        await _hand_in(seat, await asyncio.to_thread(shortest_solution, board_of(seat.puzzle)) or ())
+        line = await asyncio.to_thread(shortest_solution, board_of(seat.puzzle))
+        await _hand_in(seat, line or ())
 
 
 async def _hand_in(seat: Seat, line: Line) -> None:

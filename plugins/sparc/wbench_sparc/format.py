@@ -1,5 +1,6 @@
 """Replies, read as `sparc-puzzle` reads them, so that scores can be compared."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -29,6 +30,7 @@ _ACTION_PATTERNS = [
         rf"\b((?a:{_WORDS}))\s*$",
     )
 ]
+_point_text = functools.lru_cache(maxsize=1024)(str)
 
 
 class ReplyFormat(SolutionFormat[Line]):
@@ -54,7 +56,7 @@ class ReplyFormat(SolutionFormat[Line]):
         return tuple(points)
 
     def write(self, solution: Sequence[Point], puzzle: Puzzle) -> str:
-        return f"{MARKER} {list(solution)}\n"
+        return f"{MARKER} [{', '.join(map(_point_text, solution))}]\n"
 
     def recognises(self, text: str) -> bool:
         return _ANSWER.search(text) is not None

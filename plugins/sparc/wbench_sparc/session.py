@@ -9,7 +9,7 @@ from .format import ReplyFormat, read_action
 from .prompts import Prompt
 from .records import board_of
 from .verify import verify
-from .views import turn_text
+from .views import grid_text, turn_text
 from .walk import DIRECTIONS, NO_ACTION, MarkedGrid, Walk
 
 
@@ -54,7 +54,7 @@ class Stepwise(_Play):
     def __init__(self, puzzle: Puzzle, prompt: Prompt) -> None:
         super().__init__(puzzle, prompt)
         self._walk = Walk(self._board, backtracking=prompt.backtracking, max_steps=prompt.max_steps)
-        self._grid = MarkedGrid(self._board, "'", ", ")
+        self._grid = MarkedGrid(self._board, grid_text)
 
     def briefing(self) -> Observation:
         turn = self._turn("")
@@ -86,13 +86,12 @@ class Stepwise(_Play):
 
     def _state(self) -> dict[str, Any]:
         walk = self._walk
-        return {"steps": walk.steps, "position": list(walk.line[-1]), "legal_actions": list(walk.legal)}
+        return {"steps": walk.steps, "position": [*walk.line[-1]], "legal_actions": [*walk.legal]}
 
     def _turn(self, complaint: str) -> Observation:
         """A model sees no history, so even a complaint comes with the whole state."""
         walk, pictured = self._walk, self._prompt.picture
-        text = turn_text(
-            walk.steps + 1, walk.line[-1], tuple(walk.legal), None if pictured else self._grid.rows
-        )
+        grid = None if pictured else self._grid.text.decode()
+        text = turn_text(walk.steps + 1, walk.line[-1], tuple(walk.legal), grid)
         images = self._prompt.images(self._puzzle, walk.line) if pictured else ()
-        return Observation(complaint + text, images, self._state(), bool(complaint))
+        return Observation(complaint + text, images, self._state(), complaint != "")

@@ -1,7 +1,6 @@
 """Our own prompts. `manual.md` holds the rules."""
 
 import functools
-from collections.abc import Iterable
 from pathlib import Path
 
 from .board import COLOURS, Board, Point, shape_squares
@@ -66,6 +65,7 @@ def single_shot_instructions(picture: Style | None) -> str:
     return rules(picture) + _ANSWER
 
 
+@functools.lru_cache(maxsize=1024)
 def step_instructions(board: Board, picture: Style | None, backtracking: bool, max_steps: int) -> str:
     trail = f"{HEAD} marks the head of the line and {TRAIL} the rest of it, over whatever was there."
     back = "Moving to the line's previous position takes the last step back, and costs a step."
@@ -85,16 +85,19 @@ def puzzle_text(board: Board, picture: Style | None) -> str:
     )
     if picture:
         return f"{size} It is shown in the picture."
-    grid = "\n".join(str(list(row)) for row in board.grid)
+    ends = f"The start is {board.start} and the exit is {board.exit}."
     shapes = (f"Shape {shape}:\n{_shape_text(shape)}" for shape in board.shape_ids)
-    return "\n\n".join([f"{size} The start is {board.start} and the exit is {board.exit}.", grid, *shapes])
+    return "\n\n".join([f"{size} {ends}", grid_text(board), *shapes])
 
 
-def turn_text(step: int, position: Point, legal: tuple[int, ...], rows: Iterable[str] | None) -> str:
+def grid_text(board: Board) -> str:
+    return "\n".join(str(list(row)) for row in board.grid)
+
+
+def turn_text(step: int, position: Point, legal: tuple[int, ...], grid: str | None) -> str:
     """The fields have the names by which the official prompts announce them."""
-    if rows is None:
+    if grid is None:
         return f"Step: {step}\n{_whereabouts(position, legal)}\n\n{_CLOSING}"
-    grid = "\n".join(rows)
     return f"Step: {step}\n{_whereabouts(position, legal)}\n\nGrid State:\n{grid}\n\n{_CLOSING}"
 
 

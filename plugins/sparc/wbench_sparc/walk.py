@@ -2,6 +2,8 @@
 
 import enum
 import functools
+import re
+from collections.abc import Callable
 
 from .board import GAP, Board, Point
 
@@ -9,6 +11,7 @@ DIRECTIONS = ("right", "up", "left", "down")  # An action is an index of these.
 OFFSETS = ((1, 0), (0, -1), (-1, 0), (0, 1))
 NO_ACTION = -1
 HEAD, TRAIL = "L", "V"
+_HEAD_BYTE, _TRAIL_BYTE = ord(HEAD), ord(TRAIL)
 
 
 class Ending(enum.StrEnum):
@@ -80,19 +83,21 @@ class Walk:
 
 
 class MarkedGrid:
-    """The grid's rows as lists in text, with the line written over them. A step rewrites two at most."""
+    """A grid of quoted tokens with the line written over it. A lane's token is one letter, so none shifts."""
 
-    def __init__(self, board: Board, quote: str, separator: str) -> None:
-        self._plain = [[f"{quote}{token}{quote}" for token in row] for row in board.grid]
-        self._tokens = [row.copy() for row in self._plain]
-        self._head, self._trail = f"{quote}{HEAD}{quote}", f"{quote}{TRAIL}{quote}"
-        self._join = separator.join
-        self.rows = [f"[{self._join(row)}]" for row in self._tokens]
+    def __init__(self, board: Board, render: Callable[[Board], str]) -> None:
+        self._plain, self._offsets = _template(board, render)
+        self.text = bytearray(self._plain)
 
     def move(self, tail: Point, head: Point, growth: int) -> None:
-        (from_x, from_y), (x, y), tokens = tail, head, self._tokens
-        tokens[from_y][from_x] = self._trail if growth > 0 else self._plain[from_y][from_x]
-        tokens[y][x] = self._head
-        self.rows[y] = f"[{self._join(tokens[y])}]"
-        if from_y != y:
-            self.rows[from_y] = f"[{self._join(tokens[from_y])}]"
+        offset = self._offsets[tail]
+        self.text[offset] = _TRAIL_BYTE if growth > 0 else self._plain[offset]
+        self.text[self._offsets[head]] = _HEAD_BYTE
+
+
+@functools.lru_cache(maxsize=1024)
+def _template(board: Board, render: Callable[[Board], str]) -> tuple[bytes, dict[Point, int]]:
+    text = render(board)
+    points = ((x, y) for y, row in enumerate(board.grid) for x in range(len(row)))
+    starts = (match.start(1) for match in re.finditer(r"""['"](.+?)['"]""", text))
+    return text.encode(), dict(zip(points, starts, strict=True))

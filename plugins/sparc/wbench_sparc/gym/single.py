@@ -2,6 +2,7 @@
 
 import functools
 import io
+import json
 import operator
 import string
 from pathlib import Path
@@ -15,6 +16,7 @@ from PIL import Image
 
 from wbench import UsageError, unknown
 
+from ..board import Board
 from ..drawing import draw
 from ..game import Sparc
 from ..kernel.stepping import AGENT, ASTRAY, FINAL_REWARD, ROOT, SHAPING_REWARD, VISITED
@@ -69,7 +71,7 @@ class SpatialEnv(gymnasium.Env[Any, Any]):
         self._walk = Walk(board, backtracking=self._game.backtracking, max_steps=self._game.max_steps)
         self._board, self._branches = board, [ROOT]
         self._planes, self._numbers = tables.planes[self._index].copy(), tables.numbers[self._index]
-        self._grid = MarkedGrid(board, '"', ",") if self._as_text else None
+        self._grid = MarkedGrid(board, _grid_json) if self._as_text else None
         self._about: dict[str, Any] = {
             "puzzle_id": puzzle.id,
             "difficulty": int(puzzle.groups["level"]),
@@ -110,7 +112,7 @@ class SpatialEnv(gymnasium.Env[Any, Any]):
 
     def _observe(self) -> Any:
         if self._grid:
-            return f"[{','.join(self._grid.rows)}]"
+            return self._grid.text.decode()
         return observe(self._planes.copy(), self._numbers.copy())
 
     def _info(self) -> dict[str, Any]:
@@ -118,3 +120,7 @@ class SpatialEnv(gymnasium.Env[Any, Any]):
         info["legal_actions"] = list(walk.legal)
         info["agent_location"], info["current_step"] = walk.line[-1], walk.steps
         return info
+
+
+def _grid_json(board: Board) -> str:
+    return json.dumps(board.grid, separators=(",", ":"))
