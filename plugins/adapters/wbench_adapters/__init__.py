@@ -3,12 +3,16 @@
 import typer
 
 import wbench
+from wbench_adapters.bridging.commands import app as bridge_commands
 from wbench_adapters.dask_executor import DaskExecutor
+from wbench_adapters.llm.agent import LlmAgent
+from wbench_adapters.mcp.agents import Command, McpClient
+from wbench_adapters.terminal.agent import Person
 
 
 @wbench.hookimpl
 def wbench_agents() -> list[type[wbench.Agent]]:
-    return []
+    return [LlmAgent, Command, McpClient, Person]
 
 
 @wbench.hookimpl
@@ -18,4 +22,4 @@ def wbench_executors() -> list[type[wbench.Executor]]:
 
 @wbench.hookimpl
 def wbench_commands() -> list[typer.Typer]:
-    return []
+    return [bridge_commands]

@@ -1,0 +1,111 @@
+"""What a model is shown, and how it is shortened."""
+
+import itertools
+from collections.abc import Sequence
+
+import attrs
+from pydantic_ai.messages import (
+    BinaryContent,
+    ModelMessage,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    SystemPromptPart,
+    TextPart,
+    ThinkingPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+
+import wbench
+
+# Both err on the side of too many tokens. They only have to cover what the provider has not yet counted.
+_CHARACTERS_PER_TOKEN = 3
+_TOKENS_PER_IMAGE = 1500
+
+
+@attrs.frozen
+class Answer:
+    """An observation for the model: the result of its `call`, or else a user's message."""
+
+    observation: wbench.Observation
+    call: ToolCallPart | None = None
+
+
+class Conversation:
+    """The system prompt, the briefing, and turns. A turn is a model's reply with the answers to it."""
+
+    def __init__(self, system: str, opening: Sequence[Answer]) -> None:
+        self._system = system
+        self._sent: list[ModelMessage] = []
+        self._unsent = opening
+        self._turn_tokens: list[float] = []
+        self._tokens = len(system) / _CHARACTERS_PER_TOKEN + _estimate(opening)
+
+    @property
+    def turns(self) -> int:
+        return len(self._turn_tokens)
+
+    def tokens(self, dropped: int) -> float:
+        """The size without the oldest turns: the provider's last count, and an estimate of the rest."""
+        return self._tokens - sum(self._turn_tokens[:dropped])
+
+    def halve(self, dropped: int) -> int:
+        """How many of the oldest turns must go so that those still kept shrink to half their size."""
+        sizes = list(itertools.accumulate(self._turn_tokens[dropped:]))
+        count = next(count for count, size in enumerate(sizes, 1) if size >= sizes[-1] / 2)
+        return dropped + min(count, max(len(sizes) - 1, 1))  # The newest turn goes last, on its own.
+
+    def messages(self, dropped: int, footer: str) -> list[ModelMessage]:
+        """The next request. The footer joins the last answer, since a user's message after a tool's result
+        makes some providers discard the model's reasoning."""
+        if not self._sent:
+            system = [SystemPromptPart(self._system)] if self._system else []
+            return [ModelRequest([*system, *_parts(self._unsent, footer)])]
+        opening = self._sent[0]
+        if dropped < self.turns:
+            return [opening, *self._sent[1 + 2 * dropped :], ModelRequest(_parts(self._unsent, footer))]
+        assert isinstance(opening, ModelRequest)
+        return [ModelRequest([*opening.parts, UserPromptPart(footer)])]
+
+    def add_turn(self, dropped: int, footer: str, reply: ModelResponse, answers: Sequence[Answer]) -> None:
+        """Add the reply to `messages(dropped, footer)`, and the answers to it."""
+        opening = self._sent[:1]
+        sent = self.messages(dropped, footer)
+        self._sent = [*(opening or sent[:1]), *sent[1:], reply]
+        self._unsent = answers
+        reply_tokens = reply.usage.output_tokens or _reply_length(reply) / _CHARACTERS_PER_TOKEN
+        turn_tokens = reply_tokens + _estimate(answers)
+        self._tokens = (reply.usage.input_tokens or self.tokens(dropped)) + turn_tokens
+        del self._turn_tokens[:dropped]
+        self._turn_tokens.append(turn_tokens)
+
+
+def _parts(answers: Sequence[Answer], footer: str) -> list[ModelRequestPart]:
+    parts: list[ModelRequestPart] = []
+    for position, answer in enumerate(answers, 1):
+        observation, call = answer.observation, answer.call
+        text = observation.text
+        if footer and position == len(answers):
+            text = f"{text}\n\n{footer}"
+        images = [BinaryContent(image.data, media_type=image.media_type) for image in observation.images]
+        text = text if text.strip() else "(no text)"  # Providers reject a blank message.
+        content: str | list[str | BinaryContent] = [text, *images] if images else text
+        if call is None:
+            parts.append(UserPromptPart(content))
+        else:
+            parts.append(ToolReturnPart(call.tool_name, content, call.tool_call_id))
+    return parts
+
+
+def _estimate(answers: Sequence[Answer]) -> float:
+    return sum(
+        len(observation.text) / _CHARACTERS_PER_TOKEN + len(observation.images) * _TOKENS_PER_IMAGE
+        for observation in (answer.observation for answer in answers)
+    )
+
+
+def _reply_length(reply: ModelResponse) -> int:
+    prose = sum(len(part.content) for part in reply.parts if isinstance(part, TextPart | ThinkingPart))
+    return prose + sum(len(str(call.args)) for call in reply.tool_calls)
