@@ -26,9 +26,7 @@ class _BoardType(types.Type):
 _BOARD = cast(Any, _BoardType)("SpaceChemBoard")
 
 
-@_numba.register_model(_BoardType)
-def _model(manager: Any, kind: Any) -> Any:
-    return _numba.models.PrimitiveModel(manager, kind, _WIDE)
+_numba.register_model(_BoardType)(lambda manager, kind: _numba.models.PrimitiveModel(manager, kind, _WIDE))
 
 
 def _define(function: Callable[..., Any], result: Any, arguments: tuple[Any, ...], emit: Any) -> None:

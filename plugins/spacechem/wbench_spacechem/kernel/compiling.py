@@ -16,6 +16,8 @@ _INTERNAL = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, 
 entry = kernel(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)
 routine = kernel(**_INTERNAL)
 inlined = kernel(forceinline=True, **_INTERNAL)
+# numba optimises each function with all that it calls. Near the top, pasting one in saves seconds of that.
+pasted = kernel(inline="always", **_INTERNAL)
 
 
 class _Announcer(event.Listener):

@@ -2,7 +2,7 @@
 
 from wbench_spacechem.kernel import loops, pipes
 from wbench_spacechem.kernel.boards import board, store, without_first
-from wbench_spacechem.kernel.compiling import entry, inlined, routine
+from wbench_spacechem.kernel.compiling import entry, inlined, pasted, routine
 from wbench_spacechem.kernel.matching import identical, isomorphic
 from wbench_spacechem.kernel.movement import move
 from wbench_spacechem.kernel.sources import draw, reseed
@@ -63,6 +63,7 @@ def _reset(machine: Machine) -> None:
             reseed(source, source.seed)
     for reactor in machine.reactors:
         reactor.count = 0
+        reactor.blue.is_blue = True
         store(reactor.occupied, board(0, 0))
         for waldo in (reactor.red, reactor.blue):
             waldo.cell, waldo.heading = waldo.start_cell, waldo.start_heading
@@ -70,13 +71,14 @@ def _reset(machine: Machine) -> None:
             store(waldo.flip_flops, board(0, 0))
 
 
-@inlined
+@pasted
 def _cycle(machine: Machine, run: Record, clock: int) -> int:
     for index in range(len(machine.units)):
         unit = machine.units[index]
         if unit.role == REACTOR_ROLE:
             reactor = machine.reactors[unit.index]
-            status = act(machine, unit, reactor, False, clock) or act(machine, unit, reactor, True, clock)
+            status = act(machine, unit, reactor, reactor.red, reactor.blue, clock)
+            status = status or act(machine, unit, reactor, reactor.blue, reactor.red, clock)
         else:
             status = _receive(machine, run, unit, clock)
         if status != RUNNING:

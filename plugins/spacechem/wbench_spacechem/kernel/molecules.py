@@ -78,8 +78,8 @@ def connected(reactor: Record, cell: int) -> Board:
 
 
 @inlined
-def blame(reactor: Record, action: int, blue: bool, cell: int, other: int, at: int) -> None:
+def blame(reactor: Record, action: int, waldo: Record, cell: int, other: int, at: int) -> None:
     """Note that the atom on `cell` met the atom on `other`, or a wall, on the cell `at`."""
     fault = reactor.fault
-    fault.action, fault.blue, fault.atom = action, blue, reactor.atoms[cell]
+    fault.action, fault.blue, fault.atom = action, waldo.is_blue, reactor.atoms[cell]
     fault.cell, fault.other, fault.at = cell, other, at

@@ -59,9 +59,9 @@ def move(reactor: Record) -> int:
     if red_carries and blue_carries:
         status = _carry_both(reactor, red_step, blue_step)
     elif red_carries:
-        status = _carry(reactor, red, red_step, False)
+        status = _carry(reactor, red, red_step)
     elif blue_carries:
-        status = _carry(reactor, blue, blue_step, True)
+        status = _carry(reactor, blue, blue_step)
     if status == RUNNING:
         red.cell += red_step
         blue.cell += blue_step
@@ -80,19 +80,19 @@ def _step(waldo: Record) -> int:
 
 
 @inlined
-def _carry(reactor: Record, waldo: Record, step: int, blue: bool) -> int:
+def _carry(reactor: Record, waldo: Record, step: int) -> int:
     """Move the one molecule that moves in this cycle."""
     if reactor.red.grip == reactor.blue.grip:
         return PULLED_APART
     cells = load(reactor.molecules[waldo.grip])
     resting = load(reactor.occupied) ^ cells
     if waldo.turn:
-        status = _check_rotation(reactor, waldo, resting, blue)
+        status = _check_rotation(reactor, waldo, resting)
         if status == RUNNING:
             _lift(reactor)
             store(reactor.occupied, resting | _set_down(reactor, waldo, 0))
         return status
-    status = _check_slide(reactor, waldo, step, resting, blue)
+    status = _check_slide(reactor, waldo, step, resting)
     if status == RUNNING:
         store(reactor.occupied, resting | _slide(reactor, waldo, step))
     return status
@@ -108,17 +108,17 @@ def _carry_both(reactor: Record, red_step: int, blue_step: int) -> int:
             PULLED_APART if red.grip == blue.grip else _check_turns(reactor, red_step, blue_step, resting)
         )
     elif red_step == blue_step:
-        status = _check_slide(reactor, red, red_step, resting, False)
-        status = status or _check_slide(reactor, blue, blue_step, resting, True)
+        status = _check_slide(reactor, red, red_step, resting)
+        status = status or _check_slide(reactor, blue, blue_step, resting)
     elif red.grip == blue.grip:
         status = PULLED_APART
     else:
         # Going different ways, neither may enter a cell that the other is leaving or entering.
-        status = _check_slide(reactor, red, red_step, resting | blue_cells, False)
-        status = status or _check_slide(reactor, blue, blue_step, resting | red_cells, True)
+        status = _check_slide(reactor, red, red_step, resting | blue_cells)
+        status = status or _check_slide(reactor, blue, blue_step, resting | red_cells)
         met = shifted(red_cells, red_step) & shifted(blue_cells, blue_step)
         if status == RUNNING and met:
-            blame(reactor, SLIDING, False, first(met) - red_step, first(met) - blue_step, first(met))
+            blame(reactor, SLIDING, red, first(met) - red_step, first(met) - blue_step, first(met))
             status = COLLISION
     if status == RUNNING:
         _lift(reactor)
@@ -130,22 +130,22 @@ def _carry_both(reactor: Record, red_step: int, blue_step: int) -> int:
 
 
 @inlined
-def _check_slide(reactor: Record, waldo: Record, step: int, obstacles: Board, blue: bool) -> int:
+def _check_slide(reactor: Record, waldo: Record, step: int, obstacles: Board) -> int:
     cells = load(reactor.molecules[waldo.grip])
     barrier, heading = reactor.fittings.barrier, waldo.heading
     stopped = cells & board(EDGES[barrier, heading, 0], EDGES[barrier, heading, 1])
     if stopped:
-        blame(reactor, SLIDING, blue, first(stopped), NONE, first(stopped))
+        blame(reactor, SLIDING, waldo, first(stopped), NONE, first(stopped))
         return BARRIER if WALDO_STEPS[heading, first(stopped)] else WALL
     hit = shifted(cells, step) & obstacles
     if hit:
-        blame(reactor, SLIDING, blue, first(hit) - step, first(hit), first(hit))
+        blame(reactor, SLIDING, waldo, first(hit) - step, first(hit), first(hit))
         return COLLISION
     return RUNNING
 
 
 @routine
-def _check_rotation(reactor: Record, waldo: Record, resting: Board, blue: bool) -> int:
+def _check_rotation(reactor: Record, waldo: Record, resting: Board) -> int:
     pivot_x, pivot_y = divmod(waldo.cell, ROWS)
     cells = load(reactor.molecules[waldo.grip])
     while cells:
@@ -155,14 +155,14 @@ def _check_rotation(reactor: Record, waldo: Record, resting: Board, blue: bool) 
             int(waldo.turn > 0), cell // ROWS - pivot_x + COLUMNS - 1, cell % ROWS - pivot_y + ROWS - 1
         ]
         if not sweep[INSIDE_X] >> pivot_x & sweep[INSIDE_Y] >> pivot_y & 1:
-            blame(reactor, ROTATING, blue, cell, NONE, cell)
+            blame(reactor, ROTATING, waldo, cell, NONE, cell)
             return WALL
         hit = board(sweep[LOW], sweep[HIGH]) << waldo.cell + sweep[BASE] & resting
         if hit:
-            blame(reactor, ROTATING, blue, cell, first(hit), first(hit))
+            blame(reactor, ROTATING, waldo, cell, first(hit), first(hit))
             return COLLISION
         if reactor.fittings.barrier and not sweep[CLEAR_OF_BARRIER] >> pivot_x & 1:
-            blame(reactor, ROTATING, blue, cell, NONE, cell)
+            blame(reactor, ROTATING, waldo, cell, NONE, cell)
             return BARRIER
     return RUNNING
 
@@ -170,14 +170,13 @@ def _check_rotation(reactor: Record, waldo: Record, resting: Board, blue: bool) 
 @routine
 def _check_turns(reactor: Record, red_step: int, blue_step: int, resting: Board) -> int:
     """Two molecules move, and at least one of them rotates."""
-    blue_turns = reactor.red.turn == 0
-    turner, other = (reactor.blue, reactor.red) if blue_turns else (reactor.red, reactor.blue)
+    turner, other = (reactor.red, reactor.blue) if reactor.red.turn else (reactor.blue, reactor.red)
     step = red_step + blue_step
-    status = _check_rotation(reactor, turner, resting, blue_turns)
+    status = _check_rotation(reactor, turner, resting)
     if status == RUNNING and other.turn:
-        status = _check_rotation(reactor, other, resting, not blue_turns)
+        status = _check_rotation(reactor, other, resting)
     elif status == RUNNING:
-        status = _check_slide(reactor, other, step, resting, not blue_turns)
+        status = _check_slide(reactor, other, step, resting)
     turning = load(reactor.molecules[turner.grip])
     while turning and status == RUNNING:
         cell = first(turning)
@@ -185,7 +184,7 @@ def _check_turns(reactor: Record, red_step: int, blue_step: int, resting: Board)
         others = load(reactor.molecules[other.grip])
         while others:
             if _paths_meet(turner, cell, other, first(others), step):
-                blame(reactor, ROTATING, blue_turns, cell, first(others), first(others))
+                blame(reactor, ROTATING, turner, cell, first(others), first(others))
                 return COLLISION
             others = without_first(others)
     return status

@@ -84,14 +84,14 @@ def fuse(reactor: Record, bond_limits: Records) -> None:
 
 
 @routine
-def split(reactor: Record, blue: bool, bond_limits: Records) -> int:
+def split(reactor: Record, waldo: Record, bond_limits: Records) -> int:
     left = reactor.fittings.splitter + 0
     right = left + ROWS
     element = reactor.atoms[left] & ELEMENT_BITS
     if not has_atom(reactor, left) or element < 2:
         return RUNNING
     if has_atom(reactor, right):
-        blame(reactor, SPLITTING, blue, left, right, right)
+        blame(reactor, SPLITTING, waldo, left, right, right)
         return COLLISION
     _transmute(reactor, left, element - element // 2, bond_limits)
     _drop_in(reactor, right, element // 2)

@@ -96,6 +96,7 @@ WALDO = _record(
     ("waiting", "u1"),
     ("turn", "i1"),  # 1 or -1 if a rotation began in this cycle, clockwise or not
     ("grip", "i1"),  # the index of the molecule held, or NONE
+    ("is_blue", "?"),
     ("start_cell", "u1"),
     ("start_heading", "u1"),
     ("flip_flops", BOARD),

@@ -48,8 +48,7 @@ _OUTPUT_ZONE = 6 * ROWS
 
 
 @inlined
-def act(machine: Machine, unit: Record, reactor: Record, blue: bool, clock: int) -> int:
-    waldo, other = (reactor.blue, reactor.red) if blue else (reactor.red, reactor.blue)
+def act(machine: Machine, unit: Record, reactor: Record, waldo: Record, other: Record, clock: int) -> int:
     slot = waldo.program[waldo.cell]
     if slot.arrow:
         waldo.heading = slot.arrow - 1
@@ -64,7 +63,7 @@ def act(machine: Machine, unit: Record, reactor: Record, blue: bool, clock: int)
         pipe = machine.pipes[unit.inlet_0 if command == INPUT_ALPHA else unit.inlet_1]
         if pipe.due <= clock:
             corner = 0 if command == INPUT_ALPHA else _LOWER_ZONE
-            return _enter(reactor, pipes.take(pipe, machine.parcels, clock), corner, blue)
+            return _enter(reactor, pipes.take(pipe, machine.parcels, clock), corner, waldo)
         waldo.waiting = ON_INPUT
     elif OUTPUT_PSI <= command <= OUTPUT_OMEGA:
         outlet = unit.outlet_0 if command == OUTPUT_PSI else unit.outlet_1
@@ -98,21 +97,21 @@ def act(machine: Machine, unit: Record, reactor: Record, blue: bool, clock: int)
     elif command == FUSE:
         fuse(reactor, machine.bond_limits)
     elif command == SPLIT:
-        return split(reactor, blue, machine.bond_limits)
+        return split(reactor, waldo, machine.bond_limits)
     elif command == SWAP:
         swap(reactor)
     elif command == PAUSE:
-        reactor.fault.blue = blue
+        reactor.fault.blue = waldo.is_blue
         return PAUSED
     return RUNNING
 
 
 @routine
-def _enter(reactor: Record, parcel: Record, corner: int, blue: bool) -> int:
+def _enter(reactor: Record, parcel: Record, corner: int, waldo: Record) -> int:
     cells = board(parcel.cells, 0) << corner
     hit = cells & load(reactor.occupied)
     if hit:
-        blame(reactor, ENTERING, blue, first(hit), first(hit), first(hit))
+        blame(reactor, ENTERING, waldo, first(hit), first(hit), first(hit))
         reactor.fault.atom = parcel.atoms[first(hit) - corner]
         return COLLISION
     store(reactor.occupied, load(reactor.occupied) | cells)
