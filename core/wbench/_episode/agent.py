@@ -51,6 +51,10 @@ class Agent(Configurable, abc.ABC):
     def check(self, game: Game) -> None:
         """Raise `UsageError` if it cannot play, before a run's folder is made or anything is paid for."""
 
+    def preview(self, seat: Seat) -> tuple[str, list[str]]:
+        """The first prompt and the names of the tools, for a dry run. Spends nothing."""
+        return f"{seat.instructions}\n\n{seat.briefing.text}".strip(), [tool.name for tool in seat.tools]
+
     @contextlib.asynccontextmanager
     async def open(self, game: Game) -> AsyncIterator[Play]:
         """Hold what all episodes of a run share, such as a connection, and give the function that plays."""

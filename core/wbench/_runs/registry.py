@@ -48,11 +48,7 @@ class Registry:
                 raise UsageError(unknown("hook", hook, _HOOKS))
             if options is None and hook.startswith("wbench_") and inspect.isroutine(member):
                 raise UsageError(f"{attribute} lacks the decorator @wbench.hookimpl.")
-        try:
-            self._manager.register(plugin, name)
-        except pluggy.PluginValidationError:
-            self._manager.unregister(plugin)
-            raise
+        self._manager.register(plugin, name)
         self._collected.clear()
 
     def unregister(self, name: str) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from wbench._episode.episode import Episode
+from wbench._episode.seat import Seat
 from wbench._runs import launch
 from wbench._runs.plan import Plan, Settings, make_plan
 from wbench._runs.rescore import rescore
@@ -113,9 +114,7 @@ def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
 def _print_dry_run(plans: Iterable[Plan], as_json: bool) -> None:
     for plan in plans:
         specs = list(plan.specs())
-        first = Episode(specs[0])
-        prompt = f"{first.instructions}\n\n{first.briefing.text}".strip()
-        tools = [tool.name for tool in first.tools]
+        prompt, tools = plan.agent.preview(Seat(Episode(specs[0])))
         if as_json:
             about = {"game": plan.game.name, "suite": plan.suite, "agent": plan.agent.label}
             say_json(about | {"episodes": [spec.id for spec in specs], "tools": tools, "prompt": prompt})

@@ -1,0 +1,38 @@
+"""Start-up against importing typer, pluggy and attrs; and 5,000 episodes against 500."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+WBENCH = [sys.executable, "-m", "wbench"]
+
+
+def measure(command: list[str]) -> tuple[float, float]:
+    """CPU seconds and peak megabytes."""
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"Failed: {' '.join(command)}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def main() -> None:
+    commands = [*WBENCH, "games"], [sys.executable, "-c", "import typer, pluggy, attrs"]
+    rounds = [[measure(command)[0] for command in commands] for _ in range(15)]
+    ours, imports = map(statistics.median, zip(*rounds, strict=True))
+    print(f"wbench games {ours:.3f} s, the imports {imports:.3f} s: {ours / imports:.2f} times")
+    with tempfile.TemporaryDirectory() as folder:
+        _, small, large = (
+            measure([*WBENCH, "eval", "--game", "sparc", "--repeats", n, "--out", str(Path(folder, n))])
+            for n in ("1", "5", "50")  # The first compiles the kernels.
+        )
+    print(
+        f"500 episodes {small[0]:.1f} s and {small[1]:.0f} MB, 5,000 {large[0]:.1f} s and {large[1]:.0f} MB"
+    )
+
+
+if __name__ == "__main__":
+    main()
