@@ -1,0 +1,162 @@
+"""The reaction lab as a game, with its options."""
+
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, Self
+
+import attrs
+from attrs.validators import ge
+
+from wbench import (
+    Call,
+    Checks,
+    Game,
+    Image,
+    Objective,
+    PlayStyle,
+    Puzzle,
+    Session,
+    UsageError,
+    Verdict,
+    option,
+)
+
+from .format import CampaignFormat
+from .puzzles import PRESETS, REACTIONS, WELLS_PER_PLATE, Budget, instance, make_budget
+from .scoring import last_campaign
+from .solution import Campaign, Well
+from .spreadsheet import list_columns
+from .table import Columns, read_table
+
+MAX_INSTANCES = 100_000
+_SECRET_BITS = 53  # Tools that hold JSON numbers as doubles, such as jq, keep this many.
+
+
+@attrs.frozen
+class ReactionLab(Game[Campaign]):
+    """Share 96 wells among twelve amide couplings, then nominate a condition for each."""
+
+    name = "reaction_lab"
+    objectives = (
+        Objective("mean_yield", higher_is_better=True),
+        Objective("wells"),
+        Objective("recipe_cost"),
+    )
+    suites = PRESETS
+    format = CampaignFormat()
+    baseline = "bayes"
+    ranking = ("score", "expected_score")
+
+    plates: int | None = option(None, "Plates in the budget. By default, one for each reaction.")
+    wells: int = option(WELLS_PER_PLATE, "Wells on a plate.")
+    baseline_wells: int | None = option(
+        None, "Random search's wells for each reaction. By default, an even share of the budget."
+    )
+    instances: int = option(25, "Puzzles in a simulated suite.", ge(1))
+    secret: bool = option(False, "Draw the instances from a new secret seed, which the run records.")
+    secret_seed: int | None = option(None, "An earlier run's secret seed, to play its instances.", ge(0))
+    reaction: tuple[str, ...] = option((), "A table's columns that name the reaction.")
+    conditions: tuple[str, ...] = option((), "A table's columns that make up a condition.")
+    yield_: str = option("yield", "A table's column of yields.")
+    scale: Literal["percent", "fraction"] | None = option(None, "A table's yield scale. By default, percent.")
+    cost: str | None = option(None, "A table's column of each condition's cost.")
+    labels: tuple[str, ...] = option((), "A table's further columns to show on the sheet, such as SMILES.")
+    noise: bool = option(False, "Add the simulator's noise and failed wells to a table's yields.")
+
+    def __attrs_post_init__(self) -> None:
+        self._budget(REACTIONS)
+        if self.instances > MAX_INSTANCES:
+            raise ValueError(f"instances is past the limit of {MAX_INSTANCES:,}.")
+
+    @property
+    def style(self) -> PlayStyle:
+        return PlayStyle(ended_by="agent")
+
+    @property
+    def variant(self) -> str:
+        plates = f"{self.plates} plates" if self.plates else "plates"
+        usual_plates = (None,) if self._is_for_table else (None, REACTIONS)
+        labels = {
+            "table with noise" if self.noise else "table": self._is_for_table,
+            "secret seeds": self._is_secret,
+            f"{plates} of {self.wells} wells": self.plates not in usual_plates
+            or self.wells != WELLS_PER_PLATE,
+            f"baseline of {self.baseline_wells} wells": self.baseline_wells is not None,
+        }
+        return ", ".join(label for label, applies in labels.items() if applies)
+
+    def settled(self) -> Self:
+        if self.secret and self.secret_seed is None:
+            return attrs.evolve(self, secret_seed=secrets.randbits(_SECRET_BITS))
+        return self
+
+    def puzzles(self, suite: str) -> Sequence[Puzzle]:
+        if self._is_for_table:
+            raise UsageError(f"The suite {suite} is simulated. A table's options need --suite FILE.csv.")
+        if self.secret and self.secret_seed is None:
+            raise UsageError("Secret instances are drawn when a run starts. Give its -o secret_seed=N.")
+        budget = self._budget(REACTIONS)
+        return [instance(suite, number, budget, self.secret_seed) for number in range(1, self.instances + 1)]
+
+    def known_puzzles(self) -> Sequence[Puzzle]:
+        return [] if self._is_for_table else super().known_puzzles()
+
+    def read_suite(self, path: Path) -> Sequence[Puzzle]:
+        if not (self.reaction and self.conditions):
+            raise UsageError(f"{path} needs -o reaction=COLS and -o conditions=COLS. {list_columns(path)}")
+        if self._is_secret:
+            raise UsageError("Secret seeds are for the simulator. --seed changes a table's draws.")
+        columns = Columns(
+            reaction=self.reaction,
+            conditions=self.conditions,
+            yield_=self.yield_,
+            scale=self.scale,
+            cost=self.cost,
+            labels=self.labels,
+        )
+        return [read_table(path, columns, self._budget, self.noise)]
+
+    def warm_up(self) -> None:
+        from .optimisers import warm_up
+
+        warm_up()
+
+    def start(self, puzzle: Puzzle, seed: int) -> Session[Campaign]:
+        from .session import LabSession
+
+        return LabSession(puzzle, seed)
+
+    def verify(self, puzzle: Puzzle, solution: Campaign, checks: Checks) -> Verdict:
+        from .verify import verify
+
+        return verify(puzzle, solution)
+
+    def reward(self, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> float:
+        """The nominations' true mean yield over the oracle's. Unlike the score, it needs no clipping."""
+        verdict = last_campaign(verdicts)
+        return verdict.details["expected_yield"] / verdict.details["oracle"] if verdict else 0.0
+
+    def calls_for(self, puzzle: Puzzle, solution: Campaign) -> Sequence[Call]:
+        plates = [Call("run_plate", {"wells": _arguments(wells)}) for wells in solution.plates]
+        return [*plates, Call("nominate", {"nominations": _arguments(solution.nominations)})]
+
+    def draw(self, puzzle: Puzzle, solution: Campaign | None) -> Sequence[Image]:
+        from .drawing import draw
+
+        return draw(puzzle, solution)
+
+    @property
+    def _is_for_table(self) -> bool:
+        return any((self.reaction, self.conditions, self.scale, self.cost, self.labels, self.noise))
+
+    @property
+    def _is_secret(self) -> bool:
+        return self.secret or self.secret_seed is not None
+
+    def _budget(self, reactions: int) -> Budget:
+        return make_budget(reactions, self.plates, self.wells, self.baseline_wells)
+
+
+def _arguments(wells: Sequence[Well]) -> list[dict[str, object]]:
+    return [{"reaction": well.reaction, "condition": list(well.condition)} for well in wells]

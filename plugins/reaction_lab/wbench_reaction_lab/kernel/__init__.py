@@ -1,0 +1,1 @@
+"""The numba kernels: keyed draws, true yields, readings and the optimiser's choice of a well."""

@@ -1,0 +1,79 @@
+"""The lab's metrics."""
+
+from collections.abc import Mapping, Sequence
+
+from wbench import Game, Metric, Puzzle, Result, Scorer, Verdict
+
+from .puzzles import budget_of, is_table
+from .solution import Campaign
+
+PASS_MARK = 90
+_SCORE_BOUNDS = (-100.0, 100.0)
+
+
+def _cost(name: str, description: str) -> Metric:
+    return Metric(name, description, bounds=None, higher_is_better=False, headline=False)
+
+
+_METRICS = (
+    Metric("solved", f"Episodes with a score of {PASS_MARK} or more."),
+    Metric("score", "The share of the gap from random search to the oracle that was closed.", _SCORE_BOUNDS),
+    Metric("expected_score", "The score with true yields in place of confirmation readings.", _SCORE_BOUNDS),
+    Metric("hypervolume_3d", "The share of a box of score, wells and recipe cost that repeats dominate."),
+    Metric("menu_size", "A table's conditions. Small menus are easier.", bounds=None),
+    Metric("mean_yield", "The nominations' mean confirmed yield.", headline=False),
+    _cost("wells", "Wells used."),
+    _cost("plates", "Plates used."),
+    _cost("recipe_cost", "The nominations' mean cost."),
+    _cost("campaign_cost", "The cost of all wells that were run."),
+    _cost("worst_regret", "The most true yield that one nomination left unclaimed."),
+)
+_DETAILS = ("score", "expected_score", "plates", "campaign_cost", "worst_regret")
+
+
+class CampaignScorer(Scorer):
+    """Scores each episode's campaign. An episode that saved none has a yield of 0."""
+
+    name = "reaction_lab"
+    games = ("reaction_lab",)
+
+    def metrics(self, game: Game) -> Sequence[Metric]:
+        return _METRICS
+
+    def score_episode(self, game: Game, puzzle: Puzzle, result: Result) -> Mapping[str, float]:
+        verdict = last_campaign(result.verdicts) or _no_campaign(puzzle)
+        names = (*_DETAILS, "menu_size") if is_table(puzzle) else _DETAILS
+        values = {name: verdict.details[name] for name in names}
+        return {"solved": 100.0 * verdict.details["solved"], **values, **(verdict.score or {})}
+
+    def score_puzzle(self, game: Game, puzzle: Puzzle, results: Sequence[Result]) -> Mapping[str, float]:
+        import moocore
+
+        verdicts = filter(None, (last_campaign(result.verdicts) for result in results))
+        points = [_shortfalls(puzzle, verdict) for verdict in verdicts]
+        return {"hypervolume_3d": 100 * float(moocore.hypervolume(points, ref=[1, 1, 1])) if points else 0.0}
+
+
+def last_campaign(verdicts: Sequence[Verdict]) -> Verdict | None:
+    """An episode that is resumed after a provider's fault has also saved its campaign as it stood then."""
+    return next((verdict for verdict in reversed(verdicts) if verdict.counts), None)
+
+
+def _no_campaign(puzzle: Puzzle) -> Verdict:
+    from .verify import verify
+
+    return verify(puzzle, Campaign(seed=0))
+
+
+def _shortfalls(puzzle: Puzzle, verdict: Verdict) -> list[float]:
+    """A campaign's place in the unit box, where 0 is best.
+
+    The box ends at twice the budget and twice the dearest condition, so that spending all still has volume.
+    """
+    assert verdict.score
+    dearest = verdict.details["dearest_cost"]
+    return [
+        1 - min(max(verdict.details["score"] / 100, 0), 1),
+        verdict.score["wells"] / (2 * budget_of(puzzle).total_wells),
+        verdict.score["recipe_cost"] / (2 * dearest) if dearest else 0.0,
+    ]

@@ -1,0 +1,113 @@
+"""All that an agent may know before the first plate, and the rules that plates and nominations obey."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import attrs
+
+from wbench import IllegalSolution, unknown
+
+from .puzzles import Budget
+from .solution import Well
+
+Facts = Mapping[str, str | float]
+
+
+class Cell(NamedTuple):
+    """Positions in a sheet's `reactions` and `conditions`."""
+
+    reaction: int
+    condition: int
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Sheet:
+    """The reactions, the menu and the budget.
+
+    Attributes:
+        reactions: Each id to what is known of it, such as names and SMILES.
+        factors: Each factor to its levels, and each level to what is known of it.
+        conditions: The menu, with `costs` in the same order.
+        unavailable: By reaction, the conditions that a table has no yield for.
+    """
+
+    reactions: Mapping[str, Facts]
+    factors: Mapping[str, Mapping[str, Facts]]
+    conditions: Sequence[tuple[str, ...]]
+    costs: Sequence[float]
+    unavailable: Sequence[frozenset[int]]
+    budget: Budget
+    is_noisy: bool
+    order_of_addition: str | None = None
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.order_of_addition is not None
+
+    @functools.cached_property
+    def reaction_ids(self) -> list[str]:
+        return list(self.reactions)
+
+    def well(self, cell: Cell) -> Well:
+        return Well(self.reaction_ids[cell.reaction], self.conditions[cell.condition])
+
+    def check_plate(self, wells: Sequence[Well], plates_used: int) -> list[Cell]:
+        """The cells of the next plate. Raises `IllegalSolution` with the cause."""
+        if plates_used >= self.budget.plates:
+            raise IllegalSolution(f"The limit of {self.budget.plates} plates is used up.", "over_budget")
+        if not wells:
+            raise IllegalSolution("A plate needs at least one well.", "empty_plate")
+        if len(wells) > self.budget.wells:
+            message = f"{len(wells):,} wells are past the limit of {self.budget.wells} on a plate."
+            raise IllegalSolution(message, "over_budget")
+        return [self._cell(well, f"Well {number}") for number, well in enumerate(wells, 1)]
+
+    def check_nominations(self, wells: Sequence[Well]) -> list[Cell]:
+        """The nominated cells, in the order of their reactions. Raises `IllegalSolution` with the cause."""
+        cells: dict[int, Cell] = {}
+        for number, well in enumerate(wells, 1):
+            cell = self._cell(well, f"Nomination {number}")
+            if cell.reaction in cells:
+                message = f"Nomination {number}: {self.well(cell).reaction} is nominated twice."
+                raise IllegalSolution(message, "nominated_twice")
+            cells[cell.reaction] = cell
+        return sorted(cells.values())
+
+    @functools.cached_property
+    def _positions(self) -> dict[tuple[str, ...], int]:
+        return {condition: position for position, condition in enumerate(self.conditions)}
+
+    def _cell(self, well: Well, place: str) -> Cell:
+        reaction = _spelling(well.reaction, self.reactions, "reaction", place)
+        if len(well.condition) != len(self.factors):
+            raise IllegalSolution(
+                f"{place}: A condition is a list of one name for each of {', '.join(self.factors)}, "
+                f"in that order. This one has {len(well.condition)}.",
+                "off_menu",
+            )
+        condition = tuple(
+            _spelling(name, levels, factor, place)
+            for name, (factor, levels) in zip(well.condition, self.factors.items(), strict=True)
+        )
+        row, column = self.reaction_ids.index(reaction), self._positions.get(condition)
+        if column is None or column in self.unavailable[row]:
+            message = f"{place}: {' | '.join(condition)} is unavailable for {reaction}."
+            raise IllegalSolution(message, "unavailable")
+        return Cell(row, column)
+
+
+def reaction_id(row: int) -> str:
+    return f"R{row + 1}"
+
+
+def _spelling(name: str, known: Mapping[str, Facts], kind: str, place: str) -> str:
+    """Letter case counts only where it tells two names apart, as it can in SMILES."""
+    name = " ".join(name.split())
+    if name in known:
+        return name
+    folded = name.casefold()
+    matches = [each for each in known if each.casefold() == folded]
+    if len(matches) != 1:
+        raise IllegalSolution(f"{place}: {unknown(kind, name, known)}", "off_menu")
+    return matches[0]
