@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import attrs
 from attrs.validators import ge, le
@@ -10,21 +11,25 @@ from wbench import (
     Call,
     Checks,
     Game,
+    Image,
     Objective,
     PlayStyle,
     Published,
     Puzzle,
     Reference,
     Session,
+    Trace,
     Verdict,
     option,
     pareto_reward,
 )
 from wbench_spacechem import format, puzzles, reference
 from wbench_spacechem.files import ExportFormat
+from wbench_spacechem.legality import blank
 from wbench_spacechem.solution import Score, Solution
 from wbench_spacechem.verify import judge, legal_factory
 
+_ASSISTED_MINUTES = 60
 _CYCLE_RANGE = (ge(1), le(10**12))
 
 
@@ -41,6 +46,10 @@ class SpaceChem(Game[Solution]):
     spread_by = "difficulty"
     examples = Path(__file__).parent / "data" / "examples"
 
+    assisted: bool = option(False, "Show the community's records, allow 60 minutes and add the profiler.")
+    pictures: Literal["never", "on_request", "always"] = option(
+        "on_request", "When an agent gets pictures: never (for text-only models), on_request or always."
+    )
     max_cycles: int = option(100_000_000, "The most cycles that verification allows.", *_CYCLE_RANGE)
     play_cycles: int = option(1_000_000, "The most cycles of a run during play.", *_CYCLE_RANGE)
     archive: Path | None = option(None, "A checkout of spacechem-archive, for a newer reference.")
@@ -48,6 +57,13 @@ class SpaceChem(Game[Solution]):
     @property
     def style(self) -> PlayStyle:
         return PlayStyle(ended_by="clock")
+
+    @property
+    def variant(self) -> str:
+        return "assisted" if self.assisted else ""
+
+    def minutes(self, puzzle: Puzzle) -> float | None:
+        return _ASSISTED_MINUTES if self.assisted else puzzle.minutes
 
     def puzzles(self, suite: str) -> Sequence[Puzzle]:
         return puzzles.suite(suite)
@@ -61,7 +77,9 @@ class SpaceChem(Game[Solution]):
     def start(self, puzzle: Puzzle, seed: int) -> Session[Solution]:
         from wbench_spacechem.session import SpaceChemSession
 
-        return SpaceChemSession(puzzles.level_of(puzzle), min(self.play_cycles, self.max_cycles))
+        community = self.reference().frontiers.get(puzzle.id, ()) if self.assisted else None
+        max_cycles = min(self.play_cycles, self.max_cycles)
+        return SpaceChemSession(puzzles.level_of(puzzle), max_cycles, self.pictures, community)
 
     def calls_for(self, puzzle: Puzzle, solution: Solution) -> Sequence[Call]:
         return [Call("load_solution", {"export": format.write(solution)}), Call("run")]
@@ -93,3 +111,14 @@ class SpaceChem(Game[Solution]):
 
     def published(self) -> Published:
         return reference.published()
+
+    def draw(self, puzzle: Puzzle, solution: Solution | None) -> Sequence[Image]:
+        from wbench_spacechem.drawing import draw
+
+        level = puzzles.level_of(puzzle)
+        return draw(legal_factory(level, solution or blank(level)))
+
+    def trace(self, puzzle: Puzzle, solution: Solution, max_frames: int) -> Trace:
+        from wbench_spacechem.drawing import trace
+
+        return trace(legal_factory(puzzles.level_of(puzzle), solution), max_frames)

@@ -1,0 +1,219 @@
+"""Edits. Each takes a legal draft and gives a legal draft, or raises `BadMove`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Self
+
+from attrs import evolve, frozen
+
+from wbench import BadMove, unknown
+from wbench_spacechem import notation
+from wbench_spacechem.buildings import BuildingType, Role, place
+from wbench_spacechem.chemistry import Cell
+from wbench_spacechem.legality import Factory, build, default_component
+from wbench_spacechem.levels import Level
+from wbench_spacechem.notation import at
+from wbench_spacechem.solution import (
+    MAP_HEIGHT,
+    MAP_WIDTH,
+    REACTOR_HEIGHT,
+    REACTOR_WIDTH,
+    Component,
+    Direction,
+    Feature,
+    IllegalError,
+    Instruction,
+    Op,
+    Solution,
+    Waldo,
+)
+from wbench_spacechem.tracks import read_program
+
+NOTHING = "none"
+"""The word that empties a cell's arrow or command slot."""
+
+
+@frozen
+class Draft:
+    """A legal solution with its factory. Reactors are named by their index among the factory's units."""
+
+    solution: Solution
+    factory: Factory
+
+    @classmethod
+    def of(cls, level: Level, solution: Solution) -> Self:
+        try:
+            return cls(evolve(solution, level_name=level.name, claimed=None), build(level, solution))
+        except IllegalError as error:
+            raise BadMove(f"Illegal: {error.cause}.") from None
+
+    def find_reactor(self, name: str | None) -> int:
+        """The reactor that covers a map cell. The only reactor needs no name."""
+        units, found = self.factory.units, reactors(self.factory)
+        if not found:
+            raise BadMove("There is no reactor yet. Add one with place_reactor.")
+        if self.factory.level.is_research or (not name and len(found) == 1):
+            return found[0]
+        cell = notation.read_cell(name) if name else None
+        for unit in found:
+            if cell and cell in units[unit].building.cells():
+                return unit
+        listed = ", ".join(at((units[unit].building.x, units[unit].building.y)) for unit in found)
+        raise BadMove(f"Say which reactor, by its cell on the map: {listed}.")
+
+    def block(self, unit: int) -> Component:
+        """The solution's block for a building, or else its default block."""
+        default = self.factory.units[unit].component
+        return next((c for c in self.solution.components if _position(c) == _position(default)), default)
+
+    def change(self, old: Component | None, new: Component | None) -> "Draft":
+        """Swap one block for another. The order is fixed, so that equal layouts are equal solutions."""
+        blocks = [block for block in self.solution.components if block != old]
+        if new:
+            blocks.append(evolve(new, instructions=tuple(sorted(new.instructions, key=lambda it: it[:4]))))
+        solution = evolve(self.solution, components=tuple(sorted(blocks, key=_position)))
+        return Draft.of(self.factory.level, solution)
+
+
+def reactors(factory: Factory) -> list[int]:
+    return [unit for unit, (building, _) in enumerate(factory.units) if building.type.role is Role.REACTOR]
+
+
+def short_name(kind: BuildingType) -> str:
+    return kind.name.removeprefix("drag-").removesuffix("-reactor")
+
+
+def set_reactor(draft: Draft, unit: int, programs: Mapping[Waldo, str], features: str | None) -> Draft:
+    """Replace the programs of some waldos, and the features of the kinds that are named."""
+    block = draft.block(unit)
+    defaults = default_component(draft.factory.units[unit].building).instructions
+    instructions = [instruction for instruction in block.instructions if instruction.waldo not in programs]
+    for waldo, text in programs.items():
+        try:
+            instructions += read_program(text, waldo) if text.strip() else [defaults[waldo]]
+        except BadMove as refusal:
+            raise BadMove(f"{waldo.name.title()}: {refusal}") from None
+    placed = _read_features(features or "", block.features)
+    kept = [feature for feature in block.features if all(feature.kind is not new.kind for new in placed)]
+    return draft.change(block, evolve(block, instructions=tuple(instructions), features=(*placed, *kept)))
+
+
+def set_cell(
+    draft: Draft, unit: int, waldo: Waldo, cell: Cell, command: str | None, arrow: str | None
+) -> Draft:
+    """Set a waldo's slots in one cell. None leaves a slot as it is. Placing the start moves it."""
+    _require_inside(cell)
+    block = draft.block(unit)
+    slots = {(it.waldo, (it.x, it.y), it.op is Op.ARROW): it for it in block.instructions}
+    start = next(slot for slot, it in slots.items() if it.waldo is waldo and it.op is Op.START)
+    if arrow == NOTHING:
+        slots.pop((waldo, cell, True), None)
+    elif arrow:
+        slots[waldo, cell, True] = Instruction(waldo, Op.ARROW, *cell, Direction[arrow.upper()])
+    if command is not None:
+        new = None if command.strip().lower() == NOTHING else notation.read_command(command)
+        if new and new.op is Op.START:
+            del slots[start]
+        elif start == (waldo, cell, False):
+            raise BadMove(f"The start fills the command slot at {at(cell)}. Place it elsewhere first.")
+        slots.pop((waldo, cell, False), None)
+        if new:
+            slots[waldo, cell, False] = Instruction(waldo, new.op, *cell, new.direction, new.element)
+    return draft.change(block, evolve(block, instructions=tuple(slots.values())))
+
+
+def clear_cell(draft: Draft, unit: int, waldos: Iterable[Waldo], cell: Cell) -> Draft:
+    """Remove the waldos' arrows and commands from a cell, but not their starts."""
+    _require_inside(cell)
+    block = draft.block(unit)
+    cleared = {(waldo, *cell) for waldo in waldos}
+    kept = [it for it in block.instructions if (it.waldo, it.x, it.y) not in cleared or it.op is Op.START]
+    if len(kept) == len(block.instructions):
+        raise BadMove(f"There is nothing to clear at {at(cell)}. A start or a feature can only be moved.")
+    return draft.change(block, evolve(block, instructions=tuple(kept)))
+
+
+def move_feature(draft: Draft, unit: int, cell: Cell, to: Cell) -> Draft:
+    """Move a feature, which keeps its priority. One that stands at the target takes its old place."""
+    block = draft.block(unit)
+    moved = next((feature for feature in block.features if cell in feature.cells), None)
+    if moved is None:
+        listed = ", ".join(f"{at(feature[1:])} {feature.kind}" for feature in block.features) or "none"
+        raise BadMove(f"There is no feature at {at(cell)}. This reactor's features: {listed}.")
+    places = {to: (moved.x, moved.y), (moved.x, moved.y): to}
+    features = [Feature(kind, *places.get((x, y), (x, y))) for kind, x, y in block.features]
+    return draft.change(block, evolve(block, features=tuple(features)))
+
+
+def place_reactor(draft: Draft, type: str, cell: Cell, original: int | None) -> Draft:
+    """Add a reactor, which is empty or has the program and features of the `original`."""
+    offered = {short_name(kind): kind for kind in draft.factory.level.offered}
+    kind = next((kind for name, kind in offered.items() if type.strip().lower() in (name, kind.name)), None)
+    if kind is None:
+        raise BadMove(unknown("reactor type", type, offered))
+    block = default_component(place(kind, *cell))
+    if original is not None:
+        source = draft.block(original)
+        block = evolve(block, instructions=source.instructions, features=source.features)
+    return _add(draft, None, block)
+
+
+def move_reactor(draft: Draft, unit: int, to: Cell) -> Draft:
+    """Move a reactor with its program. Its own pipes shrink to their first cells."""
+    block = _removable(draft, unit)
+    pipes = place(draft.factory.units[unit].building.type, *to).pipes
+    return _add(draft, block, evolve(block, x=to[0], y=to[1], pipes=pipes, annotations=()))
+
+
+def remove_reactor(draft: Draft, unit: int) -> Draft:
+    return draft.change(_removable(draft, unit), None)
+
+
+def lay_pipe(draft: Draft, path: str) -> Draft:
+    """Replace the pipe that begins at the first waypoint."""
+    corners = [notation.read_cell(item) for item in notation.split_items(path)]
+    cells = tuple(notation.expand(corners, MAP_WIDTH, MAP_HEIGHT))
+    links = {link.cells[:1]: link for link in draft.factory.links}
+    if cells[:1] not in links:
+        listed = ", ".join(at(first) for [first] in links)
+        raise BadMove(f"The first waypoint must be the first cell of a pipe: {listed}.")
+    for building, _ in draft.factory.units:
+        if building.inlets and cells[-1] in building.cells():
+            inlets = " or ".join(map(at, building.inlets))
+            raise BadMove(f"{at(cells[-1])} is inside a building. To feed it, end the pipe at {inlets}.")
+    link = links[cells[:1]]
+    block = draft.block(link.source)
+    pipes = [cells if port == link.out_port else pipe for port, pipe in enumerate(block.pipes)]
+    return draft.change(block, evolve(block, pipes=tuple(pipes)))
+
+
+def _add(draft: Draft, old: Component | None, new: Component) -> Draft:
+    # A block at a fixed building's position would edit that building instead of adding one.
+    if any(_position(new) == _position(block) for _, block in draft.factory.units if block != old):
+        raise BadMove(f"A building already stands at {at(_position(new))}.")
+    return draft.change(old, new)
+
+
+def _removable(draft: Draft, unit: int) -> Component:
+    block = draft.block(unit)
+    if any((building.x, building.y) == _position(block) for building in draft.factory.level.buildings):
+        raise BadMove(f"The reactor at {at(_position(block))} is part of the level, so it stays there.")
+    return block
+
+
+def _read_features(text: str, present: Iterable[Feature]) -> list[Feature]:
+    kinds = {feature.kind.value: feature.kind for feature in present}
+    features = []
+    for cell, words in map(notation.read_waypoint, notation.split_items(text)):
+        if words.lower() not in kinds:
+            listed = ", ".join(kinds) or "none"
+            raise BadMove(f"{at(cell)} needs the name of one of this reactor's features: {listed}.")
+        features.append(Feature(kinds[words.lower()], *cell))
+    return features
+
+
+def _require_inside(cell: Cell) -> None:
+    notation.expand([cell], REACTOR_WIDTH, REACTOR_HEIGHT)
+
+
+def _position(block: Component) -> Cell:
+    return block.x, block.y

@@ -1,0 +1,240 @@
+"""Text views of a puzzle and a draft. Everything stands beside its coordinates, so nothing needs counting."""
+
+import itertools
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from wbench_spacechem import notation
+from wbench_spacechem.buildings import Building, BuildingType, Role, Source
+from wbench_spacechem.chemistry import ELEMENTS, Atom, Molecule
+from wbench_spacechem.editing import reactors, short_name
+from wbench_spacechem.legality import Factory, Link, available_ops
+from wbench_spacechem.levels import Level
+from wbench_spacechem.notation import Waypoint, at
+from wbench_spacechem.solution import MAP_HEIGHT, MAP_WIDTH, Op, Waldo
+from wbench_spacechem.tracks import Program
+
+IN_ZONES, OUT_ZONES = ("alpha", "beta"), ("psi", "omega")
+ZONE_SIZE = 4
+OUT_ZONE_X = 6
+
+_BONDS_ACROSS = " -=#"
+_SKETCH_PITCH = 6
+
+
+def indent(text: str) -> str:
+    return textwrap.indent(text, "  ")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def name_of(level: Level, building: Building) -> str:
+    """A building as the messages of a failed run name it."""
+    role = building.type.role
+    if not level.is_research:
+        return f"the {role.replace('_', ' ')} at {at((building.x, building.y))}"
+    if role is Role.REACTOR:
+        return "the reactor"
+    return f"{role} {(IN_ZONES if role is Role.INPUT else OUT_ZONES)[building.y - 1]}"
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def list_molecule(molecule: Molecule) -> str:
+    """A molecule on one line."""
+    atoms = " ".join(f"{atom.symbol}{at(atom)}" for atom in molecule.atoms)
+    bonds = " ".join(f"{at(one)}{_BONDS_ACROSS[order]}{at(other)}" for one, other, order in molecule.bonds)
+    return f"atoms {atoms}; bonds {bonds}" if bonds else f"atom {atoms}"
+
+
+def sketch(atoms: Sequence[Atom]) -> str:
+    """The atoms and bonds in their rows and columns, which are numbered."""
+    by_cell = {(atom.x, atom.y): atom for atom in atoms}
+    xs, ys = (range(min(values), max(values) + 1) for values in zip(*by_cell, strict=True))
+    lines = ["     " + "".join(f"x={x}".ljust(_SKETCH_PITCH) for x in xs)]
+    for y in ys:
+        symbols, below = f"y={y}  ", "     "
+        for x in xs:
+            atom = by_cell.get((x, y))
+            symbol, right, down = (atom.symbol, atom.right, atom.down) if atom else (".", 0, 0)
+            symbols += f"{symbol} ".ljust(_SKETCH_PITCH - 1, _BONDS_ACROSS[right]) + " "
+            below += ("|" * down).ljust(_SKETCH_PITCH)
+        lines += [symbols, below]
+    return "\n".join(line.rstrip() for line in lines if line.strip())
+
+
+def describe_molecule(molecule: Molecule, rows_down: int = 0) -> str:
+    moved = Molecule(tuple(atom._replace(y=atom.y + rows_down) for atom in molecule.atoms))
+    name = molecule.formula + (f" ({molecule.name})" if molecule.name else "")
+    return f"{name}: {list_molecule(moved)}" + (f"\n{indent(sketch(moved.atoms))}" if moved.bonds else "")
+
+
+def describe_puzzle(level: Level) -> str:
+    """The task: molecules, what is on offer, and the level's own buildings."""
+    parts = _research(level) if level.is_research else _production(level)
+    molecules = [supply.molecule for b in level.buildings if b.source for supply in b.source.supplies]
+    molecules += [building.target.molecule for building in level.buildings if building.target]
+    elements = sorted({atom.element for molecule in molecules for atom in molecule.atoms})
+    legend = "Cells are (x,y), with (0,0) at the top left. Bonds: - single, = double, # triple."
+    return "\n\n".join([next(parts), legend, *parts, describe_elements(elements)])
+
+
+def describe_elements(numbers: Iterable[int]) -> str:
+    listed = ", ".join(f"{e.symbol} {e.number}/{e.bond_limit}" for e in map(ELEMENTS.__getitem__, numbers))
+    return f"Elements, as symbol, atomic number/most bonds: {listed}."
+
+
+def describe_draft(factory: Factory) -> str:
+    parts = [] if factory.level.is_research else [describe_layout(factory), describe_free_cells(factory)]
+    parts += [describe_reactor(factory, unit) for unit in reactors(factory)]
+    return "\n\n".join([*parts, describe_size(factory)])
+
+
+def describe_size(factory: Factory) -> str:
+    return f"The draft has {count(factory.reactors, 'reactor')} and {count(factory.symbols, 'symbol')}."
+
+
+def describe_reactor(factory: Factory, unit: int) -> str:
+    """A reactor's features and tracks, in the notation that `set_reactor` takes."""
+    building, block = factory.units[unit]
+    features = notation.write_waypoints(Waypoint((x, y), kind) for kind, x, y in block.features)
+    lines = [f"features: {features}"] if features else []
+    for waldo in Waldo:
+        program, colour = Program(block.instructions, waldo), waldo.name.lower()
+        lines.append(f"{colour}: {program}".replace("\n", "\n  "))
+        walls = [at(track.cells[-1]) for track in program.tracks if track.exit is not None]
+        if len(program.commands) + len(program.arrows) == 1:
+            lines[-1] += "  (no symbols)"
+        elif walls:
+            lines.append(f"  {colour} comes to stand against the wall at {', '.join(walls)}")
+        if extras := program.extras():
+            lines.append(f"  also placed, and counted as symbols: {notation.write_waypoints(extras)}")
+    return f"{sentence_case(name_of(factory.level, building))}:\n" + indent("\n".join(lines))
+
+
+def describe_layout(factory: Factory) -> str:
+    """The reactors with their ports, and every pipe with what it joins."""
+    lines = []
+    for unit in reactors(factory):
+        building = factory.units[unit].building
+        ports = [
+            f"{zone} is fed at {at(cell)}" for zone, cell in zip(IN_ZONES, building.inlets, strict=False)
+        ]
+        name = sentence_case(name_of(factory.level, building))
+        lines.append(f"{name}, {short_name(building.type)}, {_extent(building)}: {', '.join(ports)}.")
+    lines.append("Pipes, as waypoints from the first cell to the last:")
+    for link in factory.links:
+        corners = [Waypoint(link.cells[index]) for index in notation.corner_indices(link.cells)]
+        locked = ", locked" * factory.units[link.source].building.locked[link.out_port]
+        size = count(len(link.cells), "cell")
+        lines.append(f"  {name_pipe(factory, link)} ({size}{locked}): {notation.write_waypoints(corners)}")
+    return "\n".join(lines)
+
+
+def name_pipe(factory: Factory, link: Link) -> str:
+    def end(unit: int, zones: Sequence[str], port: int) -> str:
+        building = factory.units[unit].building
+        zone = f"{zones[port]} of " if building.type.role is Role.REACTOR else ""
+        return zone + name_of(factory.level, building)
+
+    sink = "NOTHING" if link.sink is None else end(link.sink, IN_ZONES, link.in_port)
+    return f"from {end(link.source, OUT_ZONES, link.out_port)} to {sink}"
+
+
+def describe_free_cells(factory: Factory) -> str:
+    taken = set(factory.level.obstacles).union(
+        *(building.cells() for building, _ in factory.units), *(link.cells for link in factory.links)
+    )
+    rows = [_spans(x for x in range(MAP_WIDTH) if (x, y) not in taken) for y in range(MAP_HEIGHT)]
+    lines = ["Free cells, with no obstacle, building or pipe:"]
+    for columns, ys in itertools.groupby(range(MAP_HEIGHT), rows.__getitem__):
+        lines.append(f"  y {_spans(ys)}: {f'x {columns}' if columns else 'none'}")
+    return "\n".join(lines)
+
+
+def _research(level: Level) -> Iterator[str]:
+    yield f"Research puzzle: {level.name}. Program one reactor of 10 x 8 cells."
+    for building in level.buildings:
+        name, top = sentence_case(name_of(level, building)), ZONE_SIZE * (building.y - 1)
+        if building.source:
+            yield f"{name} (x 0-3, y {top}-{top + 3}) gives {_supplies(building.source, top)}"
+    [kind] = [building.type for building in level.buildings if building.type.role is Role.REACTOR]
+    for building in level.buildings:
+        if building.type.role is Role.OUTPUT:
+            top = ZONE_SIZE * (building.y - 1)
+            zone = f"x 6-9, y {top}-{7 if kind.large_output else top + 3}"
+            yield f"{sentence_case(name_of(level, building))} ({zone}) {_demand(building)}"
+    yield f"The reactor has {_equipment(level, kind)}"
+
+
+def _production(level: Level) -> Iterator[str]:
+    yield (
+        f"Production puzzle: {level.name}. Join the inputs to the outputs with reactors and pipes on a map "
+        f"of {MAP_WIDTH} x {MAP_HEIGHT} cells. There may be at most {count(level.max_reactors, 'reactor')}."
+    )
+    for building in level.buildings:
+        text = f"{sentence_case(name_of(level, building))} {_extent(building)}."
+        if building.inlets:
+            text += f" A pipe that ends at {' or '.join(map(at, building.inlets))} feeds it."
+        if building.pipes:
+            text += f" A pipe from it begins at {' and '.join(at(pipe[0]) for pipe in building.pipes)}."
+        yield text + _purpose(level, building)
+    if level.offered:
+        types = [f"{short_name(kind)}: {_equipment(level, kind)}" for kind in level.offered]
+        yield "Reactor types on offer, each 4 x 4 on the map:\n" + indent("\n".join(types))
+    else:
+        yield "No reactor can be added."
+
+
+def _purpose(level: Level, building: Building) -> str:
+    if source := building.source:
+        return (
+            f" Every {count(source.period, 'cycle')} it gives, in these cells of alpha or {ZONE_SIZE} rows "
+            f"lower in beta, {_supplies(source, 0)}"
+        )
+    if building.target:
+        return f" It {_demand(building)}"
+    if building.exit:
+        return f" It passes single atoms to the teleporter at {at(building.exit)}."
+    if building.type.role is Role.REACTOR:
+        return f" It cannot be moved, and has {_equipment(level, building.type)}"
+    return " It destroys whatever it gets." if building.type.role is Role.RECYCLER else ""
+
+
+def _supplies(source: Source, rows_down: int) -> str:
+    if not source.is_random:
+        return "always\n" + indent(describe_molecule(source.supplies[0].molecule, rows_down))
+    total = sum(supply.copies for supply in source.supplies)
+    lines = [f"{copies} of {total}: {describe_molecule(it, rows_down)}" for it, copies in source.supplies]
+    return f"at random, from shuffled bags of {total}\n" + indent("\n".join(lines))
+
+
+def _demand(building: Building) -> str:
+    if not building.target:
+        return "is not used: sending anything there fails the run."
+    shape = indent(describe_molecule(building.target.molecule))
+    return f"wants {building.target.count} of this, in any position and shape with the same bonds\n{shape}"
+
+
+def _equipment(level: Level, kind: BuildingType) -> str:
+    parts = [count(number, feature) for feature, number in Counter(kind.features).items()] or ["no features"]
+    parts += ["a barrier between x=4 and x=5 that no atom crosses"] * kind.barrier
+    parts += [f"no {zone}" for zone in (*IN_ZONES[len(kind.in_rows) :], *OUT_ZONES[len(kind.out_rows) :])]
+    ops = [op for op in notation.COMMANDS.values() if op in available_ops(level, kind) and op is not Op.START]
+    return f"{', '.join(parts)}. Commands: {', '.join(ops)}."
+
+
+def _extent(building: Building) -> str:
+    xs, ys = zip(*building.cells(), strict=True)
+    return f"covers x {min(xs)} to {max(xs)}, y {min(ys)} to {max(ys)}"
+
+
+def _spans(numbers: Iterable[int]) -> str:
+    """Rising numbers as `0-3, 7, 9-12`."""
+    runs = [[n for _, n in run] for _, run in itertools.groupby(enumerate(numbers), lambda it: it[1] - it[0])]
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
