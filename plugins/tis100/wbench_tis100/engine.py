@@ -35,13 +35,13 @@ def cross_check(
         theirs = ask("run_engine", request)
     except ChildFailed as failure:
         raise UsageError(printable(f"Cannot use {library} as libTIS100: {failure}")) from None
-    if not (differences := _differences(verdict, theirs)):
+    if not (found := differences(verdict, theirs)):
         return attrs.evolve(verdict, details={**verdict.details, "engine": "agrees"})
-    verdict = _noted(verdict, "disagrees", f"The engine disagrees: {'; '.join(differences)}.")
+    verdict = _noted(verdict, "disagrees", f"The engine disagrees: {'; '.join(found)}.")
     return attrs.evolve(verdict, status="failed", score=None, flags=(), reason="engine_disagrees")
 
 
-def _differences(verdict: Verdict, theirs: dict[str, Any]) -> list[str]:
+def differences(verdict: Verdict, theirs: dict[str, Any]) -> list[str]:
     if "refusal" in theirs:
         return [f"it refuses the save ({printable(theirs['refusal'].strip())})"]
     ours: dict[str, Any] = {"passed": verdict.status == "passed"}

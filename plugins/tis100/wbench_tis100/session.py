@@ -1,5 +1,6 @@
 """Play: the briefing, and the tools to write, run and debug a program."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -23,6 +24,8 @@ from .verify import judge, run_fixed_tests
 _BUDGET = 10_000_000
 _LUA_TESTS = 500
 _OTHERS_LISTED = 20
+_FENCE = re.compile(r"^```\w*[ \r]*$", re.MULTILINE)
+_CODE_LINE = re.compile(r"^[ \t\ufeff]*[^#\s\ufeff]", re.MULTILINE)
 
 _TestNumber = Literal[1, 2, 3]
 _INSTRUCTIONS = """\
@@ -103,11 +106,11 @@ class Tis100Session(Session[Program]):
         self, program: Annotated[str, "For each node that has code, a line such as @3 and then the code."]
     ) -> str:
         """Replace the whole draft. A program with a syntax error is refused and changes nothing."""
-        preamble, header, _ = program.partition("@")
-        if preamble.strip() and not header:
-            raise BadMove("The program has no header. Start each node's code with a line such as @0.")
-        if "```" in program:
-            raise BadMove("Give the program as plain text, without ``` fences.")
+        SaveFormat.check_size(program)
+        program = _FENCE.sub("", program)
+        # A save may start with any text, but here that would be code which silently goes missing.
+        if _CODE_LINE.search(program.partition("@")[0]):
+            raise BadMove("There is code before the first header. Start each node with a line such as @0.")
         return self._set_draft(SaveFormat().read(program, self._puzzle))
 
     @tool

@@ -164,7 +164,7 @@ def _assign_tests(
             for stream in grid.outputs:
                 stream.starts[lane] = (queued * rows + stream.row) * row_size
             for image in grid.images:
-                start_image(image, np.int64(lane), values, (queued * rows + image.row) * row_size)
+                start_image(image, lane, values, (queued * rows + image.row) * row_size)
             fresh |= free & -free
             free &= free - 1
         queued += 1

@@ -107,7 +107,6 @@ def _take_turn(tiles: Records, index: int, status: Record, test: Values, receive
     failure = Outcome.UNDECIDED
     if tile.kind == Kind.COMPUTE:
         failure = _compute(tiles, tile, status)
-        tile.cycles_by_mode[tile.mode] += 1
     elif tile.kind == Kind.STACK:
         _collect(tiles, tile, status)
     elif tile.kind == Kind.INPUT:
@@ -131,8 +130,11 @@ def _end_cycle(tile: Record, status: Record) -> None:
         tile.offer = ANY if tile.depth > 0 else 0
         tile.offered_cell = max(tile.depth - 1, 0)
         tile.value = tile.cells[tile.offered_cell]
-    elif taken and tile.kind == Kind.COMPUTE:
-        _go_on(tile, status)
+    elif tile.kind == Kind.COMPUTE:
+        if taken:  # Handing a value over is work; only waiting for a reader counts as blocked.
+            tile.mode = Mode.RUNNING.value
+            _go_on(tile, status)
+        tile.cycles_by_mode[tile.mode] += 1
     tile.offer |= tile.next_offer
     tile.offered, tile.next_offer = tile.offer, 0
 
@@ -155,7 +157,7 @@ def _take(tiles: Records, reader: Record, sides: int, status: Record) -> tuple[i
 @inline
 def _compute(tiles: Records, node: Record, status: Record) -> Outcome:
     if node.offered:  # Even if the offer was taken earlier in this cycle.
-        node.mode = Mode.WRITING.value if node.offer else Mode.RUNNING.value
+        node.mode = Mode.WRITING.value
         return Outcome.UNDECIDED
     source = node.last if node.sources[node.pc] == LAST else node.sources[node.pc]
     value = node.acc if source == ACC else node.numbers[node.pc] if source == NUMBER else 0
@@ -181,7 +183,7 @@ def _execute(node: Record, value: int, status: Record) -> None:
         destination = node.last if node.destinations[node.pc] == LAST else node.destinations[node.pc]
         if destination & ANY:
             node.next_offer, node.value = destination, value
-            return None
+            return
         if destination == ACC:
             node.acc = value
     elif op == Op.ADD or op == Op.SUB:

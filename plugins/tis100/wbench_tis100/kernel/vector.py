@@ -4,6 +4,8 @@ Operators work lane by lane, and an integer operand stands for itself in every l
 memory as fields of dtype VECTOR. The code is portable LLVM IR, except for two shuffles in `lookup`.
 """
 
+# mypy: allow-untyped-calls
+
 import itertools
 import operator
 from collections.abc import Callable, Sequence
@@ -171,7 +173,7 @@ def first_lane(typing_context: Any, lane_bits: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], cgutils.true_bit)
 
-    return types.uint64(types.int64), emit
+    return types.int64(types.int64), emit
 
 
 @_intrinsic

@@ -1,0 +1,120 @@
+"""Speed and memory of TIS-100's random tests, beside TIS-100-CXX.
+
+    python benchmarks/tis100.py PEER BENCH_SET SPECS [--only speed|threads|memory|compile]
+
+PEER is the peer's executable. BENCH_SET is a TSV file with the columns `path` (of a solution, relative to
+it), `puzzle` and `seeds_timed`. SPECS is the folder of the tournament's Lua specs, which the peer needs.
+"""
+
+import argparse
+import csv
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import wbench
+from wbench_tis100 import Tis100
+
+FIRST_SEED = 100_000
+REPEATS = 5
+WBENCH = Path(sys.executable).with_name("wbench")
+
+
+def seed_range(count):
+    return f"{FIRST_SEED}..{FIRST_SEED + count - 1}"
+
+
+def usage_of(argv, env=None):
+    with subprocess.Popen(list(map(str, argv)), stdout=subprocess.DEVNULL, env=env) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"{argv[0]} failed")
+    return usage
+
+
+def cpu_of(argv, env=None):
+    usage = usage_of(argv, env)
+    return usage.ru_utime + usage.ru_stime
+
+
+def time_verify(row, count, clock, threads=1):
+    """Seconds for parsing, the fixed tests and `count` seeds."""
+    game = Tis100(seeds=seed_range(count))
+    [puzzle] = [puzzle for puzzle in game.known_puzzles() if puzzle.id == row["puzzle"]]
+    text = row["path"].read_text()
+    start = clock()
+    verdict = wbench.verify_text(game, puzzle, text, wbench.Checks(threads=threads))
+    seconds = clock() - start
+    if verdict.status != "passed" or verdict.flags:
+        raise SystemExit(f"{row['path']}: {verdict}")
+    return seconds
+
+
+def speed(arguments, rows):
+    print("| Solution | Peer, µs a seed | wbench, µs a seed | Ratio |\n| --- | ---: | ---: | ---: |")
+    ratios = []
+    for row in rows:
+        peer_seeds = int(row["seeds_timed"])
+        our_seeds = min(100_000, 20 * peer_seeds)
+        peer = [arguments.peer, "-q", "-S", "-j", 1, "-F", arguments.specs, row["path"], "--seeds"]
+        start_up = min(cpu_of([*peer, seed_range(1)]) for _ in range(REPEATS))
+        theirs = ours = float("inf")
+        for _ in range(REPEATS):
+            theirs = min(theirs, (cpu_of([*peer, seed_range(peer_seeds)]) - start_up) / peer_seeds)
+            ours = min(ours, time_verify(row, our_seeds, time.process_time) / our_seeds)
+        ratios.append(theirs / ours)
+        print(
+            f"| `{row['path'].stem}` | {theirs * 1e6:.2f} | {ours * 1e6:.2f} | {ratios[-1]:.1f} |", flush=True
+        )
+    print(f"Geometric mean {statistics.geometric_mean(ratios):.1f}, least {min(ratios):.1f}")
+
+
+def threads(arguments, rows):
+    ratios = []
+    for row in rows:
+        count = 20 * int(row["seeds_timed"])
+        times = [[time_verify(row, count, time.perf_counter, n) for n in (1, 2)] for _ in range(REPEATS)]
+        one, two = map(min, zip(*times, strict=True))
+        ratios.append(one / two)
+        print(
+            f"{row['path'].stem}: {one:.3f} s on one thread, {two:.3f} s on two, {one / two:.2f}", flush=True
+        )
+    print(f"Two threads against one: geometric mean {statistics.geometric_mean(ratios):.2f}")
+
+
+def memory(arguments, rows):
+    for row in (rows[0], rows[len(rows) // 2]):
+        usage_of([WBENCH, "verify", row["path"]])  # So that no compilation is measured.
+        for count in (100_000, 1_000_000):
+            usage = usage_of([WBENCH, "verify", row["path"], "-o", f"seeds={seed_range(count)}"])
+            print(f"{row['path'].stem}, {count:,} seeds: peak {usage.ru_maxrss / 1024:.0f} MB")
+
+
+def compile_time(arguments, rows):
+    with tempfile.TemporaryDirectory() as cache:
+        env = os.environ | {"NUMBA_CACHE_DIR": cache}
+        first, later = (cpu_of([WBENCH, "verify", rows[0]["path"]], env) for _ in range(2))
+    print(f"First verify {first:.1f} s of CPU, the next {later:.1f} s")
+
+
+def main():
+    # Children inherit the peak memory of this process, so that part comes before any kernel is loaded.
+    parts = {"memory": memory, "compile": compile_time, "speed": speed, "threads": threads}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    for name in ("peer", "bench_set", "specs"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--only", choices=parts)
+    arguments = parser.parse_args()
+    with arguments.bench_set.open(newline="") as file:
+        table = csv.DictReader(file, delimiter="\t")
+        rows = [row | {"path": arguments.bench_set.parent / row["path"]} for row in table]
+    for name in [arguments.only] if arguments.only else parts:
+        parts[name](arguments, rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""Puzzles and programs that several test modules use."""
+
+import wbench
+from wbench_tis100 import Tis100
+from wbench_tis100.puzzles import built_in
+
+PUZZLES = {puzzle.id: puzzle for puzzle in built_in()}
+AMPLIFIER = PUZZLES["10981"]
+DOUBLER = (Tis100.examples / "10981.small.txt").read_text()  # 160/4/6
+FAST_DOUBLER = (Tis100.examples / "10981.fast.txt").read_text()
+PIPE = "\n@2\nMOV LEFT DOWN\n@5\nMOV UP DOWN\n@8\nMOV UP DOWN\n"  # From @1 to the amplifier's output.
+
+
+def doubler_that_fails_on(test_start, cause="HCF"):
+    """Fails exactly the tests whose first input is `test_start`."""
+    return f"@1\nMOV UP ACC\nSUB {test_start}\nJNZ A\n{cause}\nA:ADD {test_start}\n" + _LOOP + PIPE
+
+
+def doubler_that_needs(first, second, third):
+    """Passes exactly the tests whose first input is one of these three."""
+    checks = f"SUB {first}\nJEZ A\nADD {first - second}\nJEZ A\nADD {second - third}\nJEZ A\nHCF\n"
+    return f"@1\nMOV UP ACC\nSAV\n{checks}A:SWP\n" + _LOOP + PIPE
+
+
+_LOOP = "L:ADD ACC\nMOV ACC RIGHT\nMOV UP ACC\nJMP L"
+
+
+def verdict_of(text, puzzle="10981", quick=False, threads=1, **options):
+    return wbench.verify_text(Tis100(**options), PUZZLES[puzzle], text, wbench.Checks(quick, threads))
+
+
+def spec(streams, layout="CCCC" * 3, prelude=""):
+    """A Lua spec. `streams` is the body of get_streams."""
+    tiles = {"C": "TILE_COMPUTE", "S": "TILE_MEMORY", "X": "TILE_DAMAGED"}
+    return f"""{prelude}
+function get_name() return "ECHO" end
+function get_description() return {{"READ IN", "WRITE OUT"}} end
+function get_layout() return {{{", ".join(tiles[tile] for tile in layout)}}} end
+function get_streams()
+{streams}
+end
+"""
+
+
+ECHO_STREAMS = """local values = {}
+for i = 1, 39 do values[i] = math.random(10, 99) end
+return {{STREAM_OUTPUT, "OUT", 0, values}, {STREAM_INPUT, "IN", 0, values}}"""
+ECHO = "@0\nMOV UP DOWN\n@4\nMOV UP DOWN\n@8\nMOV UP DOWN\n"
