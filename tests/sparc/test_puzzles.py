@@ -42,7 +42,7 @@ def test_windows_files_and_blank_lines_change_nothing(tmp_path):
         (record("S + E / + P-R-1 + / + + +", polyshapes='{"1": [[0]]}'), "disagrees with its id"),
         (record(polyshapes="{"), "does not hold JSON"),
         (record(puzzle_array=[["+"] * 17] * 3), "limit of 7"),
-        (record(grid_size={"width": 1, "height": 2}), "'grid_size' disagrees"),
+        (record(grid_size={"width": 1, "height": 2}), "'grid_size' must hold"),
         (record(difficulty_level=6), "from 1 to 5"),
         (record(solutions=[{"path": [{"x": 0, "y": 0}]}]), "solution 0 does not run"),
     ],

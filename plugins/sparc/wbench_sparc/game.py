@@ -47,15 +47,15 @@ class Sparc(Game[Line]):
     spread_by = "level"
 
     mode: Literal["single_shot", "step"] = option(
-        "single_shot", "The whole line in one reply, or a step a reply."
+        "single_shot", "single_shot: the whole line in one reply. step: a step a reply."
     )
     backtracking: bool = option(False, "In step play, a step can be taken back.")
     max_steps: int = option(100, "The most steps in step play.", gt(0))
     picture: Literal["none", Style] = option(
-        "none", "Show the board as a picture of this style, not as text."
+        "none", "A picture in place of the text grid: plain, marked, coordinates or labelled."
     )
     prompt: Wording = option(
-        "wbench", "Our prompts, or those of sparc-puzzle: corrected, or as in the papers."
+        "wbench", "Ours, or one from sparc-puzzle: official, paper or prompt_engineering."
     )
 
     def __attrs_post_init__(self) -> None:

@@ -30,7 +30,7 @@ SUITES = {
     "test": "The official 500 test puzzles, downloaded once.",
     "hard": "The 89 official test puzzles of level 5.",
     "train": "The official 500 training puzzles.",
-} | {name: f"The official test puzzles with only {name.replace('_', ', ')}." for name in _RULE_SETS}
+} | {name: f"The official per-rule test set for {name.replace('_', ', ')}." for name in _RULE_SETS}
 _HUB_FILES = {
     "test": "puzzle_all_test.jsonl",
     "hard": "puzzle_all_test.jsonl",

@@ -37,7 +37,7 @@ def read_record(record: object) -> Puzzle:
         raise ValueError("'puzzle_array' must be a list of rows, each a list of strings")
     board = read_board(record["puzzle_array"])
     if record.get("grid_size") not in (None, _grid_size(board)):
-        raise ValueError(f"'grid_size' disagrees with the grid, which is {json.dumps(_grid_size(board))}")
+        raise ValueError(f"'grid_size' must hold the grid's numbers, {json.dumps(_grid_size(board))}")
     level = record.get("difficulty_level")
     if level is not None and (level not in LEVELS or isinstance(level, bool)):
         raise ValueError("'difficulty_level' must be a number from 1 to 5")
