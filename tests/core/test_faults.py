@@ -116,3 +116,24 @@ def test_an_observer_that_raises(undisturbed, plugin, tmp_path, caplog):
     run = wbench.evaluate("sums", "thinker", turn_seconds=1, out=tmp_path / "run")
     assert outcomes(run) == outcomes(undisturbed)
     assert seen.count("end") == 4 and caplog.text.count("RuntimeError: broken") == 1
+
+
+def test_a_scorer_that_raises(undisturbed, plugin, tmp_path, caplog):
+    class Fragile(wbench.Scorer):
+        name = "fragile"
+
+        def metrics(self, game):
+            return [wbench.Metric("inverse")]
+
+        def score_episode(self, game, puzzle, result):
+            return {"inverse": 1 / (puzzle.data["target"] - 24)}
+
+        @wbench.hookimpl
+        def wbench_scorers(self):
+            return [self]
+
+    expected = undisturbed.summary()["metrics"]
+    plugin(Fragile())
+    run = wbench.evaluate("sums", "thinker", turn_seconds=1, out=tmp_path / "run")
+    assert run.summary()["metrics"] == expected
+    assert caplog.text.count("'fragile' is left out") == 1

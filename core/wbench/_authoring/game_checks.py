@@ -14,7 +14,6 @@ from wbench._contract.results import Result
 from wbench._episode.episode import Episode
 from wbench._episode.events import Event, Turn
 from wbench._runs.registry import registry
-from wbench._scoring.table import episode_metrics
 
 _ODD_TEXTS = ("", " \n", "\x00<&>\u202e", "9" * 5000, "-1 0.5 (,)")
 _ODD_NUMBERS = (0, -1, 1, 10**20, -(10**20))
@@ -112,8 +111,12 @@ def scorers(game: Game, plays: Sequence[Playthrough]) -> None:
     for each in plays:
         puzzle = each.spec.puzzle
         for result in (each.outcome.result, Result(episode=each.spec.id, puzzle=puzzle.id)):
-            undeclared = episode_metrics(game, installed, puzzle, result).keys() - declared
-            require(not undeclared, f"A scorer gives {sorted(undeclared)} without declaring it.")
+            for scorer in installed:
+                given = {
+                    *scorer.score_episode(game, puzzle, result),
+                    *scorer.score_puzzle(game, puzzle, [result]),
+                }
+                require(given <= declared, f"{scorer.name} gives {sorted(given - declared)} undeclared.")
 
 
 CHECKS = (

@@ -72,6 +72,10 @@ class Episode:
         return self.ending is not None and self.ending.endswith("_limit")
 
     @property
+    def allows_turn(self) -> bool:
+        return not (self.over or self._limit_reached(is_new_turn=True))
+
+    @property
     def usage(self) -> Usage:
         return self._ledger.usage
 

@@ -82,7 +82,8 @@ class Seat:
         """Ask a model, if the limits allow, and log its reply so that it is never asked for again."""
         if logged := self._next_logged("turn"):
             return from_json(logged.data, Turn)
-        self._episode.begin_turn()
+        if not self._episode.allows_turn:
+            await self._run(self._episode.begin_turn)  # Ending checks the last draft, which takes a CPU.
         turn = await ask()
         self._episode.log_turn(turn)
         self._flush()

@@ -14,7 +14,6 @@ from wbench._contract.scorer import Metric
 from wbench._episode.spec import Limits
 from wbench._runs.plan import configured_game
 from wbench._runs.points import read_points
-from wbench._runs.registry import registry
 from wbench._runs.run import Run, score_table
 from wbench._scoring.intervals import Estimate
 from wbench._scoring.table import ScoreTable
@@ -87,7 +86,7 @@ def leaderboard(
         entries += [_table_entry(agent, values) for agent, values in published.rows.items()]
     if pool:
         entries.append(board.pooled_entry([entry for entry in entries if entry.rank is not None]))
-    metrics = {m.name: m for scorer in registry().scorers(game) for m in scorer.metrics(game)}
+    metrics = score_table(game, (), ()).metrics
     if rank_by is not None and rank_by not in metrics:
         raise UsageError(unknown("metric", rank_by, metrics))
     order = [metrics[name] for name in (rank_by, *game.ranking) if name in metrics]

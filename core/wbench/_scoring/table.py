@@ -1,10 +1,14 @@
 """Scorers applied to results: a value for each metric, puzzle and repeat."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import contextlib
+import functools
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 
 import attrs
 
+from wbench._contract.errors import UsageError
 from wbench._contract.game import Game
 from wbench._contract.records import Puzzle
 from wbench._contract.results import Result
@@ -55,23 +59,52 @@ class ScoreTable:
 def episode_metrics(
     game: Game, scorers: Sequence[Scorer], puzzle: Puzzle, result: Result
 ) -> dict[str, float]:
-    return {k: v for scorer in scorers for k, v in scorer.score_episode(game, puzzle, result).items()}
+    values: dict[str, float] = {}
+    for scorer in scorers:
+        with _excusing(scorer):
+            values |= scorer.score_episode(game, puzzle, result)
+    return values
 
 
 def tabulate(
     game: Game, scorers: Sequence[Scorer], puzzles: Iterable[Puzzle], results: Iterable[Result]
 ) -> ScoreTable:
-    repeats: dict[str, list[Result]] = {}
+    """A scorer that raises gives no metrics at all, since those of some episodes only would mislead."""
+    by_id: dict[str, list[Result]] = {}
     for result in results:
-        repeats.setdefault(result.puzzle, []).append(result)
-    metrics = {metric.name: metric for scorer in scorers for metric in scorer.metrics(game)}
+        by_id.setdefault(result.puzzle, []).append(result)
+    played = [(puzzle, by_id[puzzle.id]) for puzzle in puzzles if puzzle.id in by_id]
+    metrics: dict[str, Metric] = {}
+    values: dict[str, Mapping[str, Sequence[float]]] = {}
+    for scorer in scorers:
+        with _excusing(scorer):
+            table = _apply(scorer, game, played)
+            metrics |= table.metrics
+            values |= table.values
+    return ScoreTable(metrics, values)
+
+
+def _apply(scorer: Scorer, game: Game, played: Sequence[tuple[Puzzle, list[Result]]]) -> ScoreTable:
+    metrics = {metric.name: metric for metric in scorer.metrics(game)}
     values: dict[str, dict[str, list[float]]] = {name: {} for name in metrics}
-    for puzzle in (puzzle for puzzle in puzzles if puzzle.id in repeats):
-        rows: list[Mapping[str, float]] = [
-            *(episode_metrics(game, scorers, puzzle, result) for result in repeats[puzzle.id]),
-            *(scorer.score_puzzle(game, puzzle, repeats[puzzle.id]) for scorer in scorers),
-        ]
-        for row in rows:
+    for puzzle, repeats in played:
+        rows = [scorer.score_episode(game, puzzle, result) for result in repeats]
+        for row in [*rows, scorer.score_puzzle(game, puzzle, repeats)]:
             for name in row.keys() & metrics.keys():
                 values[name].setdefault(puzzle.id, []).append(row[name])
     return ScoreTable(metrics, values)
+
+
+@contextlib.contextmanager
+def _excusing(scorer: Scorer) -> Iterator[None]:
+    try:
+        yield
+    except UsageError:
+        raise
+    except Exception as error:
+        _warn_once(f"The scorer {scorer.name!r} is left out. {type(error).__name__}: {error}")
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    logging.getLogger("wbench").warning("%s", message)

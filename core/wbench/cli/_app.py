@@ -1,5 +1,6 @@
 """The command line's entry point: its commands, and how trouble becomes an exit status."""
 
+import gc
 import logging
 import os
 import signal
@@ -79,3 +80,5 @@ def main() -> None:
         if exit.code == _INTERRUPTED:
             os._exit(_INTERRUPTED)  # A normal exit would wait for simulations that are still on threads.
         raise
+    finally:
+        gc.freeze()  # Else Python searches every loaded library for cycles on its way out.
