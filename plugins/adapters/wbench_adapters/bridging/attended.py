@@ -1,0 +1,51 @@
+"""For players on standard input, who may leave before the suite is done."""
+
+import asyncio
+import contextlib
+import io
+import sys
+import threading
+from typing import Self, cast
+
+from wbench import UsageError
+
+
+class PlayerLeft(UsageError):
+    """Stops the run, and leaves open the episodes that were not played."""
+
+    def __init__(self) -> None:
+        super().__init__("The player left before the last episode.")
+
+
+class InputLines:
+    """The lines of standard input. Waiting for one can be cancelled, which a plain read cannot."""
+
+    def __init__(self) -> None:
+        self._lines: asyncio.Queue[str] = asyncio.Queue()
+        source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+        threading.Thread(target=self._pump, args=(source, asyncio.get_running_loop()), daemon=True).start()
+
+    async def read(self) -> str:
+        """The next line with its line feed, or an empty text once the input has ended."""
+        line = await self._lines.get()
+        if not line:
+            self._lines.put_nowait(line)
+        return line
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> str:
+        if line := await self.read():
+            return line
+        raise StopAsyncIteration
+
+    def _pump(self, source: io.RawIOBase, loop: asyncio.AbstractEventLoop) -> None:
+        # A buffer of its own: the interpreter aborts at exit if a thread holds the lock of sys.stdin's.
+        stream = io.TextIOWrapper(io.BufferedReader(source), encoding="utf-8-sig", errors="replace")
+        with contextlib.suppress(RuntimeError):  # The run has ended, and its loop is closed.
+            with contextlib.suppress(OSError):  # The terminal was closed.
+                for line in stream:
+                    loop.call_soon_threadsafe(self._lines.put_nowait, line)
+            loop.call_soon_threadsafe(self._lines.put_nowait, "")
+        cast(io.BufferedReader, stream.detach()).detach()  # Or dropping them would close standard input.

@@ -1,0 +1,86 @@
+"""The loop between an episode and another harness's model, which obeys the game's style of play."""
+
+import asyncio
+import contextlib
+from typing import Protocol
+
+from wbench import EpisodeOver, Observation, Seat, Turn
+
+from ..llm.prompts import REMINDER
+from .wording import followed_by, status
+
+MAX_SILENT_TURNS = 10
+
+
+class ContextFull(Exception):
+    """The conversation no longer fits the model. It ends the episode, which keeps what it saved."""
+
+
+class Chat(Protocol):
+    """A harness's messages and model."""
+
+    def tell(self, observation: Observation) -> None:
+        """Add a user's message."""
+
+    def forget(self) -> None:
+        """Leave out of later requests every message so far but the instructions."""
+
+    async def ask(self) -> Turn:
+        """Add the model's reply."""
+
+    async def make_calls(self) -> bool:
+        """Answer the last reply's tool calls by way of `call_tool`, and say whether it had any."""
+
+
+async def converse(seat: Seat, chat: Chat) -> None:
+    """Play until the episode is over."""
+    style = seat.game.style
+    silent_turns = 0
+    chat.tell(followed_by(seat.briefing, status(seat)))
+    with contextlib.suppress(EpisodeOver):
+        while not seat.over:
+            turn = await _ask_in_time(seat, chat)
+            if style.replies == "text":
+                await seat.reply(turn.text)
+            elif await chat.make_calls():
+                silent_turns = 0
+            else:
+                silent_turns += 1
+                if silent_turns > MAX_SILENT_TURNS:
+                    await seat.end("idle")
+            if seat.over:
+                return
+            if style.history == "fresh":
+                chat.forget()
+            if style.history == "fresh" or style.replies == "text":
+                chat.tell(followed_by(seat.observation, status(seat)))
+            if silent_turns:
+                chat.tell(followed_by(Observation(REMINDER), status(seat)))
+
+
+async def call_tool(seat: Seat, name: str, arguments: object) -> Observation:
+    """Every call gets an answer, even one that comes too late."""
+    try:
+        return followed_by(await seat.call(name, arguments), status(seat))
+    except EpisodeOver:
+        return Observation(status(seat), is_error=True)
+
+
+async def _ask_in_time(seat: Seat, chat: Chat) -> Turn:
+    """The episode's clock may stop meanwhile, so the time left is read again after each wait."""
+    asking = asyncio.create_task(seat.turn(chat.ask))
+    try:
+        while True:
+            await asyncio.wait([asking], timeout=None if seat.limits.turn_seconds else seat.seconds_left)
+            if asking.done():
+                return asking.result()
+            if seat.seconds_left == 0:
+                ending = "time_limit"
+                break
+    except ContextFull:
+        ending = "context_limit"
+    finally:
+        if asking.cancel():
+            await asyncio.wait([asking])
+    await seat.end(ending)
+    raise EpisodeOver

@@ -1,0 +1,7 @@
+"""Every installed game as the Inspect task `wbench/<game>`. Inspect imports this through an entry point."""
+
+from .tasks import register_games
+
+__all__ = ["register_games"]
+
+register_games()

@@ -1,0 +1,131 @@
+"""The task, its solver, its scorer and its metrics."""
+
+import asyncio
+import functools
+import json
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import anyio
+import attrs
+import cattrs
+from inspect_ai import Task, task
+from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value, metric, scorer
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.util import sample_limits
+
+import wbench
+from wbench import Episode, EpisodeSpec, Event, Result, Seat
+
+from ..bridging.conversation import converse
+from ..bridging.episodes import outcome_to_json, scored, specs_for
+from .chat import InspectChat
+
+_EVENTS = "wbench:events"
+_Factory = TypeVar("_Factory", bound=Callable[..., Any])
+
+
+def _in_wbench(factory: _Factory) -> _Factory:
+    """Inspect names a thing after its module's package, and looks for an entry point of that name."""
+    factory.__module__ = "wbench"
+    return factory
+
+
+def register_games() -> None:
+    """Register a task for each game in `wbench.registry()`."""
+    for name in wbench.registry().games():
+        task(name=name)(_task_factory(name))
+
+
+def _task_factory(game: str) -> Callable[..., Task]:
+    @_in_wbench
+    def game_task(**arguments: Any) -> Task:
+        specs = specs_for(game, arguments)
+        settled = specs[0].game
+        settled.warm_up()
+        # The scorer must meet the same game, also when it is built again from the log.
+        recorded = json.dumps({**arguments, "game_options": settled.options()}, default=str)
+        puzzles = [spec.puzzle for spec in specs]
+        samples = [Sample(p.name or p.id, id=p.id, metadata=dict(p.groups)) for p in puzzles]
+        return Task(
+            dataset=MemoryDataset(samples, name=str(arguments.get("suite") or next(iter(settled.suites)))),
+            solver=play(game, recorded),
+            scorer=verification(game, recorded),
+            metrics=[estimates(game, recorded)],
+            version=settled.version,
+            fail_on_error=False,
+            score_on_error=True,
+            metadata={"variant": settled.variant},
+        )
+
+    return game_task
+
+
+@functools.cache
+def _specs(game: str, arguments: str) -> dict[str, EpisodeSpec]:
+    return {spec.puzzle.id: spec for spec in specs_for(game, json.loads(arguments))}
+
+
+def _spec_of(game: str, arguments: str, state: TaskState) -> EpisodeSpec:
+    return attrs.evolve(_specs(game, arguments)[str(state.sample_id)], repeat=state.epoch - 1)
+
+
+@solver
+@_in_wbench
+def play(game: str, arguments: str) -> Solver:
+    """Let the model play. The episode's log goes to the sample's store, however play ends."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        events: list[Event] = []
+        working = sample_limits().working  # It leaves out waits for rate limits and connections.
+        spec = _spec_of(game, arguments, state)
+        seat = Seat(await asyncio.to_thread(Episode, spec, events.append, lambda: working.usage))
+        try:
+            await converse(seat, InspectChat(seat, state))
+        finally:
+            with anyio.CancelScope(shield=True):
+                await seat.end()
+            state.store.set(_EVENTS, [attrs.asdict(event) for event in events])
+        return state
+
+    return solve
+
+
+@scorer(metrics=[])
+@_in_wbench
+def verification(game: str, arguments: str) -> Scorer:
+    """Verify afresh what the episode saved. The score is the game's reward."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        spec = _spec_of(game, arguments, state)
+        events = [Event(**event) for event in state.store.get(_EVENTS) or ()]
+        outcome = await asyncio.to_thread(lambda: scored(Episode(spec, events=events)))
+        result = outcome.result
+        return Score(
+            value=result.reward,
+            explanation=f"Ending: {result.ending}. Saved solutions: {len(result.submissions)}.",
+            metadata=outcome_to_json(outcome),
+        )
+
+    return score
+
+
+@metric(scores="unreduced")
+@_in_wbench
+def estimates(game: str, arguments: str) -> Metric:
+    """The metrics of `wbench eval`, with the 95% intervals of those that it prints."""
+
+    def compute(scores: list[SampleScore]) -> Value:
+        results = [cattrs.structure((s.score.metadata or {})["result"], Result) for s in scores]
+        specs = list(_specs(game, arguments).values())
+        table = wbench.score_table(specs[0].game, [spec.puzzle for spec in specs], results)
+        found = table.estimates()
+        values: dict[str, float | None] = {name: estimate.mean for name, estimate in found.items()}
+        values["reward"] = sum(result.reward for result in results) / len(results) if results else None
+        for name, estimate in found.items():
+            if table.metrics[name].headline:
+                values |= {f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+        return values
+
+    return compute

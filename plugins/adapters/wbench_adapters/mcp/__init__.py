@@ -1,0 +1,1 @@
+"""Episodes served over the Model Context Protocol: to one client on stdio, or to a program each."""

@@ -1,0 +1,99 @@
+"""The agents `mcp` and `command`. The protocol's library is imported only once they play."""
+
+import asyncio
+import contextlib
+import shlex
+import shutil
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import attrs
+from attrs.validators import gt
+
+from wbench import Agent, Game, Play, Seat, UsageError, option, require_extra
+
+
+@attrs.frozen
+class _OutsideAgent(Agent):
+    repeatable = False
+    packages = ("mcp",)
+
+    label_: str | None = option(None, "Its name in the results, such as that of its model.")
+
+    @property
+    def label(self) -> str:
+        return self.label_ or self.name
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        return ("unsandboxed",)
+
+    def check(self, game: Game) -> None:
+        require_extra("mcp", "mcp")
+
+
+@attrs.frozen
+class McpClient(_OutsideAgent):
+    """The MCP client on standard input and output; see wbench mcp."""
+
+    name = "mcp"
+    max_jobs = 1
+
+    async def play(self, seat: Seat) -> None:
+        async with self.open(seat.game) as play:
+            await play(seat)
+
+    @contextlib.asynccontextmanager
+    async def open(self, game: Game) -> AsyncIterator[Play]:
+        from .desk import SuiteDesk
+        from .transports import serve_stdio
+
+        desk = SuiteDesk()
+        serving = asyncio.create_task(serve_stdio(desk))
+        try:
+            yield desk.play
+            desk.complete()
+            await serving  # A client takes a server that ends by itself for one that crashed.
+        finally:
+            serving.cancel()
+            await asyncio.wait([serving])
+
+
+@attrs.frozen
+class Command(_OutsideAgent):
+    """Any program, started for each episode with that episode's MCP server. It is not sandboxed."""
+
+    name = "command"
+
+    run: str = option("", "The command line. {url}, {config} and {prompt} in it are filled in.")
+    scratch: bool = option(False, "Start it in a new, empty folder, which is then deleted.")
+    idle_minutes: float = option(30.0, "End the episode as idle after this long without a call.", gt(0))
+
+    @property
+    def label(self) -> str:
+        return self.label_ or Path(self._words()[0]).name
+
+    def check(self, game: Game) -> None:
+        super().check(game)
+        self._program()
+
+    async def play(self, seat: Seat) -> None:
+        from .program import play_by_program
+
+        words = [self._program(), *self._words()[1:]]
+        await play_by_program(seat, words, in_scratch=self.scratch, idle_seconds=self.idle_minutes * 60)
+
+    def _words(self) -> list[str]:
+        try:
+            words = shlex.split(self.run)
+        except ValueError as error:
+            raise UsageError(f"Cannot read the command line {self.run!r}: {error}.") from None
+        if not words:
+            raise UsageError("The agent command needs a command line: -a run='PROGRAM ARGUMENTS'.")
+        return words
+
+    def _program(self) -> str:
+        name = self._words()[0]
+        if not (path := shutil.which(Path(name).expanduser() if name.startswith("~/") else name)):
+            raise UsageError(f"The program {name!r} was not found, or is not executable.")
+        return str(Path(path).absolute())

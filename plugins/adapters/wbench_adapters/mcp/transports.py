@@ -1,0 +1,68 @@
+"""The two ways to reach a desk: standard input and output, and HTTP on the loopback address."""
+
+import asyncio
+import contextlib
+import secrets
+import socket
+from collections.abc import AsyncIterator
+from typing import Any, cast
+
+import uvicorn
+from mcp.server import NotificationOptions
+from mcp.server.stdio import stdio_server
+
+from ..bridging.attended import InputLines
+from .desk import EpisodeDesk, SuiteDesk
+from .server import build_server
+
+_LOOPBACK = "127.0.0.1"
+_SHUTDOWN_SECONDS = 1
+
+
+async def serve_stdio(desk: SuiteDesk) -> None:
+    """Serve until the client has gone."""
+    server = build_server(desk)
+    options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+    try:
+        # The library's own reader would hold up Ctrl-C until the client's next line.
+        async with stdio_server(stdin=cast(Any, InputLines())) as (incoming, outgoing):
+            await server.run(incoming, outgoing, options)
+    except* BrokenPipeError:
+        pass
+    finally:
+        desk.leave()
+
+
+class _WebServer(uvicorn.Server):
+    def capture_signals(self) -> Any:
+        """Ctrl-C is the run's."""
+        return contextlib.nullcontext()
+
+
+@contextlib.asynccontextmanager
+async def serve_http(desk: EpisodeDesk) -> AsyncIterator[str]:
+    """Serve on a free port and give the URL, whose path is a secret that keeps other local users out."""
+    path = f"/{secrets.token_hex(16)}/mcp"
+    app = build_server(desk).streamable_http_app(
+        streamable_http_path=path, stateless_http=True, json_response=True, host=_LOOPBACK
+    )
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
+    )
+    server = _WebServer(config)
+    with socket.create_server((_LOOPBACK, 0)) as listener:
+        url = f"http://{_LOOPBACK}:{listener.getsockname()[1]}{path}"
+        serving = asyncio.create_task(server.serve([listener]))
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            await _despite_cancellation(serving)
+
+
+async def _despite_cancellation(task: asyncio.Task[None]) -> None:
+    """The time can run out while the server stops, and it must not lose its socket before it has."""
+    try:
+        await asyncio.shield(task)
+    finally:
+        await asyncio.wait([task])

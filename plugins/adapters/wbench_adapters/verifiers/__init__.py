@@ -1,0 +1,1 @@
+"""Every installed game as a task set of verifiers, whose id is `wbench-verifiers`."""

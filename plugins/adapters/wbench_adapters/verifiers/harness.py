@@ -1,0 +1,104 @@
+"""The task set's own harness: a chat loop in the worker's process, so a rollout starts no program."""
+
+import json
+from typing import Any
+
+import openai
+import verifiers.v1 as vf
+from verifiers.v1.harnesses.utils.compaction import is_context_overflow
+
+from wbench import Image, Observation, Seat, Turn, Usage
+
+from ..bridging.conversation import ContextFull, call_tool, converse
+from .taskset import content_of
+
+
+class ChatHarnessConfig(vf.HarnessConfig):
+    pass
+
+
+class ChatHarness(vf.Harness[ChatHarnessConfig]):
+    APPENDS_SYSTEM_PROMPT = True
+    EXECUTES_CODE = False
+    NEEDS_CONTAINER = False
+
+    async def launch(
+        self,
+        ctx: vf.ModelContext,
+        trace: vf.Trace,
+        runtime: vf.Runtime,
+        endpoint: str,
+        secret: str,
+        mcp_urls: dict[str, str],
+        data: vf.TaskData,
+    ) -> vf.ProgramResult:
+        seat: Seat = trace.state.seat
+        # The endpoint is verifiers' own, on this machine, so no proxy of the environment applies.
+        http = openai.DefaultAsyncHttpxClient(trust_env=False)
+        async with openai.AsyncOpenAI(
+            base_url=endpoint, api_key=secret, timeout=None, http_client=http
+        ) as api:
+            try:
+                await converse(seat, _Chat(seat, api, ctx.model, data.system_prompt))
+            except openai.BadRequestError:
+                if trace.stop_condition is None:  # Otherwise a limit of verifiers refused the turn.
+                    raise
+        return vf.ProgramResult(exit_code=0, stdout="", stderr="")
+
+
+class _Chat:
+    def __init__(self, seat: Seat, api: openai.AsyncOpenAI, model: str, system_prompt: str | None) -> None:
+        self._seat, self._api, self._model = seat, api, model
+        self._system = [{"role": "system", "content": system_prompt}] if system_prompt else []
+        self._messages: list[Any] = list(self._system)
+        self._tools: list[Any] = [
+            {
+                "type": "function",
+                "function": {
+                    "name": tool.name,
+                    "description": tool.description,
+                    "parameters": tool.parameters,
+                },
+            }
+            for tool in (seat.tools if seat.game.style.replies == "tools" else ())
+        ]
+
+    def tell(self, observation: Observation) -> None:
+        self._messages.append({"role": "user", "content": content_of(observation)})
+
+    def forget(self) -> None:
+        self._messages = list(self._system)
+
+    async def ask(self) -> Turn:
+        try:
+            response = await self._api.chat.completions.create(
+                model=self._model, messages=self._messages, tools=self._tools or openai.omit
+            )
+        except openai.APIStatusError as error:
+            if is_context_overflow(error):
+                raise ContextFull from error
+            raise
+        message, usage = response.choices[0].message, response.usage
+        self._messages.append({"content": ""} | message.model_dump(exclude_none=True))
+        counts = Usage(usage.prompt_tokens, 0, usage.completion_tokens, 0, None) if usage else Usage()
+        return Turn(text=message.content or "", usage=counts)
+
+    async def make_calls(self) -> bool:
+        calls = self._messages[-1].get("tool_calls", ())
+        pictures: list[Image] = []
+        for call in calls:
+            function = call["function"]
+            observation = await call_tool(self._seat, function["name"], _parsed(function["arguments"]))
+            self._messages.append({"role": "tool", "tool_call_id": call["id"], "content": observation.text})
+            pictures += observation.images
+        if pictures:  # A tool's message can hold only text.
+            self.tell(Observation("The pictures of those results:", tuple(pictures)))
+        return bool(calls)
+
+
+def _parsed(arguments: str) -> object:
+    """What is not JSON goes to the episode as it is, which refuses it in words."""
+    try:
+        return json.loads(arguments or "{}")
+    except (ValueError, RecursionError):
+        return arguments

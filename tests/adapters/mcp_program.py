@@ -1,0 +1,37 @@
+"""A program for the agent `command`. It makes the calls in a JSON file, then exits, hangs or crashes.
+
+It speaks the protocol by hand, which starts ten times sooner than the library.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+
+
+def call(tool, arguments):
+    message = {
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "tools/call",
+        "params": {"name": tool, "arguments": arguments},
+    }
+    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    request = urllib.request.Request(os.environ["WBENCH_MCP_URL"], json.dumps(message).encode(), headers)
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+        print(json.load(response)["result"]["content"][0]["text"], flush=True)
+
+
+script, then = Path(sys.argv[1]), sys.argv[2]
+for tool, arguments in json.loads(script.read_text()):
+    call(tool, arguments)
+if then in ("hang", "abandon"):
+    child = subprocess.Popen(["sh", "-c", "trap '' TERM; exec sleep 600"])
+    script.with_suffix(".pids").write_text(f"{os.getpid()} {child.pid}")
+if then == "hang":
+    time.sleep(600)
+if then == "crash":
+    sys.exit(f"The key {os.environ['TOY_API_KEY']} was refused.")

@@ -1,0 +1,68 @@
+"""Plays recorded from a native run, which every bridge must carry to the same score."""
+
+import attrs
+import pytest
+
+import wbench
+
+SEED = 3
+
+
+@attrs.frozen
+class Recipe:
+    game: str
+    agent: str | None
+    puzzle: str | None = None
+    options: dict = attrs.field(factory=dict)
+
+
+RECIPES = {
+    "sums": Recipe("sums", "halves", "p.2"),
+    "sparc": Recipe("sparc", "solver"),
+    "sparc-step": Recipe("sparc", "solver", options={"mode": "step"}),
+    "tis100": Recipe("tis100", "replay", "10981"),
+}
+
+
+def every_play(*light):
+    """Parametrises `name`. If some are named as light, only `.ci/full` runs the others."""
+    marks = {name: [pytest.mark.full] if light and name not in light else [] for name in RECIPES}
+    return pytest.mark.parametrize("name", [pytest.param(name, marks=marks[name]) for name in RECIPES])
+
+
+@attrs.frozen
+class Play:
+    game: wbench.Game
+    puzzle: str
+    calls: list
+    result: wbench.Result
+
+    @property
+    def options(self):
+        return {key: value for key, value in self.game.options().items() if value not in (None, [])}
+
+    @property
+    def flags(self):
+        options = [word for key, value in self.options.items() for word in ("-o", f"{key}={value}")]
+        return ["--game", self.game.name, "--puzzle", self.puzzle, "--seed", str(SEED), *options]
+
+    def assert_same(self, result):
+        assert result.error is None
+        assert result.calls == self.result.calls
+        assert [(v.status, v.score) for v in result.verdicts] == [
+            (v.status, v.score) for v in self.result.verdicts
+        ]
+        assert result.reward == self.result.reward
+        assert result.metrics == self.result.metrics
+
+
+def record(name, folder):
+    recipe = RECIPES[name]
+    choice = {"puzzles": [recipe.puzzle]} if recipe.puzzle else {"limit": 1}
+    run = wbench.evaluate(
+        recipe.game, recipe.agent, game_options=recipe.options, seed=SEED, out=folder / "native", **choice
+    )
+    [result] = run.results
+    assert result.reward > run.game.reward_range[0]
+    events = [event.data for event in run.events(result.episode) if event.kind == "call"]
+    return Play(run.game, result.puzzle, [(data["tool"], data["arguments"]) for data in events], result)

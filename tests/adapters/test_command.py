@@ -1,0 +1,113 @@
+"""The agent `command`, with real programs."""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import wbench
+from tests.adapters.plays import SEED, every_play, record
+
+pytest.importorskip("mcp", reason="needs the extra mcp")
+
+SAVE = [("edit", {"terms": [12]}), ("run", {})]
+LIBRARY_CLIENT = """
+import asyncio, json, os, sys, mcp
+
+async def main():
+    config, url, prompt = sys.argv[1:]
+    assert json.load(open(config))["mcpServers"]["wbench"] == {"type": "http", "url": url}
+    assert "show_episode" in prompt and os.listdir() == []
+    async with mcp.Client(url) as client:
+        assert [tool.name for tool in (await client.list_tools()).tools] == ["show_episode", "edit", "run"]
+        shown = await client.call_tool("show_episode", {})
+        await client.call_tool("edit", {"terms": [shown.meta["wbench/data"]["target"]]})
+
+asyncio.run(main())
+"""
+
+
+@pytest.fixture
+def run_program(sums, tmp_path):
+    def run(calls, then, game="sums", puzzle="p.1", agent_options=None, **settings):
+        script = tmp_path / "calls.json"
+        script.write_text(json.dumps(calls))
+        line = shlex.join(
+            [sys.executable, str(Path(__file__).with_name("mcp_program.py")), str(script), then]
+        )
+        options = {"run": line, **(agent_options or {})}
+        return wbench.evaluate(
+            game, "command", agent_options=options, puzzles=[puzzle], out=tmp_path / "run", **settings
+        )
+
+    return run
+
+
+def assert_stopped(folder):
+    pids = (folder / "calls.pids").read_text().split()
+    listing = subprocess.run(["ps", "-o", "stat=", "-p", ",".join(pids)], capture_output=True, text=True)
+    assert [state for state in listing.stdout.split() if not state.startswith("Z")] == []
+
+
+@every_play()
+def test_a_play_scores_as_it_does_natively(name, run_program, tmp_path):
+    play = record(name, tmp_path)
+    play.assert_same(run_program(play.calls, "exit", play.game, play.puzzle, seed=SEED).results[0])
+
+
+def test_each_episode_has_a_server_and_a_folder_of_its_own(cli, sums):
+    line = shlex.join([sys.executable, "-c", LIBRARY_CLIENT, "{config}", "{url}", "{prompt}"])
+    options = ["-a", f"run={line}", "-a", "scratch=true", "-a", "label=coder"]
+    [row] = cli("eval", "--game", "sums", "--limit", 2, "--agent", "command", *options, "--json").rows
+    assert (row["agent"], row["marks"], row["errors"]) == ("coder", ["unsandboxed"], 0)
+    assert row["metrics"]["solved"]["mean"] == 100
+
+
+def test_a_crash_keeps_the_frontier_and_writes_no_key(run_program, monkeypatch):
+    monkeypatch.setenv("TOY_API_KEY", "sk-0123456789")
+    run = run_program(SAVE, "crash")
+    [result] = run.results
+    assert (result.ending, result.metrics["solved"]) == ("fault", 100)
+    assert "exited with status 1. The key $TOY_API_KEY was refused." in result.error
+    [note] = [event.data for event in run.events(result.episode) if event.kind == "note"]
+    assert "Passed" in note["text"]
+    assert not any("sk-0123" in file.read_text() for file in run.path.rglob("*.json*"))
+
+
+def test_a_crashed_episode_goes_on_where_it_was(run_program, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOY_API_KEY", "k")
+    run_program(SAVE, "crash")
+    (tmp_path / "calls.json").write_text(json.dumps([("edit", {"terms": [6, 6]}), ("run", {})]))
+    [result] = wbench.resume(tmp_path / "run")[0].results
+    assert (result.resumes, len(result.submissions)) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("ending", "then", "settings"),
+    [
+        ("time_limit", "hang", {"minutes": 0.05}),
+        ("idle", "hang", {"agent_options": {"idle_minutes": 0.05}}),
+        ("stopped", "abandon", {}),
+    ],
+)
+def test_a_hang_keeps_the_frontier_and_leaves_no_process(ending, then, settings, run_program, tmp_path):
+    [result] = run_program(SAVE, then, **settings).results
+    assert (result.ending, result.error, result.metrics["solved"]) == (ending, None, 100)
+    assert_stopped(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("", "needs a command line"),
+        ("no-such-program x", "was not found"),
+        ("echo 'x", "No closing quotation"),
+    ],
+)
+def test_a_bad_command_line_is_refused_before_the_run(line, cause, cli, sums, tmp_path):
+    result = cli("eval", "--game", "sums", "--agent", "command", "-a", f"run={line}")
+    assert result.exit_code == 2 and cause in result.stderr
+    assert not (tmp_path / "runs").exists()

@@ -1,0 +1,178 @@
+"""Every game through Inspect, with its mock model."""
+
+import asyncio
+import dataclasses
+import itertools
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Literal
+
+import cattrs
+import pytest
+
+import wbench
+from tests import toy
+from tests.adapters.mock_provider import MockProvider
+from tests.adapters.plays import SEED, every_play, record
+
+inspect_ai = pytest.importorskip("inspect_ai", reason="needs the extra inspect")
+
+from inspect_ai.log import read_eval_log  # noqa: E402
+from inspect_ai.model import ModelOutput, ModelUsage, get_model  # noqa: E402
+from inspect_ai.util._json import json_schema_dump  # noqa: E402
+
+from wbench_adapters.inspect import register_games  # noqa: E402
+
+SAVE = [("edit", {"terms": [12]}), ("run", {})]
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """Inspect keeps traces and buffers in the user's data folder."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+
+
+@pytest.fixture
+def evaluate(sums, tmp_path):
+    """A step is a call, a text, an output or an exception. The model falls silent after the last."""
+
+    def run(game, steps, task_args, **settings):
+        register_games()
+        script, run.requests = iter(steps), []
+
+        async def answer(messages, tools, *_):
+            run.requests.append((list(messages), tools))
+            step = next(script, "I am done.")
+            if isinstance(step, Exception):
+                raise step
+            if isinstance(step, float):
+                await asyncio.sleep(step)
+            if isinstance(step, tuple):
+                step = ModelOutput.for_tool_call("mockllm", *step)
+            elif not isinstance(step, ModelOutput):
+                step = ModelOutput.from_content("mockllm", str(step))
+            step.usage = ModelUsage(input_tokens=90, output_tokens=10, total_tokens=100)
+            return step
+
+        model = get_model("mockllm/model", custom_outputs=answer)
+        [log] = inspect_ai.eval(
+            f"wbench/{game}", model, task_args=task_args, log_dir=str(tmp_path), display="none", **settings
+        )
+        assert log.status == "success", log.error
+        return log
+
+    return run
+
+
+def result_of(sample):
+    return cattrs.structure(sample.scores["verification"].metadata["result"], wbench.Result)
+
+
+def metrics_of(log):
+    return {name: metric.value for name, metric in log.results.scores[0].metrics.items()}
+
+
+@every_play()
+def test_a_play_scores_as_it_does_natively(name, evaluate, tmp_path):
+    play = record(name, tmp_path)
+    by_text = play.game.style.replies == "text"
+    steps = [arguments["text"] for _, arguments in play.calls] if by_text else play.calls
+    log = evaluate(
+        play.game.name, steps, {"puzzles": [play.puzzle], "seed": SEED, "game_options": play.options}
+    )
+    play.assert_same(result_of(log.samples[0]))
+    assert log.samples[0].scores["verification"].value == play.result.reward
+    assert play.result.metrics.items() <= metrics_of(log).items()
+    assert all(bool(tools) != by_text for _, tools in evaluate.requests)
+    if play.game.style.history == "fresh":
+        assert {tuple(m.role for m in messages) for messages, _ in evaluate.requests} == {("system", "user")}
+
+
+def test_epochs_are_repeats_and_the_log_holds_our_intervals(evaluate, tmp_path):
+    saves = ([("edit", {"terms": [terms]}), ("run", {})] for terms in (12, 24, 12, 5))
+    steps = itertools.chain.from_iterable(saves)
+    log = evaluate("sums", steps, {"count": 2, "max_turns": 2}, epochs=2, max_samples=1)
+    results = [result_of(sample) for sample in log.samples]
+    assert {result.episode for result in results} == {"p.1.0", "p.1.1", "p.2.0", "p.2.1"}
+    game = toy.Sums(count=2)
+    solved = wbench.score_table(game, game.puzzles("default"), results).estimates()["solved"]
+    assert 0 < solved.mean < 100
+    metrics = metrics_of(log)
+    assert (metrics["solved"], metrics["solved_low"], metrics["solved_high"]) == (
+        solved.mean,
+        solved.low,
+        solved.high,
+    )
+
+
+def test_bad_calls_are_tool_errors_and_silence_ends_as_idle(evaluate):
+    log = evaluate("sums", [("edit", {"terms": []}), ("edt", {}), *SAVE], {"limit": 1})
+    [sample] = log.samples
+    errors = [message.error.message for message in sample.messages if getattr(message, "error", None)]
+    assert len(errors) == 2 and "needs a term" in errors[0]
+    assert sum("is not over" in message.text for message in sample.messages) == 10
+    assert (result_of(sample).ending, metrics_of(log)["solved"]) == ("idle", 100)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "task_args", "settings", "ending"),
+    [
+        (600.0, {"minutes": 0.03}, {}, "time_limit"),
+        ("Hm.", {"max_tokens": 250}, {}, "token_limit"),
+        ("Hm.", {}, {"token_limit": 250}, "stopped"),
+        (600.0, {}, {"time_limit": 2}, "stopped"),
+        (ModelOutput.from_content("mockllm", "", stop_reason="model_length"), {}, {}, "context_limit"),
+        (RuntimeError("The provider is down."), {}, {}, "stopped"),
+        (("edit", {"terms": [666]}), {}, {}, "error"),
+    ],
+)
+def test_trouble_keeps_what_was_saved(trouble, task_args, settings, ending, evaluate):
+    log = evaluate("sums", [*SAVE, trouble], {"limit": 1, **task_args}, **settings)
+    assert (result_of(log.samples[0]).ending, metrics_of(log)["solved"]) == (ending, 100)
+
+
+def test_a_picture_reaches_the_model(evaluate):
+    evaluate("sparc", [], {"limit": 1, "picture": "plain"})
+    [(messages, _)] = evaluate.requests
+    assert messages[-1].content[1].image.startswith("data:image/png;base64,")
+
+
+@dataclasses.dataclass
+class Part:
+    kind: Literal["bolt"]
+    at: tuple[int, int]
+
+
+class Workshop(toy.SumSession):
+    @wbench.tool
+    def place(self, parts: list[Part]) -> str:
+        """Place parts."""
+        return "x" * 20_000
+
+
+def test_nested_schemas_and_long_results_arrive_whole(evaluate, monkeypatch):
+    monkeypatch.setattr(toy, "SumSession", Workshop)
+    evaluate("sums", [("place", {"parts": [{"kind": "bolt", "at": [1, 2]}]})], {"limit": 1, "max_turns": 2})
+    messages, tools = evaluate.requests[-1]
+    part = json_schema_dump(tools[-1].parameters)["properties"]["parts"]["items"]["properties"]
+    assert part["kind"]["enum"] == ["bolt"] and part["at"]["items"]["anyOf"][0] == {"type": "integer"}
+    assert messages[-1].text.startswith("x" * 20_000)
+
+
+@pytest.mark.full
+def test_the_command_finds_the_task_and_scores_its_log_again(sums, tmp_path, monkeypatch):
+    pytest.importorskip("openai", reason="needs the package openai")
+    play = record("sparc-step", tmp_path)
+    replies = iter(arguments["text"] for _, arguments in play.calls)
+    inspect = str(Path(sys.executable).with_name("inspect"))
+    monkeypatch.setenv("LOCAL_API_KEY", "none")
+    with MockProvider(lambda request: next(replies)) as provider:
+        model = ["--model", "openai-api/local/mock", "--model-base-url", provider.url]
+        task = ["-T", "mode=step", "-T", f"puzzles={json.dumps([play.puzzle])}"]
+        subprocess.run([inspect, "eval", "wbench/sparc", *model, *task], cwd=tmp_path, check=True)
+    [file] = (tmp_path / "logs").iterdir()
+    play.assert_same(result_of(read_eval_log(file).samples[0]))
+    subprocess.run([inspect, "score", file, "--action", "overwrite", "--overwrite"], check=True)
+    assert metrics_of(read_eval_log(file))["solved"] == 100

@@ -1,0 +1,172 @@
+"""`wbench mcp` as a process, with the protocol's own client."""
+
+import asyncio
+import base64
+import contextlib
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import wbench
+from tests.adapters.plays import every_play, record
+from tests.adapters.toy_cli import COMMAND, ROOT
+
+mcp = pytest.importorskip("mcp", reason="needs the extra mcp")
+
+from wbench_adapters.mcp.desk import EpisodeDesk  # noqa: E402
+from wbench_adapters.mcp.server import build_server  # noqa: E402
+
+
+@contextlib.asynccontextmanager
+async def connect(out, *flags, **options):
+    arguments = [*COMMAND[1:], "mcp", "--out", str(out), *flags]
+    server = mcp.StdioServerParameters(command=COMMAND[0], args=arguments, cwd=ROOT)
+    async with mcp.Client(mcp.stdio_client(server, errlog=sys.__stderr__), **options) as client:
+        yield client
+
+
+async def say(client, tool, **arguments):
+    return (await client.call_tool(tool, arguments)).content[0].text
+
+
+async def tool_names(client):
+    return [tool.name for tool in (await client.list_tools()).tools]
+
+
+@every_play("sparc-step")
+def test_a_play_scores_as_it_does_natively(name, sums, tmp_path):
+    play = record(name, tmp_path)
+
+    async def client_side():
+        async with connect(tmp_path / "run", *play.flags, "--label", "coder") as client:
+            await say(client, "next_episode")
+            for tool, arguments in play.calls:
+                await client.call_tool(tool, arguments)
+            assert "No episode is left" in await say(client, "next_episode")
+
+    asyncio.run(client_side())
+    run = wbench.Run(tmp_path / "run")
+    play.assert_same(run.results[0])
+    assert (run.manifest.label, run.manifest.marks) == ("coder", ("unsandboxed",))
+
+
+def test_a_suite_survives_bad_calls_a_bug_and_a_new_connection(sums, tmp_path):
+    out, flags = tmp_path / "run", ["--game", "sums", "--resume"]
+
+    async def first_connection():
+        async with connect(out, *flags, mode="legacy") as client:
+            assert await tool_names(client) == ["next_episode", "show_episode", "edit", "run"]
+            await asyncio.sleep(0.6)
+            opening = await say(client, "next_episode")
+            assert "Reach the target" in opening and "The target is 12." in opening
+            assert "Time used: 0:00" in opening
+            for tool, arguments, cause in [
+                ("edt", {}, "Did you mean 'edit'"),
+                ("edit", {"terms": "six"}, "Bad arguments"),
+                ("edit", None, "Field required"),
+                ("edit", {"terms": []}, "needs a term"),
+            ]:
+                refusal = await client.call_tool(tool, arguments)
+                assert refusal.is_error and cause in refusal.content[0].text
+            await say(client, "edit", terms=[12])
+            assert "Passed" in await say(client, "run")
+            assert "Saved: 1" in await say(client, "show_episode")
+
+            assert "The target is 24." in await say(client, "next_episode")
+            crash = await say(client, "edit", terms=[666])
+            assert "has failed" in crash and "a bug" not in crash
+            assert "next_episode" in await say(client, "run")
+
+            await say(client, "next_episode")
+            await say(client, "edit", terms=[18, 18])
+
+    async def second_connection():
+        async with connect(out, *flags) as client:
+            assert "draft has 1" in await say(client, "edit", terms=[48])
+            assert "No episode is left" in await say(client, "next_episode")
+            assert (await client.call_tool("run", {})).is_error
+
+    asyncio.run(first_connection())
+    results = wbench.Run(out).results
+    assert [result.ending for result in results] == ["stopped", "error", "stopped", "unfinished"]
+    assert [result.metrics.get("solved") for result in results] == [100, 0, 100, None]
+    asyncio.run(second_connection())
+    assert wbench.Run(out).results[3].metrics["solved"] == 100
+
+
+@pytest.mark.parametrize("mode", ["legacy", pytest.param("auto", marks=pytest.mark.full)])
+def test_the_clock_ends_an_episode_and_the_next_brings_its_tools(mode, sums, tmp_path):
+    messages = []
+
+    async def hear(message):
+        messages.append(message)
+
+    async def client_side():
+        flags = ["--game", "growing", "-o", "count=2", "--minutes", "0.01"]
+        async with connect(tmp_path / "run", *flags, mode=mode, message_handler=hear) as client:
+            assert "hint" not in await tool_names(client)
+            await say(client, "edit", terms=[12])
+            await asyncio.sleep(0.7)
+            assert "time_limit" in await say(client, "run")
+            await say(client, "next_episode")
+            assert "hint" in await tool_names(client)
+
+    asyncio.run(client_side())
+    assert mode != "legacy" or "tools/list_changed" in str(messages)
+    [first, _] = wbench.Run(tmp_path / "run").results
+    assert (first.ending, first.metrics["solved"]) == ("time_limit", 100)
+
+
+def test_a_signal_leaves_the_episode_open(sums, tmp_path):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
+    lines = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "edit", "arguments": {"terms": [12]}}},
+    ]
+    command = [*COMMAND, "mcp", "--game", "sums", "--out", tmp_path / "run"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, cwd=ROOT, text=True, **pipes) as server:
+        print(
+            "not JSON",
+            *(json.dumps({"jsonrpc": "2.0"} | line) for line in lines),
+            sep="\n",
+            file=server.stdin,
+        )
+        server.stdin.flush()
+        while json.loads(server.stdout.readline()).get("id") != 2:
+            pass
+        server.send_signal(signal.SIGTERM)
+        assert server.wait(30) == 130
+        assert "wbench resume" in server.stderr.read()
+    run = wbench.Run(tmp_path / "run")
+    assert (run.results[0].ending, run.results[0].turns) == ("unfinished", 1)
+
+
+def test_a_client_that_plays_nothing_leaves_no_folder(cli, sums, tmp_path):
+    result = cli("mcp", "--game", "sums", "--out", "run", input="")
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert not (tmp_path / "run" / "run.json").exists()
+
+
+def test_resume_refuses_another_agents_run(cli, sums):
+    cli("eval", "--game", "sums", "--out", "run")
+    result = cli("mcp", "--game", "sums", "--out", "run", "--resume")
+    assert result.exit_code == 2 and "agent halves" in result.stderr
+
+
+def test_pictures_and_data_reach_the_client():
+    [spec] = wbench.episode_specs("sparc", limit=1, game_options={"mode": "step", "picture": "plain"})
+
+    async def show():
+        desk = EpisodeDesk(wbench.Seat(wbench.Episode(spec)))
+        async with mcp.Client(build_server(desk)) as client:
+            return await client.call_tool("show_episode", {})
+
+    shown = asyncio.run(show())
+    assert "argument of the tool reply" in shown.content[0].text
+    assert base64.b64decode(shown.content[1].data).startswith(b"\x89PNG")
+    assert shown.meta["wbench/data"]["legal_actions"]
