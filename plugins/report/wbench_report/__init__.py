@@ -1,1 +1,20 @@
-"""report"""
+"""The HTML report, and exports of episodes, points and solutions."""
+
+from typing import TYPE_CHECKING
+
+from wbench import hookimpl
+
+from .exports import export_episodes, export_points, export_solutions
+from .page import write_report
+
+if TYPE_CHECKING:
+    import typer
+
+__all__ = ["export_episodes", "export_points", "export_solutions", "write_report"]
+
+
+@hookimpl
+def wbench_commands() -> list["typer.Typer"]:
+    from .commands import app
+
+    return [app]

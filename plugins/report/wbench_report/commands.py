@@ -1,0 +1,97 @@
+"""`wbench report` and `wbench export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wbench import Run, UsageError, load_runs, printable, registry, unknown
+from wbench.cli import GameOptionsFlag, assignments
+
+from .exports import export_episodes, export_points, export_solutions
+from .files import require_suffix
+from .page import DEFAULT_FRAMES, DEFAULT_TRACES, write_report
+
+app = typer.Typer()
+
+_Folders = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs or sweeps.")]
+_Game = Annotated[str | None, typer.Option(help="Only the runs of this game.")]
+
+
+@app.command("report")
+def report_command(
+    folders: _Folders,
+    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The page to write.")] = Path("report.html"),
+    title: Annotated[str | None, typer.Option(help="The page's title.")] = None,
+    game: _Game = None,
+    game_options: GameOptionsFlag = None,
+    transcripts: Annotated[bool, typer.Option(help="Include each episode's transcript.")] = True,
+    traces: Annotated[
+        int, typer.Option(min=0, help="Record at most this many solutions of a game at work. 0 records none.")
+    ] = DEFAULT_TRACES,
+    frames: Annotated[int, typer.Option(min=1, help="The most frames of a trace.")] = DEFAULT_FRAMES,
+    split: Annotated[
+        bool, typer.Option("--split", help="Put transcripts and traces in a folder beside the page.")
+    ] = False,
+) -> None:
+    """Write one offline HTML page of leaderboards, charts, solutions and transcripts."""
+    runs = _open(folders, game, game_options)
+    write_report(runs, out, title=title, transcripts=transcripts, traces=traces, frames=frames, split=split)
+    _announce(out)
+
+
+@app.command("export")
+def export_command(
+    folders: _Folders,
+    episodes: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="A row for each episode.")] = None,
+    points: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="One game's Pareto points, as they are published.")
+    ] = None,
+    solutions: Annotated[Path | None, typer.Option(metavar="FILE.zip", help="The saved solutions.")] = None,
+    format: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The solutions' format. By default the game's own.")
+    ] = None,
+    frontier: Annotated[
+        bool, typer.Option("--frontier", help="Only the solutions on each episode's frontier.")
+    ] = False,
+    game: _Game = None,
+    game_options: GameOptionsFlag = None,
+) -> None:
+    """Export episodes and Pareto points as CSV, and solutions as a ZIP."""
+    if not (episodes or points or solutions):
+        raise UsageError(
+            "Say what to export: --episodes FILE.csv, --points FILE.csv or --solutions FILE.zip."
+        )
+    if (format or frontier) and not solutions:
+        raise UsageError("--format and --frontier need --solutions.")
+    if episodes and points and episodes.resolve() == points.resolve():
+        raise UsageError("--episodes and --points name the same file.")
+    for path, suffix in ((episodes, ".csv"), (points, ".csv"), (solutions, ".zip")):
+        if path:
+            require_suffix(path, suffix)
+    runs = _open(folders, game, game_options)
+    if points:
+        _announce(export_points(runs, points))
+    if solutions:
+        _announce(export_solutions(runs, solutions, format=format, frontier=frontier))
+    if episodes:
+        _announce(export_episodes(runs, episodes))
+
+
+def _open(folders: list[Path], game: str | None, pairs: list[str] | None) -> list[Run]:
+    runs = load_runs(*folders)
+    games = list(dict.fromkeys(run.manifest.game for run in runs))
+    if game is not None:
+        if game not in games:
+            raise UsageError(unknown("game of these runs", game, games))
+        runs, games = [run for run in runs if run.manifest.game == game], [game]
+    if not (options := assignments(pairs)) or not runs:
+        return runs
+    if len(games) > 1:
+        raise UsageError(f"-o needs --game, as the runs are of {', '.join(games)}.")
+    configure = registry().game(games[0]).configure
+    return [Run(run.path, configure({**run.manifest.game_options, **options})) for run in runs]
+
+
+def _announce(path: Path) -> None:
+    print(printable(f"Wrote {path} ({path.stat().st_size:,} bytes)"))

@@ -1,0 +1,57 @@
+"""Solutions as the game draws them, and a bounded number of traces."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from wbench import Game, Submission
+
+from .packs import Pack, image_json, pack_key
+from .study import Attempt, Study
+
+
+def solution_key(attempt: Attempt, submission: Submission) -> str:
+    """Agents that hand in the same text for the same puzzle share a pack."""
+    return pack_key("solution", attempt.game.name, attempt.puzzle.digest(), attempt.text(submission))
+
+
+def solution_packs(study: Study, traces: int, frames: int) -> Iterator[Pack]:
+    can_trace = type(study.game).trace is not Game.trace
+    for key, (attempt, submission) in _by_interest(study).items():
+        assert attempt.run is not None
+        game, puzzle, text = attempt.run.game, attempt.puzzle, attempt.text(submission)
+        content: dict[str, Any] = {"text": text, "images": [], "is_trace_left_out": can_trace and not traces}
+        trace = None
+        try:
+            solution = game.format.read(text, puzzle)
+            content["images"] = [image_json(image) for image in game.draw(puzzle, solution)]
+            if traces and submission.verdict.status != "illegal":
+                trace = game.trace(puzzle, solution, frames)
+        except Exception as error:  # A game's bug costs one picture, and not the report.
+            content["problem"] = problem = f"{type(error).__name__}: {error}"
+            logging.getLogger("wbench").warning("Cannot draw %s: %s", submission.file, problem)
+        if trace and trace.frames:
+            traces -= 1
+            content["trace"] = pack_key("trace", key)
+            recording = {
+                "board": image_json(trace.board),
+                "frames": list(map(image_json, trace.frames[:frames])),
+            }
+            yield Pack.of_json(content["trace"], recording, is_bulk=True)
+        yield Pack.of_json(key, content)
+
+
+def _by_interest(study: Study) -> dict[str, tuple[Attempt, Submission]]:
+    """New points first, then a solution of each puzzle in turn, so that few traces still span the suite."""
+    seen: Counter[str] = Counter()
+    ranked = []
+    for attempt in study.attempts:
+        for index in reversed(attempt.shown):
+            seen[attempt.puzzle.id] += 1
+            ranked.append(((index not in attempt.new, seen[attempt.puzzle.id]), attempt, index))
+    solutions: dict[str, tuple[Attempt, Submission]] = {}
+    for _, attempt, index in sorted(ranked, key=lambda row: row[0]):
+        submission = attempt.result.submissions[index]
+        solutions.setdefault(solution_key(attempt, submission), (attempt, submission))
+    return solutions

@@ -1,0 +1,52 @@
+// Controls that keep their choice in the address.
+
+import { address, go } from "report/address.js";
+import { h, link } from "report/dom.js";
+import { number, puzzleTitle, words } from "report/format.js";
+
+export const controls = (...children) => h("div.controls", {}, children);
+
+/** `options` are pairs of a value and a label. A change drops the choices named in `resets`. */
+export function choice(place, name, label, options, value = place[name] ?? "", resets = ["page"]) {
+  const dropped = Object.fromEntries(resets.map((key) => [key, null]));
+  const onchange = (event) => go({ ...place, ...dropped, [name]: event.target.value });
+  const items = options.map(([key, text]) => h("option", { value: key }, text));
+  return h("label", {}, label, h("select", { name, value, onchange }, items));
+}
+
+export function metricChoice(study, place) {
+  const options = study.metrics.map(({ name }) => [name, words(name)]);
+  return choice(place, "metric", "Metric", options, study.metric(place.metric).name);
+}
+
+export function objectiveChoice(study, place, name, label, index) {
+  const options = study.objectives.map((objective) => [objective.name, words(objective.name)]);
+  return options.length > 1 && choice(place, name, label, options, options[index][0]);
+}
+
+export function puzzleChoice(study, place, chosen) {
+  const options = study.puzzles.map((puzzle) => [puzzle.id, puzzleTitle(puzzle)]);
+  if (!chosen) options.unshift(["", "All"]);
+  return choice(place, "puzzle", "Puzzle", options, chosen?.id, ["page", "point", "by"]);
+}
+
+/** A choice among some values, or all of them. */
+export function filter(place, name, label, values, labelOf = (value) => value) {
+  const options = [...new Set(values)].map((value) => [value, labelOf(value)]);
+  return choice(place, name, label, [["", "All"], ...options]);
+}
+
+export function searchBox(place, label) {
+  const onchange = (event) => go({ ...place, page: null, entry: null, at: null, q: event.target.value });
+  return h("label", {}, label, h("input", { type: "search", name: "q", value: place.q ?? "", onchange }));
+}
+
+/** One page of a long list, and the links to its neighbours. */
+export function paged(place, items, size) {
+  const pages = Math.ceil(items.length / size);
+  const page = Math.max(1, Math.min(pages, parseInt(place.page) || 1));
+  const turn = (to, text) => to >= 1 && to <= pages && link(address({ ...place, page: to }), text);
+  const position = h("span", {}, `Page ${page} of ${number(pages)}`);
+  const pager = h("nav.pager", { ariaLabel: "Pages" }, turn(page - 1, "Previous"), position, turn(page + 1, "Next"));
+  return [items.slice((page - 1) * size, page * size), pages > 1 && pager];
+}

@@ -1,0 +1,64 @@
+// One game's figures, with the look-ups and addresses that views share.
+
+import { address } from "report/address.js";
+import { unpackJson } from "report/packs.js";
+
+const loaded = new Map();
+
+export function loadStudy({ game, figures }) {
+  if (!loaded.has(game)) loaded.set(game, unpackJson(figures).then((data) => new Study(game, data)));
+  return loaded.get(game);
+}
+
+class Study {
+  #puzzles;
+  #agents;
+
+  constructor(game, figures) {
+    Object.assign(this, figures, { game });
+    this.agents.forEach((agent, index) => (agent.index = index));
+    this.puzzles.forEach((puzzle, index) => (puzzle.index = index));
+    this.runs = this.agents.filter((agent) => agent.is_run);
+    this.#puzzles = new Map(this.puzzles.map((puzzle) => [puzzle.id, puzzle]));
+    this.#agents = new Map(this.agents.map((agent) => [agent.name, agent]));
+  }
+
+  puzzle(id) {
+    return this.#puzzles.get(id);
+  }
+
+  agent(name) {
+    return this.#agents.get(name);
+  }
+
+  /** The named metric, or else the main one. */
+  metric(name) {
+    return this.metrics.find((metric) => metric.name === name) ?? this.metrics[0];
+  }
+
+  /** The position of the named objective, or else `fallback`. */
+  objective(name, fallback = 0) {
+    const index = this.objectives.findIndex((objective) => objective.name === name);
+    return index < 0 ? Math.min(fallback, this.objectives.length - 1) : index;
+  }
+
+  /** The named puzzle, or else one with something to show. */
+  featured(id) {
+    const own = this.points.filter((point) => point.file && point.counts);
+    const point = own.find((each) => each.novelty) ?? own[0];
+    return this.puzzle(id) ?? this.puzzle(point?.puzzle) ?? this.puzzles[0];
+  }
+
+  address(view, choices = {}) {
+    return address({ game: this.game, view, ...choices });
+  }
+
+  /** A published agent has no transcripts, and so no address. */
+  transcriptsOf(agent, choices = {}) {
+    return agent.is_run ? this.address("transcripts", { agent: agent.name, ...choices }) : null;
+  }
+
+  transcriptOf(point) {
+    return this.address("transcripts", { agent: point.agent, episode: point.episode, at: point.seconds });
+  }
+}

@@ -1,0 +1,89 @@
+// One episode, entry by entry.
+
+import { address } from "report/address.js";
+import { controls, searchBox } from "report/controls.js";
+import { empty, facts, h, later, link, note, picture } from "report/dom.js";
+import { clock, counted, dollars, number, puzzleTitle, words } from "report/format.js";
+import { unpackJson } from "report/packs.js";
+
+const HEADINGS = { start: "Start", turn: "Model", call: "Call", note: "Note", resume: "Resumed", end: "End" };
+const FOLDED_ROLES = ["instructions", "reasoning"];
+const FOLDED_LINES = 40;
+
+/** Matches the query as plain text, whatever its case. */
+export function matcher(query) {
+  return new RegExp(`(${query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i");
+}
+
+export function marked(text, pattern) {
+  return pattern ? text.split(pattern).map((piece, index) => (index % 2 ? h("mark", {}, piece) : piece)) : text;
+}
+
+export const textsOf = (entry) => [entry.title, ...entry.parts.map(([, text]) => text)];
+
+export function transcript(study, place, episode) {
+  const main = study.metrics[0].name;
+  const here = { game: study.game, view: "transcripts", agent: episode.agent, episode: episode.id };
+  const back = link(study.address("transcripts", { agent: episode.agent }), "All its episodes");
+  const points = link(study.address("pareto", { puzzle: episode.puzzle }), "All points of this puzzle");
+  const summary = [
+    h("h3.first", {}, `${episode.agent} on ${puzzleTitle(study.puzzle(episode.puzzle))}`),
+    facts([
+      [words(main), number(episode.metrics[main])],
+      ["Ending", words(episode.ending)],
+      ["Time", clock(episode.seconds)],
+      ["Turns", number(episode.turns)],
+      ["Tokens", episode.tokens ? number(episode.tokens) : null],
+      ["Cost", episode.tokens ? dollars(episode.cost) : null],
+      ["Repeat", episode.repeat || null],
+    ]),
+    episode.error && h("p.notice", {}, episode.error),
+    h("div.downloads", {}, back, points),
+  ];
+  if (!episode.transcript) return [summary, empty("This report was made without transcripts.")];
+  const load = async () => entryList(study, { ...place, ...here }, await unpackJson(episode.transcript));
+  const reveal = (holder) => holder.querySelector(".target")?.scrollIntoView({ block: "center" });
+  return [summary, controls(searchBox({ ...place, ...here }, "Search this transcript")), later(load, reveal)];
+}
+
+function entryList(study, place, entries) {
+  if (!entries.length) return empty("This episode has not begun.");
+  const pattern = place.q && matcher(place.q);
+  const wanted = entries.map((entry) => !pattern || textsOf(entry).some((text) => pattern.test(text)));
+  const target = place.entry ? Number(place.entry) : savedAt(entries, Number(place.at));
+  const items = entries.map((entry, index) => wanted[index] && entryItem(study, place, entry, index, pattern));
+  if (items[target]) items[target].classList.add("target");
+  const found = wanted.filter(Boolean).length;
+  return [
+    pattern && note(`Found in ${found} of ${entries.length} entries. A time leads to its entry in the whole transcript.`),
+    h("ol.transcript", {}, items),
+  ];
+}
+
+function savedAt(entries, seconds) {
+  return entries.findLastIndex((entry) => entry.seconds === seconds && (entry.saved || entry.kind === "call"));
+}
+
+function entryItem(study, place, entry, index, pattern) {
+  const time = link(address({ ...place, q: null, at: null, entry: index }), clock(entry.seconds));
+  const spent = entry.tokens ? h("small", {}, `${counted(entry.tokens, "token")} · ${entry.cost == null ? "cost unknown" : dollars(entry.cost)}`) : null;
+  const title = entry.title && h("code", {}, marked(entry.title, pattern));
+  const saved = (entry.saved ?? []).map((file) =>
+    h("p.saved", {}, "Saved ", link(study.address("solutions", { agent: place.agent, solution: file }), file.split("/").at(-1))),
+  );
+  const parts = entry.parts.map(([role, text]) => part(role, text, pattern));
+  const header = h("header", {}, h("b", {}, HEADINGS[entry.kind] ?? entry.kind), title, spent);
+  const item = h("li", {}, h("time", {}, time), h("div", {}, header, parts, entry.images?.map(picture), saved));
+  item.dataset.kind = entry.kind;
+  return item;
+}
+
+function part(role, text, pattern) {
+  const body = h(`pre.${role}`, {}, marked(text, pattern));
+  const lines = text.split("\n").length;
+  if (!FOLDED_ROLES.includes(role) && lines <= FOLDED_LINES) {
+    return role === "refusal" ? [h("p.refused", {}, "Refused"), body] : body;
+  }
+  const summary = h("summary", {}, `${words(role)} `, h("small", {}, text.slice(0, 200)));
+  return h("details", { open: role === "text" || Boolean(pattern && pattern.test(text)) }, summary, body);
+}

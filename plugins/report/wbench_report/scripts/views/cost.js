@@ -1,0 +1,54 @@
+// Score against cost, tokens and game calls.
+
+import { axis, chart, hover, keyOf, legend, look, marker, whiskers } from "report/chart.js";
+import { controls, metricChoice } from "report/controls.js";
+import { empty, h, link, note } from "report/dom.js";
+import { dollars, number, withInterval, words } from "report/format.js";
+import { table } from "report/tables.js";
+
+const MEASURES = [
+  { key: "cost", title: "US dollars an episode", show: dollars },
+  { key: "tokens", title: "Tokens an episode", show: (value) => number(value, 0) },
+  { key: "calls", title: "Game calls an episode", show: number },
+];
+
+export function cost(study, place) {
+  const metric = study.metric(place.metric);
+  const runs = study.runs.filter((run) => run.estimates[metric.name]);
+  const measures = MEASURES.filter(({ key }) => runs.some((run) => run.spent[key]));
+  const rows = runs.map((run) => [
+    link(study.transcriptsOf(run), run.name),
+    withInterval(run.estimates[metric.name]),
+    ...MEASURES.map(({ key, show }) => show(run.spent[key])),
+  ]);
+  const panels = measures.map((measure) => panel(study, runs, metric, measure));
+  return [
+    controls(metricChoice(study, place)),
+    panels.length
+      ? [legend(runs.map((run) => keyOf(run.index, run.name))), h("div.panels", {}, panels)]
+      : empty("No run has spent anything yet."),
+    table(["Agent", words(metric.name), ...MEASURES.map(({ title }) => title)], "lrrrr", rows),
+    note("A chart leaves out the runs that spent none of its measure, or whose price is unknown."),
+  ];
+}
+
+function panel(study, allRuns, metric, { key, title, show }) {
+  const runs = allRuns.filter((run) => run.spent[key]);
+  const traces = runs.map((run) => {
+    const estimate = run.estimates[metric.name];
+    return {
+      mode: "markers",
+      x: [run.spent[key]],
+      y: [estimate.mean],
+      error_y: whiskers([estimate], look(run.index).color),
+      marker: marker(run.index, 12),
+      hovertext: [hover(run.name, withInterval(estimate), `${title}: ${show(run.spent[key])}`)],
+      customdata: [study.transcriptsOf(run)],
+    };
+  });
+  const layout = {
+    xaxis: { rangemode: "tozero", ...axis(title, runs.map((run) => run.spent[key])) },
+    yaxis: { rangemode: "tozero", ...axis(words(metric.name)) },
+  };
+  return chart(`${words(metric.name)} against ${title}`, traces, layout);
+}

@@ -1,0 +1,70 @@
+// Results by the puzzles' labels, and a map of the puzzles by their community records.
+
+import { axis, chart, hover, keyOf, legend, marker } from "report/chart.js";
+import { choice, controls, metricChoice, objectiveChoice } from "report/controls.js";
+import { h, link, note } from "report/dom.js";
+import { counted, number, puzzleTitle, score, withInterval, words } from "report/format.js";
+import { heatTable, maybeLink, numbers, table } from "report/tables.js";
+
+const ALWAYS_SHOWN = ["solved", "new_frontier_points"];
+
+export function groups(study, place) {
+  const names = [...new Set(study.slices.map((slice) => slice.group))];
+  const group = names.includes(place.group) ? place.group : names[0];
+  const slices = study.slices.filter((slice) => slice.group === group);
+  const chosen = [...ALWAYS_SHOWN.map((name) => study.metric(name)), study.metric(place.metric)];
+  const metrics = [...new Set(place.metric ? [chosen.at(-1), ...chosen] : chosen)];
+  return [
+    group && [
+      controls(choice(place, "group", "Split by", names.map((name) => [name, words(name)]), group), metricChoice(study, place)),
+      h("div.panels.wide", {}, metrics.map((metric) => byGroup(study, slices, metric))),
+    ],
+    study.puzzles.some((puzzle) => puzzle.records) && recordMap(study, place, group, slices),
+  ];
+}
+
+function byGroup(study, slices, metric) {
+  const estimates = slices.map((slice) => new Map(slice.rows));
+  const rows = study.agents.map((agent) => ({
+    title: maybeLink(study.transcriptsOf(agent), agent.name),
+    cells: slices.map((slice, column) => {
+      const estimate = estimates[column].get(agent.name)?.[metric.name];
+      if (!estimate) return null;
+      const content = maybeLink(study.transcriptsOf(agent, { slice: slice.key }), number(estimate.mean));
+      return { value: estimate.mean, content, title: withInterval(estimate) };
+    }),
+  }));
+  const titles = slices.map((slice) => [words(slice.value), h("small", {}, counted(slice.puzzles, "puzzle"))]);
+  const heading = h("h3", {}, `${words(metric.name)} by ${slices[0].group}`);
+  return h("section", {}, heading, heatTable("Agent", titles, rows, metric.total ? 0 : metric.bounds?.[1]));
+}
+
+function recordMap(study, place, group, slices) {
+  const [x, y] = [study.objective(place.x), study.objective(place.y, Infinity)];
+  const mapped = study.puzzles.filter((puzzle) => puzzle.records);
+  const labelOf = (puzzle) => puzzle.groups[group] ?? "other";
+  const used = new Set(mapped.map(labelOf));
+  const labels = [...new Set([...slices.map((slice) => slice.value), "other"])].filter((label) => used.has(label));
+  const addressOf = (puzzle) => study.address("pareto", { puzzle: puzzle.id });
+  const traces = labels.map((label, index) => {
+    const puzzles = mapped.filter((puzzle) => labelOf(puzzle) === label);
+    return {
+      mode: "markers",
+      x: puzzles.map((puzzle) => puzzle.records[x]),
+      y: puzzles.map((puzzle) => puzzle.records[y]),
+      marker: marker(index, 11),
+      hovertext: puzzles.map((puzzle) => hover(puzzleTitle(puzzle), `Records: ${score(puzzle.records)}`)),
+      customdata: puzzles.map(addressOf),
+    };
+  });
+  const recordAxis = (index) => axis(`Record in ${study.objectives[index].name}`, mapped.map((puzzle) => puzzle.records[index]));
+  const rows = () => mapped.map((puzzle) => [link(addressOf(puzzle), puzzleTitle(puzzle)), ...puzzle.records.map((value) => number(value))]);
+  return [
+    h("h3", {}, "The puzzles by their community records"),
+    controls(objectiveChoice(study, place, "x", "Across", x), objectiveChoice(study, place, "y", "Up", y)),
+    group && legend(labels.map((label, index) => keyOf(index, words(label)))),
+    chart("Each puzzle at its community records", traces, { xaxis: recordAxis(x), yaxis: recordAxis(y) }, 440),
+    note("A point is a puzzle, and leads to its frontier. Its records may come from different solutions."),
+    numbers(() => table(["Puzzle", ...study.objectives.map(({ name }) => words(name))], "l", rows())),
+  ];
+}

@@ -1,0 +1,42 @@
+// A gallery of solutions, or one of them in full.
+
+import { address } from "report/address.js";
+import { controls, filter, paged } from "report/controls.js";
+import { empty, h, imageSource, later } from "report/dom.js";
+import { puzzleTitle, score, words } from "report/format.js";
+import { unpackJson } from "report/packs.js";
+import { solutionPanel } from "report/solution.js";
+
+const PAGE_SIZE = 12;
+
+const outcomeOf = (point) => (point.novelty ? "new point" : point.standing === "void" ? "void" : point.status);
+
+export function solutions(study, place) {
+  const all = study.points.filter((point) => point.file);
+  const chosen = all.find((point) => point.agent === place.agent && point.file === place.solution);
+  if (chosen) return [solutionPanel(study, chosen)];
+  const wanted = (name, value) => !place[name] || place[name] === value;
+  const found = all.filter((point) => wanted("agent", point.agent) && wanted("puzzle", point.puzzle) && wanted("outcome", outcomeOf(point)));
+  const [points, pager] = paged(place, found, PAGE_SIZE);
+  return [
+    controls(
+      filter(place, "agent", "Agent", study.runs.map((run) => run.name)),
+      filter(place, "puzzle", "Puzzle", study.puzzles.map((puzzle) => puzzle.id), (id) => puzzleTitle(study.puzzle(id))),
+      filter(place, "outcome", "Outcome", all.map(outcomeOf), words),
+    ),
+    points.length ? h("ul.gallery", {}, points.map((point) => card(study, point))) : empty("There are no such solutions."),
+    pager,
+  ];
+}
+
+function card(study, point) {
+  const preview = later(async () => {
+    const { images, text } = await unpackJson(point.solution);
+    return images.length ? h("img", { src: imageSource(images[0]), alt: "" }) : h("pre", {}, text.slice(0, 600));
+  });
+  preview.classList.add("preview");
+  const puzzle = study.puzzle(point.puzzle);
+  const outcome = point.counts ? [score(point.score), point.novelty && h("span.new", {}, "new")] : words(outcomeOf(point));
+  const href = address({ game: study.game, view: "solutions", agent: point.agent, solution: point.file });
+  return h("li", {}, h("a", { href }, preview, h("b", {}, puzzle.name || puzzle.id), h("span", {}, outcome), h("small", {}, point.agent)));
+}

@@ -1,0 +1,85 @@
+// The list of episodes, a search through their transcripts, or one of them in full.
+
+import { controls, filter, paged, searchBox } from "report/controls.js";
+import { empty, failure, h, link } from "report/dom.js";
+import { clock, counted, dollars, number, puzzleTitle, words } from "report/format.js";
+import { unpackJson } from "report/packs.js";
+import { table } from "report/tables.js";
+import { marked, matcher, textsOf, transcript } from "report/transcript.js";
+
+const PAGE_SIZE = 100;
+const CONTEXT_LENGTH = 70;
+
+export function transcripts(study, place) {
+  const slice = study.slices.find((each) => each.key === place.slice);
+  const wanted = (name, value) => !place[name] || place[name] === value;
+  const found = study.episodes.filter(
+    (episode) =>
+      ["agent", "puzzle", "ending"].every((name) => wanted(name, episode[name])) &&
+      wanted("episode", episode.id) &&
+      (!slice || study.puzzle(episode.puzzle).groups[slice.group] === slice.value),
+  );
+  if (found.length === 1 && place.agent && (place.episode || place.puzzle)) return transcript(study, place, found[0]);
+  const isSearchable = study.episodes.some((episode) => episode.transcript);
+  const sliceLabel = (key) => words(key.replace(":", ": "));
+  const list = { ...place, episode: null };
+  return [
+    controls(
+      filter(list, "agent", "Agent", study.runs.map((run) => run.name)),
+      filter(list, "puzzle", "Puzzle", study.puzzles.map((puzzle) => puzzle.id), (id) => puzzleTitle(study.puzzle(id))),
+      study.slices.length > 0 && filter(list, "slice", "Label", study.slices.map((each) => each.key), sliceLabel),
+      filter(list, "ending", "Ending", study.episodes.map((episode) => episode.ending), words),
+      isSearchable && searchBox(list, "Search the transcripts"),
+    ),
+    !found.length ? empty("There are no such episodes.") : place.q && isSearchable ? matches(study, place.q, found) : episodeTable(study, place, found),
+  ];
+}
+
+function episodeLink(study, episode, choices = {}) {
+  const href = study.address("transcripts", { agent: episode.agent, episode: episode.id, ...choices });
+  return link(href, puzzleTitle(study.puzzle(episode.puzzle)), episode.repeat > 0 && `, repeat ${episode.repeat}`);
+}
+
+function episodeTable(study, place, found) {
+  const [episodes, pager] = paged(place, found, PAGE_SIZE);
+  const main = study.metrics[0].name;
+  const rows = episodes.map((episode) => [
+    episodeLink(study, episode),
+    episode.agent,
+    words(episode.ending),
+    number(episode.metrics[main]),
+    clock(episode.seconds),
+    number(episode.turns),
+    number(episode.calls),
+    episode.tokens ? number(episode.tokens) : "",
+    episode.tokens ? dollars(episode.cost) : "",
+  ]);
+  return [table(["Episode", "Agent", "Ending", words(main), "Time", "Turns", "Calls", "Tokens", "Cost"], "lll", rows), pager];
+}
+
+/** Unpacks one transcript at a time, and stops when the reader moves on. */
+function matches(study, query, episodes) {
+  const pattern = matcher(query);
+  const status = h("p.note", { role: "status" });
+  const list = h("ul.matches");
+  const holder = h("div", { ariaBusy: "true" }, status, list);
+  const scan = async () => {
+    for (const [index, episode] of episodes.entries()) {
+      const entries = await unpackJson(episode.transcript);
+      if (!holder.isConnected) return;
+      const texts = entries.flatMap(textsOf).filter((text) => pattern.test(text));
+      if (texts.length) {
+        const start = Math.max(0, texts[0].search(pattern) - CONTEXT_LENGTH);
+        const excerpt = h("p", {}, marked(texts[0].slice(start, start + query.length + 2 * CONTEXT_LENGTH), pattern));
+        const about = h("small", {}, ` ${episode.agent} · ${counted(texts.length, "passage")}`);
+        list.append(h("li", {}, episodeLink(study, episode, { q: query }), about, excerpt));
+      }
+      const progress = index + 1 < episodes.length ? `, with ${episodes.length - index - 1} to go` : "";
+      status.textContent = `Found in ${list.childElementCount} of ${counted(episodes.length, "episode")}${progress}.`;
+    }
+  };
+  scan()
+    .catch((error) => holder.append(failure(error)))
+    .finally(() => (holder.ariaBusy = null));
+  return holder;
+}

@@ -1,0 +1,69 @@
+"""An episode's events as entries for a reader. An agent's opaque state stays out."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from wbench import Event, Usage
+
+from .study import Attempt
+
+_SHORT_ARGUMENTS = 100
+
+
+def transcript(attempt: Attempt) -> list[dict[str, Any]]:
+    """Each entry has a `kind`, a `title`, its time, and `parts`: pairs of a role and a text."""
+    assert attempt.run is not None
+    submissions = [attempt.result.submissions[index] for index in attempt.shown]
+    files = {attempt.text(submission): submission.file for submission in submissions}
+    entries, said = [], None
+    for event in attempt.run.events(attempt.result.episode):
+        if event.kind == "checkpoint":
+            continue
+        data = event.data
+        entry = {
+            "kind": event.kind,
+            "seconds": event.seconds,
+            "title": data.get("tool") or data.get("topic") or data.get("ending") or "",
+            "parts": [(role, text) for role, text in _parts(event, said) if text],
+        }
+        if event.kind == "turn":
+            said, usage = data["text"], Usage(**data["usage"])
+            entry |= {"tokens": usage.tokens, "cost": usage.cost_usd}
+        if images := data.get("images"):
+            entry["images"] = [
+                {"png": image["data"], "caption": image.get("caption", "")} for image in images
+            ]
+        if saved := [files[each["text"]] for each in data.get("saved", ()) if each["text"] in files]:
+            entry["saved"] = saved
+        entries.append(entry)
+    return entries
+
+
+def _parts(event: Event, said: str | None) -> Iterator[tuple[str, str | None]]:
+    data = event.data
+    yield "instructions", data.get("instructions")
+    yield "reasoning", data.get("reasoning")
+    # In a game played by text, the call only repeats the model's turn.
+    if event.kind == "call" and data["arguments"] not in ({}, {"text": said}):
+        yield "arguments", _spelled_out(data["arguments"])
+    role = {"start": "briefing", "call": "refusal" if data.get("is_error") else "result"}.get(event.kind)
+    yield role or "text", data.get("text")
+    yield "error", data.get("traceback") or data.get("error")
+
+
+def _spelled_out(arguments: object) -> str:
+    """One argument a line, and text as it was written, so that a program reads as a program."""
+    if not isinstance(arguments, Mapping):
+        return _plain(arguments)
+    lines = []
+    for name, value in arguments.items():
+        text = _plain(value)
+        lines.append(
+            f"{name}:\n{text}" if "\n" in text or len(text) > _SHORT_ARGUMENTS else f"{name}: {text}"
+        )
+    return "\n".join(lines)
+
+
+def _plain(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
