@@ -72,6 +72,16 @@ class LlmAgent(wbench.Agent):
 
         rehearse(self, endpoint)
 
+    def preview(self, seat: wbench.Seat) -> tuple[str, list[str]]:
+        from wbench_adapters.llm import prompts
+        from wbench_adapters.llm.player import offered_tools
+        from wbench_adapters.llm.script import Sandbox
+
+        system = prompts.system_prompt(seat, self.notes)
+        tools = offered_tools(seat, Sandbox(self.script_seconds) if self.script else None)
+        prompt = prompts.paragraphs(system, seat.briefing.text, prompts.clock_line(seat))
+        return prompt, [tool.name for tool in tools]
+
     @contextlib.asynccontextmanager
     async def open(self, game: wbench.Game) -> AsyncIterator[wbench.Play]:
         self.check(game)  # On a cluster's worker too, where it loads the SDK before a clock starts.

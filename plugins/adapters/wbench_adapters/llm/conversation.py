@@ -40,14 +40,14 @@ class Conversation:
         self._system = system
         self._sent: list[ModelMessage] = []
         self._unsent = opening
-        self._turn_tokens: list[float] = []
-        self._tokens = len(system) / _CHARACTERS_PER_TOKEN + _estimate(opening)
+        self._turn_tokens: list[int] = []
+        self._tokens = len(system) // _CHARACTERS_PER_TOKEN + _estimate(opening)
 
     @property
     def turns(self) -> int:
         return len(self._turn_tokens)
 
-    def tokens(self, dropped: int) -> float:
+    def tokens(self, dropped: int) -> int:
         """The size without the oldest turns: the provider's last count, and an estimate of the rest."""
         return self._tokens - sum(self._turn_tokens[:dropped])
 
@@ -75,7 +75,7 @@ class Conversation:
         sent = self.messages(dropped, footer)
         self._sent = [*(opening or sent[:1]), *sent[1:], reply]
         self._unsent = answers
-        reply_tokens = reply.usage.output_tokens or _reply_length(reply) / _CHARACTERS_PER_TOKEN
+        reply_tokens = reply.usage.output_tokens or _reply_length(reply) // _CHARACTERS_PER_TOKEN
         turn_tokens = reply_tokens + _estimate(answers)
         self._tokens = (reply.usage.input_tokens or self.tokens(dropped)) + turn_tokens
         del self._turn_tokens[:dropped]
@@ -99,9 +99,9 @@ def _parts(answers: Sequence[Answer], footer: str) -> list[ModelRequestPart]:
     return parts
 
 
-def _estimate(answers: Sequence[Answer]) -> float:
+def _estimate(answers: Sequence[Answer]) -> int:
     return sum(
-        len(observation.text) / _CHARACTERS_PER_TOKEN + len(observation.images) * _TOKENS_PER_IMAGE
+        len(observation.text) // _CHARACTERS_PER_TOKEN + len(observation.images) * _TOKENS_PER_IMAGE
         for observation in (answer.observation for answer in answers)
     )
 

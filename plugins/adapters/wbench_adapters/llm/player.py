@@ -22,6 +22,21 @@ async def play(client: Client, sandbox: Sandbox | None, notes: str, seat: wbench
     await _Player(client, sandbox, notes, seat).play()
 
 
+def offered_tools(seat: wbench.Seat, sandbox: Sandbox | None) -> list[ToolDefinition]:
+    if seat.game.style.replies == "text":
+        return []
+    tools = [
+        ToolDefinition(
+            name=tool.name,
+            description=tool.description,
+            parameters_json_schema=dict(tool.parameters),
+            strict=False,
+        )
+        for tool in seat.tools
+    ]
+    return [*tools, sandbox.tool] if sandbox and all(tool.name != SCRIPT_TOOL for tool in tools) else tools
+
+
 class _Player:
     def __init__(self, client: Client, sandbox: Sandbox | None, notes: str, seat: wbench.Seat) -> None:
         self._client, self._seat, self._style = client, seat, seat.game.style
@@ -29,18 +44,8 @@ class _Player:
         self._conversation = Conversation(self._system, [Answer(seat.briefing)])
         self._reminders = 0
         self._new_reply: ModelResponse | None = None
-        tools = [
-            ToolDefinition(
-                name=tool.name,
-                description=tool.description,
-                parameters_json_schema=dict(tool.parameters),
-                strict=False,
-            )
-            for tool in (seat.tools if self._style.replies == "tools" else ())
-        ]
-        self._sandbox = sandbox if tools and all(tool.name != SCRIPT_TOOL for tool in tools) else None
-        if self._sandbox:
-            tools.append(self._sandbox.tool)
+        tools = offered_tools(seat, sandbox)
+        self._sandbox = sandbox if sandbox and sandbox.tool in tools else None
         self._tools = ModelRequestParameters(function_tools=tools)
 
     async def play(self) -> None:

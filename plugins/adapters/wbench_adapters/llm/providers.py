@@ -37,6 +37,8 @@ def request_settings(agent: LlmAgent, endpoint: Endpoint, model: Model, will_go_
     settings: dict[str, Any] = {"max_retries": 0, "framing_announcement": "never"}
     if agent.temperature is not None:
         settings["temperature"] = agent.temperature
+        if endpoint.provider == "anthropic":  # Later versions of its API take no temperature.
+            settings["extra_headers"] = {"anthropic-version": "2023-06-01"}
     if agent.max_output_tokens is not None:
         settings["max_tokens"] = agent.max_output_tokens
     if agent.reasoning_effort is not None:
@@ -53,11 +55,11 @@ def _effort_settings(endpoint: Endpoint, model: Model, effort: Effort) -> dict[s
 
     `thinking` serves only the older models that take a budget of tokens in place of an effort.
     """
-    profile = model.profile
+    profile, is_known = model.profile, model.context_window is not None
     if endpoint.provider == "anthropic":
         if effort == "none":
             return {"anthropic_thinking": {"type": "disabled"}}
-        if profile.get("supports_thinking") and not profile.get("anthropic_supports_adaptive_thinking"):
+        if is_known and not profile.get("anthropic_supports_adaptive_thinking"):
             return {"thinking": effort}
         thinking = {"type": "adaptive", "display": "summarized"}
         return {"anthropic_thinking": thinking, "anthropic_effort": effort}

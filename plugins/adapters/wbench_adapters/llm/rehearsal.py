@@ -36,7 +36,7 @@ def rehearse(agent: LlmAgent, endpoint: Endpoint) -> None:
         wanted = getattr(agent, option)
         actual = next((sent[name] for name in names if name in sent), None)
         if wanted is not None and actual != wanted:
-            fix = "Leave it out; a model that reasons may have none." if actual is None else f"Use {actual}."
+            fix = "Leave it out." if actual is None else f"Use {actual}."
             raise wbench.UsageError(f"{agent.label} cannot take {option}={wanted}. {fix}")
 
 
