@@ -54,6 +54,7 @@ OP_TYPES: dict[Op, tuple[str, int]] = {
 """The member type and choice that the game writes for each instruction."""
 
 _ANGLES = {Direction.RIGHT: 0, Direction.DOWN: 90, Direction.LEFT: 180, Direction.UP: -90, None: -1}
+_PADDING = " \t\r\n\ufeff"
 _QUOTED = r"'(?:[^']|'')*+'"
 _NUMBER = r"(-?[0-9]{1,9})"
 _HEADER_FIELD = re.compile(rf"(?:^|,)({_QUOTED}(?=,|$)|[^,]*)")
@@ -118,7 +119,7 @@ def split(text: str) -> list[Export]:
     exports = []
     line = 1
     for part in re.split(r"(?m)^(?=[ \t\ufeff]*SOLUTION:)", text):
-        if part.strip(" \t\r\n\ufeff"):
+        if part.strip(_PADDING):
             exports.append(Export(part))
             exports[-1].first_line = line
         line += part.count("\n")
@@ -130,20 +131,25 @@ def read(text: str) -> Solution:
     if len(text) > MAX_EXPORT_CHARACTERS:
         raise IllegalError(f"the export is over the limit of {MAX_EXPORT_CHARACTERS:,} characters")
     lines = _lines(text)
-    number, line = next(lines, (1, ""))
+    number, line = _first_filled(lines)
     common = _common_lines()
     blocks: list[_Block] = []
-    block = None
+    parts: tuple[list[Any], ...] = ()
     try:
         level_name, author, claimed, title = _read_header(line)
         for number, line in lines:  # noqa: B007 - the handler below reports it
-            entry = common.get(line) or _read_line(line)
-            if isinstance(entry, _Block):
-                blocks.append(block := entry)
-            elif block is None:
-                raise IllegalError(f"a {line.partition(':')[0]} line comes before any COMPONENT line")
-            else:
-                block.parts[entry[0]].append(entry[1])
+            if line in common and parts:
+                part, value = common[line]
+                parts[part].append(value)
+            elif line := line.strip(_PADDING):
+                entry = _read_line(line)
+                if isinstance(entry, _Block):
+                    blocks.append(entry)
+                    parts = entry.parts
+                elif parts:
+                    parts[entry[0]].append(entry[1])
+                else:
+                    raise IllegalError(f"a {line.partition(':')[0]} line comes before any COMPONENT line")
     except IllegalError as error:
         raise IllegalError(error.cause, line=number) from None
     solution = Solution(level_name, tuple([block.finish() for block in blocks]), author, claimed, title)
@@ -167,7 +173,7 @@ def _read_header(line: str) -> tuple[str, str, Score | None, str]:
 
 def level_name(text: str) -> str | None:
     """The level that an export's header names, whatever state the rest is in."""
-    _, line = next(_lines(text[:MAX_EXPORT_CHARACTERS]), (1, ""))
+    _, line = _first_filled(_lines(text[:MAX_EXPORT_CHARACTERS]))
     try:
         return _read_header(line)[0]
     except IllegalError:
@@ -179,7 +185,8 @@ def line_of(place: Place, text: str) -> int:
     component = -1
     seen: Counter[str] = Counter()
     found = 1
-    for number, line in _lines(text):
+    for number, raw in _lines(text):
+        line = raw.strip(_PADDING)
         component += line.startswith("COMPONENT:")
         if component == place.component:
             part = _part(line)
@@ -280,9 +287,14 @@ def _common_lines() -> dict[str, _Entry]:
 def _lines(text: str) -> Iterator[tuple[int, str]]:
     first_line = text.first_line if isinstance(text, Export) else 1
     # Not splitlines: a title may hold a form feed or a Unicode line separator.
-    for number, raw in enumerate(text.split("\n"), first_line):
-        if line := raw.strip(" \t\r\ufeff"):
-            yield number, line
+    return enumerate(text.split("\n"), first_line)
+
+
+def _first_filled(lines: Iterator[tuple[int, str]]) -> tuple[int, str]:
+    for number, line in lines:
+        if line := line.strip(_PADDING):
+            return number, line
+    return 1, ""
 
 
 def _part(line: str) -> str:
@@ -290,7 +302,7 @@ def _part(line: str) -> str:
         return "feature" if line.startswith("MEMBER:'feature") else "instruction"
     if line.startswith("PIPE:"):
         return f"pipe {line[5]}"
-    return "" if line.startswith("COMPONENT:") else "annotation"
+    return "" if line.startswith("COMPONENT:") else "other"
 
 
 def _explain_member(head: Row, element_type: int) -> str:

@@ -181,7 +181,7 @@ def _features(definition: Json) -> tuple[FeatureKind, ...]:
 
 
 def _with_map(level: Level, definition: Json) -> Level:
-    terrain_id = definition.get("terrain", 6)
+    terrain_id = definition["terrain"]
     terrain = _terrains().get(str(min(terrain_id, 7) if isinstance(terrain_id, int) else terrain_id))
     if terrain is None:
         raise LevelError(f"unknown terrain {terrain_id!r}")

@@ -5,6 +5,7 @@ The kernel checks no index. Every cell here comes from a factory that `legality.
 
 import functools
 import math
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -45,19 +46,11 @@ _ARROW, _COMMAND, _BRANCH, _ELEMENT = (_offset(state.SLOT, name) for name in sta
 
 
 def load(factory: Factory, find_loops: bool) -> tuple[Machine, Checkpoint]:
-    """The arrays of a factory. Pipes have the indices of its links; tanks and one unused pipe follow."""
+    """The arrays of a factory. Pipes have the indices of its links; one unused pipe and tanks follow."""
     source_bytes, samples, first_samples, stride = _level_tables(factory.level)
     sources = np.frombuffer(bytearray(source_bytes), state.SOURCE)
-    lengths = [len(link.cells) for link in factory.links]
-    unused = len(lengths)
-    queues = [(length, length - 1) for length in lengths] + [(0, 0)]
-    inlets = [[unused] * 3 for _ in factory.units]
-    outlets = [[NONE] * 2 for _ in factory.units]
-    for index, (source, out_port, _, sink, in_port) in enumerate(factory.links):
-        outlets[source][out_port] = index
-        if sink is not None:
-            inlets[sink][in_port] = index
-
+    queues = [(len(link.cells), len(link.cells) - 1) for link in factory.links] + [(0, 0)]
+    inlets, outlets = _ports(factory)
     units: list[tuple[int, ...]] = []
     reactors = bytearray()
     reactor_units: list[int] = []
@@ -82,10 +75,7 @@ def load(factory: Factory, find_loops: bool) -> tuple[Machine, Checkpoint]:
                 (_ROLES[building.type.role], number, index, *inlets[number], *outlets[number], needed, 0)
             )
 
-    pipes = np.zeros(len(queues), state.PIPE)
-    capacities, pipes["latency"] = zip(*queues, strict=True)
-    pipes["capacity"] = capacities
-    pipes["base"] = [sum(capacities[:index]) for index in range(len(queues))]
+    pipes, parcels = _pipes(queues)
     sources["pipe"] = source_pipes
     run = np.zeros(1, state.RUN)
     run["stride"] = stride if find_loops else 0
@@ -95,12 +85,12 @@ def load(factory: Factory, find_loops: bool) -> tuple[Machine, Checkpoint]:
         np.frombuffer(reactors, state.REACTOR),
         sources,
         pipes,
-        np.zeros(sum(capacities), state.PARCEL),
+        parcels,
         np.frombuffer(bytearray(samples), state.PARCEL),
         _BOND_LIMITS,
     )
     machine.reactors["unit"] = reactor_units
-    copied = (machine.units, machine.reactors, pipes, machine.parcels)
+    copied = (machine.units, machine.reactors, pipes, parcels)
     return machine, Checkpoint(*[np.zeros(len(array), array.dtype) for array in copied])
 
 
@@ -121,6 +111,27 @@ def read_molecule(cells: int, atoms: Records) -> Molecule:
 
 def read_parcel(parcel: Record) -> Molecule:
     return read_molecule(int(parcel["cells"]), parcel["atoms"])
+
+
+def _ports(factory: Factory) -> tuple[list[list[int]], list[list[int]]]:
+    """For each unit, the pipes on its in-ports and on its out-ports."""
+    unused = len(factory.links)
+    inlets = [[unused] * 3 for _ in factory.units]
+    outlets = [[NONE] * 2 for _ in factory.units]
+    for index, (source, out_port, _, sink, in_port) in enumerate(factory.links):
+        outlets[source][out_port] = index
+        if sink is not None:
+            inlets[sink][in_port] = index
+    return inlets, outlets
+
+
+def _pipes(queues: list[tuple[int, int]]) -> tuple[Records, Records]:
+    """Pipes of these capacities and latencies, and room for their parcels."""
+    pipes = np.zeros(len(queues), state.PIPE)
+    capacities, latencies = zip(*queues, strict=True)
+    *bases, total = accumulate(capacities, initial=0)
+    pipes["base"], pipes["capacity"], pipes["latency"] = bases, capacities, latencies
+    return pipes, np.zeros(total, state.PARCEL)
 
 
 @functools.lru_cache(maxsize=1024)
