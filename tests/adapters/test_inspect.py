@@ -174,5 +174,6 @@ def test_the_command_finds_the_task_and_scores_its_log_again(sums, tmp_path, mon
         subprocess.run([inspect, "eval", "wbench/sparc", *model, *task], cwd=tmp_path, check=True)
     [file] = (tmp_path / "logs").iterdir()
     play.assert_same(result_of(read_eval_log(file).samples[0]))
-    subprocess.run([inspect, "score", file, "--action", "overwrite", "--overwrite"], check=True)
+    again = ["--scorer", "wbench/verification", "--action", "overwrite", "--overwrite"]
+    subprocess.run([inspect, "score", file, *again], check=True)
     assert metrics_of(read_eval_log(file))["solved"] == 100

@@ -22,7 +22,7 @@ from ..bridging.conversation import converse
 from ..bridging.episodes import outcome_to_json, scored, specs_for
 from .chat import InspectChat
 
-_EVENTS = "wbench:events"
+_SETUP, _EVENTS = "wbench:setup", "wbench:events"
 _Factory = TypeVar("_Factory", bound=Callable[..., Any])
 
 
@@ -44,15 +44,15 @@ def _task_factory(game: str) -> Callable[..., Task]:
         specs = specs_for(game, arguments)
         settled = specs[0].game
         settled.warm_up()
-        # The scorer must meet the same game, also when it is built again from the log.
+        # Each sample says how its episode was set up, so that a log can be scored again.
         recorded = json.dumps({**arguments, "game_options": settled.options()}, default=str)
+        setup = {_SETUP: {"game": game, "arguments": recorded}}
         puzzles = [spec.puzzle for spec in specs]
-        samples = [Sample(p.name or p.id, id=p.id, metadata=dict(p.groups)) for p in puzzles]
+        samples = [Sample(p.name or p.id, id=p.id, metadata={**p.groups, **setup}) for p in puzzles]
         return Task(
             dataset=MemoryDataset(samples, name=str(arguments.get("suite") or next(iter(settled.suites)))),
-            solver=play(game, recorded),
-            scorer=verification(game, recorded),
-            metrics=[estimates(game, recorded)],
+            solver=play(),
+            scorer=verification(),
             version=settled.version,
             fail_on_error=False,
             score_on_error=True,
@@ -67,19 +67,19 @@ def _specs(game: str, arguments: str) -> dict[str, EpisodeSpec]:
     return {spec.puzzle.id: spec for spec in specs_for(game, json.loads(arguments))}
 
 
-def _spec_of(game: str, arguments: str, state: TaskState) -> EpisodeSpec:
-    return attrs.evolve(_specs(game, arguments)[str(state.sample_id)], repeat=state.epoch - 1)
+def _spec_of(state: TaskState) -> EpisodeSpec:
+    return attrs.evolve(_specs(**state.metadata[_SETUP])[str(state.sample_id)], repeat=state.epoch - 1)
 
 
 @solver
 @_in_wbench
-def play(game: str, arguments: str) -> Solver:
+def play() -> Solver:
     """Let the model play. The episode's log goes to the sample's store, however play ends."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         events: list[Event] = []
         working = sample_limits().working  # It leaves out waits for rate limits and connections.
-        spec = _spec_of(game, arguments, state)
+        spec = _spec_of(state)
         seat = Seat(await asyncio.to_thread(Episode, spec, events.append, lambda: working.usage))
         try:
             await converse(seat, InspectChat(seat, state))
@@ -92,13 +92,35 @@ def play(game: str, arguments: str) -> Solver:
     return solve
 
 
-@scorer(metrics=[])
+@metric(scores="unreduced")
 @_in_wbench
-def verification(game: str, arguments: str) -> Scorer:
+def estimates() -> Metric:
+    """The metrics of `wbench eval`, with the 95% intervals of those that it prints."""
+
+    def compute(scores: list[SampleScore]) -> Value:
+        if not scores:
+            return {}
+        results = [cattrs.structure((s.score.metadata or {})["result"], Result) for s in scores]
+        specs = list(_specs(**(scores[0].sample_metadata or {})[_SETUP]).values())
+        table = wbench.score_table(specs[0].game, [spec.puzzle for spec in specs], results)
+        found = table.estimates()
+        values: dict[str, float | None] = {name: estimate.mean for name, estimate in found.items()}
+        values["reward"] = sum(result.reward for result in results) / len(results)
+        for name, estimate in found.items():
+            if table.metrics[name].headline:
+                values |= {f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+        return values
+
+    return compute
+
+
+@scorer(metrics=[estimates()])
+@_in_wbench
+def verification() -> Scorer:
     """Verify afresh what the episode saved. The score is the game's reward."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        spec = _spec_of(game, arguments, state)
+        spec = _spec_of(state)
         events = [Event(**event) for event in state.store.get(_EVENTS) or ()]
         outcome = await asyncio.to_thread(lambda: scored(Episode(spec, events=events)))
         result = outcome.result
@@ -109,23 +131,3 @@ def verification(game: str, arguments: str) -> Scorer:
         )
 
     return score
-
-
-@metric(scores="unreduced")
-@_in_wbench
-def estimates(game: str, arguments: str) -> Metric:
-    """The metrics of `wbench eval`, with the 95% intervals of those that it prints."""
-
-    def compute(scores: list[SampleScore]) -> Value:
-        results = [cattrs.structure((s.score.metadata or {})["result"], Result) for s in scores]
-        specs = list(_specs(game, arguments).values())
-        table = wbench.score_table(specs[0].game, [spec.puzzle for spec in specs], results)
-        found = table.estimates()
-        values: dict[str, float | None] = {name: estimate.mean for name, estimate in found.items()}
-        values["reward"] = sum(result.reward for result in results) / len(results) if results else None
-        for name, estimate in found.items():
-            if table.metrics[name].headline:
-                values |= {f"{name}_low": estimate.low, f"{name}_high": estimate.high}
-        return values
-
-    return compute
