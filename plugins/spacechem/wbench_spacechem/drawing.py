@@ -56,12 +56,16 @@ def trace(factory: Factory, max_frames: int) -> Trace:
     return Trace(Sheet(width, height, board).svg(factory.level.name), tuple(frames))
 
 
-def for_model(factory: Factory, subject: Subject, now: Snapshot, failure: Failure | None = None) -> Image:
+def for_model(factory: Factory, subject: Subject, cycle: int) -> Image:
+    """The state after a cycle, with the cells marked where the next one fails."""
+    now, failure = playback.clip(factory, cycle, 0).last, playback.failure_after(factory, cycle)
     marks = [*_still(factory, subject, parts.plain_symbol)]
     marks += _moving(factory, subject, now, failure, parts.plain_symbol)
     caption = f"{_title(factory, subject)} {f'after cycle {now.cycle}' if now.cycle else 'at the start'}."
     if subject is not None:
-        caption += " The ring is red and the square is blue; a thick one holds an atom."
+        caption += " The ring is the red waldo and the square the blue; a thick one holds an atom."
+        if failure and failure.unit == subject:
+            caption += " The next cycle fails at the cells marked with !."
     return _on_paper(_grid(subject), marks).png(caption)
 
 

@@ -25,7 +25,7 @@ from wbench_spacechem.tracks import Program
 from wbench_spacechem.views import IN_ZONES, OUT_ZONE_X, OUT_ZONES, ZONE_SIZE
 
 PAPER, INK = "#fbfaf7", "#1c2027"
-_WHITE, _FAINT, _DIM, _ALERT, _FEATURE = "#fff", "#d9dce1", "#69717d", "#d0006f", "#8a6a14"
+_WHITE, _FAINT, _DIM, _ALERT, _PLATE = "#fff", "#d9dce1", "#69717d", "#d0006f", "#f9e7ae"
 _IN_FILL, _OUT_FILL = "#eaf4ea", "#f1ecf8"
 _WALDO_COLOURS = ("#c92a2a", "#1760c4")
 _PIPE_COLOURS = ("#0b7285", "#d9480f", "#5f3dc4", "#2b8a3e", "#a61e4d", "#8a6a14", "#1760c4")
@@ -69,6 +69,7 @@ class Grid(NamedTuple):
     pitch: int
     left: int = 30
     top: int = 54
+    bottom: int = 14
 
     @property
     def width(self) -> int:
@@ -76,7 +77,7 @@ class Grid(NamedTuple):
 
     @property
     def height(self) -> int:
-        return self.top + self.rows * self.pitch + 14
+        return self.top + self.rows * self.pitch + self.bottom
 
     def point(self, x: float, y: float) -> Point:
         """The centre of a cell."""
@@ -98,7 +99,7 @@ class Grid(NamedTuple):
         yield self.area(0, 0, self.columns, self.rows, None)._replace(edge=_DIM, thickness=2)
 
 
-REACTOR = Grid(REACTOR_WIDTH, REACTOR_HEIGHT, 80)
+REACTOR = Grid(REACTOR_WIDTH, REACTOR_HEIGHT, 80, bottom=30)
 MAP = Grid(MAP_WIDTH, MAP_HEIGHT, 25)
 
 Spelling = Callable[[int], str]
@@ -129,12 +130,13 @@ def reactor(unit: Unit, title: str, spell: Spelling = symbol) -> Iterator[Mark]:
     building, block = unit
     yield from _zones(building.type)
     yield from REACTOR.ruling(title)
+    yield from map(_plate, block.features)
     if building.type.barrier:
         yield Stroke([REACTOR.point(4.5, -0.5), REACTOR.point(4.5, REACTOR_HEIGHT - 0.5)], INK, 5)
     programs = [Program(block.instructions, waldo) for waldo in Waldo]
     for waldo in Waldo:
         yield from _tracks(programs[waldo], waldo)
-    yield from _features(block.features)
+    yield from _feature_labels(block.features)
     for waldo in Waldo:
         for cell, command in programs[waldo].commands.items():
             yield from _command(command, cell, waldo, spell)
@@ -195,7 +197,7 @@ def _zones(kind: BuildingType) -> Iterator[Mark]:
     for x, names, rows, fill in sides:
         for index, name in enumerate(names):
             zone = REACTOR.area(x, index * rows, ZONE_SIZE, rows, fill, inset=3)
-            yield from (zone, Words(*_centre(zone), name, "#b4bac4", 30))
+            yield from (zone, Words(_centre(zone)[0], REACTOR.height - 16 if index else 24, name, _DIM, 15))
 
 
 def _lane(cell: Point, waldo: Waldo) -> Point:
@@ -235,7 +237,11 @@ def _command(command: Command, cell: Cell, waldo: Waldo, spell: Spelling) -> Ite
         yield _pointer(cell, command.direction.step, waldo, 5)
 
 
-def _features(features: Iterable[Feature]) -> Iterator[Mark]:
+def _plate(feature: Feature) -> Tile:
+    return REACTOR.area(feature.x, feature.y, len(feature.cells), 1, _PLATE, inset=4)
+
+
+def _feature_labels(features: Iterable[Feature]) -> Iterator[Mark]:
     ranks: dict[str, int] = {}
     for feature in features:
         text = _LABELS.get(feature.kind, feature.kind.value)
@@ -243,10 +249,8 @@ def _features(features: Iterable[Feature]) -> Iterator[Mark]:
             family = feature.kind.partition("_")[0]
             ranks[family] = ranks.get(family, 0) + 1
             text += f" {ranks[family]}"
-        plate = REACTOR.area(feature.x, feature.y, len(feature.cells), 1, None, inset=4)
-        yield plate._replace(edge=_FEATURE, thickness=2)
-        x, y = _centre(plate)
-        yield from (Tile(x - 30, y - 8, 60, 16, "#fff3cd", 3), Words(x, y, text, _FEATURE, 12))
+        x, y = _centre(_plate(feature))
+        yield from (Tile(x - 30, y - 7, 60, 14, _PLATE), Words(x, y, text, "#6b5008", 12))
 
 
 def _building(building: Building) -> Iterator[Mark]:

@@ -3,7 +3,7 @@
 from attrs import frozen
 
 from wbench_spacechem.legality import Factory
-from wbench_spacechem.outcome import Outcome, Snapshot
+from wbench_spacechem.outcome import Failure, Outcome, Snapshot
 from wbench_spacechem.simulation import Simulation, run
 
 _PROFILE_SAMPLES = 200
@@ -39,6 +39,12 @@ def clip(factory: Factory, to_cycle: int, length: int) -> Clip:
     if outcome:
         to_cycle = outcome.cycle - bool(outcome.failure)
     return Clip(_sample(factory, range(max(0, to_cycle - length), to_cycle + 1)), outcome)
+
+
+def failure_after(factory: Factory, cycle: int) -> Failure | None:
+    """The failure that the next cycle brings, if any."""
+    outcome = Simulation(factory).advance(cycle + 1)
+    return outcome.failure if outcome else None
 
 
 def profile(factory: Factory, max_cycles: int) -> Profile:

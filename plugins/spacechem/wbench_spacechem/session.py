@@ -115,7 +115,7 @@ class SpaceChemSession(Session[Solution]):
         A track is waypoints `x,y` or `x,y command`, separated by semicolons. It begins with the start,
         which takes no other command. Each waypoint shares a row or column with the one before, and the
         arrows are placed for you. To close a loop, end on a cell that the track has passed:
-        `3,1; 2,1 input_alpha; 1,1 grab; 1,2; 6,2 drop; 7,2 output_psi; 7,1; 3,1`
+        `4,7; 3,7 input_beta; 2,7 grab; 2,3; 8,3 drop; 8,4 output_psi; 8,7; 4,7`
         After a `|` comes a branch, which begins on a `sense ELEMENT` or a `flip_flop` of an earlier track.
         """
         if red is None and blue is None and features is None:
@@ -204,7 +204,9 @@ class SpaceChemSession(Session[Solution]):
     @tool
     def load_solution(self, export: Annotated[str, "Text in the form that export_solution gives."]) -> str:
         """Replace the whole draft with a solution in the game's export format."""
-        self._set_draft(Draft.of(self._level, read_legal(self._level, export)))
+        # JSON can carry half of a surrogate pair, which no file of the saved solution could hold.
+        solution = read_legal(self._level, export.encode(errors="replace").decode())
+        self._set_draft(Draft.of(self._level, solution))
         return self.view()
 
     @tool
@@ -221,10 +223,12 @@ class SpaceChemSession(Session[Solution]):
     def view_picture(
         self, reactor: Annotated[str | None, "A reactor's map cell, as x,y. Leave out for the map."] = None
     ) -> Observation:
-        """Show a picture of the reactor or the map, at the cycle where step or a failed run left it."""
-        factory = self._draft.factory
+        """Show a picture of the reactor or the map, at the cycle where step or a failed run left it.
+
+        Only for models that can see images. `view` and `inspect` say the same in text.
+        """
         unit = self._draft.find_reactor(reactor) if reactor or self._level.is_research else None
-        picture = drawing.for_model(factory, unit, playback.clip(factory, self._cycle, 0).last)
+        picture = drawing.for_model(self._draft.factory, unit, self._cycle)
         return Observation(picture.caption, (picture,))
 
     @tool
@@ -271,7 +275,7 @@ class SpaceChemSession(Session[Solution]):
         elif clip.outcome:
             lead = "Every output is complete: call run to score and save the draft.\nState"
         text = f"{lead} {views_running.describe_state(self._draft.factory, clip, units)}"
-        return Observation(text, self._unasked_picture(clip, units), {"cycle": self._cycle})
+        return Observation(text, self._unasked_picture(units), {"cycle": self._cycle})
 
     @tool
     def inspect(
@@ -307,8 +311,11 @@ class SpaceChemSession(Session[Solution]):
         return f"{views.describe_reactor(draft.factory, unit)}\n{views.describe_size(draft.factory)}"
 
     def _edit_map(self, draft: Draft) -> str:
+        """Answer with the lines of the layout that are new."""
+        known = set(views.layout_lines(self._draft.factory))
         self._set_draft(draft)
-        return f"{views.describe_layout(draft.factory)}\n{views.describe_size(draft.factory)}"
+        changes = [line for line in views.layout_lines(draft.factory) if line not in known]
+        return "\n".join([*changes, views.describe_size(draft.factory)])
 
     def _shown(self, reactor: str | None) -> list[int]:
         return [self._draft.find_reactor(reactor)] if reactor else reactors(self._draft.factory)
@@ -327,16 +334,14 @@ class SpaceChemSession(Session[Solution]):
         factory = self._draft.factory
         before = playback.clip(factory, failure.cycle - 1, _CYCLES_BEFORE_FAILURE)
         self._cycle = before.last.cycle
-        pictures = self._unasked_picture(before, views_running.reactors_involved(factory, failure), failure)
+        pictures = self._unasked_picture(views_running.reactors_involved(factory, failure))
         return Observation(views_running.describe_failure(factory, failure, before), pictures)
 
-    def _unasked_picture(
-        self, clip: playback.Clip, units: Sequence[int], failure: Failure | None = None
-    ) -> tuple[Image, ...]:
+    def _unasked_picture(self, units: Sequence[int]) -> tuple[Image, ...]:
+        """The one reactor in question, or else the map."""
         if self._pictures != "always":
             return ()
-        unit = units[0] if len(units) == 1 else None
-        return (drawing.for_model(self._draft.factory, unit, clip.last, failure),)
+        return (drawing.for_model(self._draft.factory, units[0] if len(units) == 1 else None, self._cycle),)
 
     def _describe_pass(self, judgement: Judgement, is_new: bool) -> str:
         score, check, number = judgement.outcome.score, judgement.precognition, self._number_of_draft()

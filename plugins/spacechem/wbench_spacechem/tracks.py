@@ -56,6 +56,11 @@ class Program:
         """The text that `read_program` takes, one track to a line."""
         return "\n| ".join(self._write(track, is_main=track is self.tracks[0]) for track in self.tracks)
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether the waldo has nothing but its start."""
+        return not self.arrows and len(self.commands) == 1
+
     def contents(self, cell: Cell) -> list[str]:
         """A cell's arrow and command, in the order in which they act."""
         arrow = [f"arrow {self.arrows[cell].name.lower()}"] if cell in self.arrows else []

@@ -90,7 +90,9 @@ def describe_elements(numbers: Iterable[int]) -> str:
 
 
 def describe_draft(factory: Factory) -> str:
-    parts = [] if factory.level.is_research else [describe_layout(factory), describe_free_cells(factory)]
+    parts = (
+        [] if factory.level.is_research else ["\n".join(layout_lines(factory)), describe_free_cells(factory)]
+    )
     parts += [describe_reactor(factory, unit) for unit in reactors(factory)]
     return "\n\n".join([*parts, describe_size(factory)])
 
@@ -108,8 +110,8 @@ def describe_reactor(factory: Factory, unit: int) -> str:
         program, colour = Program(block.instructions, waldo), waldo.name.lower()
         lines.append(f"{colour}: {program}".replace("\n", "\n  "))
         walls = [at(track.cells[-1]) for track in program.tracks if track.exit is not None]
-        if len(program.commands) + len(program.arrows) == 1:
-            lines[-1] += "  (no symbols)"
+        if program.is_empty:
+            lines.append(f"  {colour} has no symbols")
         elif walls:
             lines.append(f"  {colour} comes to stand against the wall at {', '.join(walls)}")
         if extras := program.extras():
@@ -117,23 +119,18 @@ def describe_reactor(factory: Factory, unit: int) -> str:
     return f"{sentence_case(name_of(factory.level, building))}:\n" + indent("\n".join(lines))
 
 
-def describe_layout(factory: Factory) -> str:
-    """The reactors with their ports, and every pipe with what it joins."""
-    lines = []
+def layout_lines(factory: Factory) -> Iterator[str]:
+    """A line for each reactor with its ports, and for each pipe with what it joins and its waypoints."""
     for unit in reactors(factory):
         building = factory.units[unit].building
-        ports = [
-            f"{zone} is fed at {at(cell)}" for zone, cell in zip(IN_ZONES, building.inlets, strict=False)
-        ]
-        name = sentence_case(name_of(factory.level, building))
-        lines.append(f"{name}, {short_name(building.type)}, {_extent(building)}: {', '.join(ports)}.")
-    lines.append("Pipes, as waypoints from the first cell to the last:")
+        ports = [f"{zone} at {at(cell)}" for zone, cell in zip(IN_ZONES, building.inlets, strict=False)]
+        name = f"{sentence_case(name_of(factory.level, building))} ({short_name(building.type)})"
+        yield f"{name} {_extent(building)}. A pipe feeds its {', its '.join(ports)}."
     for link in factory.links:
         corners = [Waypoint(link.cells[index]) for index in notation.corner_indices(link.cells)]
         locked = ", locked" * factory.units[link.source].building.locked[link.out_port]
         size = count(len(link.cells), "cell")
-        lines.append(f"  {name_pipe(factory, link)} ({size}{locked}): {notation.write_waypoints(corners)}")
-    return "\n".join(lines)
+        yield f"Pipe {name_pipe(factory, link)} ({size}{locked}): {notation.write_waypoints(corners)}"
 
 
 def name_pipe(factory: Factory, link: Link) -> str:

@@ -47,6 +47,11 @@ def describe_failure(factory: Factory, failure: Failure, before: Clip) -> str:
     if failure.wanted:
         parts.append(f"Wanted: {describe_molecule(failure.wanted)}")
     units = reactors_involved(factory, failure)
+    for link in factory.links:
+        # An output takes a molecule every cycle, so nothing queues in its pipe.
+        if failure.wanted and link.sink == failure.unit and link.source in units and len(link.cells) > 1:
+            maker = name_of(factory.level, factory.units[link.source].building)
+            parts.append(f"It left {maker} in cycle {failure.cycle - len(link.cells) + 1}.")
     # The last cycles of several reactors would bury the waldos' places, which show a jam best.
     shown = before if len(units) == 1 else Clip(before.snapshots[-1:], None)
     return "\n".join([*parts, f"Just before, {describe_state(factory, shown, units)}"])
@@ -99,15 +104,18 @@ def describe_profile(factory: Factory, profile: Profile) -> str:
                 f"on average {load / len(link.cells):.0%} full, "
                 f"blocked its source {count(pipe.blocked, 'time')}"
             )
-    return "\n".join([*lines, describe_deliveries(factory, profile.last)])
+    if failure:
+        lines.append(describe_deliveries(factory, profile.last))
+    return "\n".join(lines)
 
 
 def _history(clip: Clip, unit: int, programs: Sequence[Program]) -> Iterator[str]:
-    """A line for each cycle, or for each stretch of cycles in which both waldos did the same."""
+    """A line for each cycle, or for each stretch of cycles in which the waldos did the same."""
+    waldos = [waldo for waldo in Waldo if not programs[waldo].is_empty] or list(Waldo)
 
     def doings(pair: tuple[Snapshot, Snapshot]) -> str:
         before, after = (snapshot.reactors[unit].waldos for snapshot in pair)
-        return " | ".join(_doing(waldo, programs[waldo], before[waldo], after[waldo]) for waldo in Waldo)
+        return " | ".join(_doing(waldo, programs[waldo], before[waldo], after[waldo]) for waldo in waldos)
 
     for text, pairs in itertools.groupby(itertools.pairwise(clip.snapshots), doings):
         first, *rest = [after.cycle for _, after in pairs]

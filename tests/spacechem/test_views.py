@@ -1,0 +1,132 @@
+import re
+
+import pytest
+
+from tests.spacechem.playing import FERRY, SOLUTIONS, Player, built
+from tests.spacechem.support import research
+from wbench_spacechem import puzzles, views
+from wbench_spacechem.chemistry import parse_molecule
+from wbench_spacechem.legality import blank, build
+
+
+def failure(level, **programs):
+    player = Player(level)
+    player.set_reactor(**programs)
+    return player.run().text
+
+
+def test_a_molecule_is_listed_by_cell_and_sketched():
+    molecule = parse_molecule("Thing;X;001710;10632;20700;11800")
+    assert views.describe_molecule(molecule, rows_down=4).split("\n") == [
+        "CClNO (Thing): atoms Cl(0,4) C(1,4) N(2,4) O(1,5); bonds (0,4)-(1,4) (1,4)#(2,4) (1,4)=(1,5)",
+        "       x=0   x=1   x=2",
+        "  y=4  Cl -- C ### N",
+        "             ||",
+        "  y=5  .     O     .",
+    ]
+
+
+def test_a_research_briefing_has_molecules_in_reactor_cells_and_what_is_on_offer():
+    text = Player("sensing_3").episode.briefing.text
+    assert "3 of 6: Ti (Titanium): atom Ti(1,5)" in text
+    assert "Output omega (x 6-9, y 4-7) wants 10" in text
+    assert "4 bonders, 1 sensor. Commands: input_alpha" in text
+    assert "Ti 22/4" in text
+    assert "fuse" not in text
+    assert "barrier between x=4 and x=5" in Player("quantum_1").episode.briefing.text
+    assert "Output psi (x 6-9, y 0-7)" in Player(research(has_large_output=True)).episode.briefing.text
+
+
+def test_a_production_briefing_has_buildings_ports_and_terrain():
+    text = Player("sensing_4").episode.briefing.text
+    assert "The input at (8,18) covers x 8 to 9, y 18 to 19. A pipe from it begins at (10,18)." in text
+    assert "A pipe that ends at (22,3) feeds it. It wants 40" in text
+    assert "(24,15) or (24,16) or (24,17)" in text
+    assert "at most 3 reactors" in text
+    assert "  y 5-7: x 0-8, 16-31\n" in text
+    assert "passes single atoms to the teleporter" in Player("quantum_4").episode.briefing.text
+
+
+def test_every_level_has_a_briefing_of_modest_size_with_all_its_atoms():
+    for level in map(puzzles.level_of, puzzles.suite("all")):
+        text = views.describe_puzzle(level)
+        assert len(text + views.describe_draft(build(level, blank(level)))) < 9000
+        for building in level.buildings:
+            if building.target:
+                assert all(f"{a.symbol}({a.x},{a.y})" in text for a in building.target.molecule.atoms)
+
+
+@pytest.mark.parametrize("level", [level for level in SOLUTIONS if puzzles.level(level).is_research])
+def test_the_view_can_be_pasted_into_set_reactor(level):
+    original, copy = built(level), Player(level)
+    shown = re.findall(r"^  (features|red|blue): (.*(?:\n +\|.*)*)", original.view().text, re.MULTILINE)
+    copy.set_reactor(**dict(shown))
+    assert copy.solution() == original.solution()
+
+
+def test_the_view_says_where_a_waldo_parks_and_which_symbols_are_off_its_tracks():
+    player = built("research_example_1")
+    text = player.set_cell(waldo="red", cell="7,2", arrow="none").text
+    assert "red comes to stand against the wall at (9,2)" in text
+    assert "also placed, and counted as symbols: (7,1) arrow left" in text
+
+
+def test_a_collision_shows_the_atoms_and_the_board_just_before():
+    text = failure("research_example_1", red="4,1; 3,1 input_alpha; 2,1 input_alpha; left")
+    assert text.startswith("FAILED (collision). Collision in cycle 3, in the reactor: O")
+    assert "cycle 2: red (3,1) input_alpha, goes left\n" in text
+    assert "red is at (2,1) heading left, holds nothing, does next: input_alpha" in text
+    assert "O2: atoms O(1,1) O(2,1); bonds (1,1)=(2,1)" in text
+
+
+def test_a_molecule_pulled_apart_shows_both_holders():
+    text = failure("research_example_1", red="3,1; 2,1 input_alpha; 1,1 grab; left", blue="2,3; 2,1 grab; up")
+    assert text.startswith("FAILED (pulled_apart)")
+    assert "red holds it by O at (1, 1) and blue by O at (2, 1)" in text
+    assert "| blue (2,2), goes up" in text
+
+
+def test_a_wrong_output_shows_both_molecules():
+    text = failure("research_example_2", red=FERRY)
+    assert "Delivered, in cells of its zone: Ag: atom Ag(0,2)" in text
+    assert "Wanted: AgF" in text
+
+
+def test_a_wrong_output_in_production_says_when_it_left_which_reactor():
+    player = built("sensing_4")
+    player.clear_cell(reactor="17,1", cell="2,2")
+    text = player.run().text
+    left = int(re.search(r"It left the reactor at \(17,1\) in cycle (\d+)", text)[1])
+    assert "The reactor at (12,17):" not in text
+    assert f"cycle {left}: red (7,1) output_psi" in player.step(from_cycle=left - 1, reactor="17,1").text
+
+
+def test_a_jam_names_stalled_waldos_and_full_pipes():
+    player = built("production_tutorial_2")
+    player.lay_pipe(path="18,4; 19,4")
+    text = player.run().text
+    assert "Red waits for room in an output pipe at (6, 1)" in text
+    assert "(18,4) from psi of the reactor at (14,3) to NOTHING: FULL, 2 x ClH; the first has H(0,2)" in text
+
+
+def test_the_state_shows_flip_flops_that_are_on():
+    player = Player(research())
+    player.set_reactor(red="0,0; 1,0 flip_flop down; right")
+    assert "flip-flops that are on: (1,0)" in player.step(cycles=2).text
+
+
+def test_the_profile_has_each_waldos_stalls():
+    text = built("sensing_3", assisted=True).profile().text
+    assert "Of the 515 cycles" in text
+    assert "red moves 495 (96%), rotates 20 (4%)" in text  # Ten molecules of TiO2, with two rotations each.
+
+
+def test_the_profile_has_each_pipes_load():
+    # A molecule enters every 10 cycles and spends 16 in the pipe's 16 cells.
+    flowing = built("production_tutorial_1", assisted=True).profile().text
+    assert "(23,12): took 41 molecules, on average 10% full, blocked its source 0 times" in flowing
+    # The reactor takes a molecule every 16 cycles, so its pipes back up.
+    backed_up = built("production_tutorial_2", assisted=True).profile().text
+    load, blocked = re.search(r"\(11,10\) .* (\d+)% full, blocked its source (\d+)", backed_up).groups()
+    assert int(load) > 70
+    assert int(blocked) > 10
