@@ -21,6 +21,8 @@ RECIPES = {
     "sparc": Recipe("sparc", "solver"),
     "sparc-step": Recipe("sparc", "solver", options={"mode": "step"}),
     "tis100": Recipe("tis100", "replay", "10981"),
+    "spacechem": Recipe("spacechem", "replay", "production_tutorial_1"),
+    "reaction_lab": Recipe("reaction_lab", "greedy", options={"secret": True}),
 }
 
 
@@ -36,6 +38,7 @@ class Play:
     puzzle: str
     calls: list
     result: wbench.Result
+    metrics: dict
 
     @property
     def options(self):
@@ -53,7 +56,7 @@ class Play:
             (v.status, v.score) for v in self.result.verdicts
         ]
         assert result.reward == self.result.reward
-        assert result.metrics == self.result.metrics
+        assert self.result.metrics.items() <= result.metrics.items() <= self.metrics.items()
 
 
 def record(name, folder):
@@ -65,4 +68,6 @@ def record(name, folder):
     [result] = run.results
     assert result.reward > run.game.reward_range[0]
     events = [event.data for event in run.events(result.episode) if event.kind == "call"]
-    return Play(run.game, result.puzzle, [(data["tool"], data["arguments"]) for data in events], result)
+    calls = [(data["tool"], data["arguments"]) for data in events]
+    metrics = {name: estimate.mean for name, estimate in run.table.estimates().items()}
+    return Play(run.game, result.puzzle, calls, result, metrics)

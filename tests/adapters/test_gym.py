@@ -45,7 +45,7 @@ def test_a_play_scores_as_it_does_natively(name, make, tmp_path):
     *_, (_, reward, terminated, truncated, info) = steps
     assert [step[1:4] for step in steps[:-1]] == [(0, False, False)] * (len(steps) - 1)
     assert (reward, terminated, truncated) == (play.result.reward, True, False)
-    assert info["metrics"] == play.result.metrics
+    assert info["metrics"] == play.metrics
     play.assert_same(env.unwrapped.outcome.result)
 
 

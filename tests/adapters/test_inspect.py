@@ -84,7 +84,7 @@ def test_a_play_scores_as_it_does_natively(name, evaluate, tmp_path):
     )
     play.assert_same(result_of(log.samples[0]))
     assert log.samples[0].scores["verification"].value == play.result.reward
-    assert play.result.metrics.items() <= metrics_of(log).items()
+    assert play.metrics.items() <= metrics_of(log).items()
     assert all(bool(tools) != by_text for _, tools in evaluate.requests)
     if play.game.style.history == "fresh":
         assert {tuple(m.role for m in messages) for messages, _ in evaluate.requests} == {("system", "user")}

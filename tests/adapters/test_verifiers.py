@@ -88,7 +88,7 @@ def test_a_play_scores_as_it_does_natively(name, vf_eval, tmp_path):
     [trace] = vf_eval(play.game.name, in_turn(steps), *flags_of(play))
     play.assert_same(result_of(trace))
     assert trace["rewards"]["reward"]["score"] == play.result.reward
-    assert trace["metrics"] == play.result.metrics
+    assert trace["metrics"] == play.metrics
     if play.game.style.history == "fresh":
         assert {request.turn for request in vf_eval.requests} == {0}
 

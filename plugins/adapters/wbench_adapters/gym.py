@@ -62,10 +62,9 @@ class GameEnv(gymnasium.Env[str, str | Call]):
             raise wbench.UsageError("Give the seed to reset().")
         self._specs = specs_for(game, arguments)
         self._by_puzzle = {spec.puzzle.id: spec for spec in self._specs}
-        self._game = self._specs[0].game
-        self._by_text = self._game.style.replies == "text"
+        self._by_text = self._specs[0].game.style.replies == "text"
         self._is_open = False
-        self._game.warm_up()
+        self._specs[0].game.warm_up()
         self.render_mode = render_mode
         self.observation_space, self.action_space = AnyText(), AnyText()
         self.outcome: Outcome | None = None
@@ -106,8 +105,9 @@ class GameEnv(gymnasium.Env[str, str | Call]):
             observation = self._move(action)
         except EpisodeOver as late:
             observation = Observation(str(late), is_error=True)
-        with contextlib.suppress(EpisodeOver):
-            episode.begin_turn()  # So that the step which reaches a limit is the one that reports it.
+        if episode.seconds_allowed or episode.spec.limits.turns:
+            with contextlib.suppress(EpisodeOver):
+                episode.begin_turn()  # So that the step which reaches a limit is the one that reports it.
         info = _info(observation)
         if not episode.over:
             return observation.text, 0.0, False, False, info

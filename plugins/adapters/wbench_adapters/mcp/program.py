@@ -61,11 +61,10 @@ async def play_by_program(seat: Seat, words: Sequence[str], *, in_scratch: bool,
         values = {"url": url, "config": str(config), "prompt": EPISODE_PROMPT}
         try:
             async with _running(words, values, scratch if in_scratch else None, watch) as process:
-                while not await _happens(watch.exited, desk.called_at + idle_seconds - time.monotonic()):
-                    if time.monotonic() - desk.called_at >= idle_seconds:
-                        await seat.end("idle")
-                        return
-                stack.enter_context(seat.paused())  # Clearing up is not the player's time.
+                try:
+                    await _wait_for_exit(desk, watch, idle_seconds)
+                finally:
+                    stack.enter_context(seat.paused())  # Clearing up is not the player's time.
         finally:
             if output := watch.output():
                 seat.note("output", output)
@@ -73,6 +72,14 @@ async def play_by_program(seat: Seat, words: Sequence[str], *, in_scratch: bool,
         how = f"exited with status {code}" if code > 0 else f"was killed by signal {-code}"
         last_line = output.rpartition("\n")[2][-300:]
         raise ProviderFault(f"{Path(words[0]).name} {how}. {last_line}".strip())
+
+
+async def _wait_for_exit(desk: EpisodeDesk, watch: _Watch, idle_seconds: float) -> None:
+    """Or end the episode, if the program has stopped calling."""
+    while (patience := desk.called_at + idle_seconds - time.monotonic()) > 0:
+        if await _happens(watch.exited, patience):
+            return
+    await desk.seat.end("idle")
 
 
 @contextlib.asynccontextmanager
