@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypeVar
 
 import attrs
+from typing_extensions import TypedDict
 
 from wbench._contract.errors import BadMove
 from wbench._contract.records import Observation
@@ -33,12 +34,12 @@ class Tool:
     name: str
     description: str
     parameters: Mapping[str, Any]
-    _model: Any = attrs.field(repr=False, eq=False)
+    _validate: Callable[[object], dict[str, Any]] = attrs.field(repr=False, eq=False)
 
     def parse(self, arguments: object) -> dict[str, Any]:
         """Check an agent's arguments and give them their declared types, or raise `BadMove`."""
         try:
-            parsed: object = self._model.__pydantic_validator__.validate_python(arguments)
+            return self._validate(arguments)
         except ValueError as error:
             problems = typing.cast(Any, error).errors(include_input=False)[:_PROBLEMS_SHOWN]
             listed = "; ".join(
@@ -46,7 +47,6 @@ class Tool:
                 for problem in problems
             )
             raise BadMove(f"Bad arguments for {self.name}: {listed}.") from None
-        return vars(parsed)
 
 
 @functools.cache
@@ -66,7 +66,8 @@ def _derive(name: str, method: Callable[..., Any]) -> Tool:
         extras = typing.get_args(hint)[1:] if typing.get_origin(hint) is Annotated else ()
         description = next((extra for extra in extras if isinstance(extra, str)), None)
         default = ... if parameter.default is parameter.empty else parameter.default
-        fields[parameter.name] = (hint, pydantic.Field(default, description=description))
-    config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, protected_namespaces=())
-    model = pydantic.create_model(name, __config__=config, **fields)
-    return Tool(name, inspect.getdoc(method) or "", model.model_json_schema(), model)
+        fields[parameter.name] = Annotated[hint, pydantic.Field(default, description=description)]
+    config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
+    arguments = pydantic.with_config(config)(typing.cast(Any, TypedDict)(name, fields))
+    adapter = pydantic.TypeAdapter(arguments)
+    return Tool(name, inspect.getdoc(method) or "", adapter.json_schema(), adapter.validator.validate_python)

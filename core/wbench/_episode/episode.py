@@ -13,10 +13,11 @@ from wbench._contract.results import Usage
 from wbench._contract.tools import Tool, tools_of
 from wbench._episode.events import Event, Ledger, Sink, Turn, observation_to_json
 from wbench._episode.judge import Outcome, judge
-from wbench._episode.spec import EpisodeSpec
+from wbench._episode.spec import EpisodeSpec, Limits
 from wbench._episode.stopwatch import Clock, Stopwatch
 
 MAX_TOOL_NAME_LENGTH = 80
+_NO_LIMITS = Limits()
 
 
 class Episode:
@@ -48,8 +49,10 @@ class Episode:
         self._saved_logged = self._records_logged = 0
         minutes = spec.limits.minutes or spec.game.minutes(spec.puzzle)
         self.seconds_allowed = None if minutes is None else minutes * 60
+        self._has_limits = minutes is not None or spec.limits != _NO_LIMITS
         self.instructions = session.instructions()
-        self.briefing = self.observation = _as_observation(session.briefing())
+        briefing = session.briefing()
+        self.briefing = self.observation = Observation(briefing) if isinstance(briefing, str) else briefing
         self.ending: str | None = None
         for event in events:
             if event.kind == "call":
@@ -91,15 +94,20 @@ class Episode:
 
     def call(self, tool: str, arguments: object = None) -> Observation:
         """Make a move. A bad one comes back as an error observation; one too late raises `EpisodeOver`."""
-        self._require_open(is_new_turn=not self._ledger.model_turns)
-        tool, arguments = tool[:MAX_TOOL_NAME_LENGTH], {} if arguments is None else arguments
+        if self._has_limits or self.ending:
+            self._require_open(is_new_turn=not self._ledger.model_turns)
+        if arguments is None:
+            arguments = {}
         try:
             observation = self._apply(tool, arguments)
-            data = self._take_effects(observation_to_json(observation))
+            data = observation_to_json(observation)
+            if self._session.saved or self._session.records:
+                self._take_effects(data)
         except Exception as error:
             self.end("error", error)
             raise
-        data["tool"], data["arguments"] = tool, arguments
+        data["tool"] = tool[:MAX_TOOL_NAME_LENGTH]
+        data["arguments"] = arguments
         self._emit("call", data)
         if self._session.ending:
             self.end(self._session.ending)
@@ -176,12 +184,13 @@ class Episode:
             tool = self._tools.get(name)
             if tool is None:
                 raise BadMove(unknown("tool", name, self._tools))
-            self.observation = _as_observation(getattr(self._session, name)(**tool.parse(arguments)))
+            answer = getattr(self._session, name)(**tool.parse(arguments))
+            self.observation = Observation(answer) if isinstance(answer, str) else answer
         except BadMove as refusal:
             self.observation = Observation(str(refusal), is_error=True)
         return self.observation
 
-    def _take_effects(self, data: dict[str, Any]) -> dict[str, Any]:
+    def _take_effects(self, data: dict[str, Any]) -> None:
         """Add what the session saved and recorded to the event, so a move is logged whole or not at all."""
         saved, records = self._session.saved, self._session.records
         if len(saved) > self._saved_logged:
@@ -194,7 +203,6 @@ class Episode:
         if len(records) > self._records_logged:
             data["records"] = [list(record) for record in records[self._records_logged :]]
             self._records_logged = len(records)
-        return data
 
     def _require_open(self, is_new_turn: bool) -> None:
         if self.ending is None and (limit := self._limit_reached(is_new_turn)):
@@ -220,7 +228,7 @@ class Episode:
         return None
 
     def _emit(self, kind: str, data: dict[str, Any]) -> None:
-        event = Event(kind, self.seconds_used, data)
+        event = Event(kind, self.seconds_used if self._has_limits else self._stopwatch.read(), data)
         self._ledger.add(event)
         if self._sink:
             self._sink(event)
@@ -233,7 +241,3 @@ def end_data(ending: str, error: BaseException | None) -> dict[str, Any]:
         return {"ending": ending, "error": str(error)}
     trace = "".join(traceback.format_exception(error))
     return {"ending": ending, "error": f"{type(error).__name__}: {error}", "traceback": trace}
-
-
-def _as_observation(value: str | Observation) -> Observation:
-    return Observation(value) if isinstance(value, str) else value

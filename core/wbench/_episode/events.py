@@ -1,6 +1,6 @@
 """An episode's log, and the totals that follow from it alone."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -58,11 +58,10 @@ class Ledger:
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.seconds = 0.0
         self.model_turns = 0
-        self.call_count = 0
         self.resumes = 0
         self.usage = Usage()
-        self.calls: Counter[str] = Counter()
-        self.refused_calls: Counter[str] = Counter()
+        self.calls: defaultdict[str, int] = defaultdict(int)
+        self.refused_calls: defaultdict[str, int] = defaultdict(int)
         self.moves_with_effects: list[Event] = []
         self.end: Event | None = None
         for event in events:
@@ -70,13 +69,12 @@ class Ledger:
 
     @property
     def turns(self) -> int:
-        return self.model_turns or self.call_count
+        return self.model_turns or sum(self.calls.values())
 
     def add(self, event: Event) -> None:
         self.seconds = event.seconds
         data = event.data
         if event.kind == "call":
-            self.call_count += 1
             self.calls[data["tool"]] += 1
             if "is_error" in data:
                 self.refused_calls[data["tool"]] += 1

@@ -89,7 +89,7 @@ def leaderboard(
     metrics = score_table(game, (), ()).metrics
     if rank_by is not None and rank_by not in metrics:
         raise UsageError(unknown("metric", rank_by, metrics))
-    order = [metrics[name] for name in (rank_by, *game.ranking) if name in metrics]
+    order = [metrics[name] for name in (rank_by or "", *game.ranking) if name in metrics]
     ranked = _ranked(entries, order)
     return Leaderboard(game=game, suite=suite, metrics=metrics, puzzles=board.puzzles, entries=ranked)
 

@@ -18,9 +18,9 @@ class Estimate:
     high: float | None = None
 
     def scaled(self, factor: float) -> "Estimate":
-        if self.low is None or self.high is None:
-            return Estimate(self.mean * factor)
-        return Estimate(self.mean * factor, self.low * factor, self.high * factor)
+        """Rounded, so that a mean times its count gives back a whole total."""
+        low, high = (None if end is None else round(end * factor, 10) for end in (self.low, self.high))
+        return Estimate(round(self.mean * factor, 10), low, high)
 
 
 def estimate(values: Sequence[float], bounds: tuple[float, float] | None) -> Estimate:
