@@ -64,7 +64,7 @@ def test_a_trace_ends_with_the_pass_or_the_marked_failure():
 def test_a_models_picture_follows_the_steps():
     player = built("research_example_1")
     x, y = drawing_parts.REACTOR.point(2, 2)
-    beside_symbol = (x + 16, y)
+    beside_symbol = (x + 12, y)
     empty = pixel(player.view_picture(), beside_symbol)
     player.step(cycles=3)
     assert pixel(player.view_picture(), beside_symbol) != empty

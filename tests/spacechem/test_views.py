@@ -39,7 +39,7 @@ def test_a_research_briefing_has_molecules_in_reactor_cells_and_what_is_on_offer
 
 def test_a_production_briefing_has_buildings_ports_and_terrain():
     text = Player("sensing_4").episode.briefing.text
-    assert "The input at (8,18) covers x 8 to 9, y 18 to 19. A pipe from it begins at (10,18)." in text
+    assert "The input at (8,18) covers x 8 to 9, y 18 to 19. Its pipe begins at (10,18)." in text
     assert "A pipe that ends at (22,3) feeds it. It wants 40" in text
     assert "(24,15) or (24,16) or (24,17)" in text
     assert "at most 3 reactors" in text

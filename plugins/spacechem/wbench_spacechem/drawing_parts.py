@@ -56,7 +56,7 @@ _LABELS = {
 }
 # Red runs above and left of the cells' centres with round labels, blue below and right with square ones,
 # so that the two differ by more than colour.
-_LANES = ((-18, -22), (18, 22))
+_LANES = ((-26, -30), (26, 30))
 _LABEL_RADII = (8, 0)
 _LABEL_WIDTH, _LABEL_HEIGHT = 64, 16
 
@@ -122,7 +122,7 @@ def molecule(shown: Molecule, grid: Grid, spell: Spelling = symbol) -> Iterator[
             dx, dy = (0, shift) if one[1] == other[1] else (shift, 0)
             yield Stroke([grid.point(x + dx, y + dy) for x, y in (one, other)], INK, grid.pitch // 20)
     for x, y, element, *_ in shown.atoms:
-        yield disc(grid.point(x, y), grid.pitch // 3.4, _ATOM_FILLS[element % len(_ATOM_FILLS)], INK)
+        yield disc(grid.point(x, y), 8 + grid.pitch // 9, _ATOM_FILLS[element % len(_ATOM_FILLS)], INK)
         yield Words(*grid.point(x, y), spell(element), INK, 8 + grid.pitch // 7)
 
 
@@ -148,15 +148,15 @@ def reactor_state(
     for each in state.molecules:
         yield from molecule(each, REACTOR, spell)
     for waldo, now in zip(Waldo, state.waldos, strict=True):
-        colour, radius, (dx, dy) = _WALDO_COLOURS[waldo], 28 + 6 * waldo, now.direction.step
+        colour, radius, (dx, dy) = _WALDO_COLOURS[waldo], 21 + 2 * waldo, now.direction.step
         x, y = REACTOR.point(now.x, now.y)
-        ring = disc((x, y), radius, None, colour, 6 if now.holding else 2)
-        yield ring._replace(radius=10) if waldo is Waldo.BLUE else ring
-        yield chevron((x + dx * (radius + 9), y + dy * (radius + 9)), (dx, dy), 8, colour, 4)
+        ring = disc((x, y), radius, None, colour, 5 if now.holding else 2)
+        yield ring._replace(radius=4) if waldo is Waldo.BLUE else ring
+        yield chevron((x + dx * (radius + 4), y + dy * (radius + 4)), (dx, dy), 6, colour, 3)
         yield from (disc(_lane(cell, waldo), 5, "#ffd43b", INK) for cell in sorted(now.flip_flops_on))
     for cell in faults:
         yield REACTOR.area(*cell, 1, 1, None)._replace(edge=_ALERT, thickness=4)
-        yield Words(*REACTOR.point(cell[0] + 0.4, cell[1] - 0.33), "!", _ALERT, 22)
+        yield Words(*REACTOR.point(cell[0] + 0.39, cell[1] + 0.2), "!", _ALERT, 22)
 
 
 def layout(factory: Factory, title: str) -> Iterator[Mark]:
@@ -206,9 +206,13 @@ def _lane(cell: Point, waldo: Waldo) -> Point:
 
 
 def _pointer(cell: Cell, step: Cell, waldo: Waldo, size: int) -> Stroke:
-    """An arrowhead on a waldo's lane, at the edge by which it leaves the cell."""
-    (x, y), (centre_x, centre_y), reach = _lane(cell, waldo), REACTOR.point(*cell), REACTOR.pitch / 2
-    tip = (centre_x + step[0] * reach, y) if step[0] else (x, centre_y + step[1] * reach)
+    """An arrowhead on a waldo's lane, on its way out of a cell, where no label hides it."""
+    (x, y), reach = _lane(cell, waldo), REACTOR.pitch / 2
+    top, bottom = REACTOR.top, REACTOR.height - REACTOR.bottom
+    if step[0]:
+        tip = (REACTOR.point(*cell)[0] + step[0] * reach, y)
+    else:
+        tip = (x, min(max(y + step[1] * reach, top), bottom))
     return chevron(tip, step, size, _WALDO_COLOURS[waldo], size // 2)
 
 
@@ -217,7 +221,9 @@ def _tracks(program: Program, waldo: Waldo) -> Iterator[Mark]:
     for track in program.tracks:
         points = [_lane(track.cells[index], waldo) for index in notation.corner_indices(track.cells)]
         if track.exit is not None:
-            points.append(_pointer(track.cells[-1], track.exit.step, waldo, 0).points[1])
+            (x, y), (dx, dy) = track.cells[-1], track.exit.step
+            (lane_x, lane_y), (wall_x, wall_y) = points[-1], REACTOR.point(x + dx / 2, y + dy / 2)
+            points.append((wall_x, lane_y) if dx else (lane_x, wall_y))
         yield Stroke(points, colour, 2)
     for cell, direction in program.arrows.items():
         yield disc(_lane(cell, waldo), 4, colour)
@@ -250,14 +256,14 @@ def _feature_labels(features: Iterable[Feature]) -> Iterator[Mark]:
             ranks[family] = ranks.get(family, 0) + 1
             text += f" {ranks[family]}"
         x, y = _centre(_plate(feature))
-        yield from (Tile(x - 30, y - 7, 60, 14, _PLATE), Words(x, y, text, "#6b5008", 12))
+        yield Words(x, y, text, "#6b5008", 11)
 
 
 def _building(building: Building) -> Iterator[Mark]:
     role, tile = building.type.role, _footprint(building)
     yield tile._replace(fill=_BUILDING_FILLS.get(role, _FAINT), edge=INK)
     x, y = _centre(tile)
-    name = short_name(building.type) if role is Role.REACTOR else role.replace("_", " ")
+    name = short_name(building.type) if role is Role.REACTOR else role.partition("_")[0]
     yield Words(x, y - 8 * (building.type.height > 1), name, INK, 11)
     if building.type.height > 1:
         yield Words(x, y + 8, at((building.x, building.y)), INK, 11)

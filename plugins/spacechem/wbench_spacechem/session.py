@@ -259,15 +259,17 @@ class SpaceChemSession(Session[Solution]):
         ] = None,
         reactor: Annotated[str | None, "A reactor's map cell, as x,y, to show no other."] = None,
     ) -> Observation:
-        """Run the draft for some cycles, list what the waldos did in the last 60, and show the state.
+        """Run the draft for some cycles, list what the waldos did, and show the state.
 
         It starts at cycle 0 after an edit or a pass, and just before the failure after a failed run.
+        The list has the last 60 cycles at most, shared among the reactors shown.
         """
         first = self._cycle if from_cycle is None else from_cycle
         if first < 0 or cycles < 0 or first + cycles > self._max_cycles:
             raise BadMove(f"Steps go forwards, from cycle 0 to the limit of {self._max_cycles:,} cycles.")
         units = self._shown(reactor)
-        clip = playback.clip(self._draft.factory, first + cycles, min(cycles, _CYCLES_LISTED))
+        listed = _CYCLES_LISTED // max(len(units), 1)
+        clip = playback.clip(self._draft.factory, first + cycles, min(cycles, listed))
         self._cycle = clip.last.cycle
         lead = "State"
         if clip.outcome and clip.outcome.failure:

@@ -35,7 +35,7 @@ def name_of(level: Level, building: Building) -> str:
     """A building as the messages of a failed run name it."""
     role = building.type.role
     if not level.is_research:
-        return f"the {role.replace('_', ' ')} at {at((building.x, building.y))}"
+        return f"the {role.partition('_')[0]} at {at((building.x, building.y))}"
     if role is Role.REACTOR:
         return "the reactor"
     return f"{role} {(IN_ZONES if role is Role.INPUT else OUT_ZONES)[building.y - 1]}"
@@ -123,9 +123,9 @@ def layout_lines(factory: Factory) -> Iterator[str]:
     """A line for each reactor with its ports, and for each pipe with what it joins and its waypoints."""
     for unit in reactors(factory):
         building = factory.units[unit].building
-        ports = [f"{zone} at {at(cell)}" for zone, cell in zip(IN_ZONES, building.inlets, strict=False)]
+        ports = [f"at {at(cell)} for {zone}" for zone, cell in zip(IN_ZONES, building.inlets, strict=False)]
         name = f"{sentence_case(name_of(factory.level, building))} ({short_name(building.type)})"
-        yield f"{name} {_extent(building)}. A pipe feeds its {', its '.join(ports)}."
+        yield f"{name} {_extent(building)}. Pipes into it must end {', '.join(ports)}."
     for link in factory.links:
         corners = [Waypoint(link.cells[index]) for index in notation.corner_indices(link.cells)]
         locked = ", locked" * factory.units[link.source].building.locked[link.out_port]
@@ -176,10 +176,10 @@ def _production(level: Level) -> Iterator[str]:
     )
     for building in level.buildings:
         text = f"{sentence_case(name_of(level, building))} {_extent(building)}."
-        if building.inlets:
-            text += f" A pipe that ends at {' or '.join(map(at, building.inlets))} feeds it."
-        if building.pipes:
-            text += f" A pipe from it begins at {' and '.join(at(pipe[0]) for pipe in building.pipes)}."
+        if building.type.role is not Role.REACTOR:  # The draft's view has every reactor's ports.
+            inlets = " or ".join(map(at, building.inlets))
+            text += f" A pipe that ends at {inlets} feeds it." * bool(inlets)
+            text += "".join(f" Its pipe begins at {at(pipe[0])}." for pipe in building.pipes)
         yield text + _purpose(level, building)
     if level.offered:
         types = [f"{short_name(kind)}: {_equipment(level, kind)}" for kind in level.offered]
