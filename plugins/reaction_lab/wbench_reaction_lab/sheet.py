@@ -1,17 +1,20 @@
 """All that an agent may know before the first plate, and the rules that plates and nominations obey."""
 
 import functools
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import attrs
 
-from wbench import IllegalSolution, unknown
+from wbench import IllegalSolution
 
 from .puzzles import Budget
 from .solution import Well
 
 Facts = Mapping[str, str | float]
+
+_CHOICES_LISTED = 12
 
 
 class Cell(NamedTuple):
@@ -108,6 +111,8 @@ def _spelling(name: str, known: Mapping[str, Facts], kind: str, place: str) -> s
         return name
     folded = name.casefold()
     matches = [each for each in known if each.casefold() == folded]
-    if len(matches) != 1:
-        raise IllegalSolution(f"{place}: {unknown(kind, name, known)}", "off_menu")
-    return matches[0]
+    if len(matches) == 1:
+        return matches[0]
+    # A near name, such as HBTU for HATU, is another reagent. So none is suggested.
+    choices = " | ".join(itertools.islice(known, _CHOICES_LISTED)) + " | ..." * (len(known) > _CHOICES_LISTED)
+    raise IllegalSolution(f"{place}: The sheet has no {kind} {name[:80]!r}. It has: {choices}.", "off_menu")
