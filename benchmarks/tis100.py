@@ -88,16 +88,18 @@ def threads(arguments, rows):
 
 def memory(arguments, rows):
     for row in (rows[0], rows[len(rows) // 2]):
-        usage_of([WBENCH, "verify", row["path"]])  # So that no compilation is measured.
+        usage_of([WBENCH, "verify", "--game=tis100", row["path"]])  # So that no compilation is measured.
         for count in (100_000, 1_000_000):
-            usage = usage_of([WBENCH, "verify", row["path"], "-o", f"seeds={seed_range(count)}"])
+            usage = usage_of(
+                [WBENCH, "verify", "--game=tis100", row["path"], "-o", f"seeds={seed_range(count)}"]
+            )
             print(f"{row['path'].stem}, {count:,} seeds: peak {usage.ru_maxrss / 1024:.0f} MB")
 
 
 def compile_time(arguments, rows):
     with tempfile.TemporaryDirectory() as cache:
         env = os.environ | {"NUMBA_CACHE_DIR": cache}
-        first, later = (cpu_of([WBENCH, "verify", rows[0]["path"]], env) for _ in range(2))
+        first, later = (cpu_of([WBENCH, "verify", "--game=tis100", rows[0]["path"]], env) for _ in range(2))
     print(f"First verify {first:.1f} s of CPU, the next {later:.1f} s")
 
 

@@ -16,6 +16,7 @@ from wbench_tis100 import Tis100
 from wbench_tis100.children.run_engine import simulate
 from wbench_tis100.engine import differences
 from wbench_tis100.kernel.rules import ANY, LAST
+from wbench_tis100.solution import Node
 
 SEEDS = 100
 MAX_CYCLES = 5000  # Of the solutions that are mutated.
@@ -84,6 +85,12 @@ def features(puzzle, program):
     return ["all", *(name for name, used in uses.items() if used)]
 
 
+def runs_alike_without_the_node(game, puzzle, program, ours, theirs):
+    """The peer does not run nodes that cannot affect an output. wbench runs every node."""
+    rest = game.verify(puzzle, program.with_node(ours.details["node"], Node()), wbench.Checks(quick=True))
+    return rest.status == "passed" and theirs["passed"] and rest.score["cycles"] == theirs["cycles"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("library", "archive", "specs"):
@@ -92,6 +99,7 @@ def main():
     arguments = parser.parse_args()
     game = Tis100(seeds=f"0..{SEEDS - 1}")
     counts = collections.defaultdict(collections.Counter)
+    unexplained = 0
     programs = mutants(arguments.archive, random.Random(0))
     for _ in range(arguments.programs):
         puzzle, program = next(programs)
@@ -100,14 +108,22 @@ def main():
         lua = spec.read_text(errors="replace") if puzzle.id.startswith("SPEC") else ""
         ranges = [(0, SEEDS)] if ours.status == "passed" else []
         theirs = simulate(str(arguments.library), puzzle.id, lua, puzzle.data["base_seed"], save, ranges, 1)
-        if found := differences(ours, theirs):
+        found = differences(ours, theirs)
+        if (
+            found
+            and ours.reason == "hcf"
+            and runs_alike_without_the_node(game, puzzle, program, ours, theirs)
+        ):
+            counts["all"]["differ only by an HCF that the peer never runs"] += 1
+        elif found:
+            unexplained += 1
             print(f"{puzzle.id}: {'; '.join(found)}\n{save}", flush=True)
         tally = {"programs": 1, "agree": not found, "pass": ours.status == "passed"}
         for feature in features(puzzle, program):
             counts[feature].update(tally | {"flagged": ours.standing != "clean"})
     for feature, count in counts.items():
         print(f"{feature}: " + ", ".join(f"{value:,} {name}" for name, value in count.items()))
-    return counts["all"]["agree"] < counts["all"]["programs"]
+    return unexplained > 0
 
 
 if __name__ == "__main__":

@@ -16,16 +16,23 @@ from .puzzles import Board
 
 Seeds = Sequence[int] | np.ndarray[Any, Any]
 _LONGEST_BUILT_IN_STREAM = 56
+_BATCH_VALUES = 2**21
+_LUA_BATCH_TESTS = 4096
 
 
 def generate(board: Board, seeds: Seeds) -> Values:
     """One test for each seed."""
     if board.lua:
-        return _pack(lua.draw_tests(board, [int(seed) for seed in seeds]))
-    longest = PIXELS if board.has(Kind.IMAGE) else _LONGEST_BUILT_IN_STREAM
-    tests = np.empty((len(seeds), len(board.streams), longest + WINDOW), np.int16)
+        values = np.frombuffer(lua.draw_tests(board, [int(seed) for seed in seeds]), "<i2")
+        return _pad(values).reshape(len(seeds), len(board.streams), -1)
+    tests = np.empty((len(seeds), len(board.streams), _row_size(board)), np.int16)
     _generator(board.generator)(np.asarray(seeds, np.int64), tests)
     return tests
+
+
+def batch_size(board: Board) -> int:
+    """How many tests to generate at once: enough to hide the cost of the call, in a few megabytes."""
+    return _LUA_BATCH_TESTS if board.lua else _BATCH_VALUES // (len(board.streams) * _row_size(board))
 
 
 @functools.lru_cache(maxsize=256)
@@ -37,21 +44,29 @@ def values_of(stream: Values) -> list[int]:
     return [int(value) for value in stream[stream != END]]
 
 
+def _row_size(board: Board) -> int:
+    return WINDOW + (PIXELS if board.has(Kind.IMAGE) else _LONGEST_BUILT_IN_STREAM)
+
+
 @functools.cache
 def _generator(name: str) -> Callable[[Any, Values], None]:
     """Compile one puzzle's generator. The seed loop gets it as a pointer, and so is compiled only once."""
     module, function = name.split(".")
-    family: Any = xorshift if module == "campaign" else subtractive
     draw_test = getattr(importlib.import_module(f"{__package__}.kernel.{module}"), function)
-    signature = types.void(from_dtype(family.STATE), types.int16[:, ::1])
-    pointer = types.CompileResultWAP(draw_test.get_compile_result(signature))
-    return lambda seeds, tests: family.generate(pointer, np.empty(1, family.STATE), seeds, tests)
+
+    def pointer(first_argument: Any) -> Any:
+        signature = types.void(first_argument, types.int16[:, ::1])
+        return types.CompileResultWAP(draw_test.get_compile_result(signature))
+
+    if module == "campaign":
+        return functools.partial(xorshift.generate, pointer(types.int64))
+    from_state = pointer(from_dtype(subtractive.STATE))
+    return lambda seeds, tests: subtractive.generate(from_state, np.empty(1, subtractive.STATE), seeds, tests)
 
 
-def _pack(drawn: list[list[list[int]]]) -> Values:
-    longest = max(len(stream) for test in drawn for stream in test)
-    tests = np.full((len(drawn), len(drawn[0]), longest + WINDOW), END, np.int16)
-    for test, streams in zip(tests, drawn, strict=True):
-        for row, values in zip(test, streams, strict=True):
-            row[: len(values)] = values
-    return tests
+def _pad(values: Values) -> Values:
+    """One row for each of the streams in `values`, which all end in END."""
+    sizes = np.diff(np.flatnonzero(values == END), prepend=-1)
+    rows = np.full((len(sizes), sizes.max() + WINDOW), END, np.int16)
+    rows[np.arange(rows.shape[1]) < sizes[:, None]] = values
+    return rows

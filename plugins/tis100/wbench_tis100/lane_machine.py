@@ -5,22 +5,24 @@ from typing import Any
 
 import numpy as np
 
+from .assembler import CONDITIONAL_JUMPS
 from .kernel import lane_state as state
 from .kernel import lanes, rules
 from .kernel.decorators import Records, Values
-from .kernel.rules import ACC, ANY, DOWN, END, LAST, NOWHERE, NUMBER, UP, WINDOW, Kind, Op
+from .kernel.rules import ACC, ANY, DOWN, LAST, NOWHERE, NUMBER, PIXELS, UP, WINDOW, Kind, Op
 from .puzzles import Board
 from .solution import Instruction, Program
 from .wiring import Tile, wire
 
-_ACTIONS = {
+_EFFECTS = {
     Op.ADD: state.ADDS,
     Op.SUB: state.SUBTRACTS,
     Op.NEG: state.FROM_ACC | state.CLEARS_ACC | state.SUBTRACTS,
     Op.SAV: state.SAVES,
     Op.SWP: state.SAVES | state.RESTORES,
+    Op.JRO: state.JUMPS_BY_VALUE,
+    Op.HCF: state.CATCHES_FIRE,
 }
-_FLOWS = {Op.JRO: state.JUMPS_BY_VALUE, Op.HCF: state.CATCHES_FIRE}
 # Whether a jump is taken when ACC is zero, negative and positive.
 _JUMPS = {
     Op.JMP: (True, True, True),
@@ -28,13 +30,6 @@ _JUMPS = {
     Op.JNZ: (False, True, True),
     Op.JGZ: (False, False, True),
     Op.JLZ: (False, True, False),
-}
-_USES = {
-    **dict.fromkeys((Op.ADD, Op.SUB, Op.NEG), state.USES_ACC),
-    **dict.fromkeys((Op.SAV, Op.SWP), state.USES_ACC | state.USES_BAK),
-    **dict.fromkeys((Op.JEZ, Op.JNZ, Op.JGZ, Op.JLZ), state.USES_BRANCHES),
-    Op.JRO: state.USES_JRO,
-    Op.HCF: state.USES_PC | state.USES_HCF,
 }
 _MAX_VALUES = 2**31 - 1  # The kernel addresses a batch with int32.
 
@@ -46,6 +41,8 @@ class LaneMachine:
         self._board = board
         tiles = wire(board, program)
         turns = {kind: [turn for turn, tile in enumerate(tiles) if tile.kind == kind] for kind in Kind}
+        # A stack that nothing writes to stays empty.
+        turns[Kind.STACK] = [turn for turn in turns[Kind.STACK] if _links(tiles, turn)]
         dtypes = (state.NODE, state.STACK, state.STREAM, state.STREAM, state.IMAGE)
         records = {
             kind: state.allocate(dtype, len(turns[kind])) for kind, dtype in zip(Kind, dtypes, strict=True)
@@ -53,14 +50,13 @@ class LaneMachine:
         for kind in Kind:
             for turn, record in zip(turns[kind], records[kind], strict=True):
                 _load(record, tiles, turn)
-        stack_turns = np.searchsorted(turns[Kind.COMPUTE], [*turns[Kind.STACK], len(tiles)])
+        records[Kind.COMPUTE]["stacks_before"] = np.searchsorted(turns[Kind.STACK], turns[Kind.COMPUTE])
         # Outputs come last in turn order, so the other tiles' turns also number their ports.
         ports = state.allocate(state.PORT, len(tiles) - len(turns[Kind.OUTPUT]) - len(turns[Kind.IMAGE]))
         self._grid = lanes.Grid(
             ports=ports,
             nodes=records[Kind.COMPUTE],
             stacks=records[Kind.STACK],
-            stack_turns=stack_turns,
             inputs=records[Kind.INPUT],
             outputs=records[Kind.OUTPUT],
             images=records[Kind.IMAGE],
@@ -69,11 +65,12 @@ class LaneMachine:
 
     def run(self, tests: Values, limit: int) -> Records:
         """The `outcome` and `cycles` of each test."""
-        # The kernel's vector reads are unchecked. They stay in range if every row ends in a window of END.
-        if tests.shape[1] != len(self._board.streams) or tests.size > _MAX_VALUES or tests.shape[2] < WINDOW:
+        shortest_row = WINDOW + PIXELS * self._board.has(Kind.IMAGE)
+        _, rows, row_size = tests.shape
+        if rows != len(self._board.streams) or row_size < shortest_row or tests.size > _MAX_VALUES:
             raise ValueError(f"tests of shape {tests.shape} do not fit the lane kernel")
-        if (tests[:, :, -WINDOW] != END).any() or not 0 < limit <= rules.CYCLE_LIMIT:
-            raise ValueError("a stream or the cycle limit is too long for the lane kernel")
+        if not 0 < limit <= rules.CYCLE_LIMIT:
+            raise ValueError(f"the lane kernel cannot count to {limit} cycles")
         results = np.empty(len(tests), lanes.RESULT)
         lanes.run(self._grid, tests, tests.reshape(-1), limit, results)
         return results
@@ -87,12 +84,28 @@ def _load(record: Any, tiles: Sequence[Tile], turn: int) -> None:
         record["row"] = tile.number
     if tile.kind != Kind.IMAGE:
         record["port"] = turn
-    for side, opposite, neighbour in zip(rules.SIDES, rules.OPPOSITES, tile.neighbours, strict=True):
-        if neighbour != NOWHERE and _sides(tile)[0] & side and _sides(tiles[neighbour])[1] & opposite:
-            link, code = record["links"][record["link_count"]], tiles[neighbour].instructions
-            link["reader_side"], link["writer_side"], link["writer"] = side, opposite, neighbour
-            link["sets_last"] = _uses_last(code) and any(i.destination == ANY for i in code)
-            record["link_count"] += 1
+    links = _links(tiles, turn)
+    record["link_count"] = len(links)
+    for link, (side, opposite, writer) in zip(record["links"], links, strict=False):
+        code = tiles[writer].instructions
+        link["reader_side"], link["writer_side"], link["writer"] = side, opposite, writer
+        link["sets_last"] = _uses_last(code) and any(i.destination == ANY for i in code)
+    if len(links) == 1 and _is_relay(tile.instructions):
+        record["uses"] |= state.RELAYS
+
+
+def _is_relay(code: Sequence[Instruction]) -> bool:
+    return len(code) == 1 and bool(code[0].source & ANY and code[0].destination & ANY)
+
+
+def _links(tiles: Sequence[Tile], turn: int) -> list[tuple[int, int, int]]:
+    """Each side from which a tile can ever get a value, with the writer's own side and its turn."""
+    reads = _sides(tiles[turn])[0]
+    return [
+        (side, opposite, writer)
+        for side, opposite, writer in zip(rules.SIDES, rules.OPPOSITES, tiles[turn].neighbours, strict=True)
+        if writer != NOWHERE and reads & side and _sides(tiles[writer])[1] & opposite
+    ]
 
 
 def _sides(tile: Tile) -> tuple[int, int]:
@@ -111,28 +124,32 @@ def _uses_last(code: Sequence[Instruction]) -> bool:
 
 
 def _load_code(node: Any, code: Sequence[Instruction]) -> None:
-    size = len(code)
-    node["actions"].view(np.uint16)[:size] = [_action(instruction) for instruction in code]
-    node["flows"][:size] = [_flow(instruction, (i + 1) % size) for i, instruction in enumerate(code)]
-    node["literals"][:size] = [instruction.number * (instruction.source == NUMBER) for instruction in code]
-    node["final_index"] = size - 1
-    uses = state.USES_PC * (size > 1) | state.USES_LAST * _uses_last(code)
-    for instruction in code:
-        uses |= _USES.get(instruction.op, 0) | state.USES_ACC * (instruction.destination == ACC)
+    node["final_index"] = len(code) - 1
+    uses = state.USES_LAST * _uses_last(code)
+    for index, instruction in enumerate(code):
+        entries = _entries(instruction, following=(index + 1) % len(code))
+        for table, entry in entries.items():
+            node[table][index] = entry
+        uses |= entries["effects"]
+        uses |= state.USES_NUMBERS * (instruction.source == NUMBER)
+        uses |= state.USES_BRANCHES * (instruction.op in CONDITIONAL_JUMPS)
     node["uses"] = uses
 
 
-def _action(instruction: Instruction) -> int:
+def _entries(instruction: Instruction, following: int) -> dict[str, int]:
+    """An instruction's entry in each of its node's tables."""
     source, destination = instruction.source, instruction.destination
-    reading = {ACC: state.FROM_ACC, LAST: state.READS_LAST}.get(source, source & ANY)
-    writing = {ACC: state.CLEARS_ACC | state.ADDS, LAST: state.WRITES_LAST}
-    return (
-        reading | writing.get(destination, destination << state.WRITE_SHIFT) | _ACTIONS.get(instruction.op, 0)
-    )
-
-
-def _flow(instruction: Instruction, following: int) -> int:
+    low, high = (instruction.number * (source == NUMBER)).to_bytes(2, "little", signed=True)
     taken = _JUMPS.get(instruction.op, (False, False, False))
     zero, negative, positive = (instruction.number if jumps else following for jumps in taken)
-    targets = zero | negative << state.NEGATIVE_SHIFT | positive << state.POSITIVE_SHIFT
-    return targets | _FLOWS.get(instruction.op, 0)
+    moves = state.FROM_ACC * (source == ACC) | (state.CLEARS_ACC | state.ADDS) * (destination == ACC)
+    return {
+        "reads": source & (ANY | LAST),
+        "writes": destination & (ANY | LAST),
+        "effects": moves | _EFFECTS.get(instruction.op, 0),
+        "number_low": low,
+        "number_high": high,
+        "next_if_zero": zero,
+        "next_if_negative": negative,
+        "next_if_positive": positive,
+    }

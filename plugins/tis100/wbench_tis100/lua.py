@@ -1,5 +1,6 @@
 """Custom puzzles, written as the game's Lua specs. A spec only ever runs in a sandboxed child process."""
 
+import base64
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from .puzzles import DEFAULT_MINUTES, SEED_COUNT, Board
 MAX_BYTES = 1_000_000
 MAX_MEGABYTES = 64
 SECONDS = 5.0  # For loading a spec. Each test adds a little.
-_SECONDS_PER_TEST = 0.02
+_SECONDS_PER_TEST = 0.01
 _MAX_NAME_LENGTH = 40
 
 
@@ -26,10 +27,9 @@ def read_specs(path: Path) -> list[Puzzle]:
     return [_read_spec(file) for file in sorted(specs)]
 
 
-def draw_tests(board: Board, seeds: Sequence[int]) -> list[list[list[int]]]:
-    """The values of each stream in each seed's test."""
-    tests: list[list[list[int]]] = _run(board.lua, seeds, "of this puzzle")["tests"]
-    return tests
+def draw_tests(board: Board, seeds: Sequence[int]) -> bytes:
+    """Every stream of every seed's test, as little-endian int16 values followed by END."""
+    return base64.b64decode(_run(board.lua, seeds, "of this puzzle")["tests"])
 
 
 def _read_spec(path: Path) -> Puzzle:

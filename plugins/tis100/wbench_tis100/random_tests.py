@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import attrs
 import numpy as np
 
-from .generate import generate
+from .generate import batch_size, generate
 from .kernel.decorators import Records
 from .kernel.rules import CYCLE_LIMIT, Kind, Outcome
 from .kernel.vector import LANES
@@ -20,9 +20,7 @@ from .solution import Program
 
 LIMIT_FACTOR = 5  # A random test may take this many times the cycle score.
 _HARDCODED_SHARE = 0.05
-_BATCH_CYCLES = 200_000_000  # At most this much work passes between chances to stop, Ctrl-C included.
-_BATCH_TESTS = 4096
-_LUA_BATCH_TESTS = 1024
+_BATCH_CYCLES = 500_000_000  # At most this much work passes between chances to stop, Ctrl-C included.
 
 
 @attrs.define
@@ -51,7 +49,7 @@ def run_random_tests(
     if not board.has(Kind.INPUT):
         plan = plan.first(1)
     work = min(_BATCH_CYCLES, plan.budget or _BATCH_CYCLES)
-    size = min(_LUA_BATCH_TESTS if board.lua else _BATCH_TESTS, max(2, work // limit // LANES) * LANES)
+    size = max(2, min(batch_size(board), work // limit) // LANES) * LANES
     local = threading.local()
 
     def run_batch(seeds: Records) -> tuple[Records, Records]:
@@ -61,7 +59,7 @@ def run_random_tests(
 
     tally = Tally(cycles=cycles_spent)
     with contextlib.closing(
-        _in_order(run_batch, batches(plan, size), threads if plan.size > size else 1)
+        _in_order(run_batch, _batches(plan, size), threads if plan.size > size else 1)
     ) as done:
         for seeds, results in done:
             stop = _stopping_point(plan, tally, results)
@@ -71,7 +69,7 @@ def run_random_tests(
     return tally
 
 
-def batches(plan: Plan, size: int) -> Iterator[Records]:
+def _batches(plan: Plan, size: int) -> Iterator[Records]:
     pending: list[Records] = []
     room = size
     for seeds in plan.ranges:

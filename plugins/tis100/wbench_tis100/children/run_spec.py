@@ -1,5 +1,6 @@
 """Runs a Lua spec in `sandbox.lua`, and replies with its puzzle and one test for each seed."""
 
+import base64
 import faulthandler
 import json
 import os
@@ -22,7 +23,7 @@ def run_spec(source: str, seeds: list[int], max_megabytes: int) -> dict[str, Any
             "description": [_text(line) for line in spec[b"description"].values()],
             "layout": [_text(row) for row in spec[b"layout"].values()],
             "streams": [_text(stream).split(" ", 2) for stream in spec[b"streams"].values()],
-            "tests": [json.loads(spec[b"draw_test"](seed)) for seed in seeds],
+            "tests": base64.b64encode(b"".join(map(spec[b"draw_test"], seeds))).decode(),
         }
     except lua52.LuaMemoryError:
         return {"error": f"it needs more memory than the limit of {max_megabytes} MB"}

@@ -14,30 +14,34 @@ end
 local MODULUS = 2 ^ 31 - 1
 local terms, newest = {}, 0
 
-local function minus(a, b)
-  local difference = (a - b + 2 ^ 31) % 2 ^ 32 - 2 ^ 31
-  return difference < 0 and difference + MODULUS or difference
+-- Computes the terms up to `last`, in a ring. Subtraction wraps at 32 bits before it is made positive.
+local function advance(last)
+  local terms = terms
+  for n = newest + 1, last do
+    local term = terms[(n - 55) % 64 + 1] - terms[(n - 24) % 64 + 1]
+    if term < -2 ^ 31 then term = term + 2 ^ 32 elseif term >= 2 ^ 31 then term = term - 2 ^ 32 end
+    terms[n % 64 + 1] = term < 0 and term + MODULUS or term
+  end
+  newest = last
 end
 
 local function reseed(seed)
   local older, newer = 161803398 - math.min(seed, 2 ^ 32 - seed, MODULUS), 1
-  terms[55], terms[21] = older, newer
+  terms[56], terms[22] = older, newer
   for k = 2, 54 do
-    older, newer = newer, minus(older, newer)
-    terms[21 * k % 55] = newer
+    local term = (older - newer + 2 ^ 31) % 2 ^ 32 - 2 ^ 31
+    older, newer = newer, term < 0 and term + MODULUS or term
+    terms[21 * k % 55 + 1] = newer
   end
-  for n = 56, 275 do
-    terms[n % 64] = minus(terms[(n - 55) % 64], terms[(n - 24) % 64])
-  end
-  newest = 275
+  newest = 55
+  advance(275)
 end
 
 local function real()
-  newest = newest + 1
-  local term = minus(terms[(newest - 55) % 64], terms[(newest - 24) % 64])
-  if term == MODULUS then term = term - 1 end
-  terms[newest % 64] = term
-  return term * (1 / MODULUS)
+  advance(newest + 1)
+  local slot = newest % 64 + 1
+  if terms[slot] == MODULUS then terms[slot] = MODULUS - 1 end
+  return terms[slot] * (1 / MODULUS)
 end
 
 local function random(low, high)
@@ -120,20 +124,26 @@ local function read_layout(env)
   return rows
 end
 
+-- Tests leave as little-endian 16-bit values, with END after each stream.
+local END, PACKED = string.char(0, 128), {}
+for value = -MAX_VALUE, MAX_VALUE do PACKED[value] = string.char(value % 256, floor(value / 256) % 256) end
+
 local function read_values(values, is_image, name)
   local count, numbers = #expect(values, "table", "the values of stream " .. name), {}
   if is_image and count ~= PIXELS then fail("the image %s must have %d pixels, not %d", name, PIXELS, count) end
   if count > MAX_STREAM_LENGTH then fail("stream %s is past the limit of %d values", name, MAX_STREAM_LENGTH) end
   for i = 1, count do
     local value = values[i]
-    if type(value) ~= "number" or value ~= value then fail("value %d of stream %s is no number", i, name) end
-    value = value < -MAX_VALUE and -MAX_VALUE or value > MAX_VALUE and MAX_VALUE or modf(value)
-    numbers[i] = format("%d", is_image and (value < 0 or value > MAX_COLOUR) and 0 or value)
+    if not PACKED[value] then
+      if type(value) ~= "number" or value ~= value then fail("value %d of stream %s is no number", i, name) end
+      value = value < -MAX_VALUE and -MAX_VALUE or value > MAX_VALUE and MAX_VALUE or modf(value)
+    end
+    numbers[i] = PACKED[is_image and (value < 0 or value > MAX_COLOUR) and 0 or value]
   end
-  return "[" .. concat(numbers, ",") .. "]"
+  return concat(numbers) .. END
 end
 
--- Each stream as "kind column name", and the test as JSON. Inputs come first, and each group by column.
+-- Each stream as "kind column name", and the packed test. Inputs come first, and each group by column.
 local function read_streams(env, width)
   local places, headings, values = {}, {}, {}
   for _, stream in ipairs(expect(call(env, "get_streams"), "table", "the result of get_streams")) do
@@ -154,7 +164,7 @@ local function read_streams(env, width)
       headings[#headings + 1], values[#values + 1] = stream[1] .. stream[2], stream[3]
     end
   end
-  return headings, shape, "[" .. concat(values, ",") .. "]"
+  return headings, shape, concat(values)
 end
 
 return function(source)

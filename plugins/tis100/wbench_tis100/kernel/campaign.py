@@ -3,44 +3,50 @@
 The order of the draws is the game's, so none may be moved, added or dropped.
 """
 
-from .decorators import Record, Values, entry, inline
-from .rules import END, HEIGHT, PIXELS, SKIPPED, WHITE, WIDTH
-from .streams import LENGTH, clear, copy, paint, sort
-from .xorshift import draw, fill, restart
+import numpy as np
 
+from .decorators import Record, Values, entry, inline
+from .rules import HEIGHT, PIXELS, SKIPPED, WHITE, WIDTH
+from .streams import LENGTH, clear, copy, sort
+from .xorshift import draw, fill, next_word, seeded, within
+
+# By kind, then by a draw of nine. That draw also serves the ranges of three, since 3 divides 9.
+_EDGE_STEPS = np.array(
+    [[-11, -10, -9] * 3 if k == 1 else [9, 10, 11] * 3 if k == 2 else range(-4, 5) for k in range(6)]
+)
 _RECTANGLES = 9
 _RECTANGLE_ATTEMPTS = 251
 
 
 @inline
-def _two_inputs(rng: Record, test: Values, low: int, high: int) -> None:
-    fill(rng, test[0], LENGTH, low, high)
-    restart(rng, 1)
-    fill(rng, test[1], LENGTH, low, high)
+def _two_inputs(seed: int, test: Values, low: int, high: int) -> None:
+    first, second = seeded(seed), seeded(seed + 1)
+    for i in range(LENGTH):
+        test[0, i], test[1, i] = draw(first, low, high), draw(second, low, high)
 
 
 @inline
-def _packets(rng: Record, stream: Values, shortest: int, longest: int) -> None:
-    """Zero-terminated sequences, cut off at the stream's length."""
-    start = 0
-    while start < LENGTH:
-        size = draw(rng, shortest, longest)
-        fill(rng, stream[start:], size, 10, 99)
-        stream[start + size] = 0
-        start += size + 1
+def _packets(rng: Record, stream: Values, shortest: int, longest: int) -> int:
+    """Zero-terminated sequences, cut off at the stream's length. Returns how many values the cut loses."""
+    remaining = draw(rng, shortest, longest)
+    for i in range(LENGTH - 1):
+        word, is_open = next_word(rng), remaining > 0
+        stream[i] = within(word, 10, 99) * is_open
+        remaining += (within(word, shortest, longest) + 1) * (not is_open) - 1
     stream[LENGTH - 1] = 0
-    stream[LENGTH:start] = END
+    return remaining
 
 
 @entry
-def self_test_diagnostic(rng: Record, test: Values) -> None:
-    _two_inputs(rng, test, 10, 99)
+def self_test_diagnostic(seed: int, test: Values) -> None:
+    _two_inputs(seed, test, 10, 99)
     copy(test[0], test[2], LENGTH)
     copy(test[1], test[3], LENGTH)
 
 
 @entry
-def signal_amplifier(rng: Record, test: Values) -> None:
+def signal_amplifier(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     given, doubled = test[0], test[1]
     fill(rng, given, LENGTH, 10, 99)
     for i in range(LENGTH):
@@ -48,16 +54,17 @@ def signal_amplifier(rng: Record, test: Values) -> None:
 
 
 @entry
-def differential_converter(rng: Record, test: Values) -> None:
+def differential_converter(seed: int, test: Values) -> None:
     a, b, positive, negative = test[0], test[1], test[2], test[3]
-    _two_inputs(rng, test, 10, 99)
+    _two_inputs(seed, test, 10, 99)
     for i in range(LENGTH):
         positive[i] = a[i] - b[i]
         negative[i] = b[i] - a[i]
 
 
 @entry
-def signal_comparator(rng: Record, test: Values) -> None:
+def signal_comparator(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     given, greater, equal, less = test[0], test[1], test[2], test[3]
     fill(rng, given, LENGTH, -2, 2)
     for i in range(LENGTH):
@@ -65,23 +72,25 @@ def signal_comparator(rng: Record, test: Values) -> None:
 
 
 @entry
-def signal_multiplexer(rng: Record, test: Values) -> None:
+def signal_multiplexer(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     a, selector, b, out = test[0], test[1], test[2], test[3]
     fill(rng, a, LENGTH, -30, 0)
-    restart(rng, 1)
+    rng = seeded(seed + 1)
     fill(rng, b, LENGTH, 0, 30)
-    restart(rng, 2)
+    rng = seeded(seed + 2)
     fill(rng, selector, LENGTH, -1, 1)
     for i in range(LENGTH):
         out[i] = a[i] * (selector[i] <= 0) + b[i] * (selector[i] >= 0)
 
 
 @entry
-def sequence_generator(rng: Record, test: Values) -> None:
+def sequence_generator(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     a, b, out = test[0], test[1], test[2]
     pairs = LENGTH // 3
     fill(rng, a, pairs, 10, 99)
-    restart(rng, 1)
+    rng = seeded(seed + 1)
     fill(rng, b, pairs, 10, 99)
     tie = draw(rng, 0, pairs - 1)
     a[tie] = b[tie] = draw(rng, 10, 99)
@@ -90,7 +99,8 @@ def sequence_generator(rng: Record, test: Values) -> None:
 
 
 @entry
-def sequence_counter(rng: Record, test: Values) -> None:
+def sequence_counter(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     given, totals, sizes = test[0], test[1], test[2]
     _packets(rng, given, 0, 5)
     sent = total = size = 0
@@ -103,21 +113,20 @@ def sequence_counter(rng: Record, test: Values) -> None:
 
 
 @entry
-def signal_edge_detector(rng: Record, test: Values) -> None:
+def signal_edge_detector(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     given, out = test[0], test[1]
     given[0], given[1] = 0, draw(rng, 25, 74)
     out[0], out[1] = 0, 1
     for i in range(2, LENGTH):
-        kind = draw(rng, 0, 5)
-        # One draw of nine serves all three ranges, since 3 divides 9; a branch here would be mispredicted.
-        ninth = draw(rng, 0, 8)
-        step = ninth % 3 - 11 if kind == 1 else ninth % 3 + 9 if kind == 2 else ninth - 4
+        step = _EDGE_STEPS[draw(rng, 0, 5), draw(rng, 0, 8)]
         given[i] = given[i - 1] + step
         out[i] = abs(step) >= 10
 
 
 @entry
-def interrupt_handler(rng: Record, test: Values) -> None:
+def interrupt_handler(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     lines, out = test[:4], test[4]
     test[:, 0] = 0
     for i in range(1, LENGTH):
@@ -128,7 +137,8 @@ def interrupt_handler(rng: Record, test: Values) -> None:
 
 
 @entry
-def signal_pattern_detector(rng: Record, test: Values) -> None:
+def signal_pattern_detector(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     given, out = test[0], test[1]
     fill(rng, given, LENGTH, 0, 5)
     for _ in range(8):
@@ -144,9 +154,11 @@ def signal_pattern_detector(rng: Record, test: Values) -> None:
 
 
 @entry
-def sequence_peak_detector(rng: Record, test: Values) -> None:
+def sequence_peak_detector(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     given, least, greatest = test[0], test[1], test[2]
-    _packets(rng, given, 3, 5)
+    for _ in range(_packets(rng, given, 3, 5)):
+        next_word(rng)  # The game draws the values that it cuts off.
     given[LENGTH - 2] = draw(rng, 10, 99)
     sent, low, high = 0, 999, 0
     for value in given[:LENGTH]:
@@ -158,70 +170,76 @@ def sequence_peak_detector(rng: Record, test: Values) -> None:
 
 
 @entry
-def sequence_reverser(rng: Record, test: Values) -> None:
+def sequence_reverser(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     given, out = test[0], test[1]
     _packets(rng, given, 0, 5)
-    start = 0
-    for end in range(LENGTH):
-        if given[end] == 0:
-            for i in range(start, end):
-                out[i] = given[start + end - 1 - i]
-            out[end] = 0
-            start = end + 1
+    before = after = 0
+    for i in range(LENGTH):  # For now, `out` holds how many values of its sequence come before each.
+        out[i] = before
+        before = (before + 1) * (given[i] != 0)
+    for i in range(LENGTH - 1, -1, -1):
+        after = (after + 1) * (given[i] != 0)
+        out[i] = given[i - out[i] + after - 1] * (given[i] != 0)
 
 
 @entry
-def signal_multiplier(rng: Record, test: Values) -> None:
+def signal_multiplier(seed: int, test: Values) -> None:
     a, b, out = test[0], test[1], test[2]
-    _two_inputs(rng, test, 0, 9)
+    _two_inputs(seed, test, 0, 9)
     for i in range(LENGTH):
         out[i] = a[i] * b[i]
 
 
 @entry
-def image_test_pattern_1(rng: Record, test: Values) -> None:
+def image_test_pattern_1(seed: int, test: Values) -> None:
     test[0, :PIXELS] = WHITE
 
 
 @entry
-def image_test_pattern_2(rng: Record, test: Values) -> None:
+def image_test_pattern_2(seed: int, test: Values) -> None:
     for y in range(HEIGHT):
         for x in range(WIDTH):
             test[0, y * WIDTH + x] = WHITE * ((x + y) % 2 == 0)
 
 
 @inline
-def _place_rectangle(rng: Record, given: Values, placed: int) -> bool:
-    """Draw one more rectangle until it touches none of those placed. False if none finds room."""
+def _place_rectangle(rng: Record, covered: Record) -> tuple[int, int, int, int]:
+    """Draw until a rectangle touches none in `covered`, a bit mask for each row. Zeros if none fits."""
     for _ in range(_RECTANGLE_ATTEMPTS):
         width, height = draw(rng, 3, 5), draw(rng, 3, 5)
         x, y = draw(rng, 1, 28 - width), draw(rng, 1, 16 - height)
-        touches = False
-        for other in range(0, 4 * placed, 4):
-            left, top = given[other], given[other + 1]
-            right, bottom = left + given[other + 2], top + given[other + 3]
-            touches |= (x <= right) & (left <= x + width) & (y <= bottom) & (top <= y + height)
-        if not touches:
-            new = given[4 * placed :]
-            new[0], new[1], new[2], new[3] = x, y, width, height
-            return True
-    return False
+        # No rectangle is under three rows high, so one that comes near must show in one of these three rows.
+        nearby = covered[y - 1] | covered[y + 2] | covered[y + height]
+        if not nearby >> (x - 1) & ((4 << width) - 1):
+            for row in range(5):
+                covered[y + row] |= ((1 << width) - 1 << x) * (row < height)
+            return x, y, width, height
+    return 0, 0, 0, 0
 
 
 @entry
-def exposure_mask_viewer(rng: Record, test: Values) -> None:
+def exposure_mask_viewer(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     given, image = test[0], test[1]
-    clear(image)
-    for placed in range(_RECTANGLES):
-        if not _place_rectangle(rng, given, placed):
+    covered = image.view(np.int32)[:HEIGHT]  # Borrowed until the image is painted.
+    covered[:] = 0
+    for i in range(0, 4 * _RECTANGLES, 4):
+        given[i], given[i + 1], given[i + 2], given[i + 3] = _place_rectangle(rng, covered)
+        if given[i] == 0:
             given[0] = SKIPPED
             return
-        new = given[4 * placed :]
-        paint(image, new[0], new[1], new[0] + new[2] - 1, new[1] + new[3] - 1, WHITE)
+    clear(image)
+    for i in range(0, 4 * _RECTANGLES, 4):
+        x, y, width, height = given[i], given[i + 1], given[i + 2], given[i + 3]
+        for row in range(5):  # Loops of a fixed length are not mispredicted.
+            pixels = image[(y + min(row, height - 1)) * WIDTH + x :]
+            pixels[0] = pixels[1] = pixels[2] = pixels[width - 2] = pixels[width - 1] = WHITE
 
 
 @entry
-def histogram_viewer(rng: Record, test: Values) -> None:
+def histogram_viewer(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     heights, image = test[0], test[1]
     heights[0] = draw(rng, 3, 13)
     for x in range(1, WIDTH):
@@ -236,7 +254,8 @@ def histogram_viewer(rng: Record, test: Values) -> None:
 
 
 @entry
-def signal_window_filter(rng: Record, test: Values) -> None:
+def signal_window_filter(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     given, of_three, of_five = test[0], test[1], test[2]
     fill(rng, given, LENGTH, 10, 99)
     three = five = 0
@@ -247,28 +266,31 @@ def signal_window_filter(rng: Record, test: Values) -> None:
 
 
 @entry
-def signal_divider(rng: Record, test: Values) -> None:
+def signal_divider(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     a, b, quotients, remainders = test[0], test[1], test[2], test[3]
     fill(rng, a, LENGTH, 10, 99)
-    restart(rng, 1)
+    rng = seeded(seed + 1)
     fill(rng, b, LENGTH, 1, 9)
     for i in range(LENGTH):
         quotients[i], remainders[i] = a[i] // b[i], a[i] % b[i]
 
 
 @entry
-def sequence_indexer(rng: Record, test: Values) -> None:
+def sequence_indexer(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     table, indices, out = test[0], test[1], test[2]
     fill(rng, table, 10, 100, 999)
     table[10] = 0
-    restart(rng, 0)  # The same seed again, unlike the other puzzles with two inputs.
+    rng = seeded(seed)  # The same seed again, unlike the other puzzles with two inputs.
     fill(rng, indices, LENGTH, 0, 9)
     for i in range(LENGTH):
         out[i] = table[indices[i]]
 
 
 @entry
-def sequence_sorter(rng: Record, test: Values) -> None:
+def sequence_sorter(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     given, out = test[0], test[1]
     _packets(rng, given, 4, 7)
     copy(given, out, LENGTH)
@@ -280,7 +302,8 @@ def sequence_sorter(rng: Record, test: Values) -> None:
 
 
 @entry
-def stored_image_decoder(rng: Record, test: Values) -> None:
+def stored_image_decoder(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     given, image = test[0], test[1]
     painted = sent = 0
     while painted < PIXELS:
@@ -291,7 +314,8 @@ def stored_image_decoder(rng: Record, test: Values) -> None:
 
 
 @entry
-def unknown(rng: Record, test: Values) -> None:
+def unknown(seed: int, test: Values) -> None:
+    rng = seeded(seed)
     given, levels, runs = test[0], test[1], test[2]
     covered = 0
     while covered < LENGTH:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from wbench.jit import kernel
@@ -13,6 +14,9 @@ Records: TypeAlias = NDArray[Any]
 Values: TypeAlias = NDArray[np.int16]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Declares a function for kernels by its typing and the LLVM IR that it emits.
+primitive: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 def entry(function: _Function) -> _Function:

@@ -6,32 +6,23 @@ from .lane_state import (
     CATCHES_FIRE,
     CLEARS_ACC,
     FROM_ACC,
-    INDEX_BITS,
+    IDLE,
     JUMPS_BY_VALUE,
-    NEGATIVE_SHIFT,
-    POSITIVE_SHIFT,
-    READS_LAST,
+    NO_SIDE,
+    RELAYS,
     RESTORES,
     SAVES,
     SUBTRACTS,
-    USES_ACC,
-    USES_BAK,
     USES_BRANCHES,
-    USES_HCF,
-    USES_JRO,
     USES_LAST,
-    USES_PC,
-    WRITE_SHIFT,
-    WRITES_LAST,
+    USES_NUMBERS,
     assign,
     has,
     pick,
     take,
 )
-from .rules import ANY, END, MAX_VALUE, STACK_SIZE
-from .vector import Vector, bits, load, lookup, maximum, minimum, store, where
-
-_WRITING = ANY + 1  # A wish that no side grants.
+from .rules import ANY, END, LAST, MAX_LINES, MAX_VALUE, SIDES, STACK_SIZE
+from .vector import Mask, Vector, bits, load, lookup, narrow, store, where, words_of
 
 
 @inline
@@ -41,60 +32,75 @@ def compute(ports: Records, node: Record) -> tuple[int, int]:
     The index moves on as soon as an offer is made: the node sleeps until it is taken, so nothing can tell.
     """
     port, uses = ports[node.port], node.uses
+    if uses & RELAYS:
+        return _relay(ports, node, port), 0
     pc, acc = load(node.pc), load(node.acc)
-    action = lookup(node.actions, pc)
-    value = where(has(action, FROM_ACC), acc, lookup(node.literals, pc))
-    sides = action & ANY
-    if uses & USES_LAST:
-        sides = where(has(action, READS_LAST), load(port.last), sides)
-    sides = where(load(port.offered) != 0, _WRITING, sides)
-    for i in range(node.link_count):
+    value = where(has(lookup(node.effects, pc), FROM_ACC), acc, 0)
+    if uses & USES_NUMBERS:
+        value = value | words_of(lookup(node.number_low, pc), lookup(node.number_high, pc))
+    sides = where(load(port.offered) != 0, NO_SIDE, _sides(port, uses, lookup(node.reads, pc)))
+    for i in range(len(SIDES)):
+        if i == node.link_count:
+            break
         link = node.links[i]
-        side = load(link.reader_side)
-        taken = take(ports, link, has(sides, side))
+        writer, side = ports[link.writer], load(link.reader_side)
+        taken = take(writer, link, has(sides, side))
         if uses & USES_LAST:
             assign(port.last, taken & (sides == ANY), side)
-        value = where(taken, load(ports[link.writer].value), value)
+        value = where(taken, load(writer.value), value)
         sides = where(taken, 0, sides)
     runs = sides == 0
-    action = where(runs, action, 0)
+    index = where(runs, pc, IDLE)
+    effects = lookup(node.effects, index)
     assign(port.value, runs, value)
-    offer = (action >> WRITE_SHIFT) & ANY
-    if uses & USES_LAST:
-        offer = where(has(action, WRITES_LAST), load(port.last), offer)
-    store(port.next_offer, offer)
-    if uses & USES_ACC:
-        _calculate(node, action, acc, value)
-    burning = _go_on(node, sides, pc, acc, value) if uses & USES_PC else 0
-    return bits(runs), burning
+    store(port.next_offer, _sides(port, uses, lookup(node.writes, index)))
+    if uses & (ADDS | SUBTRACTS | SAVES):
+        _calculate(node, uses, effects, acc, value)
+    _go_on(node, uses, runs, effects, pc, acc, value)
+    return bits(runs), bits(has(effects, CATCHES_FIRE)) if uses & CATCHES_FIRE else 0
 
 
 @inline
-def _calculate(node: Record, action: Vector, acc: Vector, value: Vector) -> None:
-    result = where(has(action, CLEARS_ACC), 0, acc)
-    result = where(has(action, ADDS), result + value, result)
-    result = where(has(action, SUBTRACTS), result - value, result)
-    result = minimum(maximum(result, -MAX_VALUE), MAX_VALUE)
-    if node.uses & USES_BAK:
-        result = where(has(action, RESTORES), load(node.bak), result)
-        assign(node.bak, has(action, SAVES), acc)
+def _relay(ports: Records, node: Record, port: Record) -> int:
+    """The turn of the commonest node, a lone MOV from one neighbour to another."""
+    link = node.links[0]
+    writer = ports[link.writer]
+    taken = take(writer, link, load(port.offered) == 0)
+    assign(port.value, taken, load(writer.value))
+    store(port.next_offer, where(taken, node.writes[0], 0))
+    ran: int = bits(taken)
+    return ran
+
+
+@inline
+def _sides(port: Record, uses: int, operand: Vector) -> Vector:
+    return where(operand == LAST, load(port.last), operand) if uses & USES_LAST else operand
+
+
+@inline
+def _calculate(node: Record, uses: int, effects: Vector, acc: Vector, value: Vector) -> None:
+    result = where(has(effects, CLEARS_ACC), 0, acc)
+    result = where(has(effects, ADDS), result + value, result)
+    result = where(has(effects, SUBTRACTS), result - value, result)
+    result = min(max(result, -MAX_VALUE), MAX_VALUE)
+    if uses & SAVES:
+        result = where(has(effects, RESTORES), load(node.bak), result)
+        assign(node.bak, has(effects, SAVES), acc)
     store(node.acc, result)
 
 
 @inline
-def _go_on(node: Record, waiting: Vector, pc: Vector, acc: Vector, value: Vector) -> int:
-    flow = lookup(node.flows, pc)
-    target = flow
-    if node.uses & USES_BRANCHES:
-        target = where(acc < 0, flow >> NEGATIVE_SHIFT, where(acc > 0, flow >> POSITIVE_SHIFT, flow))
-    target = target & INDEX_BITS
-    if node.uses & USES_JRO:
-        target = where(
-            has(flow, JUMPS_BY_VALUE), minimum(maximum(pc + value, 0), load(node.final_index)), target
-        )
-    store(node.pc, where(waiting == 0, target, pc))
-    burning: int = bits((waiting == 0) & has(flow, CATCHES_FIRE)) if node.uses & USES_HCF else 0
-    return burning
+def _go_on(
+    node: Record, uses: int, runs: Mask, effects: Vector, pc: Vector, acc: Vector, value: Vector
+) -> None:
+    target = lookup(node.next_if_zero, pc)
+    if uses & USES_BRANCHES:
+        target = where(acc < 0, lookup(node.next_if_negative, pc), target)
+        target = where(acc > 0, lookup(node.next_if_positive, pc), target)
+    if uses & JUMPS_BY_VALUE:
+        offset = narrow(min(max(value, -MAX_LINES), MAX_LINES))
+        target = where(has(effects, JUMPS_BY_VALUE), min(max(pc + offset, 0), load(node.final_index)), target)
+    store(node.pc, where(runs, target, pc))
 
 
 @inline
@@ -103,15 +109,16 @@ def collect(ports: Records, stack: Record) -> None:
     room = STACK_SIZE - load(stack.depth)
     for i in range(stack.link_count):
         link = stack.links[i]
-        taken = take(ports, link, room > 0)
-        store(link.arrived, where(taken, load(ports[link.writer].value), END))
+        writer = ports[link.writer]
+        taken = take(writer, link, room > 0)
+        store(link.arrived, where(taken, load(writer.value), END))
         room = where(taken, room - 1, room)
 
 
 @inline
 def settle(port: Record, stack: Record) -> int:
     """End a stack's cycle: drop the value that was taken, then push. Returns the lanes that changed."""
-    popped = (load(port.offered) != 0) & (load(port.offer) == 0)
+    popped = load(port.offered) != load(port.offer)
     depth = where(popped, load(stack.depth) - 1, load(stack.depth))
     changed: int = bits(popped)
     for i in range(stack.link_count):

@@ -3,91 +3,92 @@
 import numpy as np
 
 from .decorators import Record, Records, inline
-from .rules import ANY, PIXELS, SIDES, STACK_SIZE, WINDOW
-from .vector import ALIGNMENT, LANES, ROW, TABLE, VECTOR, Mask, Vector, load, store, where
+from .rules import ANY, MAX_LINES, PIXELS, SIDES, STACK_SIZE, WINDOW
+from .vector import BYTES, LANES, ROW, TABLE, WORDS, Mask, Vector, load, store, where
 
-# An instruction is three table entries: its action, its flow and its literal.
-# The action's low four bits are the sides that it reads, and the next four the sides that it writes.
-WRITE_SHIFT = 4
-FROM_ACC = 1 << 8
-CLEARS_ACC = 1 << 9
-ADDS = 1 << 10
-SUBTRACTS = 1 << 11
-SAVES = 1 << 12
-RESTORES = 1 << 13
-READS_LAST = 1 << 14
-WRITES_LAST = 1 << 15
-# The flow holds the next index three times, four bits each: for a zero, a negative and a positive ACC.
-INDEX_BITS = 15
-NEGATIVE_SHIFT = 4
-POSITIVE_SHIFT = 8
-JUMPS_BY_VALUE = 1 << 12
-CATCHES_FIRE = 1 << 13
+# A node's program is a set of tables, indexed by instruction. A lane that cannot run reads entry IDLE.
+IDLE = MAX_LINES
+# `reads` and `writes` hold a set of sides, or LAST.
+NO_SIDE = 32  # What a node waits for while its own offer stands.
+# `effects` holds any of these.
+FROM_ACC = 1
+CLEARS_ACC = 2
+ADDS = 4
+SUBTRACTS = 8
+SAVES = 16
+RESTORES = 32
+JUMPS_BY_VALUE = 64
+CATCHES_FIRE = 128
+# `uses` holds every effect in the program, and these. A turn skips what its node never uses.
+USES_NUMBERS = 256
+USES_LAST = 512
+USES_BRANCHES = 1024
+RELAYS = 2048
 
-# What a node's program uses. Its turn skips the rest.
-USES_ACC = 1
-USES_BAK = 2
-USES_LAST = 4
-USES_BRANCHES = 8
-USES_JRO = 16
-USES_HCF = 32
-USES_PC = 64
+_ALIGNMENT = 64
 
 
 def _record(*fields: Record) -> np.dtype[np.void]:
     """A record padded so that the vectors, which come first, stay aligned in an array."""
     packed = np.dtype(list(fields))
-    return np.dtype([*fields, ("padding", "u1", -packed.itemsize % ALIGNMENT)])
+    return np.dtype([*fields, ("padding", "u1", -packed.itemsize % _ALIGNMENT)])
 
 
 # Anything that can offer a value: a compute node, a stack or an input. See also `stepper.TILE`.
 PORT = _record(
-    ("offer", VECTOR),
-    ("offered", VECTOR),
-    ("next_offer", VECTOR),
-    ("value", VECTOR),
-    ("last", VECTOR),
+    ("offer", BYTES),
+    ("offered", BYTES),
+    ("next_offer", BYTES),
+    ("last", BYTES),
+    ("value", WORDS),
 )
 # A way by which a value can reach a reader.
 LINK = _record(
-    ("reader_side", VECTOR),
-    ("writer_side", VECTOR),
-    ("arrived", VECTOR),  # For a stack: the value taken in this cycle, or END.
+    ("reader_side", BYTES),
+    ("writer_side", BYTES),
+    ("arrived", WORDS),  # For a stack: the value taken in this cycle, or END.
     ("writer", "u8"),  # An index into the ports.
     ("sets_last", "?"),  # Whether the writer's LAST must follow its writes to ANY.
 )
 _READER = (("links", LINK, len(SIDES)), ("link_count", "u8"))
 NODE = _record(
-    ("pc", VECTOR),
-    ("acc", VECTOR),
-    ("bak", VECTOR),
-    ("final_index", VECTOR),
-    ("actions", TABLE),
-    ("flows", TABLE),
-    ("literals", TABLE),
+    ("pc", BYTES),
+    ("final_index", BYTES),
+    ("acc", WORDS),
+    ("bak", WORDS),
     *_READER,
     ("port", "u8"),
     ("uses", "u8"),
+    ("stacks_before", "i8"),  # How many stacks have their turn before this node.
+    ("reads", TABLE),
+    ("writes", TABLE),
+    ("effects", TABLE),
+    ("number_low", TABLE),
+    ("number_high", TABLE),
+    ("next_if_zero", TABLE),
+    ("next_if_negative", TABLE),
+    ("next_if_positive", TABLE),
 )
 # A stack's values are in cells 1 to `depth`.
-STACK = _record(("cells", ROW, STACK_SIZE + 1), ("depth", VECTOR), *_READER, ("port", "u8"))
+STACK = _record(("cells", ROW, STACK_SIZE + 1), ("depth", BYTES), *_READER, ("port", "u8"))
 # An input or a numeric output. Lanes are at different places in different tests, so each lane's next
 # WINDOW values are gathered into vectors, again whenever one lane has used them up.
 STREAM = _record(
     ("window", ROW, WINDOW),
-    ("used", VECTOR),
-    ("head", VECTOR),  # window[used]
+    ("used", BYTES),
+    ("head", WORDS),  # window[used]
     ("starts", "i4", LANES),  # Where each lane's window begins in the flattened tests.
     *_READER,
     ("port", "u8"),
     ("row", "i8"),
+    ("exhausted", "i8"),  # A bit for each lane whose head is END.
 )
 IMAGE = _record(
-    ("x", VECTOR),
-    ("y", VECTOR),
-    ("pixel", VECTOR),
-    ("colour", VECTOR),
-    ("missing", VECTOR),  # How many pixels are wrong.
+    ("x", WORDS),
+    ("y", WORDS),
+    ("pixel", WORDS),
+    ("colour", WORDS),
+    ("missing", WORDS),  # How many pixels are wrong.
     ("starts", "i4", LANES),  # Where each lane's target begins in the flattened tests.
     *_READER,
     ("row", "i8"),
@@ -95,8 +96,8 @@ IMAGE = _record(
     ("wrong", "u1", (LANES, PIXELS)),  # Whether each pixel differs from the target.
 )
 SCHEDULE = _record(
-    ("rounds", VECTOR),  # How many whole rounds each lane's test has run.
-    ("ended_in", VECTOR),  # The cycle of the current round in which it ended.
+    ("rounds", WORDS),  # How many whole rounds each lane's test has run.
+    ("ended_in", BYTES),  # The cycle of the current round in which it ended.
     ("tests", "i4", LANES),
 )
 
@@ -104,8 +105,8 @@ SCHEDULE = _record(
 def allocate(dtype: np.dtype[np.void], count: int) -> Records:
     """Zeroed records on a vector boundary."""
     size = dtype.itemsize * count
-    memory = np.zeros(size + ALIGNMENT, np.uint8)
-    start = -memory.ctypes.data % ALIGNMENT
+    memory = np.zeros(size + _ALIGNMENT, np.uint8)
+    start = -memory.ctypes.data % _ALIGNMENT
     return memory[start : start + size].view(dtype)
 
 
@@ -131,9 +132,8 @@ def pick(rows: Record, first: int, index: Vector) -> Vector:
 
 
 @inline
-def take(ports: Records, link: Record, wanting: Mask) -> Mask:
+def take(writer: Record, link: Record, wanting: Mask) -> Mask:
     """Take the link's offer in those of the `wanting` lanes that have one, and return these."""
-    writer = ports[link.writer]
     offer, side = load(writer.offer), load(link.writer_side)
     taken = wanting & has(offer, side)
     store(writer.offer, where(taken, 0, offer))

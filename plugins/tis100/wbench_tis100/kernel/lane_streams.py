@@ -5,39 +5,52 @@ import numpy as np
 from .decorators import Record, Records, Values, inline
 from .lane_state import assign, pick, take
 from .rules import BLACK, DOWN, END, HEIGHT, PIXELS, RED, UNSET, WIDTH, WINDOW
-from .vector import LANES, Mask, bits, first_lane, gather_window, load, store, where
+from .vector import (
+    ALL_LANES,
+    LANES,
+    Mask,
+    Vector,
+    bits,
+    first_lane,
+    gather_window,
+    lanes_of,
+    load,
+    store,
+    where,
+)
 
 
 @inline
 def supply(port: Record, stream: Record, values: Values) -> None:
-    head = load(stream.head)
-    offering = (load(port.offered) == 0) & (head != END)
-    store(port.next_offer, where(offering, DOWN, 0))
-    assign(port.value, offering, head)
-    _consume(stream, offering, values)
+    offering = bits(load(port.offered) == 0) & ~stream.exhausted
+    store(port.next_offer, where(lanes_of(offering), DOWN, 0))
+    if offering:
+        assign(port.value, lanes_of(offering), load(stream.head))
+        _consume(stream, lanes_of(offering), values)
 
 
 @inline
-def compare(ports: Records, stream: Record, values: Values) -> tuple[int, int, int]:
-    """A numeric output's turn. Returns the lanes that took a value, took a wrong one, and are finished."""
-    took = wrong = 0
-    if stream.link_count:
-        link, expected = stream.links[0], load(stream.head)
-        taken = take(ports, link, expected != END)
-        took, wrong = bits(taken), bits(taken & (load(ports[link.writer].value) != expected))
-        _consume(stream, taken, values)
-    return took, wrong, bits(load(stream.head) == END)
+def compare(ports: Records, stream: Record, values: Values) -> tuple[int, int]:
+    """A numeric output's turn. Returns the lanes that took a value, and those that took a wrong one."""
+    if not stream.link_count:
+        return 0, 0
+    writer = ports[stream.links[0].writer]
+    taken = take(writer, stream.links[0], lanes_of(~stream.exhausted))
+    if not bits(taken):
+        return 0, 0
+    wrong = taken & (load(writer.value) != load(stream.head))
+    _consume(stream, taken, values)
+    return bits(taken), bits(wrong)
 
 
 @inline
 def _consume(stream: Record, lanes: Mask, values: Values) -> None:
-    if bits(lanes):
-        used = where(lanes, load(stream.used) + 1, load(stream.used))
-        store(stream.used, used)
-        if bits(used == WINDOW):
-            slide(stream, values)
-        else:
-            store(stream.head, pick(stream.window, 0, used))
+    used = where(lanes, load(stream.used) + 1, load(stream.used))
+    store(stream.used, used)
+    if bits(used == WINDOW):
+        slide(stream, values)
+    else:
+        _set_head(stream, pick(stream.window, 0, used))
 
 
 @inline
@@ -47,7 +60,13 @@ def slide(stream: Record, values: Values) -> None:
         stream.starts[lane] += stream.used[lane]
     gather_window(stream.window, values, stream.starts)
     store(stream.used, 0)
-    store(stream.head, load(stream.window[0].lanes))
+    _set_head(stream, load(stream.window[0].lanes))
+
+
+@inline
+def _set_head(stream: Record, head: Vector) -> None:
+    store(stream.head, head)
+    stream.exhausted = bits(head == END)
 
 
 @inline
@@ -56,7 +75,9 @@ def draw(ports: Records, image: Record, values: Values) -> int:
     if not image.link_count:
         return 0
     link, x, y = image.links[0], load(image.x), load(image.y)
-    taken = take(ports, link, x == x)
+    taken = take(ports[link.writer], link, lanes_of(ALL_LANES))
+    if not bits(taken):
+        return 0
     value = load(ports[link.writer].value)
     lifts, sets_x = taken & (value < 0), taken & (x == UNSET)
     sets_y = taken & (x != UNSET) & (y == UNSET)
@@ -74,7 +95,7 @@ def draw(ports: Records, image: Record, values: Values) -> int:
 def _paint(image: Record, lanes: int, values: Values) -> None:
     finished = image.finished & ~lanes
     while lanes:
-        lane = first_lane(lanes)
+        lane = np.uint64(first_lane(lanes))  # Unsigned indices spare numba its check for negative ones.
         pixel = np.uint16(image.pixel[lane])
         wrong = image.colour[lane] != values[np.uint32(image.starts[lane] + pixel)]
         missing = image.missing[lane] + wrong - image.wrong[lane, pixel]
@@ -85,11 +106,20 @@ def _paint(image: Record, lanes: int, values: Values) -> None:
 
 
 @inline
-def start_image(image: Record, lane: int, values: Values, start: int) -> None:
-    target, wrong = values[start : start + PIXELS], image.wrong[lane]
+def start_stream(stream: Record, lane: int, tests: Values, test: int) -> None:
+    _, rows, row_size = tests.shape
+    if tests[test, stream.row, row_size - WINDOW] != END:  # Nothing else keeps `slide` in range.
+        raise ValueError("a stream is too long for its row")
+    stream.starts[lane] = (test * rows + stream.row) * row_size
+
+
+@inline
+def start_image(image: Record, lane: int, tests: Values, test: int) -> None:
+    start_stream(image, lane, tests, test)
+    target, wrong = tests[test, image.row], image.wrong[lane]
     missing = np.int16(0)
     for pixel in range(PIXELS):
         wrong[pixel] = target[pixel] != BLACK
         missing = np.int16(missing + (target[pixel] != BLACK))
-    image.starts[lane], image.missing[lane] = start, missing
+    image.missing[lane] = missing
     image.finished = image.finished & ~(1 << lane) | int(missing == 0) << lane

@@ -11,12 +11,11 @@ import numpy as np
 from .decorators import Record, Records, Values, entry, inline
 from .lane_nodes import collect, compute, settle
 from .lane_state import assign
-from .lane_streams import compare, draw, slide, start_image, supply
+from .lane_streams import compare, draw, slide, start_image, start_stream, supply
 from .rules import SKIPPED, UNSET, Outcome
-from .vector import LANES, bits, first_lane, lanes_of, load, store
+from .vector import ALL_LANES, bits, first_lane, lanes_of, load, store
 
 _ROUND = 8  # Cycles. With 8, a lane's age in rounds fits an int16 at the cycle limit.
-_ALL = -1 if LANES == 64 else (1 << LANES) - 1
 
 RESULT = np.dtype([("outcome", "i4"), ("cycles", "i4")])
 
@@ -27,9 +26,6 @@ class Grid(NamedTuple):
     ports: Records
     nodes: Records
     stacks: Records
-    stack_turns: (
-        Records  # For each stack, how many nodes have their turn before it; then the number of nodes.
-    )
     inputs: Records
     outputs: Records
     images: Records
@@ -40,11 +36,12 @@ class Grid(NamedTuple):
 def run(grid: Grid, tests: Values, values: Values, limit: int, results: Records) -> None:
     """Run each test for at most `limit` cycles. `values` is `tests`, flattened."""
     schedule = grid.schedules[0]
-    _park(grid)
+    if len(tests):
+        _park(grid, tests)
     busy = queued = 0
     while True:
-        if busy != _ALL and queued < len(tests):
-            fresh, queued = _assign_tests(grid, ~busy & _ALL, tests, values, queued, results)
+        if busy != ALL_LANES and queued < len(tests):
+            fresh, queued = _assign_tests(grid, ~busy, tests, queued, results)
             _reset(grid, fresh, values)
             busy |= fresh
         if not busy:
@@ -82,24 +79,25 @@ def _grid_turns(grid: Grid, values: Values) -> tuple[int, int]:
     ports = grid.ports
     for stream in grid.inputs:
         supply(ports[stream.port], stream, values)
-    moved = burning = first = 0
-    for stack, end in enumerate(grid.stack_turns):
-        for node in grid.nodes[first:end]:
-            ran, burnt = compute(ports, node)
-            moved, burning = moved | ran, burning | burnt
-        if stack < len(grid.stacks):
-            collect(ports, grid.stacks[stack])
-        first = end
+    moved = burning = stacks_done = 0
+    for node in grid.nodes:
+        while stacks_done < node.stacks_before:
+            collect(ports, grid.stacks[stacks_done])
+            stacks_done += 1
+        ran, burnt = compute(ports, node)
+        moved, burning = moved | ran, burning | burnt
+    for stack in range(stacks_done, len(grid.stacks)):
+        collect(ports, grid.stacks[stack])
     return moved, burning
 
 
 @inline
 def _output_turns(grid: Grid, values: Values) -> tuple[int, int, int]:
     moved = wrong = 0
-    finished = _ALL
+    finished = ALL_LANES
     for stream in grid.outputs:
-        took, mistaken, done = compare(grid.ports, stream, values)
-        moved, wrong, finished = moved | took, wrong | mistaken, finished & done
+        took, mistaken = compare(grid.ports, stream, values)
+        moved, wrong, finished = moved | took, wrong | mistaken, finished & stream.exhausted
     for image in grid.images:
         moved |= draw(grid.ports, image, values)
         finished &= image.finished
@@ -136,23 +134,21 @@ def _report(
 
 
 @inline
-def _park(grid: Grid) -> None:
+def _park(grid: Grid, tests: Values) -> None:
     """Point every lane at the first test, so that lanes that never get one also read in range."""
     for streams in (grid.inputs, grid.outputs):
         for stream in streams:
-            stream.starts[:] = 0
+            start_stream(stream, 0, tests, 0)
+            stream.starts[:] = stream.starts[0]
             store(stream.used, 0)
     for image in grid.images:
         image.starts[:] = 0
 
 
 @inline
-def _assign_tests(
-    grid: Grid, free: int, tests: Values, values: Values, queued: int, results: Records
-) -> tuple[int, int]:
+def _assign_tests(grid: Grid, free: int, tests: Values, queued: int, results: Records) -> tuple[int, int]:
     """Give the `free` lanes the tests from `queued` on. Returns those that got one, and the next test."""
     fresh = 0
-    _, rows, row_size = tests.shape
     while free and queued < len(tests):
         if tests[queued, 0, 0] == SKIPPED:
             results[queued].outcome, results[queued].cycles = Outcome.SKIPPED.value, 0
@@ -160,11 +156,11 @@ def _assign_tests(
             lane = first_lane(free)
             grid.schedules[0].tests[lane] = queued
             for stream in grid.inputs:
-                stream.starts[lane] = (queued * rows + stream.row) * row_size
+                start_stream(stream, lane, tests, queued)
             for stream in grid.outputs:
-                stream.starts[lane] = (queued * rows + stream.row) * row_size
+                start_stream(stream, lane, tests, queued)
             for image in grid.images:
-                start_image(image, lane, values, (queued * rows + image.row) * row_size)
+                start_image(image, lane, tests, queued)
             fresh |= free & -free
             free &= free - 1
         queued += 1

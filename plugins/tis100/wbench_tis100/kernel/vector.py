@@ -1,7 +1,8 @@
-"""Two numba types for code that runs LANES tests at once: a vector of int16, and a mask over it.
+"""numba types for code that runs LANES tests at once: vectors of words or of bytes, and masks over them.
 
-Operators work lane by lane, and an integer operand stands for itself in every lane. Vectors live in
-memory as fields of dtype VECTOR. The code is portable LLVM IR, except for two shuffles in `lookup`.
+Operators work lane by lane, and an integer operand stands for itself in every lane. Values need words;
+all else is in bytes, of which a CPU handles twice as many. In memory, vectors are fields of dtype WORDS or
+BYTES. The code is portable LLVM IR, except for the shuffle in `lookup`.
 """
 
 # mypy: allow-untyped-calls
@@ -15,36 +16,44 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.imputils import lower_builtin, lower_cast
+from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
+from .decorators import primitive
 from .rules import WINDOW
 
-LANES = 64
-VECTOR = np.dtype(("i2", LANES))
-ROW = np.dtype([("lanes", VECTOR)])  # An array of these keeps the size of each in its type.
-TABLE = np.dtype(("i2", 32))  # What `lookup` reads: 16 entries, padded to one AVX-512 register.
-ALIGNMENT = 64
+LANES = 64  # A mask's bits fill an int64.
+ALL_LANES = -1
+WORDS = np.dtype(("i2", LANES))
+BYTES = np.dtype(("i1", LANES))
+ROW = np.dtype([("lanes", WORDS)])  # An array of these keeps the size of each in its type.
+TABLE_SIZE = 16
+TABLE = np.dtype(("u1", TABLE_SIZE))
 
 Vector: TypeAlias = Any
 Mask: TypeAlias = Any
-_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
-_VECTOR_IR = ir.VectorType(_I16, LANES)
-_MASK_IR = ir.VectorType(ir.IntType(1), LANES)
+_SHUFFLES = (
+    ("+avx512bw", 64, "llvm.x86.avx512.pshuf.b.512"),
+    ("+avx2", 32, "llvm.x86.avx2.pshuf.b"),
+    ("+ssse3", 16, "llvm.x86.ssse3.pshuf.b.128"),
+)
 
 
-def _declare_type(name: str, representation: Any) -> Any:
-    cls = type(name, (types.Type,), {"__module__": __name__})
-    register_model(cls)(lambda manager, type_: models.PrimitiveModel(manager, type_, representation))
-    return cls
+class _Lanes(types.Type):
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+        super().__init__(f"lanes({bits})")
+
+    @property
+    def representation(self) -> Any:
+        return ir.VectorType(ir.IntType(self.bits), LANES)
 
 
-_VectorType = _declare_type("_VectorType", _VECTOR_IR)
-_MaskType = _declare_type("_MaskType", _MASK_IR)
-_vector, _mask = _VectorType("lane_vector"), _MaskType("lane_mask")
+register_model(_Lanes)(lambda manager, type_: models.PrimitiveModel(manager, type_, type_.representation))
+_mask, _bytes, _words = _Lanes(1), _Lanes(8), _Lanes(16)
 
 
 def _shuffle(builder: Any, a: Any, b: Any, indices: Sequence[int]) -> Any:
@@ -58,12 +67,8 @@ def _join(builder: Any, parts: Sequence[Any]) -> Any:
     return parts[0]
 
 
-def _split(builder: Any, vector: Any, width: int) -> list[Any]:
-    return [_shuffle(builder, vector, vector, range(i, i + width)) for i in range(0, LANES, width)]
-
-
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+def _call(builder: Any, name: str, *arguments: Any) -> Any:
+    signature = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
@@ -71,58 +76,48 @@ def _address(context: Any, builder: Any, type_: Any, array: Any, pointee: Any) -
     return builder.bitcast(context.make_array(type_)(context, builder, array).data, pointee.as_pointer())
 
 
-def _is_field(type_: Any, *shape: int) -> bool:
+def _read(builder: Any, address: Any, count: int) -> Any:
+    element = address.type.pointee
+    return builder.load(builder.bitcast(address, ir.VectorType(element, count).as_pointer()), align=1)
+
+
+def _type_in(field: Any) -> Any:
     """Vector accesses are never bounds-checked, so they only compile for fields of exactly their size."""
-    return isinstance(type_, types.NestedArray) and type_.dtype == types.int16 and type_.shape == shape
+    if isinstance(field, types.NestedArray) and field.shape == (LANES,):
+        return {types.int8: _bytes, types.int16: _words}.get(field.dtype)
+    return None
 
 
-@lower_cast(types.Integer, _VectorType)  # type: ignore[untyped-decorator]
-def _splat(context: Any, builder: Any, from_type: Any, to_type: Any, value: Any) -> Any:
-    value = context.cast(builder, value, from_type, types.int16)
-    first = builder.insert_element(ir.Constant(_VECTOR_IR, None), value, _I32(0))
+def _as_vector(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
+    if isinstance(given, _Lanes):
+        return value
+    value = context.cast(builder, value, given, types.Integer.from_bitwidth(wanted.bits))
+    first = builder.insert_element(ir.Constant(wanted.representation, None), value, _I32(0))
     return _shuffle(builder, first, first, [0] * LANES)
 
 
-def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    return [
-        context.cast(builder, value, type_, _vector) if isinstance(type_, types.Integer) else value
-        for type_, value in zip(signature.args, values, strict=True)
-    ]
+def _common_type(operands: Sequence[Any]) -> Any:
+    """The one vector type among operands that are otherwise integers."""
+    vectors = {type_ for type_ in operands if not isinstance(type_, types.Integer)}
+    return vectors.pop() if len(vectors) == 1 and isinstance(next(iter(vectors)), _Lanes) else None
 
 
-def _define(function: Any, emit: Callable[..., Any], *signatures: Any) -> None:
-    """Give `function` these signatures, in which an integer may stand for all vectors but one."""
+def _define(function: Any, emit: Callable[..., Any], arity: int = 2, result: Any = None) -> None:
+    """Give a Python operator or function its meaning on vectors."""
 
-    def generic(self: Any, given: Any, keywords: Any) -> Any:
-        widened = tuple(_vector if isinstance(type_, types.Integer) else type_ for type_ in given)
-        if _vector not in given and _mask not in given:
-            return None
-        return next(
-            (s.return_type(*map(types.unliteral, given)) for s in signatures if s.args == widened), None
-        )
+    def generic(self: Any, operands: Any, keywords: Any) -> Any:
+        common = _common_type(operands) if len(operands) == arity else None
+        return common and (result or common)(*map(types.unliteral, operands))
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(builder, *_operands(context, builder, signature, values))
+        common, operands = _common_type(signature.args), zip(values, signature.args, strict=True)
+        return emit(builder, *(_as_vector(context, builder, *operand, common) for operand in operands))
 
     template = type("Template", (AbstractTemplate,), {"key": function, "generic": generic})
     infer_global(function, types.Function(template))
-    for signature in signatures:
-        choices = [
-            (_VectorType, types.Integer) if type_ == _vector else (_MaskType,) for type_ in signature.args
-        ]
-        for classes in itertools.product(*choices):
-            if set(classes) != {types.Integer}:
-                lower_builtin(function, *classes)(lower)
-
-
-def _operation(emit: Callable[..., Any], signature: Any) -> Any:
-    """A function for kernels, with no meaning in Python."""
-
-    def function(*operands: Any) -> Any:
-        raise TypeError("vector operations only run inside a kernel")
-
-    _define(function, emit, signature)
-    return function
+    for classes in itertools.product((_Lanes, types.Integer), repeat=arity):
+        if _Lanes in classes:
+            lower_builtin(function, *classes)(lower)
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:
@@ -130,136 +125,142 @@ def _comparison(symbol: str) -> Callable[..., Any]:
 
 
 def _extremum(name: str) -> Callable[..., Any]:
-    return lambda builder, a, b: _call(builder, f"llvm.{name}.v{LANES}i16", _VECTOR_IR, a, b)
+    return lambda builder, a, b: _call(builder, f"llvm.{name}.v{LANES}{a.type.element}", a, b)
 
 
-def _to_bits(builder: Any, mask: Any) -> Any:
-    return builder.zext(builder.bitcast(mask, ir.IntType(LANES)), _I64)
+_define(operator.add, ir.IRBuilder.add)
+_define(operator.sub, ir.IRBuilder.sub)
+_define(operator.mul, ir.IRBuilder.mul)
+_define(operator.and_, ir.IRBuilder.and_)
+_define(operator.or_, ir.IRBuilder.or_)
+_define(operator.invert, ir.IRBuilder.not_, arity=1)
+_define(operator.eq, _comparison("=="), result=_mask)
+_define(operator.ne, _comparison("!="), result=_mask)
+_define(operator.lt, _comparison("<"), result=_mask)
+_define(operator.gt, _comparison(">"), result=_mask)
+_define(min, _extremum("smin"))
+_define(max, _extremum("smax"))
 
 
-_ARITHMETIC, _COMPARISON, _LOGIC = _vector(_vector, _vector), _mask(_vector, _vector), _mask(_mask, _mask)
-_define(operator.add, ir.IRBuilder.add, _ARITHMETIC)
-_define(operator.sub, ir.IRBuilder.sub, _ARITHMETIC)
-_define(operator.mul, ir.IRBuilder.mul, _ARITHMETIC)
-_define(operator.rshift, ir.IRBuilder.lshr, _ARITHMETIC)
-_define(operator.and_, ir.IRBuilder.and_, _ARITHMETIC, _LOGIC)
-_define(operator.or_, ir.IRBuilder.or_, _ARITHMETIC, _LOGIC)
-_define(operator.invert, ir.IRBuilder.not_, _mask(_mask))
-_define(operator.eq, _comparison("=="), _COMPARISON)
-_define(operator.ne, _comparison("!="), _COMPARISON)
-_define(operator.lt, _comparison("<"), _COMPARISON)
-_define(operator.gt, _comparison(">"), _COMPARISON)
+@primitive
+def where(typing_context: Any, mask: Any, a: Any, b: Any) -> Any:
+    """`a` in the mask's lanes and `b` in the others. Two integers give bytes."""
+    result = _common_type((a, b)) or _common_type((a, b, _bytes))
 
-minimum = _operation(_extremum("smin"), _ARITHMETIC)
-maximum = _operation(_extremum("smax"), _ARITHMETIC)
-where = _operation(ir.IRBuilder.select, _vector(_mask, _vector, _vector))
-bits = _operation(_to_bits, types.int64(_mask))  # One bit for each lane.
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        choices = zip(values[1:], signature.args[1:], strict=True)
+        return builder.select(
+            values[0], *(_as_vector(context, builder, *choice, result) for choice in choices)
+        )
+
+    return result and (result(_mask, a, b), emit)
 
 
-@_intrinsic
+@primitive
+def widen(typing_context: Any, vector: Any) -> Any:
+    return _words(_bytes), lambda _, builder, __, values: builder.sext(values[0], _words.representation)
+
+
+@primitive
+def narrow(typing_context: Any, vector: Any) -> Any:
+    return _bytes(_words), lambda _, builder, __, values: builder.trunc(values[0], _bytes.representation)
+
+
+@primitive
+def words_of(typing_context: Any, low: Any, high: Any) -> Any:
+    """The words with these low and high bytes. Every CPU that numba supports is little-endian."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+
+        pairs = _shuffle(
+            builder, values[0], values[1], [lane + half for lane in range(LANES) for half in (0, LANES)]
+        )
+        return builder.bitcast(pairs, _words.representation)
+
+    return _words(_bytes, _bytes), emit
+
+
+@primitive
+def bits(typing_context: Any, mask: Any) -> Any:
+    """A mask as an integer with one bit for each lane."""
+    return types.int64(_mask), lambda _, builder, __, values: builder.bitcast(values[0], _I64)
+
+
+@primitive
 def lanes_of(typing_context: Any, lane_bits: Any) -> Any:
     """The mask that `bits` turns into `lane_bits`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.bitcast(builder.trunc(values[0], ir.IntType(LANES)), _MASK_IR)
-
-    return _mask(types.int64), emit
+    return _mask(types.int64), lambda _, builder, __, values: builder.bitcast(values[0], _mask.representation)
 
 
-@_intrinsic
+@primitive
 def first_lane(typing_context: Any, lane_bits: Any) -> Any:
     """The index of the lowest set bit. There must be one."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], cgutils.true_bit)
-
-    return types.int64(types.int64), emit
+    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], cgutils.true_bit)
 
 
-@_intrinsic
+@primitive
 def load(typing_context: Any, field: Any) -> Any:
+    type_ = _type_in(field)
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, field, values[0], _VECTOR_IR), align=2)
+        return builder.load(_address(context, builder, field, values[0], type_.representation), align=1)
 
-    return (_vector(field), emit) if _is_field(field, LANES) else None
+    return type_ and (type_(field), emit)
 
 
-@_intrinsic
+@primitive
 def store(typing_context: Any, field: Any, value: Any) -> Any:
+    type_ = _common_type((_type_in(field), value))
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vector = _operands(context, builder, signature, values)[1]
-        builder.store(vector, _address(context, builder, field, values[0], _VECTOR_IR), align=2)
+        vector = _as_vector(context, builder, values[1], value, type_)
+        builder.store(vector, _address(context, builder, field, values[0], type_.representation), align=1)
 
-    return (types.void(field, value), emit) if _is_field(field, LANES) else None
+    return type_ and (types.void(field, value), emit)
 
 
-@_intrinsic
+@primitive
 def lookup(typing_context: Any, table: Any, indices: Any) -> Any:
-    """`table[index]` in every lane, for indices from 0 to 15."""
+    """`table[index]` in every lane, for indices below TABLE_SIZE."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        entries = _address(context, builder, table, values[0], _I16)
+        entries, indices = _address(context, builder, table, values[0], _I8), values[1]
         features = context.codegen().magic_tuple()[2].split(",")
-        if "+avx512bw" in features:
-            return _lookup_by_words(builder, entries, values[1])
-        if "+avx2" in features:
-            return _lookup_by_bytes(builder, entries, values[1])
-        return _lookup_by_lanes(builder, entries, values[1])
+        for feature, width, name in _SHUFFLES:
+            if feature in features:  # The instruction looks up within each 16 bytes of a register.
+                repeated = _join(builder, [_read(builder, entries, TABLE_SIZE)] * (width // TABLE_SIZE))
+                parts = (
+                    _shuffle(builder, indices, indices, range(i, i + width)) for i in range(0, LANES, width)
+                )
+                return _join(builder, [_call(builder, name, repeated, part) for part in parts])
+        found = _bytes.representation(None)
+        for index in range(TABLE_SIZE):
+            entry = _as_vector(
+                context, builder, builder.load(builder.gep(entries, [_I64(index)])), types.int8, _bytes
+            )
+            found = builder.select(builder.icmp_signed("==", indices, indices.type(index)), entry, found)
+        return found
 
-    return (_vector(table, _vector), emit) if _is_field(table, *TABLE.shape) else None
-
-
-def _load_words(builder: Any, address: Any, count: int) -> Any:
-    return builder.load(builder.bitcast(address, ir.VectorType(_I16, count).as_pointer()), align=2)
-
-
-def _lookup_by_words(builder: Any, entries: Any, indices: Any) -> Any:
-    table = _load_words(builder, entries, 32)
-    name = "llvm.x86.avx512.permvar.hi.512"
-    return _join(
-        builder, [_call(builder, name, table.type, table, part) for part in _split(builder, indices, 32)]
-    )
+    return (_bytes(table, _bytes), emit) if table.shape == TABLE.shape else None
 
 
-def _lookup_by_bytes(builder: Any, entries: Any, indices: Any) -> Any:
-    """AVX2 only shuffles within 16 bytes, which is eight entries: look in both halves and choose."""
-    words, octets = ir.VectorType(_I16, 16), ir.VectorType(_I8, 32)
-    in_half = builder.and_(indices, _VECTOR_IR(7))
-    byte_pairs = builder.add(builder.mul(in_half, _VECTOR_IR(0x0202)), _VECTOR_IR(0x0100))
-    found = []
-    for start in (0, 8):
-        half = _load_words(builder, builder.gep(entries, [_I64(start)]), 8)
-        table = builder.bitcast(_join(builder, [half, half]), octets)
-        parts = [builder.bitcast(part, octets) for part in _split(builder, byte_pairs, 16)]
-        shuffled = [_call(builder, "llvm.x86.avx2.pshuf.b", octets, table, part) for part in parts]
-        found.append(_join(builder, [builder.bitcast(part, words) for part in shuffled]))
-    return builder.select(builder.icmp_signed(">", indices, _VECTOR_IR(7)), found[1], found[0])
-
-
-def _lookup_by_lanes(builder: Any, entries: Any, indices: Any) -> Any:
-    found = _VECTOR_IR(None)
-    for lane in range(LANES):
-        entry = builder.load(builder.gep(entries, [builder.extract_element(indices, _I32(lane))]))
-        found = builder.insert_element(found, entry, _I32(lane))
-    return found
-
-
-@_intrinsic
+@primitive
 def gather_window(typing_context: Any, window: Any, values: Any, starts: Any) -> Any:
     """Set `window[i].lanes[lane]` to `values[starts[lane] + i]`. The caller keeps the reads in range."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        target = _address(context, builder, window, arguments[0], _VECTOR_IR)
+        target = _address(context, builder, window, arguments[0], _words.representation)
         source = _address(context, builder, values, arguments[1], _I16)
         offsets = _address(context, builder, starts, arguments[2], _I32)
 
         def run(lane: int) -> Any:
-            start = builder.load(builder.gep(offsets, [_I64(lane)]))
-            return _load_words(builder, builder.gep(source, [start]), WINDOW)
+            return _read(
+                builder, builder.gep(source, [builder.load(builder.gep(offsets, [_I64(lane)]))]), WINDOW
+            )
 
         rows = [_join(builder, [run(lane) for lane in range(i, LANES, WINDOW)]) for i in range(WINDOW)]
         for i, row in enumerate(_transpose(builder, rows)):
-            builder.store(row, builder.gep(target, [_I64(i)]), align=2)
+            builder.store(row, builder.gep(target, [_I64(i)]), align=1)
 
     fits = (window.shape, window.dtype.size, starts.shape) == ((WINDOW,), ROW.itemsize, (LANES,))
     return (types.void(window, values, starts), emit) if fits else None
