@@ -8,6 +8,8 @@ precognition check. Both sides start from the export's text, with the level alre
 
 import argparse
 import csv
+import functools
+import math
 import os
 import signal
 import subprocess
@@ -21,6 +23,8 @@ from spacechem_peer import Peer, best_cpu_seconds
 from wbench import Checks, verify_text
 from wbench_spacechem import SpaceChem
 
+ROUNDS = 3
+
 
 def compare(peer, paths, precognition):
     game = SpaceChem()
@@ -31,10 +35,12 @@ def compare(peer, paths, precognition):
     times = []
     for path in paths:
         text, puzzle = path.read_text("utf-8"), puzzles[path.parent.name]
-        theirs, expected = peer.ask("measure", text=text, precognition=precognition)
-        ours, verdict = best_cpu_seconds(
-            lambda text=text, puzzle=puzzle: verify_text(game, puzzle, text, checks)
-        )
+        work = functools.partial(verify_text, game, puzzle, text, checks)
+        theirs = ours = math.inf
+        for _ in range(ROUNDS):  # Taking turns lets both sides meet the same load on the machine.
+            their_seconds, expected = peer.ask("measure", text=text, precognition=precognition)
+            our_seconds, verdict = best_cpu_seconds(work)
+            theirs, ours = min(theirs, their_seconds), min(ours, our_seconds)
         found = "P" in verdict.flags if precognition else list(verdict.score.values())
         if found != expected:
             sys.exit(f"{path}: schem says {expected} and wbench {found}")

@@ -27,10 +27,10 @@ class Peer:
         return json.loads(self.process.stdout.readline())
 
 
-def best_cpu_seconds(work, seconds=1.0):
-    """The least CPU time of repeated calls, and the last result. It calls at least twice."""
+def best_cpu_seconds(work, seconds=0.2):
+    """The least CPU time of the calls that fill `seconds`, and the last result."""
     times = []
-    while len(times) < 2 or sum(times) < seconds:
+    while sum(times) < seconds:
         started = time.process_time()
         result = work()
         times.append(time.process_time() - started)

@@ -69,7 +69,7 @@ def test_a_folder_is_a_suite_and_no_custom_level_takes_a_built_in_id(tmp_path):
 @pytest.mark.parametrize(
     ("definition", "cause"),
     [
-        ({"type": "defense"}, "defense levels are not supported"),
+        ({"type": "defense"}, "'defense' levels are not supported"),
         (depot() | {"programmed-input-components": [{}]}, "not simulated: programmed-input-components"),
         (
             depot() | {"custom-reactors": [{}], "has-storage": True},

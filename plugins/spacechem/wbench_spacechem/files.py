@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from wbench import IllegalSolution, Puzzle, SolutionFormat, Verdict, read_text
+from wbench import IllegalSolution, Puzzle, SolutionFormat, UsageError, Verdict, read_text
 from wbench_spacechem import format
 from wbench_spacechem.levels import LevelError
 from wbench_spacechem.puzzles import DEFENSE_LEVELS, built_in, custom_puzzle, level_of
 from wbench_spacechem.saves import MAX_SAVE_BYTES, SavedExport, read_save
 from wbench_spacechem.solution import Solution
 from wbench_spacechem.verify import read_export, read_legal
+
+MAX_SOLUTIONS_PER_FILE = 10_000
 
 
 class ExportFormat(SolutionFormat[Solution]):
@@ -28,7 +30,10 @@ class ExportFormat(SolutionFormat[Solution]):
         return format.write(solution)
 
     def split(self, path: Path) -> Sequence[str]:
-        return format.split(read_text(path, self.max_bytes)) or [""]
+        text = read_text(path, self.max_bytes)
+        if text.count("SOLUTION:") > MAX_SOLUTIONS_PER_FILE:
+            raise UsageError(f"{path} is over the limit of {MAX_SOLUTIONS_PER_FILE:,} solutions.")
+        return format.split(text) or [""]
 
     def recognises(self, text: str) -> bool:
         return text.lstrip().startswith(("SOLUTION:", "COMPONENT:", "MEMBER:"))

@@ -44,7 +44,7 @@ _DEFAULT_STARTS = (
     Instruction(Waldo.BLUE, Op.START, 4, 6, Direction.LEFT),
 )
 _RESEARCH_SITE = (2, 0)
-_RESEARCH_PIPES = (((6, 1),), ((6, 2),))
+_RESEARCH_PIPES: tuple[Pipe, ...] = (((6, 1),), ((6, 2),))
 
 # What a map cell holds, as bits. A bend takes both pipe bits.
 _ACROSS, _ALONG, _OBSTACLE, _BUILDING = 1, 2, 4, 8

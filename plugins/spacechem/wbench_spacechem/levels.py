@@ -115,7 +115,7 @@ def parse_level(id: str, definition: Json) -> Level:
     try:
         kind = definition["type"]
         if not kind.startswith(("research", "production")):
-            raise LevelError(f"{kind} levels are not supported; only research and production levels are")
+            raise LevelError(f"{kind[:40]!r} levels are not supported; only research and production ones are")
         is_research = kind.startswith("research")
         known = _RESEARCH_KEYS if is_research else _PRODUCTION_KEYS
         if unknown := sorted(key for key, value in definition.items() if value and key not in known):
@@ -123,7 +123,7 @@ def parse_level(id: str, definition: Json) -> Level:
         barred = definition.get("disallowed-instructions", ())
         level = Level(
             id,
-            str(definition["name"]).strip(),
+            definition["name"].strip(),
             is_research,
             tuple(_research_buildings(definition)) if is_research else (),
             disallowed=frozenset(op for op, (member_type, _) in OP_TYPES.items() if member_type in barred),

@@ -38,7 +38,8 @@ def _offset(dtype: Any, *path: str) -> int:
 
 
 # A reactor is filled in as bytes, since numpy takes a microsecond to assign each field.
-_PROGRAMS = [_offset(state.REACTOR, waldo, "program") for waldo in ("red", "blue")]
+_SLOT_OFFSETS = np.arange(state.CELLS).reshape(-1, ROWS) * state.SLOT.itemsize
+_SLOTS = [(_offset(state.REACTOR, waldo, "program") + _SLOT_OFFSETS).tolist() for waldo in ("red", "blue")]
 _START_CELLS = [_offset(state.REACTOR, waldo, "start_cell") for waldo in ("red", "blue")]
 _START_HEADINGS = [_offset(state.REACTOR, waldo, "start_heading") for waldo in ("red", "blue")]
 _FITTINGS = {name: _offset(state.REACTOR, "fittings", name) for name in state.FITTINGS.names or ()}
@@ -77,7 +78,7 @@ def load(factory: Factory, find_loops: bool) -> tuple[Machine, Checkpoint]:
 
     pipes, parcels = _pipes(queues)
     sources["pipe"] = source_pipes
-    run = np.zeros(1, state.RUN)
+    run = _zeros(1, state.RUN)
     run["stride"] = stride if find_loops else 0
     machine = Machine(
         run,
@@ -91,7 +92,7 @@ def load(factory: Factory, find_loops: bool) -> tuple[Machine, Checkpoint]:
     )
     machine.reactors["unit"] = reactor_units
     copied = (machine.units, machine.reactors, pipes, parcels)
-    return machine, Checkpoint(*[np.zeros(len(array), array.dtype) for array in copied])
+    return machine, Checkpoint(*[_zeros(len(array), array.dtype) for array in copied])
 
 
 def position(cell: int) -> Cell:
@@ -113,6 +114,11 @@ def read_parcel(parcel: Record) -> Molecule:
     return read_molecule(int(parcel["cells"]), parcel["atoms"])
 
 
+def _zeros(count: int, dtype: np.dtype[np.void]) -> Records:
+    """Like `np.zeros`, which walks through every nested field and so takes several times as long."""
+    return np.frombuffer(bytearray(count * dtype.itemsize), dtype)
+
+
 def _ports(factory: Factory) -> tuple[list[list[int]], list[list[int]]]:
     """For each unit, the pipes on its in-ports and on its out-ports."""
     unused = len(factory.links)
@@ -127,11 +133,11 @@ def _ports(factory: Factory) -> tuple[list[list[int]], list[list[int]]]:
 
 def _pipes(queues: list[tuple[int, int]]) -> tuple[Records, Records]:
     """Pipes of these capacities and latencies, and room for their parcels."""
-    pipes = np.zeros(len(queues), state.PIPE)
+    pipes = _zeros(len(queues), state.PIPE)
     capacities, latencies = zip(*queues, strict=True)
     *bases, total = accumulate(capacities, initial=0)
     pipes["base"], pipes["capacity"], pipes["latency"] = bases, capacities, latencies
-    return pipes, np.zeros(total, state.PARCEL)
+    return pipes, _zeros(total, state.PARCEL)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -172,9 +178,9 @@ def _parcel(molecule: Molecule) -> tuple[int, int, list[int]]:
 
 def _reactor(unit: Unit) -> bytearray:
     data = bytearray(state.REACTOR.itemsize)
-    arrow, start, sense, slot_size = Op.ARROW, Op.START, Op.SENSE, state.SLOT.itemsize
+    arrow, start, sense = Op.ARROW, Op.START, Op.SENSE
     for waldo, op, x, y, direction, element in unit.component.instructions:
-        slot = _PROGRAMS[waldo] + (x * ROWS + y) * slot_size
+        slot = _SLOTS[waldo][x][y]
         if direction is None:
             data[slot + _COMMAND] = _COMMANDS[op]
         elif op is arrow:

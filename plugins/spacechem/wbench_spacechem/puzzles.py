@@ -114,7 +114,7 @@ def _puzzle(entry: Json) -> Puzzle:
         "mechanic": mechanic(definition),
         "group": entry["group"],
     }
-    return Puzzle(entry["id"], definition, str(definition["name"]).strip(), groups, _MINUTES[difficulty])
+    return Puzzle(entry["id"], definition, definition["name"].strip(), groups, _MINUTES[difficulty])
 
 
 def _suites_of(puzzle: Puzzle) -> tuple[str, ...]:

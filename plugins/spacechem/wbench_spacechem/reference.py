@@ -46,7 +46,10 @@ def read_archive(folder: Path) -> Reference:
 
 
 def _fair_scores(table: Path) -> Iterator[Score]:
-    for number, line in enumerate(read_text(table, _MAX_TABLE_BYTES).split("\n"), 1):
+    text = read_text(table, _MAX_TABLE_BYTES)
+    if not text.strip():
+        raise UsageError(f"{table} is empty. Restore it or delete it.")
+    for number, line in enumerate(text.split("\n"), 1):
         field = line.partition("|")[0].strip()
         match = _SCORE.fullmatch(field)
         if line.strip() and not match:
