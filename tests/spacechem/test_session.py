@@ -181,3 +181,17 @@ def test_the_manuals_examples_solve_no_benchmark_puzzle():
         assert player.run().data["status"] == "failed"
         if not player.episode.call("set_reactor", {"red": sorter, "features": "7,5 sensor"}).is_error:
             assert player.run().data["status"] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("turned", "bystander", "collides"),
+    [
+        ("11810;21800", "23", True),  # A neighbour of the waldo brushes the diagonal cell.
+        ("11810;21800", "03", False),
+        ("10811;20800;11800", "12", True),  # A diagonal atom swings out.
+    ],
+)
+def test_a_rotation_sweeps_what_the_manual_says(turned, bystander, collides):
+    player = Player(research(alpha=f"Bystander;H;{bystander}100", beta=f"Turned;O;{turned}"))
+    player.set_reactor(red="4,5; 3,5 input_alpha; 2,5 input_beta; 1,5 grab; 1,4 rotate_ccw; up")
+    assert player.step(cycles=5).text.startswith("Stopped. Collision in cycle 5") == collides
