@@ -45,7 +45,7 @@ class SolutionFormat(abc.ABC, Generic[SolutionT]):
         return []
 
     def file_name(self, puzzle: Puzzle, verdict: Verdict) -> str:
-        """The community's name for a solution's file."""
+        """The community's name for a solution's file, with a suffix."""
         score = "-".join(f"{value:.10g}" for value in (verdict.score or {}).values())
         return f"{puzzle.id}.{score or verdict.status}{self.suffixes[0]}"
 

@@ -31,7 +31,7 @@ def safe_name(text: str) -> str:
     name = _UNSAFE_IN_NAMES.sub("_", text)[:_MAX_NAME_LENGTH]
     if name and name == text:
         return name
-    return f"{name}-{hashlib.sha256(ascii(text).encode()).hexdigest()[:8]}"
+    return f"{name or '_'}-{hashlib.sha256(ascii(text).encode()).hexdigest()[:8]}"
 
 
 def printable(text: str) -> str:

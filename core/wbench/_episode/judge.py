@@ -2,7 +2,6 @@
 
 import traceback
 from collections.abc import Container, Mapping
-from pathlib import PurePosixPath
 
 import attrs
 
@@ -88,9 +87,9 @@ def _confirm_new_points(spec: EpisodeSpec, texts: list[str], verdicts: list[Verd
 
 
 def _file_for(spec: EpisodeSpec, verdict: Verdict, taken: Container[str]) -> str:
-    folder = PurePosixPath(safe_name(spec.puzzle.id), f"repeat-{spec.repeat}" if spec.repeat else "")
-    name = PurePosixPath(spec.game.format.file_name(spec.puzzle, verdict).replace("/", "_"))
-    stem, copy = safe_name(name.stem), 1
-    while (file := str(folder / f"{stem}{f'.{copy}' if copy > 1 else ''}{name.suffix}")) in taken:
+    folder = safe_name(spec.puzzle.id) + (f"/repeat-{spec.repeat}" if spec.repeat else "")
+    stem, _, suffix = spec.game.format.file_name(spec.puzzle, verdict).rpartition(".")
+    stem, suffix, copy = safe_name(stem), safe_name(suffix), 1
+    while (file := f"{folder}/{stem}{f'.{copy}' if copy > 1 else ''}.{suffix}") in taken:
         copy += 1
     return file

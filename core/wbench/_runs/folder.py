@@ -1,8 +1,11 @@
 """A run's files. Each is appended to by whole lines or replaced whole, so a kill loses one line at most."""
 
 import contextlib
+import functools
+import io
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -20,6 +23,7 @@ from wbench._episode.judge import Outcome
 from wbench._runs.manifest import FORMAT_VERSION, Manifest
 
 _Record = TypeVar("_Record")
+_INSIDE = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
 _MAX_MANIFEST_BYTES = 100_000_000
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
@@ -88,9 +92,9 @@ class RunFolder:
                 path.write_bytes(text.encode(errors="replace"))
 
     def solution_path(self, file: str) -> Path:
-        if Path(file).is_absolute() or ".." in Path(file).parts:
+        if not _INSIDE.fullmatch(file):
             raise UsageError(f"{self.path} is damaged: the solution {file!r} lies outside it.")
-        return self.path / "solutions" / file
+        return self.path.joinpath("solutions", file)
 
     def events(self, episode: str) -> Iterator[Event]:
         return _read_lines(self._log(episode), lambda row: Event(row.pop("kind"), row.pop("seconds"), row))
@@ -101,11 +105,20 @@ class RunFolder:
 
     def drop_torn_line(self, episode: str) -> None:
         log = self._log(episode)
-        with _writing(log), contextlib.suppress(FileNotFoundError):
+        with _writing(log):
             os.truncate(log, log.read_bytes().rfind(b"\n") + 1)
 
+    def logged_episodes(self) -> set[str]:
+        return {log.stem for log in self.path.glob("episodes/*.jsonl")}
+
     def _log(self, episode: str) -> Path:
-        return self.path / "episodes" / f"{Path(episode).name}.jsonl"
+        return _log_path(self.path, episode)
+
+
+@functools.lru_cache(maxsize=1024)
+def _log_path(run: Path, episode: str) -> Path:
+    """Cached, since building a path costs more than appending a line."""
+    return run.joinpath("episodes", f"{Path(episode).name}.jsonl")
 
 
 def claim_folder(path: Path) -> None:
@@ -146,13 +159,13 @@ def _line(record: object) -> str:
 
 
 def _append(path: Path, line: str) -> None:
-    with _writing(path), path.open("ab", buffering=0) as file:
-        size, rest = file.tell(), line.encode()
+    data, written = line.encode(), 0
+    with _writing(path), io.FileIO(path, "a") as file:
         try:
-            while rest:
-                rest = rest[file.write(rest) :]
+            while written < len(data):
+                written += file.write(data[written:])
         except OSError:
-            file.truncate(size)  # Else a later line would be joined to this one's start.
+            file.truncate(file.tell() - written)  # Else a later line would be joined to this one's start.
             raise
 
 

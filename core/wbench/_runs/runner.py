@@ -72,6 +72,7 @@ class Runner:
         self._budgets = (Budget("run", plan.max_cost), joint)
         self._scorers = registry().scorers(plan.game)
         self._results = folder.results()
+        self._logged = folder.logged_episodes()
         self._open: list[EpisodeSpec] = []
         self._done = self._errors = 0
         self.has_moves = False
@@ -83,7 +84,9 @@ class Runner:
                 self._spend(result.usage.cost_usd)
             else:
                 self._open.append(spec)
-                self._spend(Ledger(folder.events(spec.id)).usage.cost_usd)
+                if spec.id in self._logged:
+                    folder.drop_torn_line(spec.id)
+                    self._spend(Ledger(folder.events(spec.id)).usage.cost_usd)
 
     async def run(self) -> None:
         plan = self._plan
@@ -107,7 +110,7 @@ class Runner:
     async def _play(self, spec: EpisodeSpec, run_episode: RunEpisode) -> None:
         """Trouble in the sink is the run's and not the episode's, so it must not pass through the agent."""
         episode_id = spec.id
-        self._folder.drop_torn_line(episode_id)
+        past = list(self._folder.events(episode_id)) if episode_id in self._logged else []
         trouble: list[Exception] = []
         is_writable = True
 
@@ -124,7 +127,7 @@ class Runner:
                 if len(trouble) == 1:
                     playing.cancel()
 
-        playing = asyncio.ensure_future(run_episode(spec, list(self._folder.events(episode_id)), sink))
+        playing = asyncio.ensure_future(run_episode(spec, past, sink))
         try:
             outcome = await playing
         finally:
