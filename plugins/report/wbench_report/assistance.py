@@ -1,6 +1,6 @@
 """Standard runs against the assisted runs of the same agent, on the puzzles that both played."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from statistics import fmean
 from typing import Any
 
@@ -9,7 +9,7 @@ import attrs
 import wbench
 from wbench import Run
 
-from .study import Study
+from .study import Attempt, Study
 
 _ASSISTED = "assisted"
 
@@ -17,21 +17,19 @@ _ASSISTED = "assisted"
 def assisted_pairs(study: Study) -> list[dict[str, Any]]:
     pairs = []
     for standard, assisted, shared in _matches(study):
+        sides = {"standard": standard, "assisted": assisted}
         runs = study.runs[assisted], study.runs[standard]
         differences = wbench.compare(*(Run(run.path, study.game) for run in runs))
         pairs.append(
             {
-                "standard": standard,
-                "assisted": assisted,
+                **sides,
                 "puzzles": shared,
                 "differences": {
                     name: {"assisted": d.first, "standard": d.second, **attrs.asdict(d.difference)}
                     for name, d in differences.items()
                 },
-                "minutes": {
-                    "standard": _minutes(study, standard, shared),
-                    "assisted": _minutes(study, assisted, shared),
-                },
+                "played": _minutes(study, sides, shared, lambda attempt: attempt.result.seconds),
+                "last_gain": _minutes(study, sides, shared, _last_gain),
             }
         )
     return pairs
@@ -49,21 +47,24 @@ def _matches(study: Study) -> Iterator[tuple[str, str, list[str]]]:
                 yield standard, assisted, shared
 
 
-def _minutes(study: Study, agent: str, puzzles: list[str]) -> dict[str, Any]:
-    """Minutes played and until the frontier's last gain: by puzzle, as means over repeats, and overall."""
-    played: dict[str, list[float]] = {puzzle: [] for puzzle in puzzles}
-    gained: dict[str, list[float]] = {puzzle: [] for puzzle in puzzles}
+def _minutes(
+    study: Study, sides: Mapping[str, str], puzzles: list[str], measure: Callable[[Attempt], float | None]
+) -> dict[str, Any]:
+    """Each side's minutes by puzzle, and their mean over the puzzles on which both sides have some."""
+    repeats: dict[tuple[str, str], list[float]] = {}
     for attempt in study.attempts:
-        result = attempt.result
-        if attempt.agent == agent and result.puzzle in played:
-            played[result.puzzle].append(result.seconds / 60)
-            if attempt.frontier:
-                gained[result.puzzle].append(
-                    max(result.submissions[i].seconds for i in attempt.frontier) / 60
-                )
-    minutes = {}
-    for name, repeats in (("played", played), ("last_gain", gained)):
-        means = [fmean(values) if values else None for values in repeats.values()]
-        known = [mean for mean in means if mean is not None]
-        minutes[name] = {"by_puzzle": means, "mean": fmean(known) if known else None}
-    return minutes
+        if (seconds := measure(attempt)) is not None:
+            repeats.setdefault((attempt.agent, attempt.puzzle.id), []).append(seconds / 60)
+    means = {key: fmean(minutes) for key, minutes in repeats.items()}
+    matched = [puzzle for puzzle in puzzles if all((agent, puzzle) in means for agent in sides.values())]
+    return {
+        side: {
+            "by_puzzle": [means.get((agent, puzzle)) for puzzle in puzzles],
+            "mean": fmean(means[agent, puzzle] for puzzle in matched) if matched else None,
+        }
+        for side, agent in sides.items()
+    }
+
+
+def _last_gain(attempt: Attempt) -> float | None:
+    return max((attempt.result.submissions[index].seconds for index in attempt.frontier), default=None)

@@ -88,6 +88,7 @@ def _conduct(run: Run) -> dict[str, Any]:
     results, usage = run.results, run.usage
     failures = (str(cause) for result in results for cause in result.records.get("failure", ()))
     return {
+        "episodes": len(results),
         "spent": {
             "cost": None if usage.cost_usd is None else usage.cost_usd / len(results),
             "tokens": usage.tokens / len(results),

@@ -5,11 +5,17 @@ import { unpack } from "report/packs.js";
 
 const COLOURS = 7;
 const SYMBOLS = [
-  ["circle", "●"], ["square", "■"], ["diamond", "◆"], ["triangle-up", "▲"],
-  ["cross", "✚"], ["triangle-down", "▼"], ["x", "✖"], ["triangle-left", "◀"], ["triangle-right", "▶"],
+  ["circle", "●"],
+  ["square", "■"],
+  ["diamond", "◆"],
+  ["triangle-up", "▲"],
+  ["cross", "✚"],
+  ["triangle-down", "▼"],
+  ["x", "✖"],
+  ["triangle-left", "◀"],
+  ["triangle-right", "▶"],
 ];
 const DASHES = ["solid", "dash", "dot", "dashdot", "longdash"];
-const PATTERNS = ["", "/", ".", "\\", "x", "|", "-", "+"];
 // Values that span more than this factor get a logarithmic axis.
 const WIDE_SPAN = 12;
 
@@ -31,8 +37,8 @@ export const hover = (...lines) => lines.filter(Boolean).map(plain).join("<br>")
 
 export function look(index) {
   const [symbol, glyph] = SYMBOLS[index % SYMBOLS.length];
-  const [dash, pattern] = [DASHES[index % DASHES.length], PATTERNS[index % PATTERNS.length]];
-  return { color: colour(`series-${index % COLOURS}`), symbol, glyph, dash, pattern };
+  const dash = DASHES[index % DASHES.length];
+  return { color: colour(`series-${index % COLOURS}`), symbol, glyph, dash };
 }
 
 export function marker(index, size = 10) {
@@ -47,7 +53,8 @@ export function line(index) {
 
 /** A key that several charts share. Each item is a glyph, its colour and a label. */
 export function legend(items) {
-  const item = ([glyph, color, label]) => h("li", {}, h("span", { style: `color:${color}` }, glyph), label);
+  const item = ([glyph, color, label]) =>
+    h("li", {}, h("span", { style: `color:${color}`, ariaHidden: "true" }, glyph), " ", label);
   return h("ul.legend", {}, items.filter(Boolean).map(item));
 }
 
@@ -59,9 +66,18 @@ export function axis(title, values = []) {
   const high = values.reduce((most, value) => Math.max(most, value), -Infinity);
   const settings = { title: { text: plain(title), standoff: 10 } };
   if (low > 0 && high / low > WIDE_SPAN) {
+    settings.title.text += " (log scale)";
     return { ...settings, type: "log", dtick: high / low > 500 ? 1 : "D2", minorloglabels: "complete" };
   }
-  return values.length && high - low < 6 && values.every(Number.isInteger) ? { ...settings, dtick: 1 } : settings;
+  return values.length && high - low < 6 && values.every(Number.isInteger)
+    ? { ...settings, dtick: 1 }
+    : settings;
+}
+
+/** An axis that starts at zero, unless it is logarithmic. */
+export function axisFromZero(title, values = []) {
+  const fitted = axis(title, values);
+  return fitted.type === "log" ? fitted : { ...axis(title), rangemode: "tozero" };
 }
 
 /** An axis with a row for each name, from the top. Traces place their values at 0, 1, 2 and so on. */
@@ -69,7 +85,15 @@ export function rowAxis(names) {
   const longest = innerWidth < 700 ? 16 : 40;
   const short = (name) => (name.length > longest ? `${name.slice(0, longest - 9)}…${name.slice(-8)}` : name);
   const ticks = { tickvals: names.map((_, row) => row), ticktext: names.map((name) => plain(short(name))) };
-  return { ...ticks, range: [names.length - 0.4, -0.6], showgrid: false, showline: false, ticks: "", fixedrange: true };
+  return {
+    ...ticks,
+    range: [names.length - 0.4, -0.6],
+    showgrid: false,
+    showline: false,
+    ticks: "",
+    ticklabelstandoff: 8,
+    fixedrange: true,
+  };
 }
 
 export function whiskers(estimates, color) {
@@ -91,7 +115,11 @@ function themed(layout) {
     hovermode: "closest",
     // On a touch screen, a drag must scroll the page.
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
-    hoverlabel: { bgcolor: colour("ink"), bordercolor: colour("ink"), font: { ...font, color: colour("paper") } },
+    hoverlabel: {
+      bgcolor: colour("ink"),
+      bordercolor: colour("ink"),
+      font: { ...font, color: colour("paper") },
+    },
     ...layout,
     xaxis: { ...base, ...layout.xaxis },
     yaxis: { ...base, ...layout.yaxis },
@@ -110,7 +138,10 @@ export function chart(description, traces, layout, height = 360) {
       if (element.data) return void (await Plotly.relayout(element, { width: contentRect.width }));
       const size = { width: contentRect.width, height };
       await Plotly.newPlot(element, data, themed({ ...layout, ...size }), { displayModeBar: false });
-      element.on?.("plotly_click", ({ points }) => points[0].customdata && (location.hash = points[0].customdata));
+      element.on?.(
+        "plotly_click",
+        ({ points }) => points[0].customdata && (location.hash = points[0].customdata),
+      );
       element.ariaBusy = null;
     } catch (error) {
       if (drawn.has(element)) element.replaceWith(failure(error));

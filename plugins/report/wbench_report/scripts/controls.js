@@ -47,6 +47,12 @@ export function paged(place, items, size) {
   const page = Math.max(1, Math.min(pages, parseInt(place.page) || 1));
   const turn = (to, text) => to >= 1 && to <= pages && link(address({ ...place, page: to }), text);
   const position = h("span", {}, `Page ${page} of ${number(pages)}`);
-  const pager = h("nav.pager", { ariaLabel: "Pages" }, turn(page - 1, "Previous"), position, turn(page + 1, "Next"));
+  const pager = h(
+    "nav.pager",
+    { ariaLabel: "Pages" },
+    turn(page - 1, "Previous"),
+    position,
+    turn(page + 1, "Next"),
+  );
   return [items.slice((page - 1) * size, page * size), pages > 1 && pager];
 }

@@ -16,7 +16,11 @@ export const failure = (error) => h("p.notice.failure", { role: "alert" }, error
 
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => value || value === 0);
-  return h("dl.facts", {}, known.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))));
+  return h(
+    "dl.facts",
+    {},
+    known.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))),
+  );
 }
 
 /** An element that `work` fills when its nodes are ready. `afterwards` runs once they are on the page. */
@@ -51,7 +55,11 @@ export function picture(image) {
 
 /** Fits its content to the page, and shows it at full size when pressed. */
 export function zoomable(content) {
-  const frame = h("button.zoom", { type: "button", ariaPressed: "false", title: "Fit, or full size" }, content);
+  const frame = h(
+    "button.zoom",
+    { type: "button", ariaPressed: "false", title: "Fit, or full size" },
+    content,
+  );
   frame.onclick = () => (frame.ariaPressed = String(frame.ariaPressed === "false"));
   return h("div.scroll", {}, frame);
 }

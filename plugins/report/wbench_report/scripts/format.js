@@ -17,11 +17,11 @@ export function withInterval(estimate) {
 }
 
 export function dollars(value) {
-  return value == null ? "unknown" : `$${value.toFixed(value >= 1 || value === 0 ? 2 : 4)}`;
+  return value == null ? "unknown" : `$${value.toFixed(value >= 0.1 || value === 0 ? 2 : 4)}`;
 }
 
 export function clock(seconds) {
-  if (seconds < 10) return `${number(seconds, 2)} s`;
+  if (seconds < 60) return `${number(seconds, seconds < 1 ? 2 : 1)} s`;
   const whole = Math.round(seconds);
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }

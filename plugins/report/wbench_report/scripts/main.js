@@ -51,9 +51,19 @@ async function visit() {
   const tab = article.querySelector(".views [aria-current]");
   tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.clientWidth / 3;
 
-  if (place.view in PLAIN) PLAIN[place.view](section, place);
-  else await draw(section, place, isNewPage, () => number === latestVisit);
+  if (place.view in PLAIN) {
+    emptySlots();
+    PLAIN[place.view](section, place);
+  } else {
+    await draw(section, place, isNewPage, () => number === latestVisit);
+  }
   if (number === latestVisit) document.body.dataset.shown = location.hash;
+}
+
+/** This also stops a trace that is playing and a search that is under way. */
+function emptySlots() {
+  discardCharts();
+  for (const slot of document.querySelectorAll(".slot")) slot.replaceChildren();
 }
 
 async function draw(section, place, isNewPage, isWanted) {
@@ -72,8 +82,7 @@ async function draw(section, place, isNewPage, isWanted) {
   } finally {
     slot.ariaBusy = null;
   }
-  discardCharts();
-  for (const other of document.querySelectorAll(".slot")) other.replaceChildren();
+  emptySlots();
   slot.append(...nodes.flat(Infinity).filter(Boolean));
   if (focused) slot.querySelector(`[name="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
 }

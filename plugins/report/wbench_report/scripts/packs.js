@@ -30,7 +30,9 @@ function inFolder(key) {
     script.src = `${folder}/${key}.pack.js`;
     script.onload = () => script.remove();
     script.onerror = () =>
-      reject(new Error(`This is in the folder ${decodeURIComponent(folder)}, which must be beside the page.`));
+      reject(
+        new Error(`This is in the folder ${decodeURIComponent(folder)}, which must be beside the page.`),
+      );
     document.head.append(script);
   });
 }

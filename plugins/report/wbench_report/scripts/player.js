@@ -18,7 +18,8 @@ export function player({ board, frames }) {
     slider.value = index;
     const frame = frames[slider.valueAsNumber];
     overlay.src = imageSource(frame);
-    caption.textContent = slider.ariaValueText = `Frame ${slider.valueAsNumber + 1} of ${frames.length}. ${frame.caption}`;
+    caption.textContent =
+      slider.ariaValueText = `Frame ${slider.valueAsNumber + 1} of ${frames.length}. ${frame.caption}`;
   }
 
   function pause() {
@@ -42,6 +43,14 @@ export function player({ board, frames }) {
   slider.oninput = () => step(0);
   show(0);
   const stage = h("span.stage", {}, h("img", { src: imageSource(board), alt: board.caption }), overlay);
-  const bar = h("div.transport", {}, toggle, button("Back", () => step(-1)), button("Step", () => step(1)), slider, speed);
+  const bar = h(
+    "div.transport",
+    {},
+    toggle,
+    button("Back", () => step(-1)),
+    button("Step", () => step(1)),
+    slider,
+    speed,
+  );
   return h("figure.picture.player", {}, bar, caption, zoomable(stage));
 }

@@ -21,7 +21,12 @@ export function solutionPanel(study, point, afterwards) {
     "section.solution",
     {},
     h("h3", { tabIndex: -1 }, `${point.agent} on ${puzzleTitle(study.puzzle(point.puzzle))}`),
-    facts([...values, ["Verdict", verdictOf(point)], ["Flags", point.flags.join(" ")], ["Saved at", clock(point.seconds)]]),
+    facts([
+      ...values,
+      ["Verdict", verdictOf(point)],
+      ["Flags", point.flags.join(" ")],
+      ["Saved at", clock(point.seconds)],
+    ]),
     point.novelty && h("p.novelty", {}, h("b", {}, "A new point. "), point.novelty),
     point.message && h("p.message", {}, point.message),
     later(async () => body(study, point, await unpackJson(point.solution)), afterwards),
@@ -31,13 +36,21 @@ export function solutionPanel(study, point, afterwards) {
 function body(study, point, solution) {
   const pictures = h("div.pictures", {}, solution.images.map(picture));
   const watch = button("▶ Watch it run", () => {
-    const shown = later(async () => player(await unpackJson(solution.trace)), (holder) => holder.querySelector("button")?.focus());
+    const shown = later(
+      async () => player(await unpackJson(solution.trace)),
+      (holder) => holder.querySelector("button")?.focus(),
+    );
     pictures.before(shown);
     // The trace's board often is the first picture.
     if (solution.images.length === 1) pictures.remove();
     watch.remove();
   });
-  const text = h("details", { open: !solution.images.length }, h("summary", {}, "The solution's text"), h("pre", {}, solution.text));
+  const text = h(
+    "details",
+    { open: !solution.images.length },
+    h("summary", {}, "The solution's text"),
+    h("pre", {}, solution.text),
+  );
   return [
     h(
       "div.downloads",

@@ -6,7 +6,11 @@ import { unpackJson } from "report/packs.js";
 const loaded = new Map();
 
 export function loadStudy({ game, figures }) {
-  if (!loaded.has(game)) loaded.set(game, unpackJson(figures).then((data) => new Study(game, data)));
+  if (!loaded.has(game))
+    loaded.set(
+      game,
+      unpackJson(figures).then((data) => new Study(game, data)),
+    );
   return loaded.get(game);
 }
 

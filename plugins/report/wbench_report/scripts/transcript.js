@@ -16,7 +16,9 @@ export function matcher(query) {
 }
 
 export function marked(text, pattern) {
-  return pattern ? text.split(pattern).map((piece, index) => (index % 2 ? h("mark", {}, piece) : piece)) : text;
+  return pattern
+    ? text.split(pattern).map((piece, index) => (index % 2 ? h("mark", {}, piece) : piece))
+    : text;
 }
 
 export const textsOf = (entry) => [entry.title, ...entry.parts.map(([, text]) => text)];
@@ -51,29 +53,52 @@ function entryList(study, place, entries) {
   const pattern = place.q && matcher(place.q);
   const wanted = entries.map((entry) => !pattern || textsOf(entry).some((text) => pattern.test(text)));
   const target = place.entry ? Number(place.entry) : savedAt(entries, Number(place.at));
-  const items = entries.map((entry, index) => wanted[index] && entryItem(study, place, entry, index, pattern));
+  const items = entries.map(
+    (entry, index) => wanted[index] && entryItem(study, place, entry, index, pattern),
+  );
   if (items[target]) items[target].classList.add("target");
   const found = wanted.filter(Boolean).length;
   return [
-    pattern && note(`Found in ${found} of ${entries.length} entries. A time leads to its entry in the whole transcript.`),
+    pattern &&
+      note(
+        `Found in ${found} of ${entries.length} entries. A time leads to its entry in the whole transcript.`,
+      ),
     h("ol.transcript", {}, items),
   ];
 }
 
 function savedAt(entries, seconds) {
-  return entries.findLastIndex((entry) => entry.seconds === seconds && (entry.saved || entry.kind === "call"));
+  return entries.findLastIndex(
+    (entry) => entry.seconds === seconds && (entry.saved || entry.kind === "call"),
+  );
 }
 
 function entryItem(study, place, entry, index, pattern) {
   const time = link(address({ ...place, q: null, at: null, entry: index }), clock(entry.seconds));
-  const spent = entry.tokens ? h("small", {}, `${counted(entry.tokens, "token")} · ${entry.cost == null ? "cost unknown" : dollars(entry.cost)}`) : null;
+  const spent = entry.tokens
+    ? h(
+        "small",
+        {},
+        `${counted(entry.tokens, "token")} · ${entry.cost == null ? "cost unknown" : dollars(entry.cost)}`,
+      )
+    : null;
   const title = entry.title && h("code", {}, marked(entry.title, pattern));
   const saved = (entry.saved ?? []).map((file) =>
-    h("p.saved", {}, "Saved ", link(study.address("solutions", { agent: place.agent, solution: file }), file.split("/").at(-1))),
+    h(
+      "p.saved",
+      {},
+      "Saved ",
+      link(study.address("solutions", { agent: place.agent, solution: file }), file.split("/").at(-1)),
+    ),
   );
   const parts = entry.parts.map(([role, text]) => part(role, text, pattern));
   const header = h("header", {}, h("b", {}, HEADINGS[entry.kind] ?? entry.kind), title, spent);
-  const item = h("li", {}, h("time", {}, time), h("div", {}, header, parts, entry.images?.map(picture), saved));
+  const item = h(
+    "li",
+    {},
+    h("time", {}, time),
+    h("div", {}, header, parts, entry.images?.map(picture), saved),
+  );
   item.dataset.kind = entry.kind;
   return item;
 }

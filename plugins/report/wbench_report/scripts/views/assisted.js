@@ -8,32 +8,59 @@ import { numbers, table } from "report/tables.js";
 
 export function assisted(study, place) {
   const { name } = study.metric(place.metric);
-  const scores = (pair, side) => pair.puzzles.map((id) => study.agent(pair[side]).by_puzzle[name]?.[study.puzzle(id).index]);
+  const scores = (pair, side) =>
+    pair.puzzles.map((id) => study.agent(pair[side]).by_puzzle[name]?.[study.puzzle(id).index]);
   const measures = [
     { title: words(name), valuesOf: scores },
-    { title: "Minutes to the last gain", valuesOf: (pair, side) => pair.minutes[side].last_gain.by_puzzle },
-    { title: "Minutes played", valuesOf: (pair, side) => pair.minutes[side].played.by_puzzle },
+    { title: "Minutes to the last gain", valuesOf: (pair, side) => pair.last_gain[side].by_puzzle },
+    { title: "Minutes played", valuesOf: (pair, side) => pair.played[side].by_puzzle },
   ];
   return [
     controls(metricChoice(study, place)),
     table(
-      ["Agent", "Puzzles", "Standard", "Assisted", "Difference (95% interval)", measures[1].title, measures[2].title],
+      [
+        "Agent",
+        "Puzzles",
+        "Standard",
+        "Assisted",
+        "Difference (95% interval)",
+        measures[1].title,
+        measures[2].title,
+      ],
       "l",
       study.pairs.map((pair) => summary(study, pair, pair.differences[name])),
     ),
     legend(study.pairs.map((pair) => keyOf(study.agent(pair.standard).index, pair.standard))),
-    h("div.panels", {}, measures.map((measure) => h("section", {}, h("h3", {}, measure.title), panel(study, measure)))),
-    note("A point is a puzzle. Above the diagonal, the assisted run has the larger value."),
-    numbers(() => table(["Agent", "Puzzle", ...measures.map(({ title }) => title)], "ll", byPuzzle(study, measures))),
+    h(
+      "div.panels",
+      {},
+      measures.map((measure) => h("section", {}, h("h3", {}, measure.title), panel(study, measure))),
+    ),
+    note(
+      "A point is a puzzle. Above the diagonal, the assisted run has the larger value. The last gain is the latest solution on the frontier, so it covers the puzzles solved both ways.",
+    ),
+    numbers(() =>
+      table(["Agent", "Puzzle", ...measures.map(({ title }) => title)], "ll", byPuzzle(study, measures)),
+    ),
   ];
 }
 
 const change = (before, after) => `${number(before) || "–"} → ${number(after) || "–"}`;
 
 function summary(study, pair, difference) {
-  const side = (name) => difference && link(study.transcriptsOf(study.agent(pair[name])), fixed(difference[name]));
-  const minutes = ["last_gain", "played"].map((key) => change(pair.minutes.standard[key].mean, pair.minutes.assisted[key].mean));
-  return [pair.standard, pair.puzzles.length, side("standard"), side("assisted"), difference && withInterval(difference), ...minutes];
+  const side = (name) =>
+    difference && link(study.transcriptsOf(study.agent(pair[name])), fixed(difference[name]));
+  const minutes = ["last_gain", "played"].map((key) =>
+    change(pair[key].standard.mean, pair[key].assisted.mean),
+  );
+  return [
+    pair.standard,
+    pair.puzzles.length,
+    side("standard"),
+    side("assisted"),
+    difference && withInterval(difference),
+    ...minutes,
+  ];
 }
 
 function byPuzzle(study, measures) {
@@ -55,12 +82,29 @@ function panel(study, { title, valuesOf }) {
       x,
       y,
       marker: marker(study.agent(pair.standard).index, 9),
-      hovertext: pair.puzzles.map((id, row) => hover(pair.standard, puzzleTitle(study.puzzle(id)), change(x[row], y[row]))),
+      hovertext: pair.puzzles.map((id, row) =>
+        hover(pair.standard, puzzleTitle(study.puzzle(id)), change(x[row], y[row])),
+      ),
       customdata: pair.puzzles.map((id) => study.transcriptsOf(study.agent(pair.assisted), { puzzle: id })),
     };
   });
-  const top = 1.05 * traces.flatMap(({ x, y }) => [...x, ...y]).reduce((most, value) => Math.max(most, value ?? 0), 0) || 1;
-  const diagonal = { type: "line", x0: 0, y0: 0, x1: top, y1: top, layer: "below", line: { color: colour("faint"), width: 1, dash: "dot" } };
+  const top =
+    1.05 *
+      traces.flatMap(({ x, y }) => [...x, ...y]).reduce((most, value) => Math.max(most, value ?? 0), 0) || 1;
+  const diagonal = {
+    type: "line",
+    x0: 0,
+    y0: 0,
+    x1: top,
+    y1: top,
+    layer: "below",
+    line: { color: colour("faint"), width: 1, dash: "dot" },
+  };
   const side = (name) => ({ ...axis(name), range: [-0.03 * top, top] });
-  return chart(`${title}, standard against assisted`, traces, { xaxis: side("Standard"), yaxis: side("Assisted"), shapes: [diagonal] }, 320);
+  return chart(
+    `${title}, standard against assisted`,
+    traces,
+    { xaxis: side("Standard"), yaxis: side("Assisted"), shapes: [diagonal] },
+    320,
+  );
 }

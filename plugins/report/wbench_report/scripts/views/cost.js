@@ -1,15 +1,15 @@
 // Score against cost, tokens and game calls.
 
-import { axis, chart, hover, keyOf, legend, look, marker, whiskers } from "report/chart.js";
+import { axis, axisFromZero, chart, hover, keyOf, legend, look, marker, whiskers } from "report/chart.js";
 import { controls, metricChoice } from "report/controls.js";
 import { empty, h, link, note } from "report/dom.js";
 import { dollars, number, withInterval, words } from "report/format.js";
 import { table } from "report/tables.js";
 
 const MEASURES = [
-  { key: "cost", title: "US dollars an episode", show: dollars },
-  { key: "tokens", title: "Tokens an episode", show: (value) => number(value, 0) },
-  { key: "calls", title: "Game calls an episode", show: number },
+  { key: "cost", title: "US dollars per episode", show: dollars },
+  { key: "tokens", title: "Tokens per episode", show: (value) => number(value, 0) },
+  { key: "calls", title: "Game calls per episode", show: number },
 ];
 
 export function cost(study, place) {
@@ -46,9 +46,15 @@ function panel(study, allRuns, metric, { key, title, show }) {
       customdata: [study.transcriptsOf(run)],
     };
   });
+  // The panels share one scale, whichever runs each leaves out.
+  const ends = allRuns.flatMap(({ estimates }) => Object.values(estimates[metric.name]));
+  const range = [Math.min(0, ...ends), 1.05 * Math.max(...ends) || 1];
   const layout = {
-    xaxis: { rangemode: "tozero", ...axis(title, runs.map((run) => run.spent[key])) },
-    yaxis: { rangemode: "tozero", ...axis(words(metric.name)) },
+    xaxis: axisFromZero(
+      title,
+      runs.map((run) => run.spent[key]),
+    ),
+    yaxis: { range, ...axis(words(metric.name)) },
   };
   return chart(`${words(metric.name)} against ${title}`, traces, layout);
 }

@@ -3,7 +3,7 @@
 import { axis, chart, hover, keyOf, legend, marker } from "report/chart.js";
 import { choice, controls, metricChoice, objectiveChoice } from "report/controls.js";
 import { h, link, note } from "report/dom.js";
-import { counted, number, puzzleTitle, score, withInterval, words } from "report/format.js";
+import { number, puzzleTitle, score, withInterval, words } from "report/format.js";
 import { heatTable, maybeLink, numbers, table } from "report/tables.js";
 
 const ALWAYS_SHOWN = ["solved", "new_frontier_points"];
@@ -12,12 +12,29 @@ export function groups(study, place) {
   const names = [...new Set(study.slices.map((slice) => slice.group))];
   const group = names.includes(place.group) ? place.group : names[0];
   const slices = study.slices.filter((slice) => slice.group === group);
-  const chosen = [...ALWAYS_SHOWN.map((name) => study.metric(name)), study.metric(place.metric)];
-  const metrics = [...new Set(place.metric ? [chosen.at(-1), ...chosen] : chosen)];
+  const usual = study.metrics.filter((metric) => ALWAYS_SHOWN.includes(metric.name));
+  const metrics = [...new Set([study.metric(place.metric), ...usual])];
+  const style = `--least: ${10 + 3.3 * slices.length}rem`;
   return [
     group && [
-      controls(choice(place, "group", "Split by", names.map((name) => [name, words(name)]), group), metricChoice(study, place)),
-      h("div.panels.wide", {}, metrics.map((metric) => byGroup(study, slices, metric))),
+      controls(
+        choice(
+          place,
+          "group",
+          "Split by",
+          names.map((name) => [name, words(name)]),
+          group,
+        ),
+        metricChoice(study, place),
+      ),
+      h(
+        "div.panels",
+        { style },
+        metrics.map((metric) => byGroup(study, slices, metric)),
+      ),
+      note(
+        "A column's number of puzzles is in brackets. A run that played only some of them is scored on those.",
+      ),
     ],
     study.puzzles.some((puzzle) => puzzle.records) && recordMap(study, place, group, slices),
   ];
@@ -34,7 +51,7 @@ function byGroup(study, slices, metric) {
       return { value: estimate.mean, content, title: withInterval(estimate) };
     }),
   }));
-  const titles = slices.map((slice) => [words(slice.value), h("small", {}, counted(slice.puzzles, "puzzle"))]);
+  const titles = slices.map((slice) => [words(slice.value), h("small", {}, `(${slice.puzzles})`)]);
   const heading = h("h3", {}, `${words(metric.name)} by ${slices[0].group}`);
   return h("section", {}, heading, heatTable("Agent", titles, rows, metric.total ? 0 : metric.bounds?.[1]));
 }
@@ -44,7 +61,9 @@ function recordMap(study, place, group, slices) {
   const mapped = study.puzzles.filter((puzzle) => puzzle.records);
   const labelOf = (puzzle) => puzzle.groups[group] ?? "other";
   const used = new Set(mapped.map(labelOf));
-  const labels = [...new Set([...slices.map((slice) => slice.value), "other"])].filter((label) => used.has(label));
+  const labels = [...new Set([...slices.map((slice) => slice.value), "other"])].filter((label) =>
+    used.has(label),
+  );
   const addressOf = (puzzle) => study.address("pareto", { puzzle: puzzle.id });
   const traces = labels.map((label, index) => {
     const puzzles = mapped.filter((puzzle) => labelOf(puzzle) === label);
@@ -57,13 +76,26 @@ function recordMap(study, place, group, slices) {
       customdata: puzzles.map(addressOf),
     };
   });
-  const recordAxis = (index) => axis(`Record in ${study.objectives[index].name}`, mapped.map((puzzle) => puzzle.records[index]));
-  const rows = () => mapped.map((puzzle) => [link(addressOf(puzzle), puzzleTitle(puzzle)), ...puzzle.records.map((value) => number(value))]);
+  const recordAxis = (index) =>
+    axis(
+      `Record in ${study.objectives[index].name}`,
+      mapped.map((puzzle) => puzzle.records[index]),
+    );
+  const rows = () =>
+    mapped.map((puzzle) => [
+      link(addressOf(puzzle), puzzleTitle(puzzle)),
+      ...puzzle.records.map((value) => number(value)),
+    ]);
   return [
     h("h3", {}, "The puzzles by their community records"),
     controls(objectiveChoice(study, place, "x", "Across", x), objectiveChoice(study, place, "y", "Up", y)),
     group && legend(labels.map((label, index) => keyOf(index, words(label)))),
-    chart("Each puzzle at its community records", traces, { xaxis: recordAxis(x), yaxis: recordAxis(y) }, 440),
+    chart(
+      "Each puzzle at its community records",
+      traces,
+      { xaxis: recordAxis(x), yaxis: recordAxis(y) },
+      440,
+    ),
     note("A point is a puzzle, and leads to its frontier. Its records may come from different solutions."),
     numbers(() => table(["Puzzle", ...study.objectives.map(({ name }) => words(name))], "l", rows())),
   ];

@@ -38,7 +38,9 @@ function sort(table, place) {
   const valueOf = (row, column = sorted.cellIndex) => parseFloat(row.cells[column].dataset.value);
   const sign = order === "ascending" ? 1 : -1;
   const compare = (a, b) =>
-    isNaN(valueOf(a)) - isNaN(valueOf(b)) || sign * (valueOf(a) - valueOf(b)) || valueOf(a, 0) - valueOf(b, 0);
+    isNaN(valueOf(a)) - isNaN(valueOf(b)) ||
+    sign * (valueOf(a) - valueOf(b)) ||
+    valueOf(a, 0) - valueOf(b, 0);
   body.append(...[...body.rows].sort(compare));
 
   const barred = sorted.matches(".estimate") ? sorted : table.querySelector("th.estimate");

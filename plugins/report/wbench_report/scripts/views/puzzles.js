@@ -40,7 +40,8 @@ function spread(study, metric) {
     const x = scored.map((puzzle) => values[puzzle.index]);
     const color = agent.is_run ? look(agent.index).color : colour("faint");
     const box = { type: "box", orientation: "h", x, y: x.map(() => row), width: 0.7, boxpoints: false };
-    const addressOf = ({ id }) => study.transcriptsOf(agent, { puzzle: id }) ?? study.address("pareto", { puzzle: id });
+    const addressOf = ({ id }) =>
+      study.transcriptsOf(agent, { puzzle: id }) ?? study.address("pareto", { puzzle: id });
     return [
       { ...box, line: { color, width: 1.2 }, fillcolor: "rgba(0,0,0,0)", whiskerwidth: 0, hoverinfo: "skip" },
       {
@@ -55,5 +56,5 @@ function spread(study, metric) {
     ];
   });
   const layout = { xaxis: axis(words(metric.name)), yaxis: rowAxis(agents.map((agent) => agent.name)) };
-  return chart(`${words(metric.name)} of each agent on each puzzle`, traces, layout, 90 + 30 * agents.length);
+  return chart(`${words(metric.name)} of each agent on each puzzle`, traces, layout, 90 + 26 * agents.length);
 }

@@ -1,6 +1,6 @@
 // The best result so far against the clock: on one puzzle, and over all of them.
 
-import { axis, chart, colour, hover, keyOf, legend, line, marker } from "report/chart.js";
+import { axis, axisFromZero, chart, colour, hover, keyOf, legend, line, marker } from "report/chart.js";
 import { controls, metricChoice, objectiveChoice, puzzleChoice } from "report/controls.js";
 import { empty, h, link, note } from "report/dom.js";
 import { clock, fixed, number, puzzleTitle, words } from "report/format.js";
@@ -10,7 +10,10 @@ export function search(study, place) {
   const puzzle = study.featured(place.puzzle);
   const objective = study.objective(place.objective);
   return [
-    controls(puzzleChoice(study, place, puzzle), objectiveChoice(study, place, "objective", "Objective", objective)),
+    controls(
+      puzzleChoice(study, place, puzzle),
+      objectiveChoice(study, place, "objective", "Objective", objective),
+    ),
     onePuzzle(study, puzzle, objective),
     h("h3", {}, "Over all puzzles"),
     controls(metricChoice(study, place)),
@@ -20,41 +23,81 @@ export function search(study, place) {
 
 function timeUnit(longest) {
   const [title, seconds] = longest > 180 ? ["Minutes", 60] : ["Seconds", 1];
-  return { axis: { ...axis(`${title} on the episode's clock`), rangemode: "tozero" }, of: (time) => time / seconds };
+  return {
+    axis: axisFromZero(`${title} on the episode's clock`),
+    of: (time) => time / seconds,
+  };
 }
 
 const latest = (times) => times.reduce((most, time) => Math.max(most, time), 0);
 
 function onePuzzle(study, puzzle, objective) {
-  const episodes = study.episodes.filter((episode) => episode.puzzle === puzzle.id && episode.gains[objective].length);
+  const episodes = study.episodes.filter(
+    (episode) => episode.puzzle === puzzle.id && episode.gains[objective].length,
+  );
   if (!episodes.length) return empty("No run has solved this puzzle.");
   const name = words(study.objectives[objective].name);
   const record = puzzle.records?.[objective];
   const end = latest(episodes.map((episode) => episode.seconds));
   const unit = timeUnit(end);
-  const addressOf = (episode, seconds) => study.transcriptOf({ agent: episode.agent, episode: episode.id, seconds });
+  const addressOf = (episode, seconds) =>
+    study.transcriptOf({ agent: episode.agent, episode: episode.id, seconds });
   const traces = episodes.flatMap((episode) => {
     const gains = episode.gains[objective];
     const { index } = study.agent(episode.agent);
     const [x, y] = [gains.map(([seconds]) => unit.of(seconds)), gains.map(([, value]) => value)];
-    const hovertext = gains.map(([seconds, value]) => hover(episode.agent, `${number(value, 2)} at ${clock(seconds)}`));
+    const hovertext = gains.map(([seconds, value]) =>
+      hover(episode.agent, `${number(value, 2)} at ${clock(seconds)}`),
+    );
     return [
-      { mode: "lines", x: [...x, unit.of(episode.seconds)], y: [...y, y.at(-1)], line: line(index), hoverinfo: "skip" },
-      { mode: "markers", x, y, marker: marker(index, 9), hovertext, customdata: gains.map(([seconds]) => addressOf(episode, seconds)) },
+      {
+        mode: "lines",
+        x: [...x, unit.of(episode.seconds)],
+        y: [...y, y.at(-1)],
+        line: line(index),
+        hoverinfo: "skip",
+      },
+      {
+        mode: "markers",
+        x,
+        y,
+        marker: marker(index, 9),
+        hovertext,
+        customdata: gains.map(([seconds]) => addressOf(episode, seconds)),
+      },
     ];
   });
   if (record != null) {
     const style = { color: colour("ink"), width: 1 };
-    traces.unshift({ mode: "lines", x: [0, unit.of(end)], y: [record, record], line: style, hoverinfo: "skip" });
+    traces.unshift({
+      mode: "lines",
+      x: [0, unit.of(end)],
+      y: [record, record],
+      line: style,
+      hoverinfo: "skip",
+    });
   }
   const runs = study.runs.filter((run) => episodes.some((episode) => episode.agent === run.name));
   const rows = () =>
     episodes.flatMap((episode) =>
-      episode.gains[objective].map(([seconds, value]) => [episode.agent, link(addressOf(episode, seconds), clock(seconds)), number(value, 2)]),
+      episode.gains[objective].map(([seconds, value]) => [
+        episode.agent,
+        link(addressOf(episode, seconds), clock(seconds)),
+        number(value, 2),
+      ]),
     );
-  const layout = { xaxis: unit.axis, yaxis: axis(`${name}, best so far`, traces.flatMap((trace) => trace.y)) };
+  const layout = {
+    xaxis: unit.axis,
+    yaxis: axis(
+      `${name}, best so far`,
+      traces.flatMap((trace) => trace.y),
+    ),
+  };
   return [
-    legend([...runs.map((run) => keyOf(run.index, run.name)), record != null && ["―", colour("ink"), `The record, ${number(record)}`]]),
+    legend([
+      ...runs.map((run) => keyOf(run.index, run.name)),
+      record != null && ["―", colour("ink"), `The record, ${number(record)}`],
+    ]),
     chart(`${name} over time on ${puzzleTitle(puzzle)}`, traces, layout),
     numbers(() => table(["Agent", "Time", name], "l", rows())),
   ];
@@ -63,7 +106,10 @@ function onePuzzle(study, puzzle, objective) {
 function allPuzzles(study, metric) {
   const runs = study.runs.filter((run) => run.timeline.means[metric]);
   const unit = timeUnit(latest(runs.map((run) => run.timeline.seconds.at(-1))));
-  const stops = (run) => run.timeline.seconds.map((seconds, step) => [seconds, run.timeline.means[metric][step]]).filter(([, mean]) => mean != null);
+  const stops = (run) =>
+    run.timeline.seconds
+      .map((seconds, step) => [seconds, run.timeline.means[metric][step]])
+      .filter(([, mean]) => mean != null);
   const traces = runs.map((run) => ({
     mode: "lines+markers",
     x: stops(run).map(([seconds]) => unit.of(seconds)),
@@ -73,10 +119,14 @@ function allPuzzles(study, metric) {
     hovertext: stops(run).map(([seconds, mean]) => hover(run.name, `${fixed(mean)} at ${clock(seconds)}`)),
     customdata: stops(run).map(() => study.transcriptsOf(run)),
   }));
-  const rows = () => runs.flatMap((run) => stops(run).map(([seconds, mean]) => [run.name, clock(seconds), fixed(mean)]));
+  const rows = () =>
+    runs.flatMap((run) => stops(run).map(([seconds, mean]) => [run.name, clock(seconds), fixed(mean)]));
   return [
     legend(runs.map((run) => keyOf(run.index, run.name))),
-    chart(`${words(metric)} over time`, traces, { xaxis: unit.axis, yaxis: { ...axis(words(metric)), rangemode: "tozero" } }),
+    chart(`${words(metric)} over time`, traces, {
+      xaxis: unit.axis,
+      yaxis: axisFromZero(words(metric)),
+    }),
     note("The score of each run, had all its episodes been stopped at that time."),
     numbers(() => table(["Agent", "Time", words(metric)], "l", rows())),
   ];

@@ -9,34 +9,80 @@ import { solutionPanel } from "report/solution.js";
 
 const PAGE_SIZE = 12;
 
-const outcomeOf = (point) => (point.novelty ? "new point" : point.standing === "void" ? "void" : point.status);
+const outcomeOf = (point) =>
+  point.novelty ? "new point" : point.standing === "void" ? "void" : point.status;
 
 export function solutions(study, place) {
   const all = study.points.filter((point) => point.file);
   const chosen = all.find((point) => point.agent === place.agent && point.file === place.solution);
   if (chosen) return [solutionPanel(study, chosen)];
   const wanted = (name, value) => !place[name] || place[name] === value;
-  const found = all.filter((point) => wanted("agent", point.agent) && wanted("puzzle", point.puzzle) && wanted("outcome", outcomeOf(point)));
-  const [points, pager] = paged(place, found, PAGE_SIZE);
+  const found = all.filter(
+    (point) =>
+      wanted("agent", point.agent) && wanted("puzzle", point.puzzle) && wanted("outcome", outcomeOf(point)),
+  );
+  const [points, pager] = paged(place, varied(found), PAGE_SIZE);
   return [
     controls(
-      filter(place, "agent", "Agent", study.runs.map((run) => run.name)),
-      filter(place, "puzzle", "Puzzle", study.puzzles.map((puzzle) => puzzle.id), (id) => puzzleTitle(study.puzzle(id))),
+      filter(
+        place,
+        "agent",
+        "Agent",
+        study.runs.map((run) => run.name),
+      ),
+      filter(
+        place,
+        "puzzle",
+        "Puzzle",
+        study.puzzles.map((puzzle) => puzzle.id),
+        (id) => puzzleTitle(study.puzzle(id)),
+      ),
       filter(place, "outcome", "Outcome", all.map(outcomeOf), words),
     ),
-    points.length ? h("ul.gallery", {}, points.map((point) => card(study, point))) : empty("There are no such solutions."),
+    points.length
+      ? h(
+          "ul.gallery",
+          {},
+          points.map((point) => card(study, point)),
+        )
+      : empty("There are no such solutions."),
     pager,
   ];
+}
+
+/** New points first, then a solution of each puzzle in turn. */
+function varied(points) {
+  const seen = new Map();
+  const ranked = points.map((point) => {
+    seen.set(point.puzzle, (seen.get(point.puzzle) ?? 0) + 1);
+    return { point, turn: point.novelty ? 0 : seen.get(point.puzzle) };
+  });
+  return ranked.sort((a, b) => a.turn - b.turn).map(({ point }) => point);
 }
 
 function card(study, point) {
   const preview = later(async () => {
     const { images, text } = await unpackJson(point.solution);
-    return images.length ? h("img", { src: imageSource(images[0]), alt: "" }) : h("pre", {}, text.slice(0, 600));
+    return images.length
+      ? h("img", { src: imageSource(images[0]), alt: "" })
+      : h("pre", {}, text.slice(0, 600));
   });
   preview.classList.add("preview");
   const puzzle = study.puzzle(point.puzzle);
-  const outcome = point.counts ? [score(point.score), point.novelty && h("span.new", {}, "new")] : words(outcomeOf(point));
+  const outcome = point.counts
+    ? [score(point.score), point.novelty && h("span.new", {}, "new")]
+    : words(outcomeOf(point));
   const href = address({ game: study.game, view: "solutions", agent: point.agent, solution: point.file });
-  return h("li", {}, h("a", { href }, preview, h("b", {}, puzzle.name || puzzle.id), h("span", {}, outcome), h("small", {}, point.agent)));
+  return h(
+    "li",
+    {},
+    h(
+      "a",
+      { href },
+      preview,
+      h("b", {}, puzzle.name || puzzle.id),
+      h("span", {}, outcome),
+      h("small", {}, point.agent),
+    ),
+  );
 }

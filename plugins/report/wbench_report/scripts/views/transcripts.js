@@ -19,25 +19,58 @@ export function transcripts(study, place) {
       wanted("episode", episode.id) &&
       (!slice || study.puzzle(episode.puzzle).groups[slice.group] === slice.value),
   );
-  if (found.length === 1 && place.agent && (place.episode || place.puzzle)) return transcript(study, place, found[0]);
+  if (found.length === 1 && place.agent && (place.episode || place.puzzle))
+    return transcript(study, place, found[0]);
   const isSearchable = study.episodes.some((episode) => episode.transcript);
   const sliceLabel = (key) => words(key.replace(":", ": "));
   const list = { ...place, episode: null };
   return [
     controls(
-      filter(list, "agent", "Agent", study.runs.map((run) => run.name)),
-      filter(list, "puzzle", "Puzzle", study.puzzles.map((puzzle) => puzzle.id), (id) => puzzleTitle(study.puzzle(id))),
-      study.slices.length > 0 && filter(list, "slice", "Label", study.slices.map((each) => each.key), sliceLabel),
-      filter(list, "ending", "Ending", study.episodes.map((episode) => episode.ending), words),
+      filter(
+        list,
+        "agent",
+        "Agent",
+        study.runs.map((run) => run.name),
+      ),
+      filter(
+        list,
+        "puzzle",
+        "Puzzle",
+        study.puzzles.map((puzzle) => puzzle.id),
+        (id) => puzzleTitle(study.puzzle(id)),
+      ),
+      study.slices.length > 0 &&
+        filter(
+          list,
+          "slice",
+          "Label",
+          study.slices.map((each) => each.key),
+          sliceLabel,
+        ),
+      filter(
+        list,
+        "ending",
+        "Ending",
+        study.episodes.map((episode) => episode.ending),
+        words,
+      ),
       isSearchable && searchBox(list, "Search the transcripts"),
     ),
-    !found.length ? empty("There are no such episodes.") : place.q && isSearchable ? matches(study, place.q, found) : episodeTable(study, place, found),
+    !found.length
+      ? empty("There are no such episodes.")
+      : place.q && isSearchable
+        ? matches(study, place.q, found)
+        : episodeTable(study, place, found),
   ];
 }
 
 function episodeLink(study, episode, choices = {}) {
   const href = study.address("transcripts", { agent: episode.agent, episode: episode.id, ...choices });
-  return link(href, puzzleTitle(study.puzzle(episode.puzzle)), episode.repeat > 0 && `, repeat ${episode.repeat}`);
+  return link(
+    href,
+    puzzleTitle(study.puzzle(episode.puzzle)),
+    episode.repeat > 0 && `, repeat ${episode.repeat}`,
+  );
 }
 
 function episodeTable(study, place, found) {
@@ -54,7 +87,14 @@ function episodeTable(study, place, found) {
     episode.tokens ? number(episode.tokens) : "",
     episode.tokens ? dollars(episode.cost) : "",
   ]);
-  return [table(["Episode", "Agent", "Ending", words(main), "Time", "Turns", "Calls", "Tokens", "Cost"], "lll", rows), pager];
+  return [
+    table(
+      ["Episode", "Agent", "Ending", words(main), "Time", "Turns", "Calls", "Tokens", "Cost"],
+      "lll",
+      rows,
+    ),
+    pager,
+  ];
 }
 
 /** Unpacks one transcript at a time, and stops when the reader moves on. */
@@ -70,7 +110,11 @@ function matches(study, query, episodes) {
       const texts = entries.flatMap(textsOf).filter((text) => pattern.test(text));
       if (texts.length) {
         const start = Math.max(0, texts[0].search(pattern) - CONTEXT_LENGTH);
-        const excerpt = h("p", {}, marked(texts[0].slice(start, start + query.length + 2 * CONTEXT_LENGTH), pattern));
+        const excerpt = h(
+          "p",
+          {},
+          marked(texts[0].slice(start, start + query.length + 2 * CONTEXT_LENGTH), pattern),
+        );
         const about = h("small", {}, ` ${episode.agent} · ${counted(texts.length, "passage")}`);
         list.append(h("li", {}, episodeLink(study, episode, { q: query }), about, excerpt));
       }

@@ -1,0 +1,102 @@
+// One puzzle's points in the space of its objectives, two objectives to a chart.
+
+import { axis, chart, colour, hover, keyOf, legend, marker, rowAxis } from "report/chart.js";
+import { h, note } from "report/dom.js";
+import { puzzleTitle, score, words } from "report/format.js";
+import { verdictOf } from "report/solution.js";
+
+export const communityPoints = (puzzle) =>
+  puzzle.reference.map((values) => ({ agent: "Community", score: values }));
+
+export function frontiers(study, puzzle, points, chosen, addressOf) {
+  const layers = layersOf(study, puzzle, points, chosen).filter((layer) => layer.points.length);
+  const others = study.objectives
+    .map((_, index) => index)
+    .slice(1)
+    .reverse();
+  const panels = (others.length ? others : [null]).map((y) => panel(study, puzzle, layers, y, addressOf));
+  return [
+    legend(layers.map((layer) => layer.key)),
+    h("div.panels", {}, panels),
+    others.length > 1 &&
+      note(
+        "Each chart shows two of the objectives, so a point that looks beaten in one may lead in the other.",
+      ),
+  ];
+}
+
+/** From the back to the front. */
+function layersOf(study, puzzle, points, chosen) {
+  const ring = (label, glyph, symbol, size, color) => ({
+    key: [glyph, color, label],
+    marker: { symbol, size, color, line: { color, width: 1.3 } },
+  });
+  const published = {
+    key: ["•", colour("faint"), "Published models"],
+    marker: { size: 5, color: colour("faint") },
+  };
+  const where = (test) => ({ points: points.filter(test) });
+  return [
+    { ...published, ...where((point) => !point.file) },
+    { ...ring("Community frontier", "○", "circle-open", 12, colour("ink")), points: communityPoints(puzzle) },
+    { ...ring("New point", "☆", "star-open", 15, colour("novel")), ...where((point) => point.novelty) },
+    {
+      ...ring("Fails some checks", "◇", "diamond-open", 14, colour("muted")),
+      ...where((point) => point.standing === "tainted"),
+    },
+    { ...ring("Chosen", "□", "square-open", 22, colour("ink")), points: chosen?.counts ? [chosen] : [] },
+    ...study.runs.map((run) => ({
+      key: keyOf(run.index, run.name),
+      marker: marker(run.index, 9),
+      ...where((point) => point.agent === run.name),
+    })),
+  ];
+}
+
+/** The first objective against objective `y`. If there is no other, each agent gets a row. */
+function panel(study, puzzle, layers, y, addressOf) {
+  const everything = layers.flatMap((layer) => layer.points);
+  const names = [...new Set(everything.map((point) => point.agent))];
+  const axisOf = (index) => {
+    const { name, higher_is_better } = study.objectives[index];
+    return axis(
+      words(name) + (higher_is_better ? ", higher is better" : ""),
+      everything.map((point) => point.score[index]),
+    );
+  };
+  const traces = layers.map((layer) => ({
+    mode: "markers",
+    marker: layer.marker,
+    x: layer.points.map((point) => point.score[0]),
+    y: layer.points.map((point) => (y ? point.score[y] : names.indexOf(point.agent))),
+    hovertext: layer.points.map((point) =>
+      hover(point.agent, score(point.score), point.file && verdictOf(point), point.novelty && "A new point"),
+    ),
+    customdata: layer.points.map(addressOf),
+  }));
+  const layout = { xaxis: axisOf(0), yaxis: y ? axisOf(y) : rowAxis(names) };
+  const height = y ? 380 : 90 + 30 * names.length;
+  return chart(
+    `The frontiers of ${puzzleTitle(puzzle)}`,
+    [y && staircase(study, puzzle, y), ...traces],
+    layout,
+    height,
+  );
+}
+
+/** The edge of the community's points as this chart sees them. */
+function staircase(study, puzzle, y) {
+  const cost = (values, index) => (study.objectives[index].higher_is_better ? -values[index] : values[index]);
+  const steps = [];
+  for (const values of [...puzzle.reference].sort((a, b) => cost(a, 0) - cost(b, 0))) {
+    if (!steps.length || cost(values, y) < cost(steps.at(-1), y)) steps.push(values);
+  }
+  const line = { shape: "hv", width: 1, color: colour("muted") };
+  return {
+    mode: "lines",
+    x: steps.map((step) => step[0]),
+    y: steps.map((step) => step[y]),
+    line,
+    hoverinfo: "skip",
+  };
+}

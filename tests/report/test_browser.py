@@ -1,0 +1,189 @@
+import shutil
+from urllib.parse import urlencode
+
+import pytest
+
+import wbench
+from tests.report import drawn
+from tests.report.drawn import MARKUP
+from tests.report.reader import Reader
+from wbench_report import export_points, write_report
+
+CHARTED = ["cost", "puzzles", "groups", "assisted", "pareto", "search", "play"]
+
+
+@pytest.fixture(scope="module")
+def sweep(browser, tmp_path_factory):
+    """Three runs, and a reader of their report. Tests share its tab, since plotly takes seconds to load."""
+    folder = tmp_path_factory.mktemp("sweep")
+    wbench.registry().register(drawn.Hooks, "drawn")
+    try:
+        runs = [
+            drawn.play(folder / "a", title="keen", parts=(1, 3, 2)),
+            drawn.play(folder / "b", title="slow", parts=(1,), cost=0.01),
+            drawn.play(folder / "c", {"assisted": True}, title="slow", parts=(1, 3), cost=None),
+        ]
+        export_points(runs, folder / "points.csv")
+        means = [run.table.estimates()["record_proximity"].mean for run in runs]
+        return Reader(browser.new_page(), write_report(runs, folder / "report.html")), means
+    finally:
+        wbench.registry().unregister("drawn")
+
+
+@pytest.fixture
+def reader(sweep):
+    reader, _ = sweep
+    reader.page.set_viewport_size({"width": 1280, "height": 720})
+    yield reader.open("")
+    trouble, reader.trouble[:] = list(reader.trouble), []
+    assert trouble == []
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(360, "dark"), (1280, "light")])
+def test_every_view_opens(reader, width, scheme):
+    reader.page.set_viewport_size({"width": width, "height": 720})
+    reader.page.emulate_media(color_scheme=scheme)
+    charts = {view: reader.find(".chart .main-svg .trace").count() for view in reader.tour()}
+    assert list(charts) == ["leaderboard", *CHARTED, "solutions", "transcripts", "methods"]
+    assert [view for view, count in charts.items() if count] == CHARTED
+
+
+def test_the_leaderboard_sorts_and_filters_by_keyboard_and_keeps_it_in_the_address(read, reader):
+    names = "tbody .name"
+    assert [name.split()[0] for name in reader.texts(names)] == ["keen", "slow", "Elder", "slow", "All"]
+    reader.find("[data-sort=usd] button").focus()
+    reader.page.keyboard.press("Enter")
+    assert [name.split()[0] for name in reader.settle().texts(names)][:2] == ["slow", "keen"]
+    reader.choose("slice", "difficulty:hard")
+    assert reader.texts("tr.published .barred b") == ["0.0"]
+    assert not reader.find("[data-sort=outright_records]").count()
+    assert reader.click("[name=all]").find("[data-sort=outright_records]").count() == 1
+    shared = read(reader.path, reader.page.url.partition("#")[2])
+    assert shared.texts("tbody tr") == reader.texts("tbody tr")
+
+
+def test_a_point_leads_to_its_solution_its_trace_and_its_file(reader):
+    reader.open("view=pareto&agent=keen").choose("puzzle", "p.2")
+    assert reader.texts(".legend li") == ["○ Community frontier", "☆ New point", "● keen"]
+    reader.click_last_point()
+    assert reader.texts(".novelty") == ["A new point. Fills the gap between 1/24 and 3/8."]
+    assert (
+        reader.find(".picture img").evaluate("image => image.decode().then(() => image.naturalWidth)") == 200
+    )
+    assert reader.download("text=Download") == ("p.2.2-12.txt", b"SUM 24 = 12 + 12\n")
+    reader.click("text=Watch it run").click("button:text-is('Step')")
+    assert reader.texts(".player figcaption") == ["Frame 2 of 3. Total 12"]
+    reader.click("button:text-is('Back')").click("button:text-is('Play')")
+    reader.find("text=Frame 3 of 3. Total 24").wait_for()
+    reader.click("a:text-is('Transcript')")
+    assert "Saved p.2.2-12.txt" in reader.texts(".target")[0]
+
+
+def test_charts_hold_the_cores_numbers_and_lead_to_transcripts(reader, sweep):
+    reader.open("view=cost")
+    _, means = sweep
+    assert [(t["x"], t["y"]) for t in reader.traces()] == [([1.0], [means[0]]), ([0.02], [means[1]])]
+    assert reader.click_last_point().texts("tbody td:nth-child(2)") == ["slow"] * 4
+
+    record, steps, *_ = reader.open("view=search&puzzle=p.1&objective=largest").traces()
+    assert (record["y"], steps["x"], steps["y"]) == ([4, 4], [12, 18, 24], [12, 4, 4])
+    reader.open("view=puzzles").choose("metric", "new_frontier_points")
+    assert reader.texts(".by-puzzle tbody tr")[0] == "p.1 Sum 1 · difficulty easy 1 0 0 0"
+    assert reader.click(".by-puzzle td a").texts("h3") == ["keen on Sum 1 (p.1)"]
+
+
+def test_transcripts_are_searched_and_entries_have_addresses(reader):
+    reader.open("view=transcripts").search("ponder 36.")
+    assert reader.texts("[role=status]") == ["Found in 3 of 12 episodes."]
+    reader.click(".matches a")
+    assert reader.texts("mark") == ["Ponder 36."] * 4
+    reader.click("time a")
+    assert reader.texts(".target header") == ["MODEL 1,000 tokens · $0.25"]
+    assert reader.find(".transcript img").get_attribute("alt") == "A pixel"
+    assert reader.open("view=transcripts").search("(").texts("[role=status]") == [
+        "Found in 0 of 12 episodes."
+    ]
+
+
+def test_the_page_hands_out_the_exports(reader):
+    points = reader.path.with_name("points.csv").read_bytes()
+    assert reader.open("view=methods").download("text=Pareto points") == ("sums-points.csv", points)
+
+
+def test_markup_from_models_and_puzzles_stays_text(read, play, tmp_path):
+    suite = tmp_path / "suite.txt"
+    suite.write_text("</script><b>x 12\n__proto__ 24\n")
+    talker = {"title": MARKUP, "says": MARKUP + "\ud800"}
+    runs = [play({"text": MARKUP, "assisted": assisted}, **talker) for assisted in (False, True)]
+    runs.append(play(settings={"suite": suite}))
+    reader = read(write_report(runs, tmp_path / "report.html", title=MARKUP))
+    for view in reader.tour():
+        assert "<script>window.ran=1</script>" in reader.view.inner_text(), view
+        assert reader.page.locator("main :is(script, img[src=x]), .chart tspan[style*=bold]").count() == 0
+    reader.open(urlencode({"view": "transcripts", "agent": MARKUP, "puzzle": "p.1"}))
+    assert reader.texts("[data-kind=turn] pre.text")[0].startswith(MARKUP)
+    assert reader.open("view=pareto&puzzle=__proto__").click("a:has-text('.txt')").texts(".solution h3") == [
+        "talker on __proto__"
+    ]
+    assert reader.page.locator("h1").inner_text() == MARKUP
+    assert reader.page.evaluate("window.ran") is None
+
+
+def test_runs_that_are_empty_in_progress_or_all_errors(read, play, tmp_path):
+    empty, going, broken = play(title="empty"), play(title="going"), play(title="broken", extra=(666,))
+    for run in (empty, going):
+        (run.path / "results.jsonl").write_text("")
+    for log in (empty.path / "episodes").iterdir():
+        log.unlink()
+    log = going.path / "episodes" / "p.1.0.jsonl"
+    log.write_bytes(log.read_bytes()[:-20])
+
+    reader = read(write_report(wbench.load_runs(empty.path), tmp_path / "empty.html"))
+    assert "Unfinished episodes: 4 of 4." in reader.texts(".notice")[0]
+    assert len(list(reader.tour())) == 10
+    assert reader.open("view=transcripts").click("tbody a").texts(".empty") == ["This episode has not begun."]
+
+    reader = read(write_report(wbench.load_runs(going.path, broken.path), tmp_path / "mixed.html"))
+    assert "Episodes with an error: 4 of 8." in reader.texts(".notice")[0]
+    assert len(list(reader.tour())) == 10
+    assert "Traceback" in reader.click(".plain a").texts("pre.error")[0]
+    assert len(reader.open("view=transcripts&agent=going&puzzle=p.1").texts("[data-kind=turn]")) == 3
+
+
+def test_a_split_report_finds_its_folder_or_says_that_it_is_missing(read, play, tmp_path):
+    page = write_report([play(title="keen", parts=(1, 3, 2))], tmp_path / "my report #1.html", split=True)
+    reader = read(page, "view=transcripts&agent=keen&puzzle=p.1")
+    assert len(reader.texts("[data-kind=turn]")) == 4
+    shutil.rmtree(tmp_path / "my report #1_files")
+    reader.open("view=transcripts&agent=keen&puzzle=p.2")
+    assert reader.texts(".failure") == [
+        "This is in the folder my report #1_files, which must be beside the page."
+    ]
+    assert reader.trouble.pop().endswith("ERR_FILE_NOT_FOUND")
+
+
+def test_without_scripts_the_tables_still_show(read, reader):
+    page = read(reader.path, None, java_script_enabled=False).page
+    assert page.locator("h2:visible").all_inner_texts() == ["Leaderboard", "Every puzzle", "Methods"]
+    assert page.locator(".by-puzzle tbody th a:visible").all_inner_texts() == ["p.1", "p.2", "p.3", "p.4"]
+
+
+def test_an_address_that_names_nothing_shows_the_nearest_view(reader):
+    reader.open("game=no&view=constructor&sort=no&slice=no")
+    assert len(reader.texts("tbody tr")) == 5
+    assert reader.open("view=pareto&puzzle=no&point=no&metric=no").find(".chart").count() == 1
+    assert reader.open("view=transcripts&episode=no&page=-4").texts(".empty") == [
+        "There are no such episodes."
+    ]
+
+
+@pytest.mark.full
+def test_every_view_of_each_bundled_game(read, tmp_path):
+    games = ["tis100", "spacechem", "sparc", "reaction_lab"]
+    runs = [wbench.evaluate(game, out=tmp_path / game, limit=2) for game in games]
+    reader = read(write_report(runs, tmp_path / "report.html", frames=5))
+    for game in games:
+        assert len(list(reader.open(f"game={game}").tour())) >= 9
+        reader.open(f"game={game}&view=solutions").click(".gallery a")
+        assert reader.find(".picture img").first.evaluate("i => i.decode().then(() => i.naturalWidth)") > 100
+        assert reader.find("text=Watch it run").count() == (game in ("tis100", "spacechem"))
