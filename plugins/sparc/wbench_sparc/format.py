@@ -20,6 +20,8 @@ _POINT = re.compile(r"\((\d+),\s*(\d+)\)")
 _ANSWER = re.compile(rf"(\A|{MARKER})[\s\[(`*]{{0,20}}{_POINT.pattern}")
 _WORDS = "|".join(DIRECTIONS)
 _ACTIONS = {name: action for action, word in enumerate(DIRECTIONS) for name in (word, str(action))}
+# What programs and people send, which needs no search.
+_BARE_REPLIES = {f"{lead}{name}": action for name, action in _ACTIONS.items() for lead in ("", "Final: ")}
 # The first of these that matches wins. `?a` keeps a dotless i from passing for an i.
 _ACTION_PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
@@ -64,6 +66,8 @@ class ReplyFormat(SolutionFormat[Line]):
 
 def read_action(text: str) -> int:
     """The action that a reply chooses in step play, or `NO_ACTION`."""
+    if text in _BARE_REPLIES:
+        return _BARE_REPLIES[text]
     if len(text) > MAX_REPLY_LENGTH:
         return NO_ACTION
     answer = text.rpartition("</think>")[2]

@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any
 
+import attrs
+
 from wbench import IllegalSolution, Observation, Puzzle, Session, tool
 
 from .board import Line
@@ -57,8 +59,7 @@ class Stepwise(_Play):
         self._grid = MarkedGrid(self._board, grid_text)
 
     def briefing(self) -> Observation:
-        turn = self._turn("")
-        return Observation(turn.text, turn.images, self._grid_data() | self._state())
+        return attrs.evolve(self._turn(), data=self._grid_data() | self._state())
 
     @tool
     def reply(self, text: Annotated[str, "Ends with `Final: <action>`."]) -> Observation:
@@ -66,19 +67,19 @@ class Stepwise(_Play):
         walk, action = self._walk, read_action(text)
         tail = walk.line[-1]
         if growth := walk.step(action):
-            complaint = ""
             self._grid.move(tail, walk.line[-1], growth)
-        elif action == NO_ACTION:
-            complaint = "Your last reply named no action, and cost a step.\n\n"
-        else:
-            complaint = f"Your last action, {DIRECTIONS[action]}, was not legal, and cost a step.\n\n"
-        if walk.ending is None:
-            return self._turn(complaint)
-        self.end(walk.ending.value)
-        outcome = self._hand_in(tuple(walk.line))
-        return Observation(
-            complaint + outcome, data=self._state() | {"solved": self.saved[-1].verdict.counts}
+        if walk.ending:
+            self.end(walk.ending.value)
+            outcome = self._hand_in(tuple(walk.line))
+            return Observation(outcome, (), self._state() | {"solved": self.saved[-1].verdict.counts})
+        turn = self._turn()
+        if growth:
+            return turn
+        # A model sees no history, so even a complaint comes with the whole state.
+        fault = (
+            "reply named no action" if action == NO_ACTION else f"action, {DIRECTIONS[action]}, was not legal"
         )
+        return attrs.evolve(turn, text=f"Your last {fault}, and cost a step.\n\n{turn.text}", is_error=True)
 
     def finish(self) -> None:
         if not self.saved and self._walk.steps:
@@ -88,10 +89,10 @@ class Stepwise(_Play):
         walk = self._walk
         return {"steps": walk.steps, "position": [*walk.line[-1]], "legal_actions": [*walk.legal]}
 
-    def _turn(self, complaint: str) -> Observation:
-        """A model sees no history, so even a complaint comes with the whole state."""
+    def _turn(self) -> Observation:
         walk, pictured = self._walk, self._prompt.picture
         grid = None if pictured else self._grid.text.decode()
         text = turn_text(walk.steps + 1, walk.line[-1], tuple(walk.legal), grid)
-        images = self._prompt.images(self._puzzle, walk.line) if pictured else ()
-        return Observation(complaint + text, images, self._state(), complaint != "")
+        return Observation(
+            text, self._prompt.images(self._puzzle, walk.line) if pictured else (), self._state()
+        )

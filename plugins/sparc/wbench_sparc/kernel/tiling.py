@@ -12,7 +12,7 @@ from .bits import count, lowest
 from .layout import BITS, NOWHERE, Record
 
 MAX_PLACEMENTS = 100_000_000
-_CACHE_SLOTS = 4093  # A prime, so that every cell of a region moves its slot.
+_CACHE_SLOTS = 509  # A prime, so that every cell of a region moves its slot.
 
 # Working memory. It remembers its answers, so it serves one board only.
 TILER = np.dtype(
