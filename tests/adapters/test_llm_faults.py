@@ -5,6 +5,7 @@ import itertools
 import json
 import random
 import shutil
+import types
 
 import attrs
 import pytest
@@ -77,10 +78,11 @@ def waits(monkeypatch):
 
     async def sleep(seconds):
         before = seats[-1].seconds_used
-        waits.append((seconds, "stopped" if seats[-1].seconds_used == before else "running"))
+        if seconds:
+            waits.append((seconds, "stopped" if seats[-1].seconds_used == before else "running"))
 
     monkeypatch.setattr(wbench.Seat, "paused", lambda seat: seats.append(seat) or paused(seat))
-    monkeypatch.setattr(client, "asyncio", type("Asyncio", (), {"sleep": sleep, "timeout": asyncio.timeout}))
+    monkeypatch.setattr(client, "asyncio", types.SimpleNamespace(**vars(asyncio) | {"sleep": sleep}))
     return waits
 
 
@@ -104,7 +106,7 @@ def test_a_wait_of_hours_is_a_fault(play):
 
 @pytest.mark.usefixtures("play")
 def test_the_runs_of_a_sweep_share_one_rate_of_requests(waits, tmp_path, monkeypatch):
-    monkeypatch.setattr(client, "time", type("Time", (), {"monotonic": lambda: 1000.0}))
+    monkeypatch.setattr(client, "time", types.SimpleNamespace(monotonic=lambda: 1000.0))
     monkeypatch.setattr(client, "_last_slots", {})
     with MockProvider(["Hm."]) as provider:
         (tmp_path / "sweep.toml").write_text(
@@ -113,7 +115,7 @@ def test_the_runs_of_a_sweep_share_one_rate_of_requests(waits, tmp_path, monkeyp
             'agents = [{ model = "one" }, { model = "two" }]\ngames = [{ game = "sums" }]\n'
         )
         wbench.sweep(tmp_path / "sweep.toml", out=tmp_path / "out")
-    assert waits == [(seconds, "stopped") for seconds in range(0, 60, 10)]
+    assert waits == [(seconds, "stopped") for seconds in range(10, 60, 10)]
 
 
 def test_a_server_that_is_down_stops_the_run(play, tmp_path):

@@ -90,8 +90,11 @@ def test_each_turn_shows_the_clock_and_the_last_draft_is_handed_in(play):
     assert (played.result.ending, scores(played.result)) == ("time_limit", [(2, 8)])
 
 
-def test_the_request_in_flight_is_cancelled_at_the_limit(play):
-    played = play([call("edit", terms=[12]), Reply("Late.", delay=600)], turn_seconds=None, minutes=0.04)
+@every_wire
+def test_the_request_in_flight_is_cancelled_at_the_limit(play, wire):
+    played = play(
+        [call("edit", terms=[12]), Reply("Late.", delay=600)], wire, turn_seconds=None, minutes=0.03
+    )
     assert (played.result.ending, played.result.turns) == ("time_limit", 1)
     assert scores(played.result) == [(1, 12)]
 
@@ -153,9 +156,10 @@ def test_half_a_surrogate_pair_does_no_harm(play, wire):
 @every_wire
 @pytest.mark.parametrize("first", [Reply(stop="refusal"), Reply()], ids=["refusal", "empty"])
 def test_a_reply_with_nothing_in_it_is_a_turn_and_no_error(play, wire, first):
-    played = play([solve(12)], wire, faults={0: first}, max_turns=2)
+    played = play([first, solve(12)], wire, max_turns=2)
     assert (played.result.error, len(played.requests), scores(played.result)) == (None, 2, [(1, 12)])
     assert len(played.notes("refusal")) == (first.stop == "refusal")
+    assert played.requests[1].messages[2] == ("model", "(no text)")
     assert "not over" in played.requests[1].last
     assert played.result.usage.input_tokens == 200
 
@@ -184,8 +188,10 @@ def test_a_conversation_is_shortened_before_it_fills_the_window(play, wire):
     played = play(_growing, wire, options={"context_window": 1000}, max_turns=13)
     assert [request.turn for request in played.requests] == [0, 1, 2, 3, 4, 5, 6, 7, 4, 5, 6, 7, 4]
     short = played.requests[8]
-    assert short.briefing == played.requests[0].briefing
-    assert [text for role, text in short.messages if role == "model"] == [f"Turn {n}." for n in (4, 5, 6, 7)]
+    assert (short.system, short.briefing) == (played.requests[0].system, "The target is 12.")
+    assert [text.strip() for role, text in short.messages if role == "model"] == [
+        f"Turn {n}." for n in (4, 5, 6, 7)
+    ]
     assert "Draft: (8,). Saved: 0." in short.last
     assert played.notes("shortened") == ["Dropped the oldest 4 of 8 turns to fit the context window."] * 2
 
@@ -204,6 +210,11 @@ def test_a_turn_that_alone_overflows_is_dropped_and_the_state_restated(play):
     assert played.requests[-1].last.startswith("3 to go.")
     assert played.requests[-1].last.endswith("context window.]\n\n1 to go.")
     assert played.requests[-1].last.count("were dropped") == 1
+
+
+def test_the_recap_stays_after_every_turn_was_dropped(play):
+    played = play(_growing, faults={1: overflow("chat")}, max_turns=3)
+    assert "Draft: (1,)" in played.requests[3].briefing
 
 
 def test_a_briefing_that_overflows_is_a_fault_that_says_so(play):

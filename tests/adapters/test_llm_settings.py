@@ -142,6 +142,11 @@ def test_a_wrong_key_name_or_setting_stops_the_run_at_once(cli, monkeypatch, wir
     assert KEY not in outcome.output
 
 
+def test_a_redirect_stops_the_run(play):
+    with pytest.raises(wbench.UsageError, match="rejected the request"):
+        play([Failure(307)])
+
+
 def test_spent_credit_stops_the_run(play):
     with pytest.raises(wbench.UsageError, match="quota or credit"):
         play([Failure(429, code="insufficient_quota")], "responses")

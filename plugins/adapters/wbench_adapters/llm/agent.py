@@ -87,13 +87,11 @@ class LlmAgent(wbench.Agent):
         self.check(game)  # On a cluster's worker too, where it loads the SDK before a clock starts.
         from wbench_adapters.llm.client import Client
         from wbench_adapters.llm.player import play
-        from wbench_adapters.llm.providers import connect
         from wbench_adapters.llm.script import Sandbox
+        from wbench_adapters.llm.transport import Connections
 
-        endpoint = self.endpoint
-        key = endpoint.read_key()
-        async with connect(self, endpoint, key) as model, Sandbox(self.script_seconds) as sandbox:
-            client = Client(self, endpoint, model, key)
+        async with Connections(self.request_seconds) as http, Sandbox(self.script_seconds) as sandbox:
+            client = Client(self, http)
             yield functools.partial(play, client, sandbox if self.script else None, self.notes)
 
     async def play(self, seat: wbench.Seat) -> None:

@@ -9,13 +9,13 @@ import httpx2
 from pydantic_ai import exceptions as errors
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelResponse
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters
 
 import wbench
 from wbench_adapters.llm.agent import LlmAgent
-from wbench_adapters.llm.endpoint import Endpoint
 from wbench_adapters.llm.pricing import Meter
-from wbench_adapters.llm.providers import request_settings
+from wbench_adapters.llm.providers import connect, request_settings
+from wbench_adapters.llm.transport import Connections, charging_only_the_model
 
 FIRST_WAIT_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60.0
@@ -43,8 +43,12 @@ class Client:
         max_input_tokens: The size past which a conversation is to be shortened, if the window is known.
     """
 
-    def __init__(self, agent: LlmAgent, endpoint: Endpoint, model: Model, key: str | None) -> None:
-        self._agent, self._endpoint, self._model, self._key = agent, endpoint, model, key
+    def __init__(self, agent: LlmAgent, http: Connections) -> None:
+        self._agent = agent
+        self._endpoint = endpoint = agent.endpoint
+        self._key = endpoint.read_key()
+        self._model = model = connect(endpoint, self._key, http)
+        self._turnstile = asyncio.Lock()
         self._settings = {
             will_go_on: request_settings(agent, endpoint, model, will_go_on) for will_go_on in (False, True)
         }
@@ -61,9 +65,10 @@ class Client:
         """Raises `ContextOverflow`, `UsageError` to stop the run, or `ProviderFault` to end the episode."""
         retries = 0
         while True:
-            await self._wait_for_slot(seat)
             try:
-                response = await self._send(messages, tools, will_go_on)
+                with charging_only_the_model(seat):
+                    await self._wait_for_slot()
+                    response = await self._send(messages, tools, will_go_on)
             except _FAILURES as error:
                 failure = error
             else:
@@ -97,25 +102,29 @@ class Client:
             raise errors.UnexpectedModelBehavior("The stream ended before the reply did")
         return response
 
-    async def _wait_for_slot(self, seat: wbench.Seat) -> None:
+    async def _wait_for_slot(self) -> None:
         if rate := self._agent.requests_per_minute:
             now, server = time.monotonic(), self._endpoint.server
             slot = max(now, _last_slots[server] + 60 / rate) if server in _last_slots else now
             _last_slots[server] = slot
-            with seat.paused():
-                await asyncio.sleep(slot - now)
+            await asyncio.sleep(slot - now)
+        # Building a request blocks the event loop. One at a time, so that replies are read in between.
+        async with self._turnstile:
+            await asyncio.sleep(0)
 
     def _raise_unless_transient(self, failure: Exception, retries: int, is_under_way: bool) -> None:
         """Until the model has answered once, a rejection is put down to the settings and stops the run."""
-        endpoint, status = self._endpoint, getattr(failure, "status_code", 0)
+        endpoint = self._endpoint
+        # Only the SDK's own error has the status of a redirect.
+        status = getattr(failure, "status_code", 0) or getattr(failure.__cause__, "status_code", 0)
         server, cause = endpoint.server, self._describe(failure)
         is_rejected = isinstance(failure, errors.ModelRequestRejectedError) or (
             300 <= status < 500 and status not in (408, 409, 425, 429)
         )
         if isinstance(failure, errors.ModelAuthenticationError) or status == 401:
-            # Providers quote part of a wrong key, so their words are left out.
             problem = "refused the key in" if self._key else "wants a key. Put it in"
-            raise wbench.UsageError(f"{server} {problem} {' or '.join(endpoint.key_variables)}.")
+            detail = f" {cause}" if status == 403 else ""  # With a 401, providers quote part of the key.
+            raise wbench.UsageError(f"{server} {problem} {' or '.join(endpoint.key_variables)}.{detail}")
         if isinstance(failure, errors.ModelQuotaExceededError):
             raise wbench.UsageError(f"Your quota or credit at {server} is spent. {cause}")
         if isinstance(failure, errors.ModelNotFoundError) or status == 404:

@@ -1,5 +1,6 @@
 """What a model is shown, and how it is shortened."""
 
+import dataclasses
 import itertools
 from collections.abc import Sequence
 
@@ -23,6 +24,7 @@ import wbench
 # Both err on the side of too many tokens. They only have to cover what the provider has not yet counted.
 _CHARACTERS_PER_TOKEN = 3
 _TOKENS_PER_IMAGE = 1500
+_BLANK = "(no text)"
 
 
 @attrs.frozen
@@ -37,7 +39,7 @@ class Conversation:
     """The system prompt, the briefing, and turns. A turn is a model's reply with the answers to it."""
 
     def __init__(self, system: str, opening: Sequence[Answer]) -> None:
-        self._system = system
+        self._system, self._opening = system, opening
         self._sent: list[ModelMessage] = []
         self._unsent = opening
         self._turn_tokens: list[int] = []
@@ -60,26 +62,32 @@ class Conversation:
     def messages(self, dropped: int, footer: str) -> list[ModelMessage]:
         """The next request. The footer joins the last answer, since a user's message after a tool's result
         makes some providers discard the model's reasoning."""
-        if not self._sent:
-            system = [SystemPromptPart(self._system)] if self._system else []
-            return [ModelRequest([*system, *_parts(self._unsent, footer)])]
-        opening = self._sent[0]
-        if dropped < self.turns:
-            return [opening, *self._sent[1 + 2 * dropped :], ModelRequest(_parts(self._unsent, footer))]
-        assert isinstance(opening, ModelRequest)
-        return [ModelRequest([*opening.parts, UserPromptPart(footer)])]
+        if dropped == self.turns:
+            return [self._first_message(footer)]
+        first = self._first_message("") if dropped else self._sent[0]
+        return [first, *self._sent[1 + 2 * dropped :], ModelRequest(_parts(self._unsent, footer))]
 
     def add_turn(self, dropped: int, footer: str, reply: ModelResponse, answers: Sequence[Answer]) -> None:
         """Add the reply to `messages(dropped, footer)`, and the answers to it."""
-        opening = self._sent[:1]
-        sent = self.messages(dropped, footer)
-        self._sent = [*(opening or sent[:1]), *sent[1:], reply]
+        self._sent = [*self.messages(dropped, footer), _never_blank(reply)]
         self._unsent = answers
         reply_tokens = reply.usage.output_tokens or _reply_length(reply) // _CHARACTERS_PER_TOKEN
         turn_tokens = reply_tokens + _estimate(answers)
         self._tokens = (reply.usage.input_tokens or self.tokens(dropped)) + turn_tokens
         del self._turn_tokens[:dropped]
         self._turn_tokens.append(turn_tokens)
+
+    def _first_message(self, footer: str) -> ModelRequest:
+        system = [SystemPromptPart(self._system)] if self._system else []
+        return ModelRequest([*system, *_parts(self._opening, footer)])
+
+
+def _never_blank(reply: ModelResponse) -> ModelResponse:
+    """Servers reject a blank reply in the history, or two user's messages in a row."""
+    if reply.tool_calls or (reply.text or "").strip():
+        return reply
+    reasoning = [part for part in reply.parts if isinstance(part, ThinkingPart)]
+    return dataclasses.replace(reply, parts=[*reasoning, TextPart(_BLANK)])
 
 
 def _parts(answers: Sequence[Answer], footer: str) -> list[ModelRequestPart]:
@@ -90,7 +98,7 @@ def _parts(answers: Sequence[Answer], footer: str) -> list[ModelRequestPart]:
         if footer and position == len(answers):
             text = f"{text}\n\n{footer}"
         images = [BinaryContent(image.data, media_type=image.media_type) for image in observation.images]
-        text = text if text.strip() else "(no text)"  # Providers reject a blank message.
+        text = text if text.strip() else _BLANK
         content: str | list[str | BinaryContent] = [text, *images] if images else text
         if call is None:
             parts.append(UserPromptPart(content))

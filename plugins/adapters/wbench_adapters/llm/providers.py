@@ -1,9 +1,5 @@
 """What differs between providers: how to connect, and what a setting is called."""
 
-import contextlib
-import functools
-import ssl
-from collections.abc import AsyncIterator
 from typing import Any, cast
 
 import httpx2
@@ -14,22 +10,12 @@ import wbench
 from wbench_adapters.llm.agent import Effort, LlmAgent
 from wbench_adapters.llm.endpoint import COMPATIBLE, Endpoint
 
-_CONNECT_SECONDS = 30.0
 _NO_KEY = "none"  # An SDK that is given no key looks for one in the environment.
 
 
-@contextlib.asynccontextmanager
-async def connect(
-    agent: LlmAgent, endpoint: Endpoint, key: str | None, transport: httpx2.AsyncBaseTransport | None = None
-) -> AsyncIterator[Model]:
-    async with httpx2.AsyncClient(
-        timeout=httpx2.Timeout(agent.request_seconds, connect=_CONNECT_SECONDS),
-        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100),  # --jobs bounds them.
-        verify=_trusted_authorities(),
-        transport=transport,
-    ) as http:
-        builders = {"anthropic": _anthropic, "google": _google, COMPATIBLE: _compatible}
-        yield builders.get(endpoint.provider, _openai)(endpoint, key or _NO_KEY, http)
+def connect(endpoint: Endpoint, key: str | None, http: httpx2.AsyncClient) -> Model:
+    builders = {"anthropic": _anthropic, "google": _google, COMPATIBLE: _compatible}
+    return builders.get(endpoint.provider, _openai)(endpoint, key or _NO_KEY, http)
 
 
 def request_settings(agent: LlmAgent, endpoint: Endpoint, model: Model, will_go_on: bool) -> ModelSettings:
@@ -72,11 +58,6 @@ def _effort_settings(endpoint: Endpoint, model: Model, effort: Effort) -> dict[s
             return {"thinking": effort}
         return {"google_thinking_config": {"thinking_level": effort.upper(), "include_thoughts": True}}
     return {"openai_reasoning_effort": effort}
-
-
-@functools.cache
-def _trusted_authorities() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
 
 
 def _anthropic(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model:

@@ -47,7 +47,8 @@ async def _request_body(agent: LlmAgent, endpoint: Endpoint) -> dict[str, Any]:
         body.update(json.loads(request.content))
         return httpx2.Response(500, json={})
 
-    async with connect(agent, endpoint, None, httpx2.MockTransport(intercept)) as model:
+    async with httpx2.AsyncClient(transport=httpx2.MockTransport(intercept)) as http:
+        model = connect(endpoint, None, http)
         settings = request_settings(agent, endpoint, model, will_go_on=True)
         with contextlib.suppress(ModelHTTPError):
             await model_request(model, [ModelRequest([UserPromptPart("Hello.")])], model_settings=settings)
