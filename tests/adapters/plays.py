@@ -1,9 +1,12 @@
 """Plays recorded from a native run, which every bridge must carry to the same score."""
 
+import re
+
 import attrs
 import pytest
 
 import wbench
+from tests.processes import ROOT
 
 SEED = 3
 
@@ -69,5 +72,11 @@ def record(name, folder):
     assert result.reward > run.game.reward_range[0]
     events = [event.data for event in run.events(result.episode) if event.kind == "call"]
     calls = [(data["tool"], data["arguments"]) for data in events]
-    metrics = {name: estimate.mean for name, estimate in run.table.estimates().items()}
+    metrics = {name: row[result.puzzle][0] for name, row in run.table.values.items() if row}
     return Play(run.game, result.puzzle, calls, result, metrics)
+
+
+def documented(word):
+    """The Python example in docs/bridges.md that holds this word."""
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "bridges.md").read_text(), re.DOTALL)
+    return next(example for example in examples if word in example)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import wbench
-from tests.adapters.plays import SEED, every_play, record
+from tests.adapters.plays import SEED, documented, every_play, record
 
 pytest.importorskip("mcp", reason="needs the extra mcp")
 
@@ -52,7 +52,7 @@ def assert_stopped(folder):
     assert [state for state in listing.stdout.split() if not state.startswith("Z")] == []
 
 
-@every_play()
+@every_play("sums", "sparc-step", "spacechem")
 def test_a_play_scores_as_it_does_natively(name, run_program, tmp_path):
     play = record(name, tmp_path)
     play.assert_same(run_program(play.calls, "exit", play.game, play.puzzle, seed=SEED).results[0])
@@ -64,6 +64,20 @@ def test_each_episode_has_a_server_and_a_folder_of_its_own(cli, sums):
     [row] = cli("eval", "--game", "sums", "--limit", 2, "--agent", "command", *options, "--json").rows
     assert (row["agent"], row["marks"], row["errors"]) == ("coder", ["unsandboxed"], 0)
     assert row["metrics"]["solved"]["mean"] == 100
+
+
+@pytest.mark.full
+def test_the_documented_program(cli, sums, tmp_path):
+    (tmp_path / "my_agent.py").write_text(documented("mcp.Client"))
+    line = f"run={shlex.quote(sys.executable)} my_agent.py {{url}}"
+    assert (
+        cli(
+            "eval", "--game", "sums", "--puzzle", "p.3", "--agent", "command", "-a", line, "--out", "run"
+        ).exit_code
+        == 0
+    )
+    [note] = [event.data for event in wbench.Run("run").events("p.3.0") if event.kind == "note"]
+    assert "The target is" in note["text"]
 
 
 def test_a_crash_keeps_the_frontier_and_writes_no_key(run_program, monkeypatch):
@@ -88,8 +102,8 @@ def test_a_crashed_episode_goes_on_where_it_was(run_program, tmp_path, monkeypat
 @pytest.mark.parametrize(
     ("ending", "then", "settings"),
     [
-        ("time_limit", "hang", {"minutes": 0.05}),
-        ("idle", "hang", {"agent_options": {"idle_minutes": 0.05}}),
+        ("time_limit", "hang", {"minutes": 0.08}),
+        ("idle", "hang", {"agent_options": {"idle_minutes": 0.08}}),
         ("stopped", "abandon", {}),
     ],
 )

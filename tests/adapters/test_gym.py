@@ -6,7 +6,7 @@ import time
 import pytest
 
 import wbench
-from tests.adapters.plays import RECIPES, SEED, every_play, record
+from tests.adapters.plays import RECIPES, SEED, documented, every_play, record
 
 gymnasium = pytest.importorskip("gymnasium", reason="needs the extra gymnasium")
 
@@ -47,6 +47,11 @@ def test_a_play_scores_as_it_does_natively(name, make, tmp_path):
     assert (reward, terminated, truncated) == (play.result.reward, True, False)
     assert info["metrics"] == play.metrics
     play.assert_same(env.unwrapped.outcome.result)
+
+
+def test_the_documented_example(capsys):
+    exec(documented("gymnasium"), {})
+    assert "'solved': 0.0" in capsys.readouterr().out
 
 
 def test_reset_gives_the_rules_and_the_tools(make):

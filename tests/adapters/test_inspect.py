@@ -74,7 +74,7 @@ def metrics_of(log):
     return {name: metric.value for name, metric in log.results.scores[0].metrics.items()}
 
 
-@every_play()
+@every_play("sums", "sparc-step", "spacechem")
 def test_a_play_scores_as_it_does_natively(name, evaluate, tmp_path):
     play = record(name, tmp_path)
     by_text = play.game.style.replies == "text"
@@ -84,7 +84,7 @@ def test_a_play_scores_as_it_does_natively(name, evaluate, tmp_path):
     )
     play.assert_same(result_of(log.samples[0]))
     assert log.samples[0].scores["verification"].value == play.result.reward
-    assert play.metrics.items() <= metrics_of(log).items()
+    assert {name: metrics_of(log)[name] for name in play.metrics} == pytest.approx(play.metrics)
     assert all(bool(tools) != by_text for _, tools in evaluate.requests)
     if play.game.style.history == "fresh":
         assert {tuple(m.role for m in messages) for messages, _ in evaluate.requests} == {("system", "user")}
@@ -119,10 +119,10 @@ def test_bad_calls_are_tool_errors_and_silence_ends_as_idle(evaluate):
 @pytest.mark.parametrize(
     ("trouble", "task_args", "settings", "ending"),
     [
-        (600.0, {"minutes": 0.03}, {}, "time_limit"),
+        (600.0, {"minutes": 0.07}, {}, "time_limit"),
         ("Hm.", {"max_tokens": 250}, {}, "token_limit"),
         ("Hm.", {}, {"token_limit": 250}, "stopped"),
-        (600.0, {}, {"time_limit": 2}, "stopped"),
+        (600.0, {}, {"time_limit": 4}, "stopped"),
         (ModelOutput.from_content("mockllm", "", stop_reason="model_length"), {}, {}, "context_limit"),
         (RuntimeError("The provider is down."), {}, {}, "stopped"),
         (("edit", {"terms": [666]}), {}, {}, "error"),

@@ -12,7 +12,8 @@ import pytest
 
 import wbench
 from tests.adapters.plays import every_play, record
-from tests.adapters.toy_cli import COMMAND, ROOT
+from tests.adapters.toy_cli import COMMAND
+from tests.processes import ROOT
 
 mcp = pytest.importorskip("mcp", reason="needs the extra mcp")
 

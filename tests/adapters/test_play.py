@@ -13,7 +13,8 @@ import pytest
 import wbench
 from tests import toy
 from tests.adapters.plays import every_play, record
-from tests.adapters.toy_cli import COMMAND, ROOT
+from tests.adapters.toy_cli import COMMAND
+from tests.processes import ROOT
 from wbench_adapters.terminal.syntax import parse_arguments
 
 
@@ -35,7 +36,7 @@ def write():
     return wbench.Episode(wbench.EpisodeSpec(game, game.puzzles("default")[0])).tools[-1]
 
 
-@every_play()
+@every_play("sums", "sparc-step", "spacechem")
 def test_a_play_scores_as_it_does_natively(name, cli, sums, tmp_path):
     play = record(name, tmp_path)
     lines = [

@@ -1,7 +1,6 @@
 """The command with the toy games installed, for tests that need a process of its own."""
 
 import sys
-from pathlib import Path
 
 import attrs
 
@@ -9,7 +8,6 @@ import wbench
 from tests import toy
 from wbench.cli import main
 
-ROOT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-m", "tests.adapters.toy_cli"]
 
 
