@@ -1,5 +1,6 @@
 """`wbench report` and `wbench export`."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from .page import DEFAULT_FRAMES, DEFAULT_TRACES, write_report
 
 app = typer.Typer()
 
+_MAILABLE_BYTES = 20_000_000
 _Folders = Annotated[list[Path], typer.Argument(metavar="RUN...", help="Runs or sweeps.")]
 _Game = Annotated[str | None, typer.Option(help="Only the runs of this game.")]
 
@@ -38,6 +40,8 @@ def report_command(
     runs = _open(folders, game, game_options)
     write_report(runs, out, title=title, transcripts=transcripts, traces=traces, frames=frames, split=split)
     _announce(out)
+    if not split and out.stat().st_size > _MAILABLE_BYTES:
+        logging.getLogger("wbench").info("For a smaller page, use --split, --no-transcripts or --traces 0.")
 
 
 @app.command("export")

@@ -47,7 +47,7 @@ def _by_interest(study: Study) -> dict[str, tuple[Attempt, Submission]]:
     seen: Counter[str] = Counter()
     ranked = []
     for attempt in study.attempts:
-        for index in reversed(attempt.shown):
+        for index in attempt.shown:
             seen[attempt.puzzle.id] += 1
             ranked.append(((index not in attempt.new, seen[attempt.puzzle.id]), attempt, index))
     solutions: dict[str, tuple[Attempt, Submission]] = {}

@@ -31,14 +31,15 @@ class Attempt:
 
     @property
     def shown(self) -> list[int]:
-        """What a report draws: the frontier or, if nothing counts, the last try."""
-        return self.frontier or list(range(len(self.result.submissions)))[-1:]
+        """What a report draws: the frontier, its latest gain first, or else the last try."""
+        return self.frontier[::-1] or list(range(len(self.result.submissions)))[-1:]
 
     @property
     def metrics(self) -> dict[str, float]:
         scorers = wbench.registry().scorers(self.game)
         rows = (scorer.score_episode(self.game, self.puzzle, self.result) for scorer in scorers)
-        return {name: value for row in rows for name, value in row.items()}
+        # The stored values add the metrics that only the run's own options have.
+        return {name: value for row in (self.result.metrics, *rows) for name, value in row.items()}
 
     def text(self, submission: Submission) -> str:
         assert self.run is not None

@@ -40,9 +40,9 @@ function body(study, point, solution) {
       async () => player(await unpackJson(solution.trace)),
       (holder) => holder.querySelector("button")?.focus(),
     );
-    pictures.before(shown);
-    // The trace's board often is the first picture.
-    if (solution.images.length === 1) pictures.remove();
+    const stills = h("details", {}, h("summary", {}, "The still pictures"));
+    pictures.replaceWith(shown, stills);
+    stills.append(pictures);
     watch.remove();
   });
   const text = h(
@@ -62,6 +62,7 @@ function body(study, point, solution) {
     ),
     solution.problem && h("p.notice", {}, `The game could not draw this solution. ${solution.problem}`),
     pictures,
+    solution.images.length > 0 && note("Press a picture to see it at full size."),
     solution.is_trace_left_out && note("This report holds no trace of it. A higher --traces records more."),
     text,
   ];

@@ -46,11 +46,14 @@ class Study {
     return index < 0 ? Math.min(fallback, this.objectives.length - 1) : index;
   }
 
-  /** The named puzzle, or else one with something to show. */
+  /** The named puzzle, or else one with a new point, or else the one where the runs found most scores. */
   featured(id) {
+    if (this.puzzle(id)) return this.puzzle(id);
     const own = this.points.filter((point) => point.file && point.counts);
-    const point = own.find((each) => each.novelty) ?? own[0];
-    return this.puzzle(id) ?? this.puzzle(point?.puzzle) ?? this.puzzles[0];
+    const scores = new Map(this.puzzles.map((puzzle) => [puzzle.id, new Set()]));
+    for (const point of own) scores.get(point.puzzle).add(String(point.score));
+    const [richest] = [...scores].reduce((best, next) => (next[1].size > best[1].size ? next : best));
+    return this.puzzle(own.find((point) => point.novelty)?.puzzle ?? richest);
   }
 
   address(view, choices = {}) {

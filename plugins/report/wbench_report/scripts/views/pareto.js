@@ -18,11 +18,9 @@ export function pareto(study, asked) {
   const chosen = all.find((point) => point.file && point.file === place.point && point.agent === place.by);
   const addressOf = (point) =>
     point.file && address({ ...place, puzzle: point.puzzle, by: point.agent, point: point.file });
-  const agents = [
-    ["", "Runs and published"],
-    ["*", "Runs only"],
-    ...study.agents.map(({ name }) => [name, name]),
-  ];
+  const agents = study.agents.map(({ name }) => [name, name]);
+  if (study.runs.length < agents.length) agents.unshift(["*", "Without the published"]);
+  agents.unshift(["", "All"]);
   const reveal = (holder) => {
     holder.closest(".solution").querySelector("h3").focus({ preventScroll: true });
     holder.closest(".solution").scrollIntoView({ block: "start" });
@@ -46,36 +44,34 @@ export function pareto(study, asked) {
 const isShown = (point, agent) => !agent || (agent === "*" ? point.file : point.agent === agent);
 
 function pointTable(study, puzzle, points, addressOf) {
-  const titles = [
-    "Agent",
-    ...study.objectives.map(({ name }) => words(name)),
-    "Verdict",
-    "Saved at",
-    "Solution",
-  ];
-  const values = (point) => study.objectives.map((_, index) => number(point.score?.[index], 2));
-  const make = (rows) => table(titles, `l${"r".repeat(study.objectives.length)}lrl`, rows);
-  const own = points
-    .filter((point) => point.file)
-    .map((point) => [
-      point.agent,
-      ...values(point),
-      [verdictOf(point), point.novelty && h("span.new", {}, "new")],
-      link(study.transcriptOf(point), clock(point.seconds)),
-      link(addressOf(point), point.name),
-    ]);
+  const objectives = study.objectives.map(({ name }) => words(name));
+  const values = (point) => objectives.map((_, index) => number(point.score?.[index], 2));
+  const badge = (point) => point.novelty && h("span.new", {}, "new");
+  const own = points.filter((point) => point.file);
+  const ownTable = () =>
+    table(
+      ["Solution", "Agent", ...objectives, "Saved at", "Verdict"],
+      `ll${"r".repeat(objectives.length)}rl`,
+      own.map((point) => [
+        [link(addressOf(point), point.name), badge(point)],
+        point.agent,
+        ...values(point),
+        link(study.transcriptOf(point), clock(point.seconds)),
+        verdictOf(point),
+      ]),
+    );
   const outside = [...communityPoints(puzzle), ...points.filter((point) => !point.file)];
-  const outsideRows = () =>
-    outside.map((point) => [point.agent, ...values(point), point.novelty && h("span.new", {}, "new")]);
+  const outsideTable = () =>
+    table(
+      ["Source", ...objectives],
+      "l",
+      outside.map((point) => [[point.agent, badge(point)], ...values(point)]),
+    );
   return [
     own.length > ROWS_UNFOLDED
-      ? numbers(() => make(own), `The runs' ${own.length} solutions`)
-      : own.length > 0 && make(own),
-    outside.length > 0 &&
-      numbers(
-        () => table([...titles.slice(0, -3), ""], "l", outsideRows()),
-        "The community's and the published points",
-      ),
+      ? numbers(ownTable, `The runs' ${own.length} solutions`)
+      : own.length > 0 && ownTable(),
+    outside.length > 0 && numbers(outsideTable, "The community's and the published points"),
   ];
 }
 

@@ -1,6 +1,5 @@
 // A gallery of solutions, or one of them in full.
 
-import { address } from "report/address.js";
 import { controls, filter, paged } from "report/controls.js";
 import { empty, h, imageSource, later } from "report/dom.js";
 import { puzzleTitle, score, words } from "report/format.js";
@@ -69,10 +68,11 @@ function card(study, point) {
   });
   preview.classList.add("preview");
   const puzzle = study.puzzle(point.puzzle);
+  const unit = study.objectives.length === 1 ? `${words(study.objectives[0].name)} ` : "";
   const outcome = point.counts
-    ? [score(point.score), point.novelty && h("span.new", {}, "new")]
+    ? [unit + score(point.score), point.novelty && h("span.new", {}, "new")]
     : words(outcomeOf(point));
-  const href = address({ game: study.game, view: "solutions", agent: point.agent, solution: point.file });
+  const href = study.address("solutions", { agent: point.agent, solution: point.file });
   return h(
     "li",
     {},
