@@ -26,6 +26,7 @@ def read(text):
         lambda text: re.sub(r"(@\d+)", r"\1 # the next node", text),
         lambda text: text.replace("\n", " " * 20 + "\n"),
         lambda text: text.replace(" ", "\t"),
+        lambda text: text.replace(" ", "\xa0"),
         lambda text: "My solution\n\n" + text + "\n@40\n\n",
     ],
 )
@@ -65,7 +66,7 @@ def test_a_label_after_the_last_instruction_names_the_first():
         ("A:NOP\nA:NOP", 2, "defined twice"),
         ("A:B:NOP", 1, "one label"),
         ("A :NOP", 1, "colon"),
-        ("MOV\xa0UP ACC", 1, r"'\xa0'"),
+        ("ADD \u22121", 1, r"'\u2212'"),
         ("NOP #\x1b[2J", 1, r"'\x1b'"),
     ],
 )

@@ -67,7 +67,7 @@ def test_a_spec_sees_only_the_games_libraries(load):
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        ("function (", "line:1"),
+        ("function (", "line 1:"),
         ("", "get_layout must be a function"),
         (spec("error({})"), "get_streams raised an error"),
         (spec("math.randomseed(1)"), "must not call math.randomseed"),

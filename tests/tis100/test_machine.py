@@ -1,9 +1,11 @@
 """The rules, each on both simulators."""
 
+import os
+
 import pytest
 
 from tests.tis100.boards import build, make_test
-from wbench_tis100.kernel.rules import PIXELS, WIDTH, Outcome
+from wbench_tis100.kernel.rules import PIXELS, WIDTH, WINDOW, Outcome
 from wbench_tis100.lane_machine import LaneMachine
 from wbench_tis100.machine import Machine
 
@@ -96,3 +98,18 @@ def test_image_strokes_are_clipped_and_can_be_repainted():
     target = picture((28, 0, 3), (29, 0, 3), (6, 5, 2))
     result = run("C", "@0\nMOV UP DOWN", [strokes, target], inputs=[0], images=[0])
     assert result == (Outcome.PASSED, 2 * len(strokes) + 1)
+
+
+@pytest.mark.parametrize(("side", "used"), [("RIGHT", True), ("DOWN", False)])
+def test_a_stack_is_used_once_it_takes_a_value(side, used):
+    machine = Machine(*build("CS", f"@0\nMOV 1 {side}", outputs=[0]), make_test([1]))
+    machine.run()
+    assert machine.stack_used == used
+
+
+@pytest.mark.skipif(not os.environ.get("NUMBA_BOUNDSCHECK"), reason="needs NUMBA_BOUNDSCHECK=1")
+def test_a_bad_index_raises_under_bounds_checks():
+    endless = make_test([1] * (PIXELS + WINDOW), [1])
+    machine = Machine(*build("C", "@0\nMOV UP NIL", inputs=[0], outputs=[0]), endless)
+    with pytest.raises(IndexError):
+        machine.run()

@@ -26,6 +26,7 @@ _OPS = dict(Op.__members__)
 _LABEL = re.compile(r"[ ,]*([^ ,:]*):")
 _NUMBER = re.compile(r"[+-]?[0-9]+")
 _FORBIDDEN = re.compile(r"[^ -~]|@")
+_SPACES = str.maketrans("\t\xa0", "  ")
 _QUOTED_LENGTH = 40
 
 
@@ -48,7 +49,7 @@ def quote(text: str) -> str:
 
 def assemble(body: str, node: int) -> Node:
     """Read one node's code, or raise `IllegalSolution` with the line and the cause."""
-    texts = [text.rstrip(" ") for text in LINE_END.split(body.replace("\t", " ").strip(" \r\n"))]
+    texts = [text.rstrip(" ") for text in LINE_END.split(body.translate(_SPACES).strip(" \r\n"))]
     if texts == [""]:
         return Node()
     if len(texts) > MAX_LINES:

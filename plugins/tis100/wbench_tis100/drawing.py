@@ -51,7 +51,7 @@ class _Sheet:
         svg = (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width}" height="{self.height}" '
             f'viewBox="0 0 {self.width} {self.height}" font-family="monospace" font-size="12" '
-            f'fill="{_INK}" xml:space="preserve">{"".join(parts)}</svg>'
+            f'fill="{_INK}"><style>text{{white-space:pre}}</style>{"".join(parts)}</svg>'
         )
         return Image(svg.encode(errors="replace"), "image/svg+xml", caption)
 

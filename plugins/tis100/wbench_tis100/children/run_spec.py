@@ -4,6 +4,7 @@ import base64
 import faulthandler
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ def run_spec(source: str, seeds: list[int], max_megabytes: int) -> dict[str, Any
     except lua52.LuaMemoryError:
         return {"error": f"it needs more memory than the limit of {max_megabytes} MB"}
     except lua52.LuaError as error:
-        return {"error": str(error).partition("\n")[0][:300] or "it raised an error"}
+        return {"error": re.sub(r"^spec:(\d+)", r"line \1", str(error)).partition("\n")[0][:300]}
 
 
 def _text(data: bytes) -> str:

@@ -169,7 +169,7 @@ end
 
 return function(source)
   local env = globals()
-  local chunk, problem = load(source, "=line", "t", env)
+  local chunk, problem = load(source, "=spec", "t", env)
   if not chunk then error(problem, 0) end
   reseed(0)
   call({ ["the spec"] = chunk }, "the spec")
