@@ -19,10 +19,12 @@ class _Play(Session[Line]):
     def __init__(self, puzzle: Puzzle, prompt: Prompt) -> None:
         super().__init__()
         self._puzzle, self._prompt, self._board = puzzle, prompt, board_of(puzzle)
-        self.record("prompt", prompt.name)
 
     def instructions(self) -> str:
         return self._prompt.instructions(self._puzzle)
+
+    def finish(self) -> None:
+        self.record("prompt", self._prompt.name)
 
     def _grid_data(self) -> dict[str, Any]:
         return {} if self._prompt.picture else {"grid": [list(row) for row in self._board.grid]}
@@ -82,6 +84,7 @@ class Stepwise(_Play):
         return attrs.evolve(turn, text=f"Your last {fault}, and cost a step.\n\n{turn.text}", is_error=True)
 
     def finish(self) -> None:
+        super().finish()
         if not self.saved and self._walk.steps:
             self._hand_in(tuple(self._walk.line))
 
