@@ -1,6 +1,6 @@
 """The reaction lab's CPU time and memory.
 
-python benchmarks/reaction_lab.py [--episodes 1000]
+python benchmarks/reaction_lab.py [--episodes 1000] [--prior none]
 """
 
 import argparse
@@ -18,11 +18,13 @@ TABLE_ROWS = (12_500, 50_000, 200_000)
 CONDITIONS = 100
 
 
-def time_episodes(folder: Path, count: int) -> None:
+def time_episodes(folder: Path, count: int, prior: str) -> None:
     """Every episode has an instance of its own, so each pays for its baseline estimate."""
     wbench.evaluate(ReactionLab(instances=1), suite="anilines", out=folder / "warm-up")
     start = time.process_time()
-    run = wbench.evaluate(ReactionLab(instances=count), "bayes", out=folder / "run")
+    run = wbench.evaluate(
+        ReactionLab(instances=count), "bayes", agent_options={"prior": prior}, out=folder / "run"
+    )
     score = run.table.estimates()["expected_score"].mean
     milliseconds = 1000 * (time.process_time() - start) / count
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
@@ -50,9 +52,10 @@ def time_table(folder: Path, rows: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=1000)
+    parser.add_argument("--prior", default="none")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        time_episodes(Path(folder), arguments.episodes)
+        time_episodes(Path(folder), arguments.episodes, arguments.prior)
         for rows in TABLE_ROWS:
             time_table(Path(folder), rows)
 

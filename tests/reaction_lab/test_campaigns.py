@@ -106,7 +106,8 @@ def test_pictures_show_the_plates_the_score_and_the_nominations():
 def test_a_table_s_names_stay_text(tmp_path):
     name = "</text><script>\"\\&'é\U0001f9ea"
     rows = [
-        [cell.replace("NMM", name + "\x1b").replace("amine ", name) for cell in row] for row in table_rows()
+        [cell.replace("NMM", name + "\x1b\uffff").replace("amine ", name) for cell in row]
+        for row in table_rows()
     ]
     text, verdict, puzzle = played(table_game(), save(tmp_path, rows))
     assert verdict.status == "passed"

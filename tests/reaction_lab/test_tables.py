@@ -33,6 +33,7 @@ SPREADSHEET_FORMS = {
     "title": "Amide screen, plate 4, by amine, May, run 2\nyield\n\n" + CLEAN,
     "separator hint": "sep=;\n" + as_text(ROWS, ";"),
     "spaces": as_text([[f" {cell}\xa0" for cell in row] for row in ROWS], ";"),
+    "full-width characters": CLEAN.replace("NMM", "\uff2eMM", 1).replace("4", "\uff14"),
     "header case": as_text([[name.upper() for name in HEADER], *BODY]),
     "percent signs": as_text(with_yields(lambda text: f"{text} %")),
     "other columns": as_text([["", *row[::-1], "two,\nlines", ""] for row in ROWS]),
@@ -103,13 +104,24 @@ def test_an_empty_yield_is_a_missing_cell(tmp_path):
     assert episode.spec.puzzle == without_row
 
 
-def test_clipping_and_duplicates_are_counted(tmp_path, caplog, monkeypatch):
+@pytest.fixture
+def log(caplog, monkeypatch):
+    """The command line, which other tests run, keeps the logger's messages to itself."""
     monkeypatch.setattr(logging.getLogger("wbench"), "propagate", True)
+    caplog.set_level(logging.INFO, "wbench")
+    return caplog
+
+
+def test_clipping_and_duplicates_are_counted(tmp_path, log):
     rows = [*with_first_yield("\N{MINUS SIGN}3"), [*BODY[0][:3], "120"]]
-    with caplog.at_level(logging.INFO, "wbench"):
-        episode = start(table_game(), save(tmp_path, rows))
-    assert "clipped to 0-100: 2; duplicate cells averaged: 1" in caplog.text
+    episode = start(table_game(), save(tmp_path, rows))
+    assert "clipped to 0-100: 2; duplicate cells averaged: 1" in log.text
     assert run_plate(episode, [(0, 0), (0, 0), (0, 1)]) == [50, 50, float(BODY[1][3])]
+
+
+def test_names_that_differ_in_case_alone_get_a_warning(tmp_path, log):
+    load(tmp_path, CLEAN.replace("NMM", "nmm", 1))
+    assert "'nmm' and 'NMM' in the column 'base' count as different" in log.text
 
 
 def test_a_small_table_has_a_plate_for_each_reaction_and_exact_scores(tmp_path):

@@ -12,6 +12,7 @@ from wbench import Image
 INK, MUTED, FAINT, ACCENT, SECOND = "#1c2430", "#5b6675", "#dde2e8", "#1f5fa8", "#b4500a"
 _WIDTH, _HEIGHT = 560, 340
 _LEFT, _RIGHT, _TOP, _BOTTOM = 58, 540, 58, 292
+_NOT_IN_XML = dict.fromkeys((0xFFFE, 0xFFFF))
 
 Point = tuple[float, float]
 
@@ -23,7 +24,7 @@ def picture(width: float, height: float, parts: Iterable[str], caption: str) -> 
         f'<title>{html.escape(caption)}</title><rect width="100%" height="100%" fill="#fff"/>'
         f"{''.join(parts)}</svg>"
     )
-    return Image(svg.encode(errors="replace"), "image/svg+xml", caption)
+    return Image(svg.translate(_NOT_IN_XML).encode(errors="replace"), "image/svg+xml", caption)
 
 
 def text(x: float, y: float, words: str, **attributes: str | float) -> str:

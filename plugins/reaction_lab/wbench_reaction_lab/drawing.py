@@ -1,6 +1,7 @@
 """A campaign in pictures. They show true yields, so they are for people and never for the agent."""
 
 import html
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -101,15 +102,15 @@ def _best_trades(played: Rerun) -> Iterator[Point]:
 
 def _nominations(played: Rerun) -> Image:
     lab, chosen = played.lab, {cell.reaction: cell for cell in played.nominations}
-    left = 400  # From here, a pixel is a point of yield.
+    left = 394  # From here, a pixel is a point of yield.
     parts = [text(left, 20, "True yield / best possible", fill=MUTED)]
-    for row, line in enumerate(_reaction_lines(played, 56)):
+    for row, line in enumerate(_reaction_lines(played, left - 70)):
         cell, y = chosen.get(row), 40 + row * _LINE
         condition = ", ".join(lab.sheet.conditions[cell.condition]) if cell else "not nominated"
         reached, best = lab.yields[cell] if cell else 0.0, np.nanmax(lab.yields[row])
         parts += [
             line,
-            text(60, y + 14, _shortened(condition, 56), fill=MUTED, font_size=11),
+            _label(y + 14, condition, left - 70, MUTED),
             f'<path d="M{left} {y + 2}h{best:.0f}" stroke="#c3ccd6" stroke-width="14"/>',
             f'<path d="M{left} {y + 2}h{reached:.0f}" stroke="{ACCENT}" stroke-width="14"/>',
             text(_WIDTH - 6, y + 6, f"{reached:.0f} / {best:.0f}", text_anchor="end", font_size=11),
@@ -119,15 +120,22 @@ def _nominations(played: Rerun) -> Image:
 
 
 def _reactions(played: Rerun) -> Image:
-    return picture(_WIDTH, 36 + len(played.lab.yields) * _LINE, _reaction_lines(played, 80), "The reactions.")
+    return picture(
+        _WIDTH, 36 + len(played.lab.yields) * _LINE, _reaction_lines(played, 480), "The reactions."
+    )
 
 
-def _reaction_lines(played: Rerun, length: int) -> Iterator[str]:
+def _reaction_lines(played: Rerun, width: int) -> Iterator[str]:
     for row, (name, facts) in enumerate(played.lab.sheet.reactions.items()):
         names = [value for key, value in facts.items() if "smiles" not in key.casefold()] or facts.values()
-        words, y = _shortened(" + ".join(map(str, names)), length), 40 + row * _LINE
-        yield text(_MARGIN, y, name, font_weight=600) + text(60, y, words, font_size=11)
+        words, y = " + ".join(map(str, names)), 40 + row * _LINE
+        yield text(_MARGIN, y, name, font_weight=600) + _label(y, words, width, INK)
 
 
-def _shortened(words: str, length: int) -> str:
-    return words if len(words) <= length else f"{words[: length - 1]}…"
+def _label(y: int, words: str, width: int, colour: str) -> str:
+    """Cut to a width in pixels, with the whole as a tooltip. SMILES are mostly wide characters."""
+    ends = itertools.accumulate(6 if each.islower() or each in " ,-()" else 8.5 for each in words)
+    fitting = sum(end <= width for end in ends)
+    is_cut = fitting < len(words)
+    label = text(60, y, f"{words[: fitting - 1]}…" if is_cut else words, font_size=11, fill=colour)
+    return f"<g><title>{html.escape(words)}</title>{label}</g>" if is_cut else label

@@ -23,7 +23,7 @@ from .puzzles import (
 from .seeds import SEED_BITS
 from .solution import Campaign, Well
 
-_SIGNATURE = re.compile(r"""^[ \t]*game[ \t]*=[ \t]*["']reaction_lab["']""", re.MULTILINE)
+_SIGNATURE = re.compile(r"""^[^\S\n]*game\s*=\s*["']reaction_lab["']""", re.MULTILINE)
 _TEXT_KEYS = ("game", "puzzle", "table")
 _NUMBER_KEYS = ("instance_seed", "seed", "plates", "wells", "baseline_wells")
 _KEYS = (*_TEXT_KEYS, *_NUMBER_KEYS, "nominations", "plate")

@@ -79,7 +79,7 @@ def informed_prior(sheet: Mapping[str, Any], puzzle: Puzzle, seed: int) -> Prior
     totals = residuals.sum(axis=1)
     between = (np.einsum("nc,nd->cd", totals, totals) - within.sum(axis=0)) / (reactions * (reactions - 1))
     values, vectors = np.linalg.eigh(between)
-    shared = np.einsum("ck,k,dk->cd", vectors, values.clip(0), vectors)
+    shared = np.einsum("ck,dk->cd", vectors * values.clip(0), vectors)
     own = _OWN_WEIGHT * within + (1 - _OWN_WEIGHT) * within.mean(axis=0)
     variance = np.diagonal(own + shared, axis1=1, axis2=2)
     return Prior(draws.mean(axis=0), variance, lambda condition: shared[condition], lambda cell: own[cell])

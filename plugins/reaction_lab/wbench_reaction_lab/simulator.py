@@ -42,8 +42,7 @@ class Setup:
 
     def yields(self, seed: int, spread: float = 1.0) -> Floats:
         """The true yields under one draw of the hidden terms, whose deviations `spread` scales."""
-        deviations = {term: spread * sd for term, sd in _CHEMISTRY["presets"][self.preset]["sd"].items()}
-        return true_yields(seed, *self._kernel_inputs, _records([deviations])[0])
+        return true_yields(seed, *self._kernel_inputs, _deviations(self.preset, spread))
 
     def sheet(self, budget: Budget) -> Sheet:
         menu = {"activator": self.activators, "base": self.bases, "solvent": self.solvents}
@@ -135,6 +134,11 @@ def _draw_menu(key: int) -> tuple[list[Reagent], list[Reagent], list[Reagent]]:
         shuffled(bases, key, "order of bases"),
         shuffled(solvents, key, "order of solvents"),
     )
+
+
+@functools.cache
+def _deviations(preset: str, spread: float) -> Any:
+    return _records([{term: spread * sd for term, sd in _CHEMISTRY["presets"][preset]["sd"].items()}])[0]
 
 
 def _records(rows: Sequence[Reagent]) -> Any:

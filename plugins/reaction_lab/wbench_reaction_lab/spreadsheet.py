@@ -5,6 +5,7 @@ import io
 import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -117,5 +118,5 @@ def _listing(header: _Header) -> str:
 
 
 def _tidy(cell: str) -> str:
-    cell = " ".join(cell.split())
+    cell = " ".join(unicodedata.normalize("NFKC", cell).split())
     return cell if cell.isprintable() else printable(cell)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, NoReturn
@@ -61,6 +61,7 @@ def read_table(path: Path, columns: Columns, budget_for: Callable[[int], Budget]
         costs.setdefault(row.condition, []).append(row.cost)
     if len(costs) > MAX_CONDITIONS:
         raise UsageError(f"{path} has {len(costs):,} conditions, past the limit of {MAX_CONDITIONS:,}.")
+    _warn_of_lookalikes(path, [*columns.reaction, *columns.conditions], cells, costs)
     played, budget = _fit_budget(path, [len(row) for row in cells.values()], budget_for)
     kept = {reaction: row for reaction, row in cells.items() if len(row) > budget.baseline_wells}
     positions = {condition: position for position, condition in enumerate(costs)}
@@ -134,6 +135,19 @@ def _in_percent(path: Path, rows: Sequence[_Row], scale: str | None) -> list[flo
         )
     factor = 100 if scale == "fraction" else 1
     return [row.value * (1 if row.has_percent_sign else factor) for row in rows]
+
+
+def _warn_of_lookalikes(path: Path, titles: Sequence[str], *keys: Iterable[_Key]) -> None:
+    """Such names stay apart, since in SMILES the case tells benzene from cyclohexane."""
+    columns = (column for each in keys for column in zip(*each, strict=True))
+    for title, names in zip(titles, columns, strict=True):
+        spellings: dict[str, str] = {}
+        for name in names:
+            first = spellings.setdefault(name.casefold().rstrip("."), name)
+            if first != name:
+                warning = "%s: %r and %r in the column %r count as different. If not, spell them alike."
+                _log.warning(warning, printable(path.name), first, name, title)
+                break
 
 
 def _fit_budget(path: Path, sizes: Sequence[int], budget_for: Callable[[int], Budget]) -> tuple[int, Budget]:
