@@ -166,8 +166,7 @@ def test_the_leaderboard_gives_the_published_leader(cli):
         if row["agent"] == "GPT-6 Astra"
     ]
     assert [
-        (round(row["record_proximity"], 1), row["puzzles_solved"], round(row["new_frontier_points"]))
-        for row in rows
+        (round(row["record_proximity"], 1), row["puzzles_solved"], row["new_frontier_points"]) for row in rows
     ] == [(74.3, 54, 7)]
 
 

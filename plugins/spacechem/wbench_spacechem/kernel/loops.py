@@ -4,9 +4,9 @@ States are compared only a whole number of input periods apart, and in full, so 
 """
 
 from wbench_spacechem.kernel import pipes
-from wbench_spacechem.kernel.boards import first, load, without_first
+from wbench_spacechem.kernel.boards import load
 from wbench_spacechem.kernel.compiling import inlined, routine
-from wbench_spacechem.kernel.matching import identical
+from wbench_spacechem.kernel.matching import identical, same_atoms
 from wbench_spacechem.kernel.state import ENDLESS, NEVER, RUNNING, Checkpoint, Machine, Record
 
 _SHORTEST_WAIT = 16
@@ -88,12 +88,7 @@ def _same_molecules(now: Record, then: Record) -> bool:
     for index in range(now.count):
         if load(now.molecules[index]) ^ load(then.molecules[index]):
             return False
-    cells = load(now.occupied)
-    while cells:
-        if now.atoms[first(cells)] != then.atoms[first(cells)]:
-            return False
-        cells = without_first(cells)
-    return True
+    return same_atoms(now, then, load(now.occupied))
 
 
 @routine

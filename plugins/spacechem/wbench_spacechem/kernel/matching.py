@@ -1,6 +1,6 @@
 """Whether two molecules are the same graph of elements and bond orders."""
 
-from wbench_spacechem.kernel.boards import board, first, without_first
+from wbench_spacechem.kernel.boards import Board, board, first, without_first
 from wbench_spacechem.kernel.compiling import inlined, routine
 from wbench_spacechem.kernel.molecules import bond, bond_total
 from wbench_spacechem.kernel.state import ELEMENT_BITS, STEPS, Record
@@ -9,9 +9,12 @@ from wbench_spacechem.kernel.state import ELEMENT_BITS, STEPS, Record
 @inlined
 def identical(one: Record, other: Record) -> bool:
     """Whether two parcels have the same atoms on the same cells."""
-    if one.cells != other.cells:
-        return False
-    cells = board(one.cells, 0)
+    return one.cells == other.cells and same_atoms(one, other, board(one.cells, 0))
+
+
+@inlined
+def same_atoms(one: Record, other: Record, cells: Board) -> bool:
+    """Whether two parcels, or two reactors, agree on these cells."""
     while cells:
         if one.atoms[first(cells)] != other.atoms[first(cells)]:
             return False
