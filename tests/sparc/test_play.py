@@ -132,6 +132,7 @@ def test_a_step_is_drawn():
 def test_the_drawing_of_a_wrong_line_names_the_broken_rule():
     [image] = Sparc().draw(puzzle(), line((0, 0), "rrrrdd"))
     assert image.caption == "The line misses the dot at (2, 1)."
+    assert "(2,\N{NO-BREAK SPACE}1)" in image.data.decode()
     ring = ElementTree.fromstring(image.data).find("{*}rect[@fill='none']")
     assert float(ring.get("x")) + float(ring.get("width")) / 2 == 210
 

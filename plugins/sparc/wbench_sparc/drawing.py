@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -44,7 +45,8 @@ def draw(board: Board, style: Style, line: Sequence[Point] = (), fault: Fault | 
         if fault.place and board.holds(fault.place):
             size = _CELL + 4 if board.is_cell(fault.place) else _LANE + 28
             figures.append(Box(*_centre(fault.place), size, size, None, 26, _FAULT, 7))
-        for text in textwrap.wrap(fault.message, int(width / (0.58 * _CAPTION_SIZE))):
+        message = re.sub(r", (?=\d)", ",\N{NO-BREAK SPACE}", fault.message)  # A point stays on one line.
+        for text in textwrap.wrap(message, int(width / (0.58 * _CAPTION_SIZE))):
             figures.append(Label(width / 2, height + 6, text, _FAULT, _CAPTION_SIZE))
             height += _CAPTION_SIZE + 8
     return Canvas(width, height, [Box(width / 2, height / 2, width, height, _PAPER), *figures])
