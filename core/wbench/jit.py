@@ -6,6 +6,7 @@ Importing this module imports numba, so a plugin imports its kernels only when i
 import functools
 import hashlib
 import inspect
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
@@ -40,6 +41,18 @@ class _FolderCache(caching.FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)  # type: ignore[no-untyped-call]
         self._cache_file._source_stamp = _digest(Path(inspect.getfile(function)).parent)
+        self._package = function.__module__.partition(".")[0]
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        cached = super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        if cached is None:
+            _announce(self._package)
+        return cached
+
+
+@functools.cache
+def _announce(package: str) -> None:
+    logging.getLogger("wbench").info("Compiling the kernels of %s. They are kept for later runs.", package)
 
 
 @functools.cache

@@ -146,3 +146,17 @@ def test_a_bad_sweep_file_is_refused(sums, cli, tmp_path, text, cause):
     (tmp_path / "sweep.toml").write_text(text + "\n")
     done = cli("sweep", "sweep.toml")
     assert done.exit_code == 2 and cause in done.stderr
+
+
+def test_every_agent_of_a_sweep_meets_the_same_secret_seeds(cli, tmp_path):
+    agents = "[[agents]]\nagent = 'random'\n[[agents]]\nagent = 'greedy'\n"
+    games = "[[games]]\ngame = 'reaction_lab'\nlimit = 1\ngame_options = {secret = true}\n"
+    (tmp_path / "sweep.toml").write_text(agents + games)
+    digests = [
+        {run.manifest.suite_digest for run in wbench.sweep("sweep.toml", out=out)} for out in ("one", "two")
+    ]
+    assert len(digests[0]) == 1 and digests[0] != digests[1]
+
+
+def test_a_puzzle_that_is_left_out_says_why(cli):
+    assert "defense level" in cli("show", "--game", "spacechem", "bonding_boss").stderr

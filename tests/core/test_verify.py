@@ -69,3 +69,11 @@ def test_nothing_to_verify_is_misuse(sums, tmp_path):
         found(tmp_path)
     with pytest.raises(wbench.UsageError, match="does not exist"):
         found(tmp_path / "absent")
+
+
+def test_options_and_a_suite_narrow_down_the_game(sums, tmp_path):
+    write(tmp_path, {"suite": "own 5\nother 6\n", "a.txt": "SUM 5 = 5", "b.txt": "SUM 60 = 60"})
+    assert found(tmp_path / "a.txt", suite=tmp_path / "suite") == {"a.txt": ("own", "passed")}
+    assert found(tmp_path / "b.txt", game_options={"count": 5}) == {"b.txt": ("p.5", "passed")}
+    with pytest.raises(wbench.UsageError, match="Give --game"):
+        found(tmp_path / "b.txt", game_options={"nonsense": 5})

@@ -80,8 +80,15 @@ class Game(Configurable, abc.ABC, Generic[SolutionT]):
         """Every puzzle that can be named without a suite. Must not use the network."""
         return list({puzzle.id: puzzle for suite in self.suites for puzzle in self.puzzles(suite)}.values())
 
+    def why_missing(self, puzzle_id: str) -> str | None:
+        """A sentence on a puzzle that players know and that this game leaves out."""
+        return None
+
     def settled(self) -> Self:
-        """The game with every open choice made, such as a secret seed. A new run records this one."""
+        """The game with every open choice made, such as a secret seed. A new run records this one.
+
+        Settling it again changes nothing.
+        """
         return self
 
     def warm_up(self) -> None:

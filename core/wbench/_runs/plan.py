@@ -117,7 +117,7 @@ def find_puzzle(game: Game, puzzle_id: str, suite: str | Path | None) -> Puzzle:
     """Look in the suite or, if none is named, among all of the game's puzzles."""
     puzzles = {p.id: p for p in (game.known_puzzles() if suite is None else load_suite(game, suite))}
     if puzzle_id not in puzzles:
-        raise UsageError(unknown("puzzle", puzzle_id, puzzles))
+        raise UsageError(game.why_missing(puzzle_id) or unknown("puzzle", puzzle_id, puzzles))
     return puzzles[puzzle_id]
 
 

@@ -145,8 +145,9 @@ def registry() -> Registry:
 
     loaded = Registry()
     loaded.register(replay, "wbench")
-    loaded.versions["wbench"] = version = importlib.metadata.version("wbench")
-    bundled = importlib.metadata.distribution("wbench").entry_points.select(group="wbench")
+    own = importlib.metadata.distribution("wbench")
+    loaded.versions["wbench"] = version = own.version
+    bundled = own.entry_points.select(group="wbench")
     outside = {entry for entry in importlib.metadata.entry_points(group="wbench") if entry not in bundled}
     # Bundled plugins go first, so that theirs is the name that holds in a clash.
     for entry in [*bundled, *sorted(outside, key=lambda entry: (entry.name, entry.value))]:

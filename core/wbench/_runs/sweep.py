@@ -6,9 +6,12 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from wbench._contract.errors import UsageError
+from wbench._contract.game import Game
 from wbench._contract.text import read_text, safe_name
-from wbench._runs.plan import Plan, Settings, make_plan
+from wbench._runs.plan import Plan, Settings, configured_game, make_plan
 
 _MAX_BYTES = 1_000_000
 _MAX_RUNS = 1_000
@@ -24,9 +27,10 @@ def read_sweep(path: Path) -> tuple[dict[str, Plan], float | None]:
             raise UsageError(f"This is past the limit of {_MAX_RUNS:,} runs in a sweep.")
         max_cost = Settings.configure({"max_cost": common.pop("max_cost", None)}).max_cost
         plans: dict[str, Plan] = {}
+        settled: dict[Game, Game] = {}  # So that every agent meets the same secret seeds.
         with contextlib.chdir(path.parent):  # Its paths are relative to the file.
             for game, agent in itertools.product(games, agents):
-                plan = _plan(_merged(common, agent, game))
+                plan = _plan(_merged(common, agent, game), settled)
                 name = safe_name(f"{plan.game.name}-{plan.agent.label}".replace(":", "-").replace("/", "-"))
                 names = itertools.chain([name], (f"{name}-{copy}" for copy in itertools.count(2)))
                 plans[next(name for name in names if name not in plans)] = plan
@@ -51,8 +55,11 @@ def _merged(*layers: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _plan(settings: dict[str, Any]) -> Plan:
+def _plan(settings: dict[str, Any], settled: dict[Game, Game]) -> Plan:
     game, agent = settings.pop("game", None), settings.pop("agent", None)
     if not isinstance(game, str):
         raise UsageError('Each [[games]] table needs game = "NAME".')
-    return make_plan(game, None if agent is None else str(agent), Settings.configure(settings))
+    checked = Settings.configure(settings)
+    asked = configured_game(game, checked.game_options)
+    played = settled.setdefault(asked, asked.settled())
+    return make_plan(played, None if agent is None else str(agent), attrs.evolve(checked, game_options={}))

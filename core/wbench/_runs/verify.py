@@ -69,22 +69,39 @@ def verify(
 def make_finder(
     game: str | Game | None, suite: str | Path | None, puzzle_id: str | None, options: Mapping[str, Any]
 ) -> Finder:
-    if game is None and (suite is not None or options):
-        raise UsageError("--suite and -o need --game.")
-    games = [configured_game(each, options) for each in ([game] if game else registry().games())]
+    games = _candidates(game, suite, options)
     if suite is None and puzzle_id is None:
-        return Finder(games, lambda game: game.known_puzzles())
-    puzzles: dict[str, Sequence[Puzzle]] = {
-        each.name: each.known_puzzles() if suite is None else load_suite(each, suite) for each in games
-    }
+        return Finder(list(games), lambda game: game.known_puzzles())
+    puzzles = {each: listed or each.known_puzzles() for each, listed in games.items()}
     if puzzle_id is not None:
         ids = [puzzle.id for group in puzzles.values() for puzzle in group]
         if puzzle_id not in ids:
-            raise UsageError(unknown("puzzle", puzzle_id, ids))
-        puzzles = {name: [p for p in group if p.id == puzzle_id] for name, group in puzzles.items()}
-    games = [each for each in games if puzzles[each.name]]
-    is_told = all(len(puzzles[each.name]) == 1 for each in games)
-    return Finder(games, lambda game: puzzles[game.name], is_told)
+            reasons = filter(None, (each.why_missing(puzzle_id) for each in games))
+            raise UsageError(next(reasons, None) or unknown("puzzle", puzzle_id, ids))
+        named = {each: [p for p in group if p.id == puzzle_id] for each, group in puzzles.items()}
+        puzzles = {each: group for each, group in named.items() if group}
+    return Finder(
+        list(puzzles), puzzles.__getitem__, is_told=all(len(group) == 1 for group in puzzles.values())
+    )
+
+
+def _candidates(
+    game: str | Game | None, suite: str | Path | None, options: Mapping[str, Any]
+) -> dict[Game, Sequence[Puzzle]]:
+    """The named game, or else each that takes the options and the suite; with the suite's puzzles, if any."""
+    games: dict[Game, Sequence[Puzzle]] = {}
+    refusals = []
+    for each in [game] if game else registry().games():
+        try:
+            configured = configured_game(each, options)
+            games[configured] = () if suite is None else load_suite(configured, suite)
+        except UsageError as refusal:
+            if game:
+                raise
+            refusals.append(f"As {each}: {refusal}")
+    if not games:
+        raise UsageError(" ".join(["No game takes these options and this suite. Give --game.", *refusals]))
+    return games
 
 
 def _verify(found: Found, checks: Checks) -> Verified:

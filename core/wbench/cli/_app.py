@@ -22,6 +22,9 @@ _INTERRUPTED = 130
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
         try:
             return super().invoke(ctx)
         except (UsageError, KeyboardInterrupt) as stop:
@@ -68,6 +71,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    gc.disable()  # Loading makes many objects and no garbage. `_Commands.invoke` turns it on again.
     log = logging.getLogger("wbench")
     log.addHandler(_Warnings())
     log.setLevel(logging.INFO)

@@ -15,7 +15,7 @@ from wbench._runs.plan import configured_game, find_puzzle
 from wbench._runs.registry import registry
 from wbench._runs.verify import make_finder
 from wbench.cli import _flags as flags
-from wbench.cli._output import say, say_json, say_table
+from wbench.cli._output import as_typed, say, say_json, say_table
 
 app = typer.Typer()
 
@@ -134,18 +134,12 @@ def _described(part: type[Configurable]) -> dict[str, Any]:
 
 
 def _default(value: object) -> object:
-    if isinstance(value, tuple):
-        return ",".join(map(str, value))
-    return value if isinstance(value, str | int | float) else None
+    return value if isinstance(value, str | int | float | tuple) else None
 
 
 def _say_options(part: type[Configurable], flag: str) -> None:
-    rows = []
-    for key, about in _described(part)["options"].items():
-        default = about["default"]
-        shown = "" if default is None else str(default).lower() if isinstance(default, bool) else default
-        rows.append((f"{key}={shown}", about["help"]))
-    if rows:
+    options = _described(part)["options"]
+    if options:
         say(f"  Options ({flag} KEY=VALUE):")
-        say_table(rows, indent=4)
+        say_table([(f"{key}={as_typed(o['default'])}", o["help"]) for key, o in options.items()], indent=4)
     say()

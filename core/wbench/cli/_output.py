@@ -43,6 +43,13 @@ def number(value: float) -> str:
     return str(value) if isinstance(value, int) else f"{value:z.1f}"
 
 
+def as_typed(value: object) -> str:
+    """An option's value as it is typed on the command line."""
+    if isinstance(value, tuple | list):
+        return ",".join(map(str, value))
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def interval(estimate: Estimate) -> str:
     if estimate.low is None or estimate.high is None:
         return ""
@@ -90,8 +97,9 @@ def _print_run(run: Run) -> None:
         tokens_in = f"{usage.input_tokens:,} in ({usage.cached_tokens:,} cached)"
         tokens_out = f"{usage.output_tokens:,} out ({usage.reasoning_tokens:,} reasoning)"
         facts += [("tokens", f"{tokens_in}, {tokens_out}"), ("cost", cost(usage))]
-    if options := {key: value for key, value in manifest.game_options.items() if value not in (None, [])}:
-        facts.append(("options", " ".join(f"{key}={value}" for key, value in options.items())))
+    options = {key: as_typed(value) for key, value in manifest.game_options.items()}
+    if listed := [f"{key}={value}" for key, value in options.items() if value not in ("", "false")]:
+        facts.append(("options", " ".join(listed)))
     if manifest.reference:
         facts.append(("reference", manifest.reference))
     say_table([*facts, ("run", str(run.path))])

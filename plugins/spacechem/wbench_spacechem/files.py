@@ -42,7 +42,7 @@ class ExportFormat(SolutionFormat[Solution]):
         name = format.level_name(text)
         named = [puzzle for puzzle in puzzles if puzzle.name == name]
         if not named and name in DEFENSE_LEVELS:
-            raise _defense(name)
+            raise defense_refusal(name)
         if len(named) > 1:  # Four names belong to two levels each, and a solution is legal in only one.
             return [puzzle for puzzle in named if self._is_legal(text, puzzle)] or named
         return named
@@ -73,7 +73,7 @@ class SaveFormat(ExportFormat):
         if not isinstance(text, SavedExport):
             return super().puzzles_named(text, puzzles)
         if text.level_id.endswith("_boss"):
-            raise _defense(text.level_id)
+            raise defense_refusal(text.level_id)
         try:
             puzzle = (
                 custom_puzzle(text.level_id, text.level_code) if text.level_code else built_in(text.level_id)
@@ -87,5 +87,5 @@ class SaveFormat(ExportFormat):
         return [puzzle]
 
 
-def _defense(name: str) -> IllegalSolution:
+def defense_refusal(name: str) -> IllegalSolution:
     return IllegalSolution(f"{name} is a defense level, and defense levels are not supported.", "unsupported")

@@ -24,7 +24,7 @@ from wbench import (
     pareto_reward,
 )
 from wbench_spacechem import format, puzzles, reference
-from wbench_spacechem.files import ExportFormat
+from wbench_spacechem.files import ExportFormat, defense_refusal
 from wbench_spacechem.legality import blank
 from wbench_spacechem.solution import Score, Solution
 from wbench_spacechem.verify import judge, legal_factory
@@ -70,6 +70,10 @@ class SpaceChem(Game[Solution]):
 
     def known_puzzles(self) -> Sequence[Puzzle]:
         return puzzles.suite("all")
+
+    def why_missing(self, puzzle_id: str) -> str | None:
+        is_defense = puzzle_id in puzzles.DEFENSE_LEVELS or puzzle_id.endswith("_boss")  # By name or by id.
+        return str(defense_refusal(puzzle_id)) if is_defense else None
 
     def read_suite(self, path: Path) -> Sequence[Puzzle]:
         return puzzles.read_suite(path)
