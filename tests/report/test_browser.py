@@ -65,7 +65,7 @@ def test_the_leaderboard_sorts_and_filters_by_keyboard_and_keeps_it_in_the_addre
 def test_a_point_leads_to_its_solution_its_trace_and_its_file(reader):
     reader.open("view=pareto&agent=keen").choose("puzzle", "p.2")
     assert reader.texts(".legend li") == ["○ Community frontier", "☆ New point", "● keen"]
-    reader.click_last_point()
+    reader.click_point(-3)
     assert reader.texts(".novelty") == ["A new point. Fills the gap between 1/24 and 3/8."]
     assert (
         reader.find(".picture img").evaluate("image => image.decode().then(() => image.naturalWidth)") == 200
@@ -79,11 +79,18 @@ def test_a_point_leads_to_its_solution_its_trace_and_its_file(reader):
     assert "Saved p.2.2-12.txt" in reader.texts(".target")[0]
 
 
+def test_a_point_that_others_share_still_leads_to_the_runs_solution(reader):
+    reader.open("view=pareto").find("select[name=puzzle]").focus()
+    reader.choose("puzzle", "p.1")
+    assert reader.page.evaluate("document.activeElement.name") == "puzzle"
+    assert reader.click_point().texts(".solution h3") == ["keen on Sum 1 (p.1)"]
+
+
 def test_charts_hold_the_cores_numbers_and_lead_to_transcripts(reader, sweep):
     reader.open("view=cost")
     _, means = sweep
     assert [(t["x"], t["y"]) for t in reader.traces()] == [([1.0], [means[0]]), ([0.02], [means[1]])]
-    assert reader.click_last_point().texts("tbody td:nth-child(2)") == ["slow"] * 4
+    assert reader.click_point().texts("tbody td:nth-child(2)") == ["slow"] * 4
 
     record, steps, *_ = reader.open("view=search&puzzle=p.1&objective=largest").traces()
     assert (record["y"], steps["x"], steps["y"]) == ([4, 4], [12, 18, 24], [12, 4, 4])
@@ -121,7 +128,7 @@ def test_markup_from_models_and_puzzles_stays_text(read, play, tmp_path):
         assert "<script>window.ran=1</script>" in reader.view.inner_text(), view
         assert reader.page.locator("main :is(script, img[src=x]), .chart tspan[style*=bold]").count() == 0
     reader.open(urlencode({"view": "transcripts", "agent": MARKUP, "puzzle": "p.1"}))
-    assert reader.texts("[data-kind=turn] pre.text")[0].startswith(MARKUP)
+    assert reader.texts("[data-kind=turn] pre.role-text")[0].startswith(MARKUP)
     assert reader.open("view=pareto&puzzle=__proto__").click("a:has-text('.txt')").texts(".solution h3") == [
         "talker on __proto__"
     ]
@@ -146,7 +153,7 @@ def test_runs_that_are_empty_in_progress_or_all_errors(read, play, tmp_path):
     reader = read(write_report(wbench.load_runs(going.path, broken.path), tmp_path / "mixed.html"))
     assert "Episodes with an error: 4 of 8." in reader.texts(".notice")[0]
     assert len(list(reader.tour())) == 10
-    assert "Traceback" in reader.click(".plain a").texts("pre.error")[0]
+    assert "Traceback" in reader.click(".plain a").texts("pre.role-error")[0]
     assert len(reader.open("view=transcripts&agent=going&puzzle=p.1").texts("[data-kind=turn]")) == 3
 
 

@@ -9,6 +9,7 @@ from wbench import Event, Usage
 from .study import Attempt
 
 _SHORT_ARGUMENTS = 100
+_TEXT_ROLES = {"start": "briefing", "turn": "text", "call": "result"}
 
 
 def transcript(attempt: Attempt) -> list[dict[str, Any]]:
@@ -47,8 +48,7 @@ def _parts(event: Event, said: str | None) -> Iterator[tuple[str, str | None]]:
     # In a game played by text, the call only repeats the model's turn.
     if event.kind == "call" and data["arguments"] not in ({}, {"text": said}):
         yield "arguments", _spelled_out(data["arguments"])
-    role = {"start": "briefing", "call": "refusal" if data.get("is_error") else "result"}.get(event.kind)
-    yield role or "text", data.get("text")
+    yield "refusal" if data.get("is_error") else _TEXT_ROLES.get(event.kind, "note"), data.get("text")
     yield "error", data.get("traceback") or data.get("error")
 
 

@@ -17,7 +17,9 @@ const SYMBOLS = [
 ];
 const DASHES = ["solid", "dash", "dot", "dashdot", "longdash"];
 // Values that span more than this factor get a logarithmic axis.
-const WIDE_SPAN = 12;
+const WIDE_SPAN = 7;
+// A count up to this stays on a plain axis.
+const SMALL_COUNT = 30;
 
 const drawn = new Map();
 let library;
@@ -65,13 +67,12 @@ export function axis(title, values = []) {
   const low = values.reduce((least, value) => Math.min(least, value), Infinity);
   const high = values.reduce((most, value) => Math.max(most, value), -Infinity);
   const settings = { title: { text: plain(title), standoff: 10 } };
-  if (low > 0 && high / low > WIDE_SPAN) {
+  const isWhole = values.length > 0 && values.every(Number.isInteger);
+  if (low > 0 && high / low > WIDE_SPAN && !(isWhole && high <= SMALL_COUNT)) {
     settings.title.text += " (log scale)";
     return { ...settings, type: "log", dtick: high / low > 500 ? 1 : "D2", minorloglabels: "complete" };
   }
-  return values.length && high - low < 6 && values.every(Number.isInteger)
-    ? { ...settings, dtick: 1 }
-    : settings;
+  return isWhole && high - low < 6 ? { ...settings, dtick: 1 } : settings;
 }
 
 /** An axis that starts at zero, unless it is logarithmic. */

@@ -36,6 +36,13 @@ export function filter(place, name, label, values, labelOf = (value) => value) {
   return choice(place, name, label, [["", "All"], ...options]);
 }
 
+export const passesFilter = (place) => (name, value) => !place[name] || place[name] === value;
+
+export function episodeFilters(study, place) {
+  const names = study.runs.map((run) => run.name);
+  return [filter(place, "agent", "Agent", names), puzzleChoice(study, place, null)];
+}
+
 export function searchBox(place, label) {
   const onchange = (event) => go({ ...place, page: null, entry: null, at: null, q: event.target.value });
   return h("label", {}, label, h("input", { type: "search", name: "q", value: place.q ?? "", onchange }));

@@ -3,7 +3,8 @@
 import { axis, chart, colour, hover, keyOf, legend, marker, rowAxis } from "report/chart.js";
 import { h, note } from "report/dom.js";
 import { puzzleTitle, score, words } from "report/format.js";
-import { verdictOf } from "report/solution.js";
+
+const NAMED_ON_HOVER = 6;
 
 export const communityPoints = (puzzle) =>
   puzzle.reference.map((values) => ({ agent: "Community", score: values }));
@@ -20,7 +21,7 @@ export function frontiers(study, puzzle, points, chosen, addressOf) {
     h("div.panels", {}, panels),
     others.length > 1 &&
       note(
-        "Each chart shows two of the objectives, so a point that looks beaten in one may lead in the other.",
+        "Each chart shows two of the objectives, so a point that looks beaten in one may lead in the other. With a mouse, drag to zoom and double-click to go back.",
       ),
   ];
 }
@@ -39,7 +40,7 @@ function layersOf(study, puzzle, points, chosen) {
   return [
     { ...published, ...where((point) => !point.file) },
     { ...ring("Community frontier", "○", "circle-open", 12, colour("ink")), points: communityPoints(puzzle) },
-    { ...ring("New point", "☆", "star-open", 15, colour("novel")), ...where((point) => point.novelty) },
+    { ...ring("New point", "☆", "star-open", 13, colour("novel")), ...where((point) => point.novelty) },
     {
       ...ring("Fails some checks", "◇", "diamond-open", 14, colour("muted")),
       ...where((point) => point.standing === "tainted"),
@@ -64,15 +65,18 @@ function panel(study, puzzle, layers, y, addressOf) {
       everything.map((point) => point.score[index]),
     );
   };
+  const spotOf = (point) => [point.score[0], y ? point.score[y] : names.indexOf(point.agent)];
+  const spots = new Map(everything.map((point) => [String(spotOf(point)), new Set()]));
+  for (const point of everything) spots.get(String(spotOf(point))).add(point);
+  // Plotly picks any one of the points on a spot, so each speaks for all, the runs' first.
+  const sharing = (point) => [...spots.get(String(spotOf(point)))].sort((a, b) => !a.file - !b.file);
   const traces = layers.map((layer) => ({
     mode: "markers",
     marker: layer.marker,
-    x: layer.points.map((point) => point.score[0]),
-    y: layer.points.map((point) => (y ? point.score[y] : names.indexOf(point.agent))),
-    hovertext: layer.points.map((point) =>
-      hover(point.agent, score(point.score), point.file && verdictOf(point), point.novelty && "A new point"),
-    ),
-    customdata: layer.points.map(addressOf),
+    x: layer.points.map((point) => spotOf(point)[0]),
+    y: layer.points.map((point) => spotOf(point)[1]),
+    hovertext: layer.points.map((point) => describe(sharing(point))),
+    customdata: layer.points.map((point) => addressOf(sharing(point)[0])),
   }));
   const layout = { xaxis: axisOf(0), yaxis: y ? axisOf(y) : rowAxis(names) };
   const height = y ? 380 : 90 + 30 * names.length;
@@ -82,6 +86,12 @@ function panel(study, puzzle, layers, y, addressOf) {
     layout,
     height,
   );
+}
+
+function describe(points) {
+  const line = (point) => `${point.agent}: ${score(point.score)}${point.novelty ? ", new" : ""}`;
+  const more = points.length - NAMED_ON_HOVER;
+  return hover(...points.slice(0, NAMED_ON_HOVER).map(line), more > 0 && `and ${more} more`);
 }
 
 /** The edge of the community's points as this chart sees them. */

@@ -33,6 +33,7 @@ function showOnly(elements, kind, name, links) {
 
 async function visit() {
   const number = ++latestVisit;
+  const focused = document.activeElement.name;
   const asked = currentPlace();
   const all = (parent, selector) => parent.querySelectorAll(selector);
   const article = showOnly(all(document, ".game"), "game", asked.game, all(document, ".games a"));
@@ -41,7 +42,14 @@ async function visit() {
   const heading = section.querySelector("h2");
   document.title = `${heading.textContent} · ${place.game} · ${TITLE}`;
 
-  const page = JSON.stringify([place.game, place.view, place.episode, place.solution, place.page]);
+  const page = JSON.stringify([
+    place.game,
+    place.view,
+    place.puzzle,
+    place.episode,
+    place.solution,
+    place.page,
+  ]);
   const isNewPage = page !== shownPage;
   if (isNewPage && shownPage) {
     heading.focus({ preventScroll: true });
@@ -57,7 +65,10 @@ async function visit() {
   } else {
     await draw(section, place, isNewPage, () => number === latestVisit);
   }
-  if (number === latestVisit) document.body.dataset.shown = location.hash;
+  if (number !== latestVisit) return;
+  // A control that redrew its view has been replaced, and its successor takes the focus.
+  if (focused) section.querySelector(`[name="${focused}"]`)?.focus({ preventScroll: true });
+  document.body.dataset.shown = location.hash;
 }
 
 /** This also stops a trace that is playing and a search that is under way. */
@@ -68,9 +79,9 @@ function emptySlots() {
 
 async function draw(section, place, isNewPage, isWanted) {
   const slot = section.querySelector(".slot");
-  const focused = document.activeElement.name;
   // Holding the height keeps the page from jumping while a control redraws its view.
-  slot.style.minHeight = isNewPage ? "" : `${slot.offsetHeight}px`;
+  const inSight = Math.min(slot.offsetHeight, innerHeight - slot.getBoundingClientRect().top);
+  slot.style.minHeight = isNewPage ? "" : `${inSight}px`;
   slot.ariaBusy = "true";
   let nodes;
   try {
@@ -84,7 +95,6 @@ async function draw(section, place, isNewPage, isWanted) {
   }
   emptySlots();
   slot.append(...nodes.flat(Infinity).filter(Boolean));
-  if (focused) slot.querySelector(`[name="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
 }
 
 addEventListener("hashchange", visit);

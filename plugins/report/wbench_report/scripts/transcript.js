@@ -104,7 +104,7 @@ function entryItem(study, place, entry, index, pattern) {
 }
 
 function part(role, text, pattern) {
-  const body = h(`pre.${role}`, {}, marked(text, pattern));
+  const body = h(`pre.role-${role}`, {}, marked(text, pattern));
   const lines = text.split("\n").length;
   if (!FOLDED_ROLES.includes(role) && lines <= FOLDED_LINES) {
     return role === "refusal" ? [h("p.refused", {}, "Refused"), body] : body;

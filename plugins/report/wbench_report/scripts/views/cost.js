@@ -7,7 +7,7 @@ import { dollars, number, withInterval, words } from "report/format.js";
 import { table } from "report/tables.js";
 
 const MEASURES = [
-  { key: "cost", title: "US dollars per episode", show: dollars },
+  { key: "cost", title: "Dollars per episode", show: dollars },
   { key: "tokens", title: "Tokens per episode", show: (value) => number(value, 0) },
   { key: "calls", title: "Game calls per episode", show: number },
 ];

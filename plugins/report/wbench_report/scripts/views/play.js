@@ -77,7 +77,7 @@ function show(study, tally) {
   }));
   return [
     legend(series.map(({ key }) => key)),
-    chart(tally.title, traces, layout, 80 + 30 * runs.length),
+    chart(tally.title, traces, layout, 90 + 30 * runs.length),
     numbers(() => heatTable("Agent", kinds.map(tally.label), rows), "The counts"),
   ];
 }

@@ -104,7 +104,8 @@ function onePuzzle(study, puzzle, objective) {
 }
 
 function allPuzzles(study, metric) {
-  const runs = study.runs.filter((run) => run.timeline.means[metric]);
+  const runs = study.runs.filter((run) => run.timeline.means[metric] && run.timeline.seconds.at(-1));
+  if (!runs.length) return empty("No run has saved a solution.");
   const unit = timeUnit(latest(runs.map((run) => run.timeline.seconds.at(-1))));
   const stops = (run) =>
     run.timeline.seconds

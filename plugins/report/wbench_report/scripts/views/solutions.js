@@ -1,8 +1,8 @@
 // A gallery of solutions, or one of them in full.
 
-import { controls, filter, paged } from "report/controls.js";
+import { controls, episodeFilters, filter, paged, passesFilter } from "report/controls.js";
 import { empty, h, imageSource, later } from "report/dom.js";
-import { puzzleTitle, score, words } from "report/format.js";
+import { score, words } from "report/format.js";
 import { unpackJson } from "report/packs.js";
 import { solutionPanel } from "report/solution.js";
 
@@ -15,29 +15,14 @@ export function solutions(study, place) {
   const all = study.points.filter((point) => point.file);
   const chosen = all.find((point) => point.agent === place.agent && point.file === place.solution);
   if (chosen) return [solutionPanel(study, chosen)];
-  const wanted = (name, value) => !place[name] || place[name] === value;
+  const wanted = passesFilter(place);
   const found = all.filter(
     (point) =>
       wanted("agent", point.agent) && wanted("puzzle", point.puzzle) && wanted("outcome", outcomeOf(point)),
   );
   const [points, pager] = paged(place, varied(found), PAGE_SIZE);
   return [
-    controls(
-      filter(
-        place,
-        "agent",
-        "Agent",
-        study.runs.map((run) => run.name),
-      ),
-      filter(
-        place,
-        "puzzle",
-        "Puzzle",
-        study.puzzles.map((puzzle) => puzzle.id),
-        (id) => puzzleTitle(study.puzzle(id)),
-      ),
-      filter(place, "outcome", "Outcome", all.map(outcomeOf), words),
-    ),
+    controls(episodeFilters(study, place), filter(place, "outcome", "Outcome", all.map(outcomeOf), words)),
     points.length
       ? h(
           "ul.gallery",

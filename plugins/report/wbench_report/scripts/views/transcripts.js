@@ -1,6 +1,6 @@
 // The list of episodes, a search through their transcripts, or one of them in full.
 
-import { controls, filter, paged, searchBox } from "report/controls.js";
+import { controls, episodeFilters, filter, paged, passesFilter, searchBox } from "report/controls.js";
 import { empty, failure, h, link } from "report/dom.js";
 import { clock, counted, dollars, number, puzzleTitle, words } from "report/format.js";
 import { unpackJson } from "report/packs.js";
@@ -12,7 +12,7 @@ const CONTEXT_LENGTH = 70;
 
 export function transcripts(study, place) {
   const slice = study.slices.find((each) => each.key === place.slice);
-  const wanted = (name, value) => !place[name] || place[name] === value;
+  const wanted = passesFilter(place);
   const found = study.episodes.filter(
     (episode) =>
       ["agent", "puzzle", "ending"].every((name) => wanted(name, episode[name])) &&
@@ -26,19 +26,7 @@ export function transcripts(study, place) {
   const list = { ...place, episode: null };
   return [
     controls(
-      filter(
-        list,
-        "agent",
-        "Agent",
-        study.runs.map((run) => run.name),
-      ),
-      filter(
-        list,
-        "puzzle",
-        "Puzzle",
-        study.puzzles.map((puzzle) => puzzle.id),
-        (id) => puzzleTitle(study.puzzle(id)),
-      ),
+      episodeFilters(study, list),
       study.slices.length > 0 &&
         filter(
           list,
