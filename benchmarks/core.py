@@ -20,10 +20,13 @@ def measure(command: list[str]) -> tuple[float, float]:
 
 
 def main() -> None:
-    commands = [*WBENCH, "games"], [sys.executable, "-c", "import typer, pluggy, attrs"]
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    imports_only = [sys.executable, "-c", "import typer, pluggy, attrs"]
+    commands = [*WBENCH, "games"], [*WBENCH, "games", "--json"], imports_only
     rounds = [[measure(command)[0] for command in commands] for _ in range(15)]
-    ours, imports = map(statistics.median, zip(*rounds, strict=True))
-    print(f"wbench games {ours:.3f} s, the imports {imports:.3f} s: {ours / imports:.2f} times")
+    bare, parsed, imports = map(statistics.median, zip(*rounds, strict=True))
+    print(f"The imports {imports:.3f} s; wbench games {bare / imports:.2f} times that")
+    print(f"With a flag, and so the parser: {parsed / imports:.2f} times")
     with tempfile.TemporaryDirectory() as folder:
         _, small, large = (
             measure([*WBENCH, "eval", "--game", "sparc", "--repeats", n, "--out", str(Path(folder, n))])
