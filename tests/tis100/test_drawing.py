@@ -27,6 +27,11 @@ def test_code_and_names_stay_text():
     assert {"10981 <script>", "NOP #</TEXT>&"} <= set(texts(image))
 
 
+def test_only_nodes_with_instructions_get_registers():
+    [image] = GAME.draw(AMPLIFIER, GAME.format.read("@0\n## TITLE\n@1\nNOP", AMPLIFIER))
+    assert texts(image).count("ACC") == 1
+
+
 def test_a_trace_ends_with_its_test_or_at_its_bound():
     program = GAME.format.read(DOUBLER, AMPLIFIER)
     frames = GAME.trace(AMPLIFIER, program, 1000).frames

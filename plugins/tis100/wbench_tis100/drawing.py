@@ -10,7 +10,7 @@ from .generate import fixed_tests, values_of
 from .kernel.rules import BLACK, HEIGHT, MAX_LINES, SIDES, WIDTH, Kind, Mode, Outcome
 from .machine import Machine, NodeState, StreamState
 from .puzzles import COMPUTE, STACK, Board, Stream
-from .solution import Program
+from .solution import Node, Program
 from .views import OPERAND_NAMES, describe_outcome
 from .wiring import STEPS
 
@@ -68,7 +68,7 @@ def draw_board(puzzle: Puzzle, program: Program | None) -> Image:
             x, y = sheet.corner(row, column)
             if tile == COMPUTE:
                 number = places.index((row, column))
-                parts += _node(x, y, number, program.nodes[number].lines if program else ())
+                parts += _node(x, y, number, program.nodes[number] if program else Node())
             else:
                 label, colour = ("STACK", _INK) if tile == STACK else ("DAMAGED", _ALERT)
                 parts += [
@@ -103,12 +103,12 @@ def _stream(sheet: _Sheet, stream: Stream, x: int, values: Sequence[int]) -> Ite
         yield _text(x, sheet.value_y(index), f"{value:4}", _DIM)
 
 
-def _node(x: int, y: int, number: int, lines: Sequence[str]) -> Iterator[str]:
-    yield _outline(x, y, _TILE_WIDTH, _TILE_HEIGHT, _INK if lines else _DIM)
+def _node(x: int, y: int, number: int, node: Node) -> Iterator[str]:
+    yield _outline(x, y, _TILE_WIDTH, _TILE_HEIGHT, _INK if node.instructions else _DIM)
     yield _text(x + 6, y + _LINE, f"@{number}", _DIM)
-    for index, line in enumerate(lines):
+    for index, line in enumerate(node.lines):
         yield _text(x + 6, y + (index + 2) * _LINE, line)
-    if lines:
+    if node.instructions:
         yield _outline(x + _CODE_WIDTH, y, _TILE_WIDTH - _CODE_WIDTH, _TILE_HEIGHT, _DIM)
         for index, register in enumerate(("ACC", "BAK", "LAST", "MODE")):
             yield _text(x + _CODE_WIDTH + 6, y + (3 * index + 1) * _LINE, register, _DIM)
