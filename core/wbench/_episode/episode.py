@@ -127,7 +127,8 @@ class Episode:
 
     def log_turn(self, turn: Turn) -> None:
         """Log a model's reply, and count it against the limits."""
-        self._emit("turn", to_json(turn))
+        said = {"text": turn.text, "reasoning": turn.reasoning}
+        self._emit("turn", said | {"usage": to_json(turn.usage), "state": turn.state})
 
     def log_checkpoint(self, state: Any) -> None:
         """Log JSON that only the agent reads."""

@@ -8,7 +8,7 @@ import attrs
 
 from wbench._contract.codec import from_json, to_json
 from wbench._contract.records import Image, Observation
-from wbench._contract.results import Usage
+from wbench._contract.results import Result, Usage
 
 
 @attrs.frozen
@@ -97,7 +97,22 @@ class Ledger:
                 times.setdefault(saved["text"], event.seconds)
         return times
 
-    def records(self) -> dict[str, list[Any]]:
+    def result(self, episode: str, puzzle: str, repeat: int) -> Result:
+        """The episode's totals, before it is judged."""
+        return Result(
+            episode=episode,
+            puzzle=puzzle,
+            repeat=repeat,
+            seconds=self.seconds,
+            turns=self.turns,
+            resumes=self.resumes,
+            usage=self.usage,
+            calls=dict(self.calls),
+            refused_calls=dict(self.refused_calls),
+            records=self._records(),
+        )
+
+    def _records(self) -> dict[str, list[Any]]:
         records: dict[str, list[Any]] = {}
         for event in self._effects():
             for name, value in event.data.get("records", ()):

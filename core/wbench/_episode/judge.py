@@ -43,19 +43,10 @@ def judge(spec: EpisodeSpec, ledger: Ledger) -> Outcome:
         bugs.append(f"{type(bug).__name__}: {bug}")
         reward = spec.game.reward_range[0]
     end = ledger.end.data if ledger.end else {"ending": "unfinished"}
-    result = Result(
-        episode=spec.id,
-        puzzle=spec.puzzle.id,
-        repeat=spec.repeat,
+    result = attrs.evolve(
+        ledger.result(spec.id, spec.puzzle.id, spec.repeat),
         ending=end["ending"],
         error=end.get("error") or next(iter(bugs), None),
-        seconds=ledger.seconds,
-        turns=ledger.turns,
-        resumes=ledger.resumes,
-        usage=ledger.usage,
-        calls=dict(ledger.calls),
-        refused_calls=dict(ledger.refused_calls),
-        records=ledger.records(),
         submissions=tuple(submissions),
         reward=reward,
     )

@@ -110,16 +110,7 @@ class Run:
 
     def _unfinished(self, puzzle_id: str, repeat: int) -> Result:
         episode = episode_id(puzzle_id, repeat)
-        ledger = Ledger(self.events(episode))
-        return Result(
-            episode=episode,
-            puzzle=puzzle_id,
-            repeat=repeat,
-            seconds=ledger.seconds,
-            turns=ledger.turns,
-            resumes=ledger.resumes,
-            usage=ledger.usage,
-        )
+        return Ledger(self.events(episode)).result(episode, puzzle_id, repeat)
 
 
 def score_table(game: Game, puzzles: Iterable[Puzzle], results: Iterable[Result]) -> ScoreTable:

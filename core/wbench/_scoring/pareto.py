@@ -32,7 +32,7 @@ class ParetoScorer(Scorer):
                 "frontier_coverage", "How near the agent comes to the reference point it is furthest from."
             ),
             count("new_frontier_points", "Scores that no reference point covers."),
-            count("puzzles_with_new_frontier_points", "Puzzles with such a score."),
+            count("puzzles_with_new_frontier_points", "Puzzles with a new frontier point."),
             count("outright_records", "Records beaten in one objective.", headline=False),
             count("unconfirmed_points", "New points not confirmed in the original game.", headline=False),
             count("tainted_points", "Frontier points that fail some generalisation checks.", headline=False),
