@@ -1,6 +1,6 @@
 """Speed and memory of TIS-100's random tests, beside TIS-100-CXX.
 
-    python benchmarks/tis100.py PEER BENCH_SET SPECS [--only speed|threads|memory|compile]
+    python benchmarks/tis100.py PEER BENCH_SET SPECS [--only speed|threads|memory|compile] [--repeats 10]
 
 PEER is the peer's executable. BENCH_SET is a TSV file with the columns `path` (of a solution, relative to
 it), `puzzle` and `seeds_timed`. SPECS is the folder of the tournament's Lua specs, which the peer needs.
@@ -20,7 +20,6 @@ import wbench
 from wbench_tis100 import Tis100
 
 FIRST_SEED = 100_000
-REPEATS = 5
 WBENCH = Path(sys.executable).with_name("wbench")
 
 
@@ -54,36 +53,34 @@ def time_verify(row, count, clock, threads=1):
     return seconds
 
 
-def speed(arguments, rows):
-    print("| Solution | Peer, µs a seed | wbench, µs a seed | Ratio |\n| --- | ---: | ---: | ---: |")
+def compare(rows, repeats, measure, headings):
+    """Print the best of each of the two figures that `measure` gives. Repeats are spread over the run."""
+    rounds = [[measure(row) for row in rows] for _ in range(repeats)]
+    print(f"| Solution | {headings} | Ratio |\n| --- | ---: | ---: | ---: |")
     ratios = []
-    for row in rows:
+    for row, pairs in zip(rows, zip(*rounds, strict=True), strict=True):
+        slow, fast = map(min, zip(*pairs, strict=True))
+        ratios.append(slow / fast)
+        print(f"| `{row['path'].stem}` | {slow:.2f} | {fast:.2f} | {ratios[-1]:.1f} |")
+    print(f"Geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
+
+
+def speed(arguments, rows):
+    def measure(row):
         peer_seeds = int(row["seeds_timed"])
         our_seeds = min(100_000, 20 * peer_seeds)
         peer = [arguments.peer, "-q", "-S", "-j", 1, "-F", arguments.specs, row["path"], "--seeds"]
-        start_up = min(cpu_of([*peer, seed_range(1)]) for _ in range(REPEATS))
-        theirs = ours = float("inf")
-        for _ in range(REPEATS):
-            theirs = min(theirs, (cpu_of([*peer, seed_range(peer_seeds)]) - start_up) / peer_seeds)
-            ours = min(ours, time_verify(row, our_seeds, time.process_time) / our_seeds)
-        ratios.append(theirs / ours)
-        print(
-            f"| `{row['path'].stem}` | {theirs * 1e6:.2f} | {ours * 1e6:.2f} | {ratios[-1]:.1f} |", flush=True
-        )
-    print(f"Geometric mean {statistics.geometric_mean(ratios):.1f}, least {min(ratios):.1f}")
+        theirs = cpu_of([*peer, seed_range(peer_seeds)]) - cpu_of([*peer, seed_range(1)])
+        return 1e6 * theirs / peer_seeds, 1e6 * time_verify(row, our_seeds, time.process_time) / our_seeds
+
+    compare(rows, arguments.repeats, measure, "Peer, µs a seed | wbench, µs a seed")
 
 
 def threads(arguments, rows):
-    ratios = []
-    for row in rows:
-        count = 20 * int(row["seeds_timed"])
-        times = [[time_verify(row, count, time.perf_counter, n) for n in (1, 2)] for _ in range(REPEATS)]
-        one, two = map(min, zip(*times, strict=True))
-        ratios.append(one / two)
-        print(
-            f"{row['path'].stem}: {one:.3f} s on one thread, {two:.3f} s on two, {one / two:.2f}", flush=True
-        )
-    print(f"Two threads against one: geometric mean {statistics.geometric_mean(ratios):.2f}")
+    def measure(row):
+        return [1e3 * time_verify(row, 10 * int(row["seeds_timed"]), time.perf_counter, n) for n in (1, 2)]
+
+    compare(rows, arguments.repeats, measure, "One thread, ms | Two threads, ms")
 
 
 def memory(arguments, rows):
@@ -110,6 +107,7 @@ def main():
     for name in ("peer", "bench_set", "specs"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--only", choices=parts)
+    parser.add_argument("--repeats", type=int, default=10)
     arguments = parser.parse_args()
     with arguments.bench_set.open(newline="") as file:
         table = csv.DictReader(file, delimiter="\t")

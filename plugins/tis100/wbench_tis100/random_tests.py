@@ -21,6 +21,7 @@ from .solution import Program
 LIMIT_FACTOR = 5  # A random test may take this many times the cycle score.
 _HARDCODED_SHARE = 0.05
 _BATCH_CYCLES = 500_000_000  # At most this much work passes between chances to stop, Ctrl-C included.
+_LEAST_SHARED_CYCLES = 5_000_000  # Less work is not worth handing to a thread.
 
 
 @attrs.define
@@ -48,8 +49,7 @@ def run_random_tests(
     limit = min(CYCLE_LIMIT, LIMIT_FACTOR * cycle_score)
     if not board.has(Kind.INPUT):
         plan = plan.first(1)
-    work = min(_BATCH_CYCLES, plan.budget or _BATCH_CYCLES)
-    size = max(2, min(batch_size(board), work // limit) // LANES) * LANES
+    size = _tests_per_batch(board, plan, limit, threads)
     local = threading.local()
 
     def run_batch(seeds: Records) -> tuple[Records, Records]:
@@ -67,6 +67,14 @@ def run_random_tests(
             if stop is not None:
                 break
     return tally
+
+
+def _tests_per_batch(board: Board, plan: Plan, limit: int, threads: int) -> int:
+    size = min(batch_size(board), min(_BATCH_CYCLES, plan.budget or _BATCH_CYCLES) // limit)
+    if threads > 1:  # Several batches for each thread, so that all end at about the same time.
+        tests = min(plan.size, LIMIT_FACTOR * plan.budget // limit) if plan.budget else plan.size
+        size = min(size, max(tests // (4 * threads), _LEAST_SHARED_CYCLES // limit))
+    return max(2, size // LANES) * LANES
 
 
 def _batches(plan: Plan, size: int) -> Iterator[Records]:
