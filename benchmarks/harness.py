@@ -13,7 +13,7 @@ import sys
 from tests.adapters.mock_provider import MockProvider, call
 
 ROUNDS = 3
-WORK = {"turn": (8, 50), "one-turn episode": (400, 1)}  # Episodes, and the turns of each.
+WORK = {"turn": (8, 50), "one-turn episode": (1000, 1)}  # Episodes, and the turns of each.
 
 
 def cpu_seconds(python: str, module: str, *arguments: object) -> float:

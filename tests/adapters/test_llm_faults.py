@@ -118,6 +118,22 @@ def test_the_runs_of_a_sweep_share_one_rate_of_requests(waits, tmp_path, monkeyp
     assert waits == [(seconds, "stopped") for seconds in range(10, 60, 10)]
 
 
+def test_building_a_request_is_not_charged(play, monkeypatch):
+    async def build_and_send(*arguments, **options):
+        before = seats[0].seconds_used
+        await asyncio.sleep(0.001)
+        assert seats[0].seconds_used == before
+        reply = await send(*arguments, **options)
+        assert seats[0].seconds_used > before
+        return reply
+
+    seats, send, turn = [], client.model_request, wbench.Seat.turn
+    monkeypatch.setattr(wbench.Seat, "turn", lambda seat, ask: seats.append(seat) or turn(seat, ask))
+    monkeypatch.setattr(client, "model_request", build_and_send)
+    result = play(["Hm."], turn_seconds=None, max_turns=1).result
+    assert (result.ending, result.error) == ("turn_limit", None)
+
+
 def test_a_server_that_is_down_stops_the_run(play, tmp_path):
     with MockProvider([]) as provider:
         pass

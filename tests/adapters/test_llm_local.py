@@ -38,7 +38,11 @@ def served():
     command = [folder / "llama/bin/llama-server", "--offline", "--model", folder / "model.gguf"]
     command += ["--chat-template-file", folder / "tool_calls.jinja", "--ctx-size", CONTEXT_WINDOW]
     command += ["--host", "127.0.0.1", "--port", port, "--parallel", 1, "--threads", 1, "--log-disable"]
-    with subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True) as server:
+    # The matrix library's own threads would spin against each other on a busy machine.
+    one_thread = os.environ | {"MKL_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    with subprocess.Popen(
+        list(map(str, command)), env=one_thread, stderr=subprocess.PIPE, text=True
+    ) as server:
         try:
             wait_until(lambda: _is_ready(port), server)
             yield {"model": "smollm2", "base_url": f"http://127.0.0.1:{port}/v1"}

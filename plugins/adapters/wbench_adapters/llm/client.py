@@ -21,6 +21,7 @@ FIRST_WAIT_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60.0
 MAX_RETRY_AFTER_SECONDS = 3600.0
 _RETRIES_TO_REACH = 2
+_LOOP_ROUNDS_TO_READ_A_REPLY = 8
 _CONTEXT_SHARE = 0.8
 _MAX_ERROR_LENGTH = 300
 _FAILURES = (errors.ModelAPIError, errors.UnexpectedModelBehavior, httpx2.HTTPError, TimeoutError)
@@ -48,12 +49,13 @@ class Client:
         self._endpoint = endpoint = agent.endpoint
         self._key = endpoint.read_key()
         self._model = model = connect(endpoint, self._key, http)
-        self._turnstile = asyncio.Lock()
         self._settings = {
             will_go_on: request_settings(agent, endpoint, model, will_go_on) for will_go_on in (False, True)
         }
         self._jitter = random.Random()
         self._has_answered = False
+        self._in_flight = 0
+        self._turnstile = asyncio.Lock()
         self.meter = Meter(agent, endpoint)
         self.max_input_tokens: float | None = None
         if window := agent.context_window or model.context_window:
@@ -68,6 +70,7 @@ class Client:
             try:
                 with charging_only_the_model(seat):
                     await self._wait_for_slot()
+                    await self._give_way()
                     response = await self._send(messages, tools, will_go_on)
             except _FAILURES as error:
                 failure = error
@@ -87,14 +90,18 @@ class Client:
     async def _send(
         self, messages: list[ModelMessage], tools: ModelRequestParameters, will_go_on: bool
     ) -> ModelResponse:
-        async with asyncio.timeout(self._agent.request_seconds):
-            response = await model_request(
-                self._model,
-                messages,
-                model_settings=self._settings[will_go_on],
-                model_request_parameters=tools,
-                instrument=False,
-            )
+        self._in_flight += 1
+        try:
+            async with asyncio.timeout(self._agent.request_seconds):
+                response = await model_request(
+                    self._model,
+                    messages,
+                    model_settings=self._settings[will_go_on],
+                    model_request_parameters=tools,
+                    instrument=False,
+                )
+        finally:
+            self._in_flight -= 1
         # Anthropic's replies are streamed, and the library takes a stream that stops early for a whole one.
         if self._endpoint.provider == "anthropic" and "finish_reason" not in (
             response.provider_details or ()
@@ -108,9 +115,13 @@ class Client:
             slot = max(now, _last_slots[server] + 60 / rate) if server in _last_slots else now
             _last_slots[server] = slot
             await asyncio.sleep(slot - now)
-        # Building a request blocks the event loop. One at a time, so that replies are read in between.
-        async with self._turnstile:
-            await asyncio.sleep(0)
+
+    async def _give_way(self) -> None:
+        """Building a request blocks the event loop, so replies, whose clocks are running, go first."""
+        if self._in_flight:
+            async with self._turnstile:
+                for _ in range(_LOOP_ROUNDS_TO_READ_A_REPLY):
+                    await asyncio.sleep(0)
 
     def _raise_unless_transient(self, failure: Exception, retries: int, is_under_way: bool) -> None:
         """Until the model has answered once, a rejection is put down to the settings and stops the run."""

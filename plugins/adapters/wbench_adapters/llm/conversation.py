@@ -67,13 +67,15 @@ class Conversation:
         first = self._first_message("") if dropped else self._sent[0]
         return [first, *self._sent[1 + 2 * dropped :], ModelRequest(_parts(self._unsent, footer))]
 
-    def add_turn(self, dropped: int, footer: str, reply: ModelResponse, answers: Sequence[Answer]) -> None:
+    def add_turn(
+        self, dropped: int, footer: str, reply: ModelResponse, usage: wbench.Usage, answers: Sequence[Answer]
+    ) -> None:
         """Add the reply to `messages(dropped, footer)`, and the answers to it."""
         self._sent = [*self.messages(dropped, footer), _never_blank(reply)]
         self._unsent = answers
-        reply_tokens = reply.usage.output_tokens or _reply_length(reply) // _CHARACTERS_PER_TOKEN
+        reply_tokens = usage.output_tokens or _reply_length(reply) // _CHARACTERS_PER_TOKEN
         turn_tokens = reply_tokens + _estimate(answers)
-        self._tokens = (reply.usage.input_tokens or self.tokens(dropped)) + turn_tokens
+        self._tokens = (usage.input_tokens or self.tokens(dropped)) + turn_tokens
         del self._turn_tokens[:dropped]
         self._turn_tokens.append(turn_tokens)
 

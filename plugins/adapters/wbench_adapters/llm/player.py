@@ -51,13 +51,16 @@ class _Player:
     async def play(self) -> None:
         while True:
             self._new_reply = None
-            state = (await self._seat.turn(self._ask)).state
+            turn = await self._seat.turn(self._ask)
+            state = turn.state
             reply = self._new_reply or replies.reply_from_json(state["reply"])
             answers = await self._act_on(reply)
             if self._seat.over:
                 return
             if self._style.history == "kept":
-                self._conversation.add_turn(state.get("dropped", 0), state["footer"], reply, answers)
+                self._conversation.add_turn(
+                    state.get("dropped", 0), state["footer"], reply, turn.usage, answers
+                )
             else:
                 self._conversation = Conversation(self._system, [Answer(answers[-1].observation)])
 

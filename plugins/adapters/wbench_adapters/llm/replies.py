@@ -24,7 +24,8 @@ def mend(reply: ModelResponse) -> None:
 
 
 def reply_to_json(reply: ModelResponse) -> Any:
-    return _REPLY.dump_python(reply, mode="json", exclude_none=True)
+    """Without its usage, which the turn holds."""
+    return _REPLY.dump_python(reply, mode="json", exclude_none=True, exclude={"usage"})
 
 
 def reply_from_json(value: Any) -> ModelResponse:
