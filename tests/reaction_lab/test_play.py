@@ -134,7 +134,8 @@ def test_luck_follows_the_cell_and_not_the_order():
         (lambda good: [good] * 9, "limit of 8"),
         (lambda good: [good, good | {"reaction": "R13"}], "Well 2: The sheet has no reaction 'R13'"),
         (lambda good: [good | {"condition": good["condition"][:2]}], "activator, base, solvent"),
-        (lambda good: [good | {"condition": good["condition"][::-1]}], "has no activator"),
+        (lambda good: [good | {"condition": good["condition"][::-1]}], "it lists under solvent"),
+        (lambda good: [good | {"condition": ["tea", *good["condition"][1:]]}], "no activator 'tea'. It has"),
         (lambda good: [good | {"heat": 80}], "wells.0.heat"),
     ],
 )
@@ -145,6 +146,14 @@ def test_a_bad_plate_is_refused_whole_and_is_free(change, words):
     assert refusal.is_error and words in refusal.text
     assert episode.call("show_lab").data == episode.briefing.data
     assert run_plate(episode, [cell]) == run_plate(start(), [cell])
+
+
+def test_a_refusal_names_the_first_four_bad_wells():
+    episode = start()
+    [good] = wells(episode, [(0, 0)])
+    bad = good | {"reaction": "R13"}
+    refusal = episode.call("run_plate", {"wells": [bad, good, *[bad] * 6]})
+    assert re.findall(r"Well (\d)", refusal.text) == ["1", "3", "4", "5"]
 
 
 def test_a_bad_nomination_leaves_the_campaign_open():

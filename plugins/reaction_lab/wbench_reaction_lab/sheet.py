@@ -15,6 +15,7 @@ from .solution import Well
 Facts = Mapping[str, str | float]
 
 _CHOICES_LISTED = 12
+_PROBLEMS_LISTED = 4
 
 
 class Cell(NamedTuple):
@@ -64,13 +65,12 @@ class Sheet:
         if len(wells) > self.budget.wells:
             message = f"{len(wells):,} wells are past the limit of {self.budget.wells} on a plate."
             raise IllegalSolution(message, "over_budget")
-        return [self._cell(well, f"Well {number}") for number, well in enumerate(wells, 1)]
+        return self._cells(wells, "Well")
 
     def check_nominations(self, wells: Sequence[Well]) -> list[Cell]:
         """The nominated cells, in the order of their reactions. Raises `IllegalSolution` with the cause."""
         cells: dict[int, Cell] = {}
-        for number, well in enumerate(wells, 1):
-            cell = self._cell(well, f"Nomination {number}")
+        for number, cell in enumerate(self._cells(wells, "Nomination"), 1):
             if cell.reaction in cells:
                 message = f"Nomination {number}: {self.well(cell).reaction} is nominated twice."
                 raise IllegalSolution(message, "nominated_twice")
@@ -81,6 +81,21 @@ class Sheet:
     def _positions(self) -> dict[tuple[str, ...], int]:
         return {condition: position for position, condition in enumerate(self.conditions)}
 
+    def _cells(self, wells: Sequence[Well], noun: str) -> list[Cell]:
+        """A refusal names the first few bad wells, so that one more call can mend them all."""
+        cells: list[Cell] = []
+        problems: list[IllegalSolution] = []
+        for number, well in enumerate(wells, 1):
+            try:
+                cells.append(self._cell(well, f"{noun} {number}"))
+            except IllegalSolution as problem:
+                problems.append(problem)
+                if len(problems) == _PROBLEMS_LISTED:
+                    break
+        if problems:
+            raise IllegalSolution("\n".join(map(str, problems)), problems[0].reason)
+        return cells
+
     def _cell(self, well: Well, place: str) -> Cell:
         reaction = _spelling(well.reaction, self.reactions, "reaction", place)
         if len(well.condition) != len(self.factors):
@@ -90,14 +105,27 @@ class Sheet:
                 "off_menu",
             )
         condition = tuple(
-            _spelling(name, levels, factor, place)
-            for name, (factor, levels) in zip(well.condition, self.factors.items(), strict=True)
+            self._level(name, factor, place)
+            for name, factor in zip(well.condition, self.factors, strict=True)
         )
         row, column = self.reaction_ids.index(reaction), self._positions.get(condition)
         if column is None or column in self.unavailable[row]:
             message = f"{place}: {' | '.join(condition)} is unavailable for {reaction}."
             raise IllegalSolution(message, "unavailable")
         return Cell(row, column)
+
+    def _level(self, name: str, factor: str, place: str) -> str:
+        try:
+            return _spelling(name, self.factors[factor], factor, place)
+        except IllegalSolution:
+            for other, levels in self.factors.items():
+                if name in levels:
+                    raise IllegalSolution(
+                        f"{place}: The sheet has no {factor} {name!r}, which it lists under {other}. "
+                        f"A condition's order is {', '.join(self.factors)}.",
+                        "off_menu",
+                    ) from None
+            raise
 
 
 def reaction_id(row: int) -> str:

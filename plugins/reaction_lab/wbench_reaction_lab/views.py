@@ -37,7 +37,7 @@ def sheet_text(sheet: Sheet) -> str:
     parts = [
         f"Budget: {sheet.budget.plates} plates of up to {sheet.budget.wells} wells.",
         _NOISY if sheet.is_noisy else _EXACT,
-        f"Order of addition: {sheet.order_of_addition}" if sheet.is_simulated else "",
+        f"Order of addition, the same in every well: {sheet.order_of_addition}" if sheet.is_simulated else "",
         f"## Reactions\n{_table('reaction', sheet.reactions)}",
         "## Menu",
         *(_table(factor, levels) for factor, levels in sheet.factors.items()),
