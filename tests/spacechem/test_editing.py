@@ -161,3 +161,17 @@ def test_a_building_that_an_export_leaves_out_can_still_be_edited(level, tool, a
     bare.load_solution(export="SOLUTION:Anything,someone,0-0-0")
     assert getattr(bare, tool)(**arguments) == getattr(usual, tool)(**arguments)
     assert bare.solution().level_name == usual.puzzle.name
+
+
+def test_a_reactor_that_does_not_fit_is_offered_the_nearest_site():
+    player = Player("production_tutorial_2")
+    assert player.refused("place_reactor", type="starter", cell="13,13").endswith("It would fit at (12,13).")
+    player.place_reactor(type="starter", cell="12,13")
+    assert player.refused("move_reactor", to="28,0").endswith("It would fit at (27,0).")
+    assert "would fit" not in player.refused("place_reactor", type="starter", cell="26,0")
+
+
+def test_too_few_features_are_refused_with_the_way_out():
+    refusal = Player("sensing_1").refused("set_reactor", features="1,1 bonder; 1,2 bonder; 3,3 sensor")
+    assert "exactly 4 of the feature bonder, and you listed 2" in refusal
+    assert "move_feature" in refusal

@@ -46,6 +46,7 @@ def test_tools_follow_the_level_and_the_options():
     assert not usual & {*MAP_TOOLS, "profile"}
     assert Player("sensing_4").tools() - usual == MAP_TOOLS
     assert Player("production_tutorial_1").tools() - usual == {"lay_pipe"}
+    assert "set_reactor" not in Player("production_tutorial_1").tools()
     assert Player("sensing_1", assisted=True).tools() - usual == {"profile"}
     assert usual - Player("sensing_1", pictures="never").tools() == {"view_picture"}
 

@@ -130,3 +130,86 @@ def test_the_profile_has_each_pipes_load():
     load, blocked = re.search(r"\(11,10\) .* (\d+)% full, blocked its source (\d+)", backed_up).groups()
     assert int(load) > 70
     assert int(blocked) > 10
+
+
+def test_a_failure_names_the_commands_that_never_did_anything():
+    player = built("research_example_2")
+    player.set_reactor(features="4,3 bonder; 5,3 bonder; 9,0 bonder; 9,7 bonder")
+    assert "in cycles 1-13:\n  red (1,4) bond_add makes no bond\nJust before" in player.run().text
+
+    player = built("sensing_1")
+    player.move_feature(cell="6,2", to="4,0")
+    assert "  red (6,2) sense sees no atom on the sensor at (4,0)\nJust before" in player.run().text
+
+    missed = failure("research_example_1", red=FERRY.replace("1,1 grab; 1,2", "1,1; 1,2 grab"))
+    assert "  red (1,2) grab finds no atom\n  red (7,2) output_psi finds no dropped molecule" in missed
+
+
+def test_a_command_that_worked_once_is_not_called_idle():
+    # Blue tries to bond in every cycle. Red drops the molecule half outside psi, and runs into it later.
+    player = Player("research_example_2")
+    player.set_reactor(
+        red="3,1; 2,1 input_alpha; 1,1 grab; 1,3 input_beta; 1,4; 6,4; 6,3 drop; 6,1; 3,1",
+        blue="0,6; 0,7 bond_add; down",
+        features="1,4 bonder; 1,5 bonder; 9,0 bonder; 9,7 bonder",
+    )
+    text = player.run().text
+    assert "blue (0,7) bond_add makes no bond, stands at the wall" in text
+    assert "never did anything" not in text
+
+
+def test_steps_say_what_a_sense_saw_and_nothing_of_commands_that_work():
+    text = built("sensing_3").step(cycles=12).text
+    assert "red (1,2) bond_add, carries right" in text
+    assert re.search(r"red \(3,3\) sense sees (Ti|Zn), carries", text)
+
+
+def test_a_bond_that_the_other_waldo_undoes_at_once_is_not_called_idle():
+    player = Player("sensing_2")
+    player.set_reactor(
+        red="1,0; 2,0 input_alpha; 3,0 bond_remove; up",
+        blue="1,7; 3,7 bond_add; down",
+        features="1,1 bonder; 2,1 bonder; 9,0 bonder; 9,7 bonder",
+    )
+    assert "no bond" not in player.step(cycles=9).text
+
+
+def test_a_run_that_starves_names_the_ports_that_nothing_feeds():
+    player = built("production_tutorial_2")
+    player.lay_pipe(path="12,18")
+    player.lay_pipe(path="18,4; 22,4")
+    assert [line for line in player.run().text.split("\n") if line.startswith("No pipe")] == [
+        "No pipe feeds beta of the reactor at (14,3): one must end at (13,5).",
+        "No pipe feeds the output at (23,6): one must end at (22,7).",
+    ]
+    assert "no input for beta" in failure("research_example_1", red="3,1; 2,1 input_beta; left")
+    assert "no input for" not in failure("research_example_1", red="3,1; left")
+
+
+def test_map_edits_say_what_is_still_to_connect():
+    player = built("production_tutorial_2")
+    assert "No pipe ends yet" not in player.view().text
+    unfed = "No pipe ends yet at (22,7) for the output at (23,6)."
+    assert unfed in player.lay_pipe(path="18,4; 22,4; 22,8").text
+    assert unfed in player.view().text
+
+
+def test_the_briefing_says_when_an_input_zone_is_empty():
+    text = Player("sensing_2").episode.briefing.text
+    assert "Input beta (x 0-3, y 4-7) gives nothing: input_beta waits for ever." in text
+
+
+@pytest.mark.parametrize(
+    ("level", "sections"),
+    [
+        ("sensing_1", []),
+        ("fusion_1", ["Elements"]),
+        ("production_tutorial_2", ["Production"]),
+        ("fusion_5", ["Production", "Elements"]),
+    ],
+)
+def test_the_manual_leaves_out_what_the_level_cannot_use(level, sections):
+    text = Player(level).read_manual().text
+    assert re.findall(r"^## (Production|Elements)$", text, re.MULTILINE) == sections
+    assert ("Pu 94/7" in text) == ("Elements" in sections)
+    assert "## Writing tracks" in text

@@ -1,6 +1,8 @@
 """Edits. Each takes a legal draft and gives a legal draft, or raises `BadMove`."""
 
-from collections.abc import Iterable, Mapping
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
 from attrs import evolve, frozen
@@ -30,6 +32,7 @@ from wbench_spacechem.tracks import read_program
 
 NOTHING = "none"
 """The word that empties a cell's arrow or command slot."""
+_NEARBY = sorted(itertools.product(range(-4, 5), repeat=2), key=lambda step: abs(step[0]) + abs(step[1]))[1:]
 
 
 @frozen
@@ -154,14 +157,13 @@ def place_reactor(draft: Draft, type: str, cell: Cell, original: int | None) -> 
     if original is not None:
         source = draft.block(original)
         block = evolve(block, instructions=source.instructions, features=source.features)
-    return _add(draft, None, block)
+    return _site(draft, None, block, kind, cell)
 
 
 def move_reactor(draft: Draft, unit: int, to: Cell) -> Draft:
     """Move a reactor with its program. Its own pipes shrink to their first cells."""
     block = _removable(draft, unit)
-    pipes = place(draft.factory.units[unit].building.type, *to).pipes
-    return _add(draft, block, evolve(block, x=to[0], y=to[1], pipes=pipes, annotations=()))
+    return _site(draft, block, block, draft.factory.units[unit].building.type, to)
 
 
 def remove_reactor(draft: Draft, unit: int) -> Draft:
@@ -186,6 +188,24 @@ def lay_pipe(draft: Draft, path: str) -> Draft:
     return draft.change(block, evolve(block, pipes=tuple(pipes)))
 
 
+def _site(draft: Draft, old: Component | None, new: Component, kind: BuildingType, cell: Cell) -> Draft:
+    """Put a reactor at a cell. A refusal names the nearest cell that would do."""
+
+    def put(x: int, y: int) -> Draft:
+        return _add(draft, old, evolve(new, x=x, y=y, pipes=place(kind, x, y).pipes, annotations=()))
+
+    try:
+        return put(*cell)
+    except BadMove as refusal:
+        for nearby in ((cell[0] + dx, cell[1] + dy) for dx, dy in _NEARBY):
+            try:
+                put(*nearby)
+            except BadMove:
+                continue
+            raise BadMove(f"{refusal} It would fit at {at(nearby)}.") from None
+        raise
+
+
 def _add(draft: Draft, old: Component | None, new: Component) -> Draft:
     # A block at a fixed building's position would edit that building instead of adding one.
     if any(_position(new) == _position(block) for _, block in draft.factory.units if block != old):
@@ -200,7 +220,7 @@ def _removable(draft: Draft, unit: int) -> Component:
     return block
 
 
-def _read_features(text: str, present: Iterable[Feature]) -> list[Feature]:
+def _read_features(text: str, present: Sequence[Feature]) -> list[Feature]:
     kinds = {feature.kind.value: feature.kind for feature in present}
     features = []
     for cell, words in map(notation.read_waypoint, notation.split_items(text)):
@@ -208,6 +228,13 @@ def _read_features(text: str, present: Iterable[Feature]) -> list[Feature]:
             listed = ", ".join(kinds) or "none"
             raise BadMove(f"{at(cell)} needs the name of one of this reactor's features: {listed}.")
         features.append(Feature(kinds[words.lower()], *cell))
+    had = Counter(feature.kind for feature in present)
+    for kind, number in Counter(feature.kind for feature in features).items():
+        if number != had[kind]:
+            raise BadMove(
+                f"This reactor has exactly {had[kind]} of the feature {kind}, and you listed {number}. "
+                "List them all, with spare ones out of the way, or move a single one with move_feature."
+            )
     return features
 
 

@@ -14,7 +14,7 @@ from wbench_spacechem import format
 from wbench_spacechem.puzzles import built_in
 from wbench_spacechem.solution import Component, Solution
 
-MAX_SAVE_BYTES = 200_000_000
+MAX_SAVE_BYTES = 150_000_000
 _MAX_QUERY_STEPS = 100_000_000
 _UNSOLVED = 2**31 - 1
 _PARTS = {

@@ -1,7 +1,6 @@
 """Play: the briefing, and the tools to build, run and debug a solution."""
 
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import Annotated, Literal
 
 from attrs import evolve
@@ -9,7 +8,6 @@ from attrs import evolve
 import wbench
 from wbench import BadMove, Image, Objective, Observation, Session, tool
 from wbench_spacechem import drawing, editing, format, playback, views, views_running
-from wbench_spacechem.chemistry import ELEMENTS
 from wbench_spacechem.editing import Draft, reactors
 from wbench_spacechem.legality import blank
 from wbench_spacechem.levels import Level
@@ -20,7 +18,8 @@ from wbench_spacechem.verify import Judgement, judge, read_legal
 
 _OBJECTIVES = tuple(map(Objective, Score._fields))
 _MAP_TOOLS = ("place_reactor", "move_reactor", "remove_reactor")
-_CYCLES_BEFORE_FAILURE = 8
+_REACTOR_TOOLS = ("set_reactor", "set_cell", "clear_cell", "move_feature")
+_CYCLES_SEARCHED = 100
 _CYCLES_LISTED = 60
 _OTHERS_LISTED = 20
 
@@ -76,6 +75,7 @@ class SpaceChemSession(Session[Solution]):
             "view_picture": self._pictures != "never",
             "lay_pipe": not self._level.is_research,
             **dict.fromkeys(_MAP_TOOLS, bool(self._level.offered)),
+            **dict.fromkeys(_REACTOR_TOOLS, bool(self._level.offered or self._draft.factory.reactors)),
         }
         return offered.get(tool, True)
 
@@ -96,8 +96,7 @@ class SpaceChemSession(Session[Solution]):
     @tool
     def read_manual(self) -> str:
         """Show the manual: commands, timing, collisions, pipes, scoring, and how to write tracks."""
-        manual = (files(__package__) / "manual.md").read_text("utf-8")
-        return f"{manual}\n{views.describe_elements(filter(None, ELEMENTS))}"
+        return views.describe_manual(self._level)
 
     @tool
     def set_reactor(
@@ -106,7 +105,8 @@ class SpaceChemSession(Session[Solution]):
         blue: Annotated[str | None, "Blue's whole program. Empty clears it; leave out to keep it."] = None,
         features: Annotated[
             str | None,
-            "All features of each kind to be moved, in order of priority: 4,3 bonder; 5,3 bonder; 1,1 sensor",
+            "Such as: 4,3 bonder; 5,3 bonder; 1,1 sensor. To move a kind, list every feature of that kind, "
+            "in order of priority. Other kinds stay.",
         ] = None,
         reactor: _Reactor = None,
     ) -> str:
@@ -194,10 +194,10 @@ class SpaceChemSession(Session[Solution]):
     def lay_pipe(
         self, path: Annotated[str, "Map cells from the pipe's first to its last, such as: 6,5; 9,5; 9,8"]
     ) -> str:
-        """Replace the pipe that begins at the first waypoint. That cell alone takes the pipe up again.
+        """Lay a pipe from its first cell, in place of the one that begins there.
 
         Each waypoint shares a row or column with the one before. A pipe feeds an in-port if it ends in the
-        cell directly left of that port.
+        cell directly left of that port. To remove a pipe, give only its first cell.
         """
         return self._edit_map(editing.lay_pipe(self._draft, path))
 
@@ -313,11 +313,11 @@ class SpaceChemSession(Session[Solution]):
         return f"{views.describe_reactor(draft.factory, unit)}\n{views.describe_size(draft.factory)}"
 
     def _edit_map(self, draft: Draft) -> str:
-        """Answer with the lines of the layout that are new."""
+        """Answer with the lines of the layout that are new, and with what is still to connect."""
         known = set(views.layout_lines(self._draft.factory))
         self._set_draft(draft)
         changes = [line for line in views.layout_lines(draft.factory) if line not in known]
-        return "\n".join([*changes, views.describe_size(draft.factory)])
+        return "\n".join([*changes, *views.unfed_lines(draft.factory), views.describe_size(draft.factory)])
 
     def _shown(self, reactor: str | None) -> list[int]:
         return [self._draft.find_reactor(reactor)] if reactor else reactors(self._draft.factory)
@@ -334,7 +334,7 @@ class SpaceChemSession(Session[Solution]):
 
     def _show_failure(self, failure: Failure) -> Observation:
         factory = self._draft.factory
-        before = playback.clip(factory, failure.cycle - 1, _CYCLES_BEFORE_FAILURE)
+        before = playback.clip(factory, failure.cycle - 1, _CYCLES_SEARCHED)
         self._cycle = before.last.cycle
         pictures = self._unasked_picture(views_running.reactors_involved(factory, failure))
         return Observation(views_running.describe_failure(factory, failure, before), pictures)

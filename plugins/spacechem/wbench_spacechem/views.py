@@ -1,18 +1,21 @@
 """Text views of a puzzle and a draft. Everything stands beside its coordinates, so nothing needs counting."""
 
 import itertools
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from importlib.resources import files
+from typing import NamedTuple
 
 from wbench_spacechem import notation
 from wbench_spacechem.buildings import Building, BuildingType, Role, Source
-from wbench_spacechem.chemistry import ELEMENTS, Atom, Molecule
+from wbench_spacechem.chemistry import ELEMENTS, Atom, Cell, Molecule
 from wbench_spacechem.editing import reactors, short_name
 from wbench_spacechem.legality import Factory, Link, available_ops
 from wbench_spacechem.levels import Level
 from wbench_spacechem.notation import Waypoint, at
-from wbench_spacechem.solution import MAP_HEIGHT, MAP_WIDTH, Op, Waldo
+from wbench_spacechem.solution import MAP_HEIGHT, MAP_WIDTH, FeatureKind, Op, Waldo
 from wbench_spacechem.tracks import Program
 
 IN_ZONES, OUT_ZONES = ("alpha", "beta"), ("psi", "omega")
@@ -21,6 +24,16 @@ OUT_ZONE_X = 6
 
 _BONDS_ACROSS = " -=#"
 _SKETCH_PITCH = 6
+_LASERS = (FeatureKind.FUSER, FeatureKind.SPLITTER)
+
+
+class Port(NamedTuple):
+    """An in-port of one of the factory's units, with the cell in which a pipe must end to feed it."""
+
+    unit: int
+    number: int
+    name: str
+    cell: Cell
 
 
 def indent(text: str) -> str:
@@ -84,15 +97,28 @@ def describe_puzzle(level: Level) -> str:
     return "\n\n".join([next(parts), legend, *parts, describe_elements(elements)])
 
 
+def describe_manual(level: Level) -> str:
+    """The manual without the parts that cannot matter in this level."""
+    kinds = [*level.offered, *(building.type for building in level.buildings)]
+    text = (files(__package__) / "manual.md").read_text("utf-8")
+    sections = re.split(r"^(?=## )", text, flags=re.MULTILINE)
+    if level.is_research:
+        sections = [section for section in sections if not section.startswith("## Production")]
+    # Only the lasers make elements that the briefing does not list.
+    if any(feature in _LASERS for kind in kinds for feature in kind.features):
+        sections.append(f"\n## Elements\n\n{describe_elements(filter(None, ELEMENTS))}")
+    return "".join(sections)
+
+
 def describe_elements(numbers: Iterable[int]) -> str:
     listed = ", ".join(f"{e.symbol} {e.number}/{e.bond_limit}" for e in map(ELEMENTS.__getitem__, numbers))
     return f"Elements, as symbol, atomic number/most bonds: {listed}."
 
 
 def describe_draft(factory: Factory) -> str:
-    parts = (
-        [] if factory.level.is_research else ["\n".join(layout_lines(factory)), describe_free_cells(factory)]
-    )
+    parts = []
+    if not factory.level.is_research:
+        parts += ["\n".join([*layout_lines(factory), *unfed_lines(factory)]), describe_free_cells(factory)]
     parts += [describe_reactor(factory, unit) for unit in reactors(factory)]
     return "\n\n".join([*parts, describe_size(factory)])
 
@@ -133,14 +159,24 @@ def layout_lines(factory: Factory) -> Iterator[str]:
         yield f"Pipe {name_pipe(factory, link)} ({size}{locked}): {notation.write_waypoints(corners)}"
 
 
-def name_pipe(factory: Factory, link: Link) -> str:
-    def end(unit: int, zones: Sequence[str], port: int) -> str:
-        building = factory.units[unit].building
-        zone = f"{zones[port]} of " if building.type.role is Role.REACTOR else ""
-        return zone + name_of(factory.level, building)
+def unfed_ports(factory: Factory) -> Iterator[Port]:
+    """The in-ports of reactors, and of outputs that want something, in which no pipe ends."""
+    fed = {(link.sink, link.in_port) for link in factory.links}
+    for unit, (building, _) in enumerate(factory.units):
+        if building.target or building.type.role is Role.REACTOR:
+            for number, cell in enumerate(building.inlets):
+                if (unit, number) not in fed:
+                    yield Port(unit, number, _name_port(factory, unit, IN_ZONES, number), cell)
 
-    sink = "NOTHING" if link.sink is None else end(link.sink, IN_ZONES, link.in_port)
-    return f"from {end(link.source, OUT_ZONES, link.out_port)} to {sink}"
+
+def unfed_lines(factory: Factory) -> list[str]:
+    ports = [f"{at(port.cell)} for {port.name}" for port in unfed_ports(factory)]
+    return [f"No pipe ends yet at {'; '.join(ports)}."] if ports else []
+
+
+def name_pipe(factory: Factory, link: Link) -> str:
+    sink = "NOTHING" if link.sink is None else _name_port(factory, link.sink, IN_ZONES, link.in_port)
+    return f"from {_name_port(factory, link.source, OUT_ZONES, link.out_port)} to {sink}"
 
 
 def describe_free_cells(factory: Factory) -> str:
@@ -154,12 +190,19 @@ def describe_free_cells(factory: Factory) -> str:
     return "\n".join(lines)
 
 
+def _name_port(factory: Factory, unit: int, zones: Sequence[str], port: int) -> str:
+    building = factory.units[unit].building
+    zone = f"{zones[port]} of " if building.type.role is Role.REACTOR else ""
+    return zone + name_of(factory.level, building)
+
+
 def _research(level: Level) -> Iterator[str]:
     yield f"Research puzzle: {level.name}. Program one reactor of 10 x 8 cells."
-    for building in level.buildings:
-        name, top = sentence_case(name_of(level, building)), ZONE_SIZE * (building.y - 1)
-        if building.source:
-            yield f"{name} (x 0-3, y {top}-{top + 3}) gives {_supplies(building.source, top)}"
+    sources = {building.y - 1: building.source for building in level.buildings if building.source}
+    for row, zone in enumerate(IN_ZONES):
+        top = ZONE_SIZE * row
+        gift = _supplies(sources[row], top) if row in sources else f"nothing: input_{zone} waits for ever."
+        yield f"Input {zone} (x 0-3, y {top}-{top + 3}) gives {gift}"
     [kind] = [building.type for building in level.buildings if building.type.role is Role.REACTOR]
     for building in level.buildings:
         if building.type.role is Role.OUTPUT:
@@ -170,9 +213,10 @@ def _research(level: Level) -> Iterator[str]:
 
 
 def _production(level: Level) -> Iterator[str]:
+    means = f"pipes and at most {count(level.max_reactors, 'reactor')}" if level.offered else "pipes"
     yield (
-        f"Production puzzle: {level.name}. Join the inputs to the outputs with reactors and pipes on a map "
-        f"of {MAP_WIDTH} x {MAP_HEIGHT} cells. There may be at most {count(level.max_reactors, 'reactor')}."
+        f"Production puzzle: {level.name}. On a map of {MAP_WIDTH} x {MAP_HEIGHT} cells, "
+        f"join the inputs to the outputs with {means}."
     )
     for building in level.buildings:
         text = f"{sentence_case(name_of(level, building))} {_extent(building)}."

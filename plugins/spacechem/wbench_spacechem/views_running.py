@@ -9,9 +9,10 @@ from wbench_spacechem.legality import Factory
 from wbench_spacechem.notation import at
 from wbench_spacechem.outcome import Failure, PipeState, ReactorState, Snapshot, WaldoState
 from wbench_spacechem.playback import Clip, Profile
-from wbench_spacechem.solution import Waldo
+from wbench_spacechem.solution import Op, Waldo
 from wbench_spacechem.tracks import Program
 from wbench_spacechem.views import (
+    Port,
     count,
     describe_molecule,
     indent,
@@ -20,8 +21,12 @@ from wbench_spacechem.views import (
     name_pipe,
     sentence_case,
     sketch,
+    unfed_ports,
 )
+from wbench_spacechem.views_effects import Effects
 
+_CYCLES_BEFORE_FAILURE = 8
+_IN_PORTS = {Op.INPUT_ALPHA: 0, Op.INPUT_BETA: 1}
 _WAITS = {
     "input": "waits for input",
     "output": "waits to output",
@@ -41,7 +46,8 @@ def reactors_involved(factory: Factory, failure: Failure) -> list[int]:
 
 
 def describe_failure(factory: Factory, failure: Failure, before: Clip) -> str:
-    parts = [f"FAILED ({failure.cause}). {failure.message}"]
+    """`before` is searched for commands that did nothing, and its last few cycles are listed."""
+    parts = [f"FAILED ({failure.cause}). {failure.message}", *_starved(factory, failure)]
     if failure.delivered:
         parts.append(f"Delivered, in cells of its zone: {describe_molecule(failure.delivered)}")
     if failure.wanted:
@@ -52,8 +58,10 @@ def describe_failure(factory: Factory, failure: Failure, before: Clip) -> str:
         if failure.wanted and link.sink == failure.unit and link.source in units and len(link.cells) > 1:
             maker = name_of(factory.level, factory.units[link.source].building)
             parts.append(f"It left {maker} in cycle {failure.cycle - len(link.cells) + 1}.")
+    parts += _idle_commands(factory, before, units)
     # The last cycles of several reactors would bury the waldos' places, which show a jam best.
-    shown = before if len(units) == 1 else Clip(before.snapshots[-1:], None)
+    listed = _CYCLES_BEFORE_FAILURE if len(units) == 1 else 0
+    shown = Clip(before.snapshots[-1 - listed :], None)
     return "\n".join([*parts, f"Just before, {describe_state(factory, shown, units)}"])
 
 
@@ -63,8 +71,8 @@ def describe_state(factory: Factory, clip: Clip, units: Sequence[int]) -> str:
     lines = [f"after cycle {now.cycle}:" if now.cycle else "at the start:"]
     for unit in units:
         building, block = factory.units[unit]
-        programs = [Program(block.instructions, waldo) for waldo in Waldo]
-        body = [*_history(clip, unit, programs), *_board(now.reactors[unit], programs)]
+        effects = Effects(block)
+        body = [*_history(clip, unit, effects), *_board(now.reactors[unit], effects.programs)]
         lines += [f"{sentence_case(name_of(factory.level, building))}:", indent("\n".join(body))]
     if not factory.level.is_research:
         lines.append("Pipes, with their molecules from the far end backwards:")
@@ -109,24 +117,56 @@ def describe_profile(factory: Factory, profile: Profile) -> str:
     return "\n".join(lines)
 
 
-def _history(clip: Clip, unit: int, programs: Sequence[Program]) -> Iterator[str]:
+def _starved(factory: Factory, failure: Failure) -> Iterator[str]:
+    """The ports that an unfinished run needs and that nothing feeds."""
+    if failure.unit is not None:
+        return
+    awaited = set()
+    for stall in failure.stalled:
+        if stall.reason == "input":
+            program = Program(factory.units[stall.unit].component.instructions, stall.waldo)
+            awaited.add((stall.unit, _IN_PORTS[program.commands[stall.x, stall.y].op]))
+    for port in unfed_ports(factory):
+        if (port.unit, port.number) in awaited or factory.units[port.unit].building.target:
+            yield _describe_starved(factory, port)
+
+
+def _describe_starved(factory: Factory, port: Port) -> str:
+    if factory.level.is_research:
+        return f"This puzzle has no input for {port.name}."
+    return f"No pipe feeds {port.name}: one must end at {at(port.cell)}."
+
+
+def _idle_commands(factory: Factory, clip: Clip, units: Sequence[int]) -> Iterator[str]:
+    for unit in units:
+        building, block = factory.units[unit]
+        if idle := list(Effects(block).idle([snapshot.reactors[unit] for snapshot in clip.snapshots])):
+            span = f"cycles {clip.snapshots[1].cycle}-{clip.last.cycle}"
+            yield f"Commands of {name_of(factory.level, building)} that never did anything in {span}:"
+            yield from map(indent, idle)
+
+
+def _history(clip: Clip, unit: int, effects: Effects) -> Iterator[str]:
     """A line for each cycle, or for each stretch of cycles in which the waldos did the same."""
-    waldos = [waldo for waldo in Waldo if not programs[waldo].is_empty] or list(Waldo)
+    waldos = [waldo for waldo in Waldo if not effects.programs[waldo].is_empty] or list(Waldo)
 
     def doings(pair: tuple[Snapshot, Snapshot]) -> str:
-        before, after = (snapshot.reactors[unit].waldos for snapshot in pair)
-        return " | ".join(_doing(waldo, programs[waldo], before[waldo], after[waldo]) for waldo in waldos)
+        before, after = (snapshot.reactors[unit] for snapshot in pair)
+        return " | ".join(_doing(waldo, effects, before, after) for waldo in waldos)
 
     for text, pairs in itertools.groupby(itertools.pairwise(clip.snapshots), doings):
         first, *rest = [after.cycle for _, after in pairs]
         yield f"cycles {first}-{rest[-1]}: {text}" if rest else f"cycle {first}: {text}"
 
 
-def _doing(waldo: Waldo, program: Program, before: WaldoState, after: WaldoState) -> str:
-    cell = (before.x, before.y)
-    command = f" {program.commands[cell].op}" if cell in program.commands else ""
-    motion = "carries" if after.holding else "goes"
-    result = _WAITS[after.waiting] if after.waiting else f"{motion} {after.direction.name.lower()}"
+def _doing(waldo: Waldo, effects: Effects, before: ReactorState, after: ReactorState) -> str:
+    was, now, commands = before.waldos[waldo], after.waldos[waldo], effects.programs[waldo].commands
+    cell = (was.x, was.y)
+    command = f" {commands[cell].op}" if cell in commands else ""
+    if remark := effects.remark(waldo, before, after):
+        command += f" {remark.text}"
+    motion = "carries" if now.holding else "goes"
+    result = _WAITS[now.waiting] if now.waiting else f"{motion} {now.direction.name.lower()}"
     return f"{waldo.name.lower()} {at(cell)}{command}, {result}"
 
 
