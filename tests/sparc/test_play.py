@@ -86,6 +86,27 @@ def test_a_bad_action_costs_a_step_and_still_shows_the_state(reply, complaint):
 
 
 @pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ("up", "(1, -1) is off the board"),
+        ("left", "(0, 0) is on the line already"),
+        ("down", "(1, 1) is a cell"),
+    ],
+)
+def test_an_illegal_action_is_told_its_cause(reply, cause):
+    assert f"cost a step: {cause}." in step(episode(mode="step"), "right", reply).text
+
+
+def test_a_step_into_a_gap_is_told_so():
+    assert "(1, 0) is a gap." in step(episode("S G + / + N + / E + +", mode="step"), "right").text
+
+
+def test_the_pictures_legend_covers_every_symbol_of_the_rules():
+    legend = episode(picture="plain").instructions.partition("# The picture")[2].lower()
+    assert all(name in legend for name in ("dot", "gap", "stone", "star", "triangles", "poly", "ylop"))
+
+
+@pytest.mark.parametrize(
     ("grid", "replies", "ending", "reason"),
     [
         (STONES, "000033", "reached_exit", "dots"),

@@ -11,8 +11,8 @@ from .format import ReplyFormat, read_action
 from .prompts import Prompt
 from .records import board_of
 from .verify import verify
-from .views import grid_text, turn_text
-from .walk import DIRECTIONS, NO_ACTION, MarkedGrid, Walk
+from .views import complaint_text, grid_text, turn_text
+from .walk import MarkedGrid, Walk
 
 
 class _Play(Session[Line]):
@@ -78,10 +78,8 @@ class Stepwise(_Play):
         if growth:
             return turn
         # A model sees no history, so even a complaint comes with the whole state.
-        fault = (
-            "reply named no action" if action == NO_ACTION else f"action, {DIRECTIONS[action]}, was not legal"
-        )
-        return attrs.evolve(turn, text=f"Your last {fault}, and cost a step.\n\n{turn.text}", is_error=True)
+        complaint = complaint_text(self._board, walk.line, action)
+        return attrs.evolve(turn, text=f"{complaint}\n\n{turn.text}", is_error=True)
 
     def finish(self) -> None:
         super().finish()

@@ -1,11 +1,12 @@
 """Our own prompts. `manual.md` holds the rules."""
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 
 from .board import COLOURS, Board, Point, shape_squares
 from .drawing import Style
-from .walk import DIRECTIONS, HEAD, TRAIL
+from .walk import DIRECTIONS, HEAD, NO_ACTION, OFFSETS, TRAIL
 
 _TOKENS = f"""
 # The grid
@@ -14,7 +15,8 @@ The grid has one list per row, from y = 0 down, with one token per position, fro
 - 'S': the start. 'E': the exit. '+': a free node or edge. '.': a dot. 'G': a gap. 'N': an empty cell.
 - o-c: a stone of colour c. *-c: a star. A-c, B-c, C-c, D-c: 1, 2, 3 or 4 triangles.
 - P-c-n: a poly of colour c with the shape n. Y-c-n: a ylop.
-- Shapes are drawn with # for a square, top row first.
+- In these tokens the first part is the kind and the second the colour: B-G is two green triangles.
+- Shapes are drawn with # for a square and . for none, top row first.
 - Colours: {", ".join(f"{letter} {name}" for letter, name in COLOURS.items())}.
 """
 _PICTURE = """
@@ -22,8 +24,11 @@ _PICTURE = """
 
 Lanes are dark grey and cells are beige. The start is the large disc. The exit is the position from which a \
 stub sticks out of the border. A dot is a black hexagon and a gap is a break in a lane. A stone is a rounded \
-square and a star has eight points. A poly is a group of small filled squares, and a ylop one of small \
-hollow squares. Colours: {colours}. {labels}
+square and a star has eight points. Triangles stand in a cell in groups of one to four. A poly is a group \
+of small filled squares, and a ylop one of small hollow squares. Colours: {colours}.
+
+The outer lanes are x = 0 on the left and y = 0 at the top, so lanes are numbered 0, 2, 4 and so on, and \
+the cells between them 1, 3, 5. {labels}
 """
 _LABELS = {
     "plain": "Nothing is labelled.",
@@ -99,6 +104,20 @@ def turn_text(step: int, position: Point, legal: tuple[int, ...], grid: str | No
     if grid is None:
         return f"Step: {step}\n{_whereabouts(position, legal)}\n\n{_CLOSING}"
     return f"Step: {step}\n{_whereabouts(position, legal)}\n\nGrid State:\n{grid}\n\n{_CLOSING}"
+
+
+def complaint_text(board: Board, line: Sequence[Point], action: int) -> str:
+    """Why a step moved nothing."""
+    if action == NO_ACTION:
+        return "Your last reply named no action, and cost a step."
+    x, y = line[-1][0] + OFFSETS[action][0], line[-1][1] + OFFSETS[action][1]
+    if not (0 <= x <= 2 * board.width and 0 <= y <= 2 * board.height):
+        cause = "off the board"
+    elif (x, y) in line:
+        cause = "on the line already"
+    else:
+        cause = "a cell" if x % 2 and y % 2 else "a gap"
+    return f"Your last action, {DIRECTIONS[action]}, was not legal, and cost a step: {x, y} is {cause}."
 
 
 @functools.cache
