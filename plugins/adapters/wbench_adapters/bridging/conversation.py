@@ -6,10 +6,8 @@ from typing import Protocol
 
 from wbench import EpisodeOver, Observation, Seat, Turn
 
-from ..llm.prompts import REMINDER
+from ..llm.prompts import MAX_REMINDERS, REMINDER
 from .wording import followed_by, status
-
-MAX_SILENT_TURNS = 10
 
 
 class ContextFull(Exception):
@@ -46,7 +44,7 @@ async def converse(seat: Seat, chat: Chat) -> None:
                 silent_turns = 0
             else:
                 silent_turns += 1
-                if silent_turns > MAX_SILENT_TURNS:
+                if silent_turns > MAX_REMINDERS:
                     await seat.end("idle")
             if seat.over:
                 return

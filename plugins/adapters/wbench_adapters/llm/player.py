@@ -15,8 +15,6 @@ from wbench_adapters.llm.client import Client, ContextOverflow
 from wbench_adapters.llm.conversation import Answer, Conversation
 from wbench_adapters.llm.script import SCRIPT_TOOL, Sandbox
 
-MAX_REMINDERS = 10
-
 
 async def play(client: Client, sandbox: Sandbox | None, notes: str, seat: wbench.Seat) -> None:
     await _Player(client, sandbox, notes, seat).play()
@@ -115,7 +113,7 @@ class _Player:
         if calls := reply.tool_calls:
             self._reminders = 0
             return [Answer(await self._call(call), call) for call in calls]
-        if self._reminders == MAX_REMINDERS:
+        if self._reminders == prompts.MAX_REMINDERS:
             await self._seat.end("idle")
             return []
         self._reminders += 1

@@ -2,6 +2,7 @@
 
 import wbench
 
+MAX_REMINDERS = 10  # In a row. One more reply without a call ends the episode as idle.
 REMINDER = "The episode is not over. Go on, using the tools."
 CUT_OFF = "Your reply was cut off at the limit on its length."
 BAD_JSON = "The arguments of this call are not valid JSON."
