@@ -70,6 +70,19 @@ def test_a_log_torn_at_any_line(undisturbed, tmp_path):
         assert len(requests(bill)) == sum(b'"kind": "turn"' in line for line in lines[kept:])
 
 
+def test_a_reply_that_lacks_only_its_line_feed_is_not_asked_for_again(undisturbed, tmp_path):
+    bill = tmp_path / "bill"
+    path = wbench.evaluate(
+        "sums", "thinker", agent_options={"bill": bill}, turn_seconds=1, out=tmp_path / "run"
+    ).path
+    log = path / "episodes/p.4.0.jsonl"
+    log.write_bytes(b"\n".join(log.read_bytes().splitlines()[:2]))
+    (path / "results.jsonl").write_text("")
+    bill.unlink()
+    assert outcomes(wbench.resume(path)[0]) == outcomes(undisturbed)
+    assert requests(bill) == [("p.4", "2"), ("p.4", "3"), ("p.4", "4")]
+
+
 @pytest.mark.parametrize("room", [9, 30, 58])
 def test_a_full_disk(undisturbed, tmp_path, monkeypatch, room):
     append, writes = folder._append, Counter()

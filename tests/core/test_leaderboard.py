@@ -32,6 +32,13 @@ def test_partial_and_assisted_runs_are_marked_and_not_ranked(runs):
     ]
 
 
+def test_the_order_of_the_arguments_does_not_decide_which_suite_is_ranked(runs, tmp_path):
+    small = wbench.evaluate("sums", game_options={"count": 2}, out=tmp_path / "small")
+    for order in ([small, runs["halves"]], [runs["halves"], small]):
+        ranked = {name for rank, name, _ in rows(wbench.leaderboard("sums", order)) if rank}
+        assert ranked == {"halves", "Elder"}
+
+
 def test_equal_rows_share_a_rank(runs):
     assert [rank for rank, *_ in rows(wbench.leaderboard("sums", [runs["halves"], runs["thirds"]]))] == [
         1,
@@ -62,7 +69,11 @@ def test_filtering_and_pooling(runs):
 
 @pytest.mark.parametrize(
     "text",
-    [HEADER + "p.1,Mine,2,6\n", "\ufeff\r\n Puzzle_ID ;Model;TERMS;largest\r\n;;;\r\np.1 ;Mine;2.0;6\r\n"],
+    [
+        HEADER + "p.1,Mine,2,6\n",
+        "\ufeff\r\n Puzzle_ID ;Model;TERMS;largest\r\n;;;\r\np.1 ;Mine;2.0;6\r\n",
+        "Our points, May\t\t\t\n\nPuzzle ID\tModel\tTerms\tLargest\np.1\tMine\xa0\t2\t6\n",
+    ],
 )
 def test_points_are_scored_over_the_whole_suite(sums, tmp_path, text):
     (tmp_path / "points.csv").write_bytes(text.encode())
@@ -78,6 +89,7 @@ def test_points_are_scored_over_the_whole_suite(sums, tmp_path, text):
         (HEADER + "p.1,M,2,nan\n", "line 2: largest is 'nan'"),
         (HEADER + "p.1,M,2\n", "line 2: largest is ''"),
         (HEADER + "p1,M,2,6\n", "Did you mean 'p.1'"),
+        ("A title\n" + HEADER + "p.1,M,2,1.013\n", "line 3: largest is '1.013'. Write it with no thousands"),
         (HEADER, "holds no points"),
     ],
 )

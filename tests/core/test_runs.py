@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 
 import attrs
 import pytest
@@ -199,3 +200,45 @@ def test_replay_plays_a_folder_and_a_puzzle_without_a_file_is_unsolved(sums, tmp
     run = wbench.evaluate("sums", "replay", agent_options={"from": tmp_path / "saves"}, out=tmp_path / "run")
     assert run.table.by_puzzle("solved") == {"p.1": 100, "p.2": 0, "p.3": 0, "p.4": 0}
     assert run.errors == 0
+
+
+def test_replay_finds_the_puzzles_of_a_suite_file_and_refuses_an_empty_folder(sums, tmp_path):
+    (saves := tmp_path / "saves").mkdir()
+    (suite := tmp_path / "suite").write_text("own 5\nother 7\nthird 9\n")
+    settings = {"suite": suite, "agent_options": {"from": saves}, "out": tmp_path / "run"}
+    with pytest.raises(wbench.UsageError, match="No sums solution files"):
+        wbench.evaluate("sums", "replay", **settings)
+    (saves / "by-content.txt").write_text("SUM 5 = 5")
+    (saves / "other.txt").write_text("SUM = 7")
+    run = wbench.evaluate("sums", "replay", **settings)
+    assert run.table.by_puzzle("solved") == {"own": 100, "other": 100, "third": 0}
+
+
+def test_a_run_resumes_after_its_suite_file_is_gone(thinker, tmp_path):
+    (suite := tmp_path / "suite").write_text("a 12\nb 24\n")
+    run = wbench.evaluate("sums", "thinker", suite=suite, jobs=1, max_cost=0.15, out=tmp_path / "run")
+    suite.unlink()
+    assert (run.unfinished, wbench.resume(run.path, max_cost=5)[0].unfinished) == (2, 0)
+
+
+def test_a_run_with_a_missing_part_is_refused_and_left_as_it_is(sums, tmp_path):
+    run = wbench.evaluate("sums", out=tmp_path / "run")
+    (run.path / "episodes/p.2.0.jsonl").unlink()
+    with pytest.raises(wbench.UsageError, match=r"p.2.0.jsonl is missing"):
+        wbench.rescore(run.path)
+    assert wbench.Run(run.path).results == run.results
+    (run.path / "puzzles.jsonl").unlink()
+    with pytest.raises(wbench.UsageError, match=r"puzzles.jsonl is missing or damaged"):
+        wbench.resume(run.path)
+
+
+def test_a_line_past_the_limit_is_refused(sums, tmp_path):
+    path = wbench.evaluate("sums", out=tmp_path / "run").path
+    os.truncate(path / "results.jsonl", 200_000_000)
+    with pytest.raises(wbench.UsageError, match="line 5, is longer than the limit of 100,000,000 bytes"):
+        wbench.Run(path)
+
+
+def test_a_baseline_takes_no_model(sums):
+    with pytest.raises(wbench.UsageError, match="halves uses no model"):
+        wbench.evaluate("sums", "halves", model="any")

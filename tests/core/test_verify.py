@@ -77,3 +77,9 @@ def test_options_and_a_suite_narrow_down_the_game(sums, tmp_path):
     assert found(tmp_path / "b.txt", game_options={"count": 5}) == {"b.txt": ("p.5", "passed")}
     with pytest.raises(wbench.UsageError, match="Give --game"):
         found(tmp_path / "b.txt", game_options={"nonsense": 5})
+
+
+def test_an_unreadable_file_of_no_known_puzzle_is_passed_over_with_its_cause(sums, tmp_path, caplog):
+    write(tmp_path, {"a.txt": "SUM 12 = 12", "wide.txt": "SUM 12 = 12".encode("utf-16")})
+    assert found(tmp_path, game="sums") == {"a.txt": ("p.1", "passed")}
+    assert "wide.txt is not UTF-8" in caplog.text

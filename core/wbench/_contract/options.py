@@ -45,7 +45,7 @@ class Configurable:
         """Build from values as typed on a command line or kept in JSON, or raise `UsageError`."""
         fields, values = cls.option_fields(), {}
         for key, value in options.items():
-            field = fields.get(key.replace("-", "_").removesuffix("_"))
+            field = fields.get(option_key(key))
             if field is None:
                 raise UsageError(unknown(f"{cls.name} option", key, fields))
             values[field.alias or field.name] = _convert(key, value, _hints(cls)[field.name])
@@ -59,12 +59,18 @@ class Configurable:
         return {key: _plain(getattr(self, field.name)) for key, field in self.option_fields().items()}
 
 
+def option_key(typed: str) -> str:
+    return typed.replace("-", "_").removesuffix("_")
+
+
 _hints: Callable[[type], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
 def _convert(key: str, value: Any, kind: Any) -> Any:
     import pydantic
 
+    if value == "" and type(None) in typing.get_args(kind) and str not in typing.get_args(kind):
+        return None  # As the listings show an unset option. As a path it would mean this folder.
     holds_tuple = any(typing.get_origin(part) is tuple for part in (kind, *typing.get_args(kind)))
     if holds_tuple and isinstance(value, str):
         value = [item.strip() for item in value.split(",") if item.strip()]

@@ -136,10 +136,8 @@ class Seat:
                 stopwatch.hold()
 
         async with self._lock:
-            if (
-                self._running and not self._running.done()
-            ):  # Its caller was cancelled, but a thread cannot be.
-                await asyncio.wait([self._running])
+            if self._running and not self._running.done():
+                await asyncio.wait([self._running])  # Its caller was cancelled, but a thread cannot be.
             stopwatch.hold()
             self._running = running = off_loop(charged)
             running.add_done_callback(lambda _: stopwatch.release())

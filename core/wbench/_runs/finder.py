@@ -1,6 +1,7 @@
 """Telling which game and puzzle a solution file is for: by its content, else its name, else its folder."""
 
 import functools
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -13,6 +14,8 @@ from wbench._contract.game import Game
 from wbench._contract.records import Puzzle
 from wbench._contract.text import safe_name
 from wbench._runs.registry import registry
+
+_log = logging.getLogger("wbench")
 
 _FOLDERS_UP = 2  # A run keeps repeats one folder below their puzzle's.
 
@@ -56,6 +59,7 @@ class Finder:
             lambda game: {name: p for p in self._puzzles(game) for name in (safe_name(p.id), p.id)}
         )
         self._is_told = is_told
+        self._mentions = functools.cache(self._read_mentions)
 
     def files(self, folder: Path) -> Iterator[Path]:
         """The files under a folder that some format might read."""
@@ -67,17 +71,37 @@ class Finder:
 
     def solutions(self, path: Path, is_named: bool) -> list[Found]:
         """The solutions in a file. One that the user did not name may turn out to hold none."""
-        fitting = [pair for pair in self._formats if path.name.lower().endswith(pair[1].suffixes)]
-        readings = [_read(game, format, path) for game, format in fitting or self._formats]
+        readings = self._readings(path)
         recognised = [r for r in readings if r.texts and r.format.recognises(r.texts[0])]
         first_of_each_game = {reading.game.name: reading for reading in reversed(recognised or readings)}
         pool = list(reversed(first_of_each_game.values()))
         if not (is_named or recognised or self._by_name(pool, path)):
             is_unreadable = all(reading.problem for reading in pool)
-            if not (is_unreadable and self._by_folder(pool, path)):
+            if not is_unreadable:
+                return []
+            if not self._by_folder(pool, path):
+                _log.warning("Passed over: %s", _kindest_problem(pool))
                 return []
         count = max((len(reading.texts) for reading in pool), default=0)
         return [self._identify(pool, path, index) for index in range(max(count, 1))]
+
+    def mentions(self, path: Path, puzzle: Puzzle) -> bool:
+        """Whether any clue of a file could point to a puzzle. The file is read once for all puzzles."""
+        names, texts = self._mentions(path)
+        try:
+            return any(format.puzzles_named(text, [puzzle]) for format, text in texts) or (
+                puzzle.id in names or safe_name(puzzle.id) in names
+            )
+        except IllegalSolution:
+            return True
+
+    def _read_mentions(self, path: Path) -> tuple[set[str], list[tuple[SolutionFormat, str]]]:
+        texts = [(reading.format, text) for reading in self._readings(path) for text in reading.texts]
+        return {*_stems(path), *_folders(path)}, texts
+
+    def _readings(self, path: Path) -> list[_Reading]:
+        fitting = [pair for pair in self._formats if path.name.lower().endswith(pair[1].suffixes)]
+        return [_read(game, format, path) for game, format in fitting or self._formats]
 
     def _identify(self, pool: list[_Reading], path: Path, index: int) -> Found:
         only = pool[0].game if len(pool) == 1 else None
@@ -89,7 +113,7 @@ class Finder:
             message = (
                 "Its content, name and folder name no known puzzle. Give --game and --puzzle or --suite."
             )
-            unread = pool[0].problem if pool and all(reading.problem for reading in pool) else None
+            unread = _kindest_problem(pool) if pool and all(reading.problem for reading in pool) else None
             return Found(path, index, game=only, problem=unread or IllegalSolution(message, "unknown_puzzle"))
         reading, puzzle = match
         text = reading.texts[index] if index < len(reading.texts) else ""
@@ -108,18 +132,31 @@ class Finder:
         yield self._by_folder(pool, path)
 
     def _by_name(self, pool: list[_Reading], path: Path) -> list[_Match]:
-        """Ids can hold dots, so the longest one wins."""
-        parts = path.name.split(".")
-        return self._first_known(pool, (".".join(parts[:count]) for count in range(len(parts), 0, -1)))
+        return self._first_known(pool, _stems(path))
 
     def _by_folder(self, pool: list[_Reading], path: Path) -> list[_Match]:
-        return self._first_known(pool, (parent.name for parent in path.resolve().parents[:_FOLDERS_UP]))
+        return self._first_known(pool, _folders(path))
 
     def _first_known(self, pool: list[_Reading], names: Iterable[str]) -> list[_Match]:
         for name in names:
             if matches := [(r, puzzle) for r in pool if (puzzle := self._names(r.game.name).get(name))]:
                 return matches
         return []
+
+
+def _stems(path: Path) -> list[str]:
+    """Ids can hold dots, so the longest comes first."""
+    parts = path.name.split(".")
+    return [".".join(parts[:count]) for count in range(len(parts), 0, -1)]
+
+
+def _folders(path: Path) -> list[str]:
+    return [parent.name for parent in path.resolve().parents[:_FOLDERS_UP]]
+
+
+def _kindest_problem(pool: list[_Reading]) -> IllegalSolution | None:
+    """That of the format which takes the largest files."""
+    return max(pool, key=lambda reading: reading.format.max_bytes).problem
 
 
 def _read(game: Game, format: SolutionFormat, path: Path) -> _Reading:

@@ -3,9 +3,11 @@
 import contextlib
 import functools
 import io
+import itertools
 import json
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -22,9 +24,11 @@ from wbench._episode.events import Event
 from wbench._episode.judge import Outcome
 from wbench._runs.manifest import FORMAT_VERSION, Manifest
 
+SWEEP_FILE = "sweep.json"
+
 _Record = TypeVar("_Record")
 _INSIDE = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
-_MAX_MANIFEST_BYTES = 100_000_000
+_MAX_BYTES = 100_000_000  # Of a manifest, a solution, or one line of another file.
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
 
@@ -63,14 +67,18 @@ class RunFolder:
 
     def manifest(self) -> Manifest:
         if not (self.path / "run.json").exists():
-            raise UsageError(f"{self.path} is not a run's folder: it has no run.json.")
+            raise UsageError(_why_no_run(self.path))
         return read_versioned(self.path / "run.json", Manifest)
 
     def write_manifest(self, manifest: Manifest) -> None:
         write_json(self.path / "run.json", manifest)
 
     def puzzles(self) -> list[Puzzle]:
-        return list(_read_lines(self.path / "puzzles.jsonl", lambda row: from_json(row, Puzzle)))
+        path = self.path / "puzzles.jsonl"
+        puzzles = list(_read_lines(path, lambda row: from_json(row, Puzzle)))
+        if {puzzle.id for puzzle in puzzles} != self.manifest().puzzles.keys():
+            raise UsageError(f"{path} is missing or damaged: it must hold the puzzles that run.json lists.")
+        return puzzles
 
     def results(self) -> dict[str, Result]:
         """By episode. An episode that went on after a fault has two lines until the run ends."""
@@ -91,6 +99,26 @@ class RunFolder:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(text.encode(errors="replace"))
 
+    def remove_solutions(self, old: Iterable[Result], new: Iterable[Result]) -> None:
+        """Remove the files that only the old results name."""
+        kept = {submission.file for result in new for submission in result.submissions}
+        for file in {submission.file for result in old for submission in result.submissions} - kept:
+            with _writing(path := self.solution_path(file)):
+                path.unlink(missing_ok=True)
+
+    def solution_text(self, file: str) -> str:
+        path = self.solution_path(file)
+        if path.stat().st_size > _MAX_BYTES:
+            raise UsageError(f"{path} is larger than the limit of {_MAX_BYTES:,} bytes.")
+        return path.read_bytes().decode()
+
+    def keep_history(self) -> None:
+        """Copy all but the logs to the next folder under `history/`."""
+        copies = (self.path / "history" / str(number) for number in itertools.count(1))
+        copy, left_out = next(copy for copy in copies if not copy.exists()), ["episodes", "history", ".lock"]
+        with _writing(copy):
+            shutil.copytree(self.path, copy, ignore=lambda at, _: left_out * (Path(at) == self.path))
+
     def solution_path(self, file: str) -> Path:
         if not _INSIDE.fullmatch(file):
             raise UsageError(f"{self.path} is damaged: the solution {file!r} lies outside it.")
@@ -103,10 +131,17 @@ class RunFolder:
         row = {"kind": event.kind, "seconds": event.seconds, **event.data}
         _append(self._log(episode), json.dumps(row) + "\n")
 
-    def drop_torn_line(self, episode: str) -> None:
+    def mend_last_line(self, episode: str) -> None:
+        """Drop a torn line, so that the log can go on. One that lacks only its line feed is kept."""
         log = self._log(episode)
         with _writing(log):
-            os.truncate(log, log.read_bytes().rfind(b"\n") + 1)
+            data = log.read_bytes()
+            start = data.rfind(b"\n") + 1
+            try:
+                json.loads(data[start:])
+                _append(log, "\n")
+            except _DAMAGE:
+                os.truncate(log, start)
 
     def logged_episodes(self) -> set[str]:
         return {log.stem for log in self.path.glob("episodes/*.jsonl")}
@@ -121,18 +156,31 @@ def _log_path(run: Path, episode: str) -> Path:
     return run.joinpath("episodes", f"{Path(episode).name}.jsonl")
 
 
+def _why_no_run(path: Path) -> str:
+    if not path.exists():
+        return f"{path} does not exist."
+    if path.is_dir() and (inner := min(path.glob("*/run.json"), default=None)):
+        kind = "a sweep" if (path / SWEEP_FILE).exists() else "a folder of runs"
+        return f"{path} is {kind}. Name a run in it, such as {inner.parent}."
+    return f"{path} is not a run's folder: it has no run.json."
+
+
 def claim_folder(path: Path) -> None:
     with _writing(path):
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
-            raise UsageError(
-                f"{path} exists and is not empty. Choose another --out, or: wbench resume {path}"
-            )
+            can_resume = (path / "run.json").exists() or (path / SWEEP_FILE).exists()
+            other_way = f", or: {resume_command(path)}" if can_resume else "."
+            raise UsageError(f"{path} exists and is not empty. Choose another --out{other_way}")
         path.mkdir(parents=True, exist_ok=True)
+
+
+def resume_command(path: Path) -> str:
+    return f"wbench resume {shlex.quote(str(path))}"
 
 
 def read_versioned(path: Path, kind: type[_Record]) -> _Record:
     try:
-        fields = json.loads(read_text(path, _MAX_MANIFEST_BYTES))
+        fields = json.loads(read_text(path, _MAX_BYTES))
         if fields["format_version"] > FORMAT_VERSION:
             raise UsageError(f"{path} has format {fields['format_version']}, which needs a newer wbench.")
         return from_json(fields, kind)
@@ -170,16 +218,27 @@ def _append(path: Path, line: str) -> None:
 
 
 def _read_lines(path: Path, build: Callable[[Any], _Record]) -> Iterator[_Record]:
-    """A last line without its end is one that a kill tore, or that is being written now."""
-    if not path.exists():
+    """A broken last line without its end is one that a kill tore, or that is being written now."""
+    for number, line in enumerate(_lines(path), 1):
+        if len(line) > _MAX_BYTES:
+            raise UsageError(f"{path}, line {number}, is longer than the limit of {_MAX_BYTES:,} bytes.")
+        try:
+            if not line.isspace():
+                yield build(json.loads(line))
+        except _DAMAGE as error:
+            if not line.endswith(b"\n"):
+                return
+            raise UsageError(f"{path}, line {number}, is damaged: {error}") from None
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    try:
+        with path.open("rb") as file:
+            yield from iter(functools.partial(file.readline, _MAX_BYTES + 1), b"")
+    except FileNotFoundError:
         return
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            try:
-                if line.endswith(b"\n") and line.strip():
-                    yield build(json.loads(line))
-            except _DAMAGE as error:
-                raise UsageError(f"{path}, line {number}, is damaged: {error}") from None
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 @contextlib.contextmanager
@@ -187,4 +246,4 @@ def _writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+        raise UsageError(f"Cannot write {path}: {error.strerror or error}.") from None

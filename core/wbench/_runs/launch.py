@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import datetime
 import itertools
-import shlex
 from collections.abc import Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,11 +15,11 @@ from wbench._contract.errors import UsageError
 from wbench._contract.game import Game, load_suite
 from wbench._contract.text import safe_name
 from wbench._episode.agent import Agent
-from wbench._runs.folder import RunFolder, claim_folder, write_json
+from wbench._runs.folder import SWEEP_FILE, RunFolder, claim_folder, resume_command, write_json
 from wbench._runs.manifest import describe, reference_source
 from wbench._runs.plan import Plan, Settings, configured_game, find_puzzle, make_plan
 from wbench._runs.registry import registry
-from wbench._runs.run import SWEEP_FILE, Run, SweepManifest, run_folders, sweep_manifest
+from wbench._runs.run import Run, SweepManifest, run_folders, sweep_manifest
 from wbench._runs.runner import Budget, Runner, Watcher, run_all
 from wbench._runs.sweep import read_sweep
 
@@ -43,7 +42,7 @@ def evaluate(
     plan = make_plan(game, agent, Settings.configure(settings))
     folder = RunFolder(Path(out) if out else _new_path(f"{plan.game.name}-{plan.agent.name}"))
     folder.create(describe(plan), plan.puzzles)
-    [run] = _finish(folder.path, [(plan, folder)], None, watcher, is_new=True)
+    [run] = _finish(folder.path, [(plan, folder)], Budget("sweep", folder.path, None), watcher, is_new=True)
     return run
 
 
@@ -51,12 +50,13 @@ def sweep(file: str | Path, *, out: str | Path | None = None, watcher: Watcher |
     """Run every agent of a sweep's TOML file on each of its games, as `wbench sweep` does."""
     plans, max_cost = read_sweep(Path(file))
     path = Path(out) if out else _new_path(safe_name(Path(file).stem))
+    manifests = [describe(plan) for plan in plans.values()]  # It can refuse, so no folder is made yet.
     claim_folder(path)
     runs = [(plan, RunFolder(path / name)) for name, plan in plans.items()]
-    for plan, folder in runs:
-        folder.create(describe(plan), plan.puzzles)
+    for (plan, folder), manifest in zip(runs, manifests, strict=True):
+        folder.create(manifest, plan.puzzles)
     write_json(path / SWEEP_FILE, SweepManifest(runs=tuple(plans), max_cost=max_cost))
-    return _finish(path, runs, max_cost, watcher, is_new=True)
+    return _finish(path, runs, Budget("sweep", path, max_cost), watcher, is_new=True)
 
 
 def resume(path: str | Path, *, watcher: Watcher | None = None, **changes: Any) -> list[Run]:
@@ -69,29 +69,35 @@ def resume(path: str | Path, *, watcher: Watcher | None = None, **changes: Any) 
     path, settings = Path(path), Settings.configure(changes)
     changes = {key: getattr(settings, key) for key in changes}
     manifest = sweep_manifest(path)
-    if manifest and "max_cost" in changes:
-        manifest = attrs.evolve(manifest, max_cost=changes.pop("max_cost"))
-        write_json(path / SWEEP_FILE, manifest)
+    joint = Budget("sweep", path, changes.pop("max_cost", manifest.max_cost)) if manifest else _share(path)
     runs = [(_recorded_plan(folder, changes), folder) for folder in map(RunFolder, run_folders(path))]
-    return _finish(path, runs, manifest.max_cost if manifest else None, watcher, is_new=False)
+    return _finish(path, runs, joint, watcher, is_new=False)
 
 
-def resume_command(path: Path) -> str:
-    return f"wbench resume {shlex.quote(str(path))}"
+def _share(run: Path) -> Budget:
+    """A sweep's cost limit also holds for a run of it that is resumed alone."""
+    parent, name = run.resolve().parent, run.resolve().name
+    manifest = sweep_manifest(parent)
+    if not manifest or manifest.max_cost is None or name not in manifest.runs:
+        return Budget("sweep", run, None)
+    others = (Run(folder) for folder in run_folders(parent) if folder.name != name and folder.exists())
+    spent = sum(result.usage.cost_usd or 0.0 for other in others for result in other.results)
+    return Budget("sweep", parent, manifest.max_cost, spent)
 
 
 def _finish(
     path: Path,
     runs: Sequence[tuple[Plan, RunFolder]],
-    max_cost: float | None,
+    joint: Budget,
     watcher: Watcher | None,
     is_new: bool,
 ) -> list[Run]:
-    joint = Budget("sweep", max_cost)
     with contextlib.ExitStack() as locks:
         for plan, folder in runs:
             locks.enter_context(folder.locked())
             folder.write_manifest(attrs.evolve(folder.manifest(), jobs=plan.jobs, max_cost=plan.max_cost))
+        if (manifest := sweep_manifest(path)) and manifest.max_cost != joint.limit:
+            write_json(path / SWEEP_FILE, attrs.evolve(manifest, max_cost=joint.limit))
         runners = [Runner(plan, folder, joint, watcher) for plan, folder in runs]
         try:
             _run_to_end(run_all(runners, joint))
@@ -137,9 +143,10 @@ def _recorded_plan(folder: RunFolder, changes: Mapping[str, Any]) -> Plan:
         raise UsageError(f"{refusal} {game.name} was version {manifest.game_version} and is {game.version}.")
     if reference_source(game) != manifest.reference:
         raise UsageError(f"{refusal} its reference was {manifest.reference}. First run wbench rescore on it.")
-    suite_puzzles = load_suite(game, manifest.suite)
-    by_id = {puzzle.id: puzzle for puzzle in suite_puzzles}
     puzzles = folder.puzzles()
+    is_gone = manifest.suite not in game.suites and not Path(manifest.suite).exists()
+    suite_puzzles = puzzles if is_gone else load_suite(game, manifest.suite)  # The run has its own copy.
+    by_id = {puzzle.id: puzzle for puzzle in suite_puzzles}
     for puzzle in puzzles:
         suite = None if manifest.suite in game.suites else manifest.suite
         current = by_id.get(puzzle.id) or find_puzzle(game, puzzle.id, suite)

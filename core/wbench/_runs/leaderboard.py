@@ -1,5 +1,6 @@
 """Ranking runs beside published results, all against one reference."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -82,7 +83,8 @@ def leaderboard(
     entries = [board.run_entry(run, _why_unranked(run, game, suite, standard)) for run in runs]
     source: Literal["points", "published"] = "points" if points else "published"
     entries += [board.points_entry(agent, source, usual_puzzles, found) for agent, found in outside.items()]
-    if published and suite == published.suite and not (points or groups):
+    variant = standard.manifest.variant if standard else ""
+    if published and suite == published.suite and not (points or groups or variant):
         entries += [_table_entry(agent, values) for agent, values in published.rows.items()]
     if pool:
         entries.append(board.pooled_entry([entry for entry in entries if entry.rank is not None]))
@@ -95,11 +97,20 @@ def leaderboard(
 
 
 def _standard_run(runs: Sequence[Run], usual_suite: str, has_points: bool) -> Run | None:
-    """The run that others must match to be ranked. Published points fix the suite and the variant."""
+    """The run that others must match to be ranked. Published points fix the suite and the variant.
+
+    Among rivals, it is the one that lets the most runs be ranked, and then the one with the most puzzles.
+    """
     plain = [run for run in runs if not run.manifest.variant]
     usual = [run for run in plain if run.manifest.suite == usual_suite]
     unassisted = [run for run in runs if "assisted" not in run.manifest.variant]
-    return next(iter(usual if has_points else usual or plain or unassisted), None)
+    rivals = usual if has_points else usual or plain or unassisted
+
+    def task(run: Run) -> tuple[int, str, str]:
+        return run.manifest.suite_size, run.manifest.suite_digest, run.manifest.variant
+
+    whole = Counter(task(run) for run in rivals if run.covers_suite and not run.unfinished)
+    return max(rivals, key=lambda run: (whole[task(run)], task(run)), default=None)
 
 
 def _why_unranked(run: Run, game: Game, suite: str, standard: Run | None) -> list[str]:

@@ -133,7 +133,10 @@ def _choose_agent(game: Game, agent: str | Agent | None, settings: Settings) -> 
     if agent is None and settings.base_url and "model" not in options:
         raise UsageError("--base-url needs --model.")
     name = agent or (MODEL_AGENT if "model" in options else game.baseline)
-    return registry().agent(name, game.name).configure(options)
+    kind = registry().agent(name, game.name)
+    if settings.model is not None and "model" not in kind.option_fields():
+        raise UsageError(f"The agent {name} uses no model. Leave out --agent or --model.")
+    return kind.configure(options)
 
 
 def _specs(

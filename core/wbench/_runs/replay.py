@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import logging
 import threading
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
@@ -17,6 +18,8 @@ from wbench._episode.agent import Agent, Play
 from wbench._episode.seat import Seat
 from wbench._runs.finder import Finder, Found
 from wbench.hookspecs import hookimpl
+
+_log = logging.getLogger("wbench")
 
 
 @attrs.frozen
@@ -47,21 +50,22 @@ class Replay(Agent):
             raise UsageError(f"{game.name} ships no solutions to replay. Give -a from=DIR, or another agent.")
         if not source.exists():
             raise UsageError(f"{source} does not exist.")
+        if source.is_dir() and not any(Finder([game], lambda _: ()).files(source)):
+            raise UsageError(f"No {game.name} solution files in {source}.")
         return source
 
 
 class _Shelf:
-    """A folder's solutions, read once for all of the game's own puzzles."""
+    """A folder's solutions. It is read once for all of the game's own puzzles, and once more for others."""
 
     def __init__(self, game: Game, source: Path) -> None:
-        self._game, self._source = game, source
+        self._game, self._source, self._is_file = game, source, source.is_file()
         self._lock = threading.Lock()
+        self._finder = Finder([game], lambda _: list(self._known.values()))
 
     def solutions(self, puzzle: Puzzle) -> list[Found]:
         with self._lock:
-            found = (
-                self._for_known if puzzle.id in self._known else self._read([*self._known.values(), puzzle])
-            )
+            found = self._for_known if puzzle.id in self._known else self._for_other(puzzle)
         return [each for each in found if each.puzzle and each.puzzle.id == puzzle.id]
 
     @functools.cached_property
@@ -69,13 +73,23 @@ class _Shelf:
         return {puzzle.id: puzzle for puzzle in self._game.known_puzzles()}
 
     @functools.cached_property
-    def _for_known(self) -> list[Found]:
-        return self._read(list(self._known.values()))
+    def _files(self) -> list[Path]:
+        return [self._source] if self._is_file else list(self._finder.files(self._source))
 
-    def _read(self, puzzles: Sequence[Puzzle]) -> list[Found]:
-        finder, is_file = Finder([self._game], lambda _: puzzles), self._source.is_file()
-        files = [self._source] if is_file else finder.files(self._source)
-        return [found for file in files for found in finder.solutions(file, is_named=is_file)]
+    @functools.cached_property
+    def _for_known(self) -> list[Found]:
+        found = self._read(self._finder, self._files)
+        for each in found:
+            if each.problem and not each.puzzle and (self._is_file or each.problem.reason == "unreadable"):
+                _log.warning("%s is not replayed. %s", each.path, each.problem)
+        return found
+
+    def _for_other(self, puzzle: Puzzle) -> list[Found]:
+        files = [file for file in self._files if self._finder.mentions(file, puzzle)]
+        return self._read(Finder([self._game], lambda _: [*self._known.values(), puzzle]), files)
+
+    def _read(self, finder: Finder, files: Sequence[Path]) -> list[Found]:
+        return [found for file in files for found in finder.solutions(file, is_named=self._is_file)]
 
 
 async def _play(shelf: _Shelf, seat: Seat) -> None:

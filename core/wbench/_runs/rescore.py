@@ -1,7 +1,5 @@
 """Verifying a run's solutions again."""
 
-import itertools
-import shutil
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,6 +8,8 @@ from typing import Any
 import attrs
 
 from wbench._contract.errors import UsageError
+from wbench._contract.game import Game
+from wbench._contract.options import option_key
 from wbench._episode.events import Ledger
 from wbench._episode.judge import Outcome, judge
 from wbench._episode.spec import EpisodeSpec
@@ -25,16 +25,40 @@ from wbench._scoring.table import episode_metrics
 def rescore(path: str | Path, game_options: Mapping[str, Any] | None = None) -> list[Run]:
     """Judge a run or a sweep again from its logs, with today's game, reference and scorers.
 
-    The old results move to `history/N/` in each run's folder.
+    The old results move to `history/N/` in each run's folder. In a sweep, an option goes to the games that
+    have it. No run changes until all are known to take their options.
     """
-    return [_rescore(RunFolder(folder), game_options or {}) for folder in run_folders(Path(path))]
+    folders = [RunFolder(folder) for folder in run_folders(Path(path))]
+    options = game_options or {}
+    kinds = [registry().game(folder.manifest().game) for folder in folders]
+    known = {key for kind in kinds for key in options if _has(kind, key)}
+    games = [
+        _game_for(folder, {key: options[key] for key in options if _has(kind, key) or key not in known})
+        for folder, kind in zip(folders, kinds, strict=True)
+    ]
+    return list(map(_rescore, folders, games))
 
 
-def _rescore(folder: RunFolder, options: Mapping[str, Any]) -> Run:
+def _has(game: type[Game], option: str) -> bool:
+    return option_key(option) in game.option_fields()
+
+
+def _game_for(folder: RunFolder, options: Mapping[str, Any]) -> Game:
     manifest = folder.manifest()
-    game = configured_game(manifest.game, {**manifest.game_options, **options})
-    if game.variant != manifest.variant:
-        raise UsageError("These options change how the game is played, so they cannot rescore a run.")
+    try:
+        game = configured_game(manifest.game, {**manifest.game_options, **options})
+        game.reference()
+        if game.variant != manifest.variant:
+            raise UsageError("These options change how the game is played.")
+        if unlogged := folder.results().keys() - folder.logged_episodes():
+            raise UsageError(f"The log episodes/{min(unlogged)}.jsonl is missing.")
+    except UsageError as error:
+        raise UsageError(f"{folder.path} cannot be rescored. {error}") from None
+    return game
+
+
+def _rescore(folder: RunFolder, game: Game) -> Run:
+    manifest = folder.manifest()
     scorers = registry().scorers(game)
 
     def judge_again(spec: EpisodeSpec) -> Outcome:
@@ -51,19 +75,11 @@ def _rescore(folder: RunFolder, options: Mapping[str, Any]) -> Run:
             outcomes = list(pool.map(judge_again, specs))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-        _keep_history(folder.path)
+        folder.keep_history()
         for outcome in outcomes:
             folder.write_solutions(outcome)
         folder.write_results(outcome.result for outcome in outcomes)
         manifest = attrs.evolve(manifest, game_options=game.options(), scored_version=game.version)
         folder.write_manifest(attrs.evolve(manifest, reference=reference_source(game)))
-        current = {file for outcome in outcomes for file in outcome.files}
-        for file in {submission.file for result in old for submission in result.submissions} - current:
-            folder.solution_path(file).unlink(missing_ok=True)
+        folder.remove_solutions(old, (outcome.result for outcome in outcomes))
     return Run(folder.path, game)
-
-
-def _keep_history(path: Path) -> None:
-    copies = (path / "history" / str(number) for number in itertools.count(1))
-    copy = next(copy for copy in copies if not copy.exists())
-    shutil.copytree(path, copy, ignore=lambda at, _: ["episodes", "history", ".lock"] * (Path(at) == path))

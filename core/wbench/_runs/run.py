@@ -14,13 +14,11 @@ from wbench._contract.records import Puzzle
 from wbench._contract.results import Result, Submission, Usage
 from wbench._episode.events import Event, Ledger
 from wbench._episode.spec import episode_id
-from wbench._runs.folder import RunFolder, read_versioned
+from wbench._runs.folder import SWEEP_FILE, RunFolder, read_versioned
 from wbench._runs.manifest import FORMAT_VERSION, Manifest, suite_digest
 from wbench._runs.plan import configured_game
 from wbench._runs.registry import registry
 from wbench._scoring.table import ScoreTable, tabulate
-
-SWEEP_FILE = "sweep.json"
 
 
 @attrs.frozen(kw_only=True)
@@ -84,7 +82,7 @@ class Run:
         return self._folder.events(episode)
 
     def solution_text(self, submission: Submission) -> str:
-        return self._folder.solution_path(submission.file).read_bytes().decode()
+        return self._folder.solution_text(submission.file)
 
     def summary(self) -> dict[str, Any]:
         """What `wbench eval --json` prints."""

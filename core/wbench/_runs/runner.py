@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -13,7 +14,7 @@ from wbench._episode.events import Event, Ledger
 from wbench._episode.executor import RunEpisode
 from wbench._episode.judge import Outcome
 from wbench._episode.spec import EpisodeSpec
-from wbench._runs.folder import RunFolder
+from wbench._runs.folder import RunFolder, resume_command
 from wbench._runs.plan import Plan
 from wbench._runs.registry import registry
 from wbench._scoring.table import episode_metrics
@@ -43,9 +44,10 @@ class _BudgetSpent(Exception):
 
 @attrs.define(eq=False)
 class Budget:
-    """A cost limit on a run or a sweep."""
+    """A cost limit on a run or a sweep, whose folder is `path`."""
 
     scope: str
+    path: Path
     limit: float | None
     spent: float = 0.0
 
@@ -60,8 +62,8 @@ class Budget:
         except _BudgetSpent as stop:
             if stop.budget is not self:
                 raise
-            message = "Stopped at the %s's cost limit of $%g. Resume it with a higher --max-cost."
-            _log.warning(message, self.scope, self.limit)
+            message = "Stopped at the %s's cost limit of $%g. To go on, raise it: %s --max-cost USD"
+            _log.warning(message, self.scope, self.limit, resume_command(self.path))
 
 
 class Runner:
@@ -69,7 +71,7 @@ class Runner:
 
     def __init__(self, plan: Plan, folder: RunFolder, joint: Budget, watcher: Watcher | None) -> None:
         self._plan, self._folder, self._watcher = plan, folder, watcher
-        self._budgets = (Budget("run", plan.max_cost), joint)
+        self._budgets = (Budget("run", folder.path, plan.max_cost), joint)
         self._scorers = registry().scorers(plan.game)
         self._results = folder.results()
         self._logged = folder.logged_episodes()
@@ -78,14 +80,14 @@ class Runner:
         self.has_moves = False
         for spec in plan.specs():
             result = self._results.get(spec.id)
-            if result and result.ending != "fault":
+            if result and result.ending not in ("fault", "unfinished"):
                 self._done += 1
                 self._errors += result.error is not None
                 self._spend(result.usage.cost_usd)
             else:
                 self._open.append(spec)
                 if spec.id in self._logged:
-                    folder.drop_torn_line(spec.id)
+                    folder.mend_last_line(spec.id)
                     self._spend(Ledger(folder.events(spec.id)).usage.cost_usd)
 
     async def run(self) -> None:
@@ -152,6 +154,8 @@ class Runner:
         metrics = episode_metrics(spec.game, self._scorers, spec.puzzle, outcome.result)
         result = attrs.evolve(outcome.result, metrics=metrics)
         self._folder.add_outcome(Outcome(result, outcome.files))
+        if before_fault := self._results.get(result.episode):
+            self._folder.remove_solutions([before_fault], [result])
         self._results[result.episode] = result
         self._done += 1
         self._errors += result.error is not None

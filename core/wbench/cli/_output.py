@@ -11,7 +11,7 @@ import typer
 
 from wbench._contract.results import Usage
 from wbench._contract.text import printable
-from wbench._runs.launch import resume_command
+from wbench._runs.folder import resume_command
 from wbench._runs.run import Run
 from wbench._runs.runner import Progress, Watcher
 from wbench._scoring.intervals import Estimate
