@@ -13,8 +13,7 @@ import attrs
 
 import wbench
 from wbench import Call, Episode, EpisodeOver, Observation, Outcome
-
-from .bridging.episodes import scored, specs_for
+from wbench_adapters.bridging.episodes import scored, specs_for
 
 wbench.require_extra("gymnasium", "gymnasium")
 

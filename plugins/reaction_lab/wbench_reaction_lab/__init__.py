@@ -1,10 +1,9 @@
 """The reaction lab: twelve amide couplings on a shared budget of 96 wells."""
 
 from wbench import Agent, Game, Scorer, hookimpl
-
-from .baselines import Bayes, Greedy, Random
-from .game import ReactionLab
-from .scoring import CampaignScorer
+from wbench_reaction_lab.baselines import Bayes, Greedy, Random
+from wbench_reaction_lab.game import ReactionLab
+from wbench_reaction_lab.scoring import CampaignScorer
 
 __all__ = ["ReactionLab"]
 

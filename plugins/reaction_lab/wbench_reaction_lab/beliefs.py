@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from .kernel.draws import Floats
-from .sheet import Cell
+from wbench_reaction_lab.kernel.draws import Floats
+from wbench_reaction_lab.sheet import Cell
 
 
 @attrs.frozen(eq=False)

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from wbench import Image, Puzzle
-
-from .charts import ACCENT, FAINT, INK, MUTED, Point, Series, picture, score_chart, text
-from .scoring import PASS_MARK
-from .sheet import Cell
-from .solution import Campaign
-from .verify import Rerun, rerun
+from wbench_reaction_lab.charts import ACCENT, FAINT, INK, MUTED, Point, Series, picture, score_chart, text
+from wbench_reaction_lab.scoring import PASS_MARK
+from wbench_reaction_lab.sheet import Cell
+from wbench_reaction_lab.solution import Campaign
+from wbench_reaction_lab.verify import Rerun, rerun
 
 _WIDTH, _MARGIN = 560, 16
 _PITCH, _RADIUS, _WELLS_ACROSS = 40, 18, 12

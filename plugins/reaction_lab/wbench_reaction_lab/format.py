@@ -9,8 +9,7 @@ from typing import Any
 import attrs
 
 from wbench import IllegalSolution, Puzzle, SolutionFormat, unknown
-
-from .puzzles import (
+from wbench_reaction_lab.puzzles import (
     INSTANCE_ID,
     REACTIONS,
     WELLS_PER_PLATE,
@@ -20,8 +19,8 @@ from .puzzles import (
     make_budget,
     seeded_instance,
 )
-from .seeds import SEED_BITS
-from .solution import Campaign, Well
+from wbench_reaction_lab.seeds import SEED_BITS
+from wbench_reaction_lab.solution import Campaign, Well
 
 _SIGNATURE = re.compile(r"""^[^\S\n]*game\s*=\s*["']reaction_lab["']""", re.MULTILINE)
 _TEXT_KEYS = ("game", "puzzle", "table")

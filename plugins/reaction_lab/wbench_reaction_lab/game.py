@@ -21,13 +21,12 @@ from wbench import (
     Verdict,
     option,
 )
-
-from .format import CampaignFormat
-from .puzzles import PRESETS, REACTIONS, WELLS_PER_PLATE, Budget, instance, make_budget
-from .scoring import last_campaign
-from .solution import Campaign, Well
-from .spreadsheet import list_columns
-from .table import Columns, read_table
+from wbench_reaction_lab.format import CampaignFormat
+from wbench_reaction_lab.puzzles import PRESETS, REACTIONS, WELLS_PER_PLATE, Budget, instance, make_budget
+from wbench_reaction_lab.scoring import last_campaign
+from wbench_reaction_lab.solution import Campaign, Well
+from wbench_reaction_lab.spreadsheet import list_columns
+from wbench_reaction_lab.table import Columns, read_table
 
 MAX_INSTANCES = 100_000
 _SECRET_BITS = 53  # Tools that hold JSON numbers as doubles, such as jq, keep this many.
@@ -118,17 +117,17 @@ class ReactionLab(Game[Campaign]):
         return [read_table(path, columns, self._budget, self.noise)]
 
     def warm_up(self) -> None:
-        from .optimisers import warm_up
+        from wbench_reaction_lab.optimisers import warm_up
 
         warm_up()
 
     def start(self, puzzle: Puzzle, seed: int) -> Session[Campaign]:
-        from .session import LabSession
+        from wbench_reaction_lab.session import LabSession
 
         return LabSession(puzzle, seed)
 
     def verify(self, puzzle: Puzzle, solution: Campaign, checks: Checks) -> Verdict:
-        from .verify import verify
+        from wbench_reaction_lab.verify import verify
 
         return verify(puzzle, solution)
 
@@ -142,7 +141,7 @@ class ReactionLab(Game[Campaign]):
         return [*plates, Call("nominate", {"nominations": _arguments(solution.nominations)})]
 
     def draw(self, puzzle: Puzzle, solution: Campaign | None) -> Sequence[Image]:
-        from .drawing import draw
+        from wbench_reaction_lab.drawing import draw
 
         return draw(puzzle, solution)
 

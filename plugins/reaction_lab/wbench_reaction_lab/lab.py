@@ -10,15 +10,14 @@ import attrs
 import numpy as np
 
 from wbench import Puzzle
-
-from .gap import expected_best, gap
-from .kernel.draws import Floats
-from .kernel.readings import random_search, search_reading, sound_reading
-from .puzzles import budget_of, is_table
-from .seeds import derive, shuffled
-from .sheet import Cell, Sheet, reaction_id
-from .simulator import draw_instance
-from .table import MIN_GAP
+from wbench_reaction_lab.gap import expected_best, gap
+from wbench_reaction_lab.kernel.draws import Floats
+from wbench_reaction_lab.kernel.readings import random_search, search_reading, sound_reading
+from wbench_reaction_lab.puzzles import budget_of, is_table
+from wbench_reaction_lab.seeds import derive, shuffled
+from wbench_reaction_lab.sheet import Cell, Sheet, reaction_id
+from wbench_reaction_lab.simulator import draw_instance
+from wbench_reaction_lab.table import MIN_GAP
 
 CONFIRMATIONS = 3
 _TABLE_DRAWS = 100

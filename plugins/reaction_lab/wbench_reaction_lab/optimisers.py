@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .beliefs import Beliefs, Menu, Prior
-from .kernel.draws import Floats
-from .kernel.improvement import expected_improvements
-from .lab import open_lab
-from .priors import angle
-from .puzzles import REACTIONS, instance, make_budget
-from .sheet import Cell
+from wbench_reaction_lab.beliefs import Beliefs, Menu, Prior
+from wbench_reaction_lab.kernel.draws import Floats
+from wbench_reaction_lab.kernel.improvement import expected_improvements
+from wbench_reaction_lab.lab import open_lab
+from wbench_reaction_lab.priors import angle
+from wbench_reaction_lab.puzzles import REACTIONS, instance, make_budget
+from wbench_reaction_lab.sheet import Cell
 
 _NOISY_ANGLE, _EXACT_ANGLE = 0.06, 0.01
 _RANDOM_PLATES = 3

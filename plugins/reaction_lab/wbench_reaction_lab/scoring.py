@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from wbench import Game, Metric, Puzzle, Result, Scorer, Verdict
-
-from .puzzles import budget_of, is_table
-from .solution import Campaign
+from wbench_reaction_lab.puzzles import budget_of, is_table
+from wbench_reaction_lab.solution import Campaign
 
 PASS_MARK = 90
 _SCORE_BOUNDS = (-100.0, 100.0)
@@ -60,7 +59,7 @@ def last_campaign(verdicts: Sequence[Verdict]) -> Verdict | None:
 
 
 def _no_campaign(puzzle: Puzzle) -> Verdict:
-    from .verify import verify
+    from wbench_reaction_lab.verify import verify
 
     return verify(puzzle, Campaign(seed=0))
 

@@ -8,12 +8,11 @@ from typing import Annotated, Any, ClassVar
 import attrs
 
 from wbench import BadMove, IllegalSolution, Observation, Puzzle, Session, tool
-
-from . import views
-from .lab import Reading, open_lab
-from .sheet import Cell
-from .solution import Campaign, Well
-from .verify import verify
+from wbench_reaction_lab import views
+from wbench_reaction_lab.lab import Reading, open_lab
+from wbench_reaction_lab.sheet import Cell
+from wbench_reaction_lab.solution import Campaign, Well
+from wbench_reaction_lab.verify import verify
 
 
 @dataclasses.dataclass

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import attrs
 
 from wbench import IllegalSolution
-
-from .puzzles import Budget
-from .solution import Well
+from wbench_reaction_lab.puzzles import Budget
+from wbench_reaction_lab.solution import Well
 
 Facts = Mapping[str, str | float]
 

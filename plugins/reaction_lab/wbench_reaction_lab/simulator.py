@@ -11,12 +11,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from .gap import gap
-from .kernel.draws import Floats
-from .kernel.yields import true_yields
-from .puzzles import REACTIONS, WELLS_PER_PLATE, Budget
-from .seeds import derive, shuffled
-from .sheet import Sheet, reaction_id
+from wbench_reaction_lab.gap import gap
+from wbench_reaction_lab.kernel.draws import Floats
+from wbench_reaction_lab.kernel.yields import true_yields
+from wbench_reaction_lab.puzzles import REACTIONS, WELLS_PER_PLATE, Budget
+from wbench_reaction_lab.seeds import derive, shuffled
+from wbench_reaction_lab.sheet import Sheet, reaction_id
 
 Reagent = Mapping[str, Any]
 

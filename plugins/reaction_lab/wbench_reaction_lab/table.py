@@ -12,10 +12,9 @@ from typing import Any, NamedTuple, NoReturn
 import attrs
 
 from wbench import Puzzle, UsageError, printable
-
-from .gap import gap
-from .puzzles import REACTIONS, Budget
-from .spreadsheet import number, read_columns
+from wbench_reaction_lab.gap import gap
+from wbench_reaction_lab.puzzles import REACTIONS, Budget
+from wbench_reaction_lab.spreadsheet import number, read_columns
 
 MAX_CONDITIONS = 50_000
 MAX_COST = 1e12

@@ -7,11 +7,10 @@ import attrs
 import numpy as np
 
 from wbench import IllegalSolution, Puzzle, Verdict
-
-from .lab import Lab, Reading, open_lab
-from .scoring import PASS_MARK
-from .sheet import Cell
-from .solution import Campaign
+from wbench_reaction_lab.lab import Lab, Reading, open_lab
+from wbench_reaction_lab.scoring import PASS_MARK
+from wbench_reaction_lab.sheet import Cell
+from wbench_reaction_lab.solution import Campaign
 
 
 @attrs.frozen

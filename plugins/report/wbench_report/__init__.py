@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING
 
 from wbench import hookimpl
-
-from .exports import export_episodes, export_points, export_solutions
-from .page import write_report
+from wbench_report.exports import export_episodes, export_points, export_solutions
+from wbench_report.page import write_report
 
 if TYPE_CHECKING:
     import typer
@@ -15,6 +14,6 @@ __all__ = ["export_episodes", "export_points", "export_solutions", "write_report
 
 @hookimpl
 def wbench_commands() -> list["typer.Typer"]:
-    from .commands import app
+    from wbench_report.commands import app
 
     return [app]

@@ -8,8 +8,7 @@ import attrs
 
 import wbench
 from wbench import Run
-
-from .study import Attempt, Study
+from wbench_report.study import Attempt, Study
 
 _ASSISTED = "assisted"
 

@@ -8,10 +8,9 @@ import typer
 
 from wbench import Run, UsageError, load_runs, printable, registry, unknown
 from wbench.cli import GameOptionsFlag, assignments
-
-from .exports import export_episodes, export_points, export_solutions
-from .files import require_suffix
-from .page import DEFAULT_FRAMES, DEFAULT_TRACES, write_report
+from wbench_report.exports import export_episodes, export_points, export_solutions
+from wbench_report.files import require_suffix
+from wbench_report.page import DEFAULT_FRAMES, DEFAULT_TRACES, write_report
 
 app = typer.Typer()
 

@@ -11,9 +11,8 @@ from typing import Any
 import attrs
 
 from wbench import Game, IllegalSolution, Run, SolutionFormat, UsageError, registry, safe_name, unknown
-
-from .files import drafting
-from .study import Attempt, Study, studies
+from wbench_report.files import drafting
+from wbench_report.study import Attempt, Study, studies
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -10,13 +10,12 @@ import attrs
 
 import wbench
 from wbench import Entry, Estimate, Game, Objective, Puzzle, Run, Score
-
-from .assistance import assisted_pairs
-from .novelty import best, describe_new_point
-from .packs import pack_key
-from .pictures import solution_key
-from .standings import Slice, Standings
-from .study import Attempt
+from wbench_report.assistance import assisted_pairs
+from wbench_report.novelty import best, describe_new_point
+from wbench_report.packs import pack_key
+from wbench_report.pictures import solution_key
+from wbench_report.standings import Slice, Standings
+from wbench_report.study import Attempt
 
 _TIMELINE_STEPS = 20
 

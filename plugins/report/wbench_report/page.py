@@ -12,15 +12,14 @@ from urllib.parse import quote, urlencode
 import attrs
 
 from wbench import Run, UsageError, registry
-
-from .exports import episodes_csv, points_csv, solutions_zip
-from .figures import figures, transcript_key
-from .files import drafting
-from .packs import Pack, pack_key
-from .pictures import solution_packs
-from .standings import Standings
-from .study import Study, studies
-from .transcripts import transcript
+from wbench_report.exports import episodes_csv, points_csv, solutions_zip
+from wbench_report.figures import figures, transcript_key
+from wbench_report.files import drafting
+from wbench_report.packs import Pack, pack_key
+from wbench_report.pictures import solution_packs
+from wbench_report.standings import Standings
+from wbench_report.study import Study, studies
+from wbench_report.transcripts import transcript
 
 DEFAULT_TRACES = 200
 DEFAULT_FRAMES = 150

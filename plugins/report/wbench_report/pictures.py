@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from wbench import Game, Submission
-
-from .packs import Pack, image_json, pack_key
-from .study import Attempt, Study
+from wbench_report.packs import Pack, image_json, pack_key
+from wbench_report.study import Attempt, Study
 
 
 def solution_key(attempt: Attempt, submission: Submission) -> str:

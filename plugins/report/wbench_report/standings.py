@@ -7,8 +7,7 @@ import attrs
 
 import wbench
 from wbench import Entry, Leaderboard, Metric, Puzzle, Run
-
-from .study import Attempt, Study
+from wbench_report.study import Attempt, Study
 
 _MAX_GROUP_VALUES = 40
 _LEADING_GROUPS = ("difficulty", "level", "mechanic")

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from wbench import Event, Usage
-
-from .study import Attempt
+from wbench_report.study import Attempt
 
 _SHORT_ARGUMENTS = 100
 _TEXT_ROLES = {"start": "briefing", "turn": "text", "call": "result"}

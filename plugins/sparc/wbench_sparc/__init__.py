@@ -3,10 +3,9 @@
 from typing import TYPE_CHECKING
 
 from wbench import Agent, Game, Scorer, hookimpl
-
-from .baselines import RandomWalker, ShortestPath, Solver
-from .game import Sparc
-from .scoring import PathScorer
+from wbench_sparc.baselines import RandomWalker, ShortestPath, Solver
+from wbench_sparc.game import Sparc
+from wbench_sparc.scoring import PathScorer
 
 if TYPE_CHECKING:
     import typer
@@ -31,6 +30,6 @@ def wbench_agents() -> list[type[Agent]]:
 
 @hookimpl
 def wbench_commands() -> list["typer.Typer"]:
-    from .commands import app
+    from wbench_sparc.commands import app
 
     return [app]

@@ -9,10 +9,9 @@ from typing import Annotated
 import typer
 
 from wbench import UsageError, load_suite, printable, unknown
-
-from .board import LEVELS, Rule
-from .game import Sparc
-from .records import board_of, write_record
+from wbench_sparc.board import LEVELS, Rule
+from wbench_sparc.game import Sparc
+from wbench_sparc.records import board_of, write_record
 
 app = typer.Typer(name="sparc", help="Generate and solve SPaRC puzzles.", no_args_is_help=True)
 
@@ -38,7 +37,7 @@ def generate(
     ] = None,
 ) -> None:
     """Make fresh puzzles with all their solutions, as JSON Lines in the data set's format."""
-    from .generator import generate
+    from wbench_sparc.generator import generate
 
     if out and out.exists():
         raise UsageError(f"{out} exists. Choose another --out.")
@@ -67,7 +66,7 @@ def solve(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object a puzzle.")] = False,
 ) -> None:
     """List all solutions of each puzzle, found from the rules. Exits with 1 if a puzzle meets a limit."""
-    from .solver import SearchLimitError, all_solutions
+    from wbench_sparc.solver import SearchLimitError, all_solutions
 
     boards = {entry.id: board_of(entry) for entry in load_suite(Sparc(), file)}
     for name in puzzle or ():

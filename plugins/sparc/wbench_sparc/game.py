@@ -22,14 +22,13 @@ from wbench import (
     Verdict,
     option,
 )
-
-from . import puzzles
-from .board import Line, board_from_text
-from .drawing import Style, draw
-from .format import ReplyFormat
-from .prompts import Prompt, Wording
-from .records import board_of
-from .walk import OFFSETS
+from wbench_sparc import puzzles
+from wbench_sparc.board import Line, board_from_text
+from wbench_sparc.drawing import Style, draw
+from wbench_sparc.format import ReplyFormat
+from wbench_sparc.prompts import Prompt, Wording
+from wbench_sparc.records import board_of
+from wbench_sparc.walk import OFFSETS
 
 
 @attrs.frozen
@@ -87,18 +86,18 @@ class Sparc(Game[Line]):
         return puzzles.at_hand()
 
     def warm_up(self) -> None:
-        from .verify import verify
+        from wbench_sparc.verify import verify
 
         self._prompt().check()
         verify(board_from_text("S E +\n+ N +\n+ + +"), ((0, 0), (1, 0)))
 
     def start(self, puzzle: Puzzle, seed: int) -> Session[Line]:
-        from .session import SingleShot, Stepwise
+        from wbench_sparc.session import SingleShot, Stepwise
 
         return (Stepwise if self.mode == "step" else SingleShot)(puzzle, self._prompt())
 
     def verify(self, puzzle: Puzzle, solution: Line, checks: Checks) -> Verdict:
-        from .verify import verify
+        from wbench_sparc.verify import verify
 
         return verify(board_of(puzzle), solution)
 
@@ -119,7 +118,7 @@ class Sparc(Game[Line]):
         return Published(source, "test", rows=rows)
 
     def draw(self, puzzle: Puzzle, solution: Line | None) -> Sequence[Image]:
-        from .verify import find_fault
+        from wbench_sparc.verify import find_fault
 
         board = board_of(puzzle)
         fault = None if solution is None else find_fault(board, solution)

@@ -5,8 +5,7 @@ import json
 from pathlib import Path
 
 from wbench import Puzzle, UsageError, read_text
-
-from .records import read_record
+from wbench_sparc.records import read_record
 
 DATA = Path(__file__).parent / "data"
 MAX_FILE_BYTES = 100_000_000

@@ -6,8 +6,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from wbench import Puzzle
-
-from .board import COLOURS, LEVELS, Board, Line, Rule, board_from_text, level_of, read_board, shape_matrix
+from wbench_sparc.board import (
+    COLOURS,
+    LEVELS,
+    Board,
+    Line,
+    Rule,
+    board_from_text,
+    level_of,
+    read_board,
+    shape_matrix,
+)
 
 MAX_ID_LENGTH = 100
 # The data set's own words for the symbols.

@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from wbench import Game, Metric, Puzzle, Result, Scorer
-
-from .board import LEVELS
-from .game import Sparc
-from .records import board_of
-from .walk import Ending
+from wbench_sparc.board import LEVELS
+from wbench_sparc.game import Sparc
+from wbench_sparc.records import board_of
+from wbench_sparc.walk import Ending
 
 _ENDINGS = {
     Ending.EXIT: "Episodes whose line reached the exit, right or wrong.",
@@ -67,7 +66,7 @@ class PathScorer(Scorer):
 def _optimality(puzzle: Puzzle, length: float) -> float:
     shortest: float | None = puzzle.data["shortest"]
     if shortest is None:
-        from .solver import shortest_solution
+        from wbench_sparc.solver import shortest_solution
 
         shortest = len(shortest_solution(board_of(puzzle)) or ()) or length
     return 100 * min(1, shortest / length)

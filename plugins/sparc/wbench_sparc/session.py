@@ -5,14 +5,13 @@ from typing import Annotated, Any
 import attrs
 
 from wbench import IllegalSolution, Observation, Puzzle, Session, tool
-
-from .board import Line
-from .format import ReplyFormat, read_action
-from .prompts import Prompt
-from .records import board_of
-from .verify import verify
-from .views import complaint_text, grid_text, turn_text
-from .walk import MarkedGrid, Walk
+from wbench_sparc.board import Line
+from wbench_sparc.format import ReplyFormat, read_action
+from wbench_sparc.prompts import Prompt
+from wbench_sparc.records import board_of
+from wbench_sparc.verify import verify
+from wbench_sparc.views import complaint_text, grid_text, turn_text
+from wbench_sparc.walk import MarkedGrid, Walk
 
 
 class _Play(Session[Line]):

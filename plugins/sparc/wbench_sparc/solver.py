@@ -6,12 +6,11 @@ import itertools
 from collections.abc import Iterator
 
 from wbench import UsageError
-
-from .board import Board, Line
-from .kernel import search
-from .kernel.layout import NOWHERE
-from .kernel.packing import POINTS, blank, pack_board
-from .kernel.tiling import MAX_PLACEMENTS, TILER, TilingLimitError
+from wbench_sparc.board import Board, Line
+from wbench_sparc.kernel import search
+from wbench_sparc.kernel.layout import NOWHERE
+from wbench_sparc.kernel.packing import POINTS, blank, pack_board
+from wbench_sparc.kernel.tiling import MAX_PLACEMENTS, TILER, TilingLimitError
 
 MAX_STEPS = 500_000_000
 _STEPS_PER_CALL = 1_000_000  # The kernel returns this often, so that Ctrl-C is heard.

@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Callable
 
-from .board import GAP, Board, Point
+from wbench_sparc.board import GAP, Board, Point
 
 DIRECTIONS = ("right", "up", "left", "down")  # An action is an index of these.
 OFFSETS = ((1, 0), (0, -1), (-1, 0), (0, 1))

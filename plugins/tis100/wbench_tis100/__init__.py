@@ -1,9 +1,8 @@
 """TIS-100: parallel assembly puzzles, scored on the Pareto frontier of cycles, nodes and instructions."""
 
 from wbench import Game, Scorer, hookimpl
-
-from .game import Tis100
-from .scoring import Tis100Scorer
+from wbench_tis100.game import Tis100
+from wbench_tis100.scoring import Tis100Scorer
 
 __all__ = ["Tis100"]
 

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 import attrs
 
 from wbench import IllegalSolution
-
-from .kernel import rules
-from .kernel.rules import MAX_LINE_LENGTH, MAX_LINES, MAX_VALUE, Op
-from .solution import Instruction, Node
+from wbench_tis100.kernel import rules
+from wbench_tis100.kernel.rules import MAX_LINE_LENGTH, MAX_LINES, MAX_VALUE, Op
+from wbench_tis100.solution import Instruction, Node
 
 OPERANDS = {
     name: getattr(rules, name) for name in ("ACC", "NIL", "LEFT", "RIGHT", "UP", "DOWN", "ANY", "LAST")

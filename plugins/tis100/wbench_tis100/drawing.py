@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from xml.sax.saxutils import escape
 
 from wbench import Image, Puzzle, Trace
-
-from .generate import fixed_tests, values_of
-from .kernel.rules import BLACK, HEIGHT, MAX_LINES, SIDES, WIDTH, Kind, Mode, Outcome
-from .machine import Machine, NodeState, StreamState
-from .puzzles import COMPUTE, STACK, Board, Stream
-from .solution import Node, Program
-from .views import OPERAND_NAMES, describe_outcome
-from .wiring import STEPS
+from wbench_tis100.generate import fixed_tests, values_of
+from wbench_tis100.kernel.rules import BLACK, HEIGHT, MAX_LINES, SIDES, WIDTH, Kind, Mode, Outcome
+from wbench_tis100.machine import Machine, NodeState, StreamState
+from wbench_tis100.puzzles import COMPUTE, STACK, Board, Stream
+from wbench_tis100.solution import Node, Program
+from wbench_tis100.views import OPERAND_NAMES, describe_outcome
+from wbench_tis100.wiring import STEPS
 
 _LINE = 14
 _MARGIN = 16

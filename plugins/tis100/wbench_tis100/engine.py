@@ -6,12 +6,11 @@ from typing import Any
 import attrs
 
 from wbench import Puzzle, UsageError, Verdict, printable
-
-from .children import ChildFailed, ask
-from .format import SaveFormat
-from .puzzles import Board
-from .seeds import Plan
-from .solution import Program
+from wbench_tis100.children import ChildFailed, ask
+from wbench_tis100.format import SaveFormat
+from wbench_tis100.puzzles import Board
+from wbench_tis100.seeds import Plan
+from wbench_tis100.solution import Program
 
 
 def cross_check(

@@ -3,10 +3,9 @@
 import re
 
 from wbench import IllegalSolution, Puzzle, SolutionFormat, Verdict
-
-from .assembler import LINE_END, assemble, quote
-from .puzzles import Board
-from .solution import Node, Program
+from wbench_tis100.assembler import LINE_END, assemble, quote
+from wbench_tis100.puzzles import Board
+from wbench_tis100.solution import Node, Program
 
 _HEADER = re.compile(r"[ \t]*([0-9]{1,6})[ \t]*(#.*)?")
 _HEADER_LINE = re.compile(r"^\ufeff?[ \t]*@[0-9]+[ \t]*\r?$", re.MULTILINE)

@@ -21,12 +21,11 @@ from wbench import (
     option,
     pareto_reward,
 )
-
-from . import puzzles, scoring
-from .format import SaveFormat
-from .puzzles import Board
-from .seeds import LEADERBOARD_TESTS, Plan, leaderboard_plan, parse_seeds
-from .solution import Program
+from wbench_tis100 import puzzles, scoring
+from wbench_tis100.format import SaveFormat
+from wbench_tis100.puzzles import Board
+from wbench_tis100.seeds import LEADERBOARD_TESTS, Plan, leaderboard_plan, parse_seeds
+from wbench_tis100.solution import Program
 
 ASSISTED_MINUTES = 60
 
@@ -51,7 +50,7 @@ class Tis100(Game[Program]):
     ranking = ("puzzles_with_new_frontier_points", "new_frontier_points", "record_proximity")
     reward_range = (0.0, 2.0)
     spread_by = "difficulty"
-    examples = Path(__file__).with_name("examples")
+    examples = Path(__file__).parent / "data" / "examples"
 
     assisted: bool = option(False, "Show the community's records, allow 60 minutes and add the profiler.")
     seeds: str | None = option(
@@ -74,7 +73,7 @@ class Tis100(Game[Program]):
         return puzzles.suite(suite)
 
     def read_suite(self, path: Path) -> Sequence[Puzzle]:
-        from .lua import read_specs
+        from wbench_tis100.lua import read_specs
 
         return read_specs(path)
 
@@ -89,7 +88,7 @@ class Tis100(Game[Program]):
         Tis100(seeds="0").verify(puzzle, program, Checks())
 
     def start(self, puzzle: Puzzle, seed: int) -> Session[Program]:
-        from .session import Tis100Session
+        from wbench_tis100.session import Tis100Session
 
         return Tis100Session(puzzle, self.reference().frontiers.get(puzzle.id, ()) if self.assisted else None)
 
@@ -110,8 +109,8 @@ class Tis100(Game[Program]):
         return self._verify(puzzle, solution, leaderboard_plan(Board.of(puzzle), budget=None))
 
     def _verify(self, puzzle: Puzzle, solution: Program, plan: Plan, threads: int = 1) -> Verdict:
-        from .engine import cross_check
-        from .verify import verify
+        from wbench_tis100.engine import cross_check
+        from wbench_tis100.verify import verify
 
         verdict = verify(puzzle, solution, plan, threads)
         if self.engine is None:
@@ -129,11 +128,11 @@ class Tis100(Game[Program]):
         return scoring.published()
 
     def draw(self, puzzle: Puzzle, solution: Program | None) -> Sequence[Image]:
-        from .drawing import draw_board
+        from wbench_tis100.drawing import draw_board
 
         return [draw_board(puzzle, solution)]
 
     def trace(self, puzzle: Puzzle, solution: Program, max_frames: int) -> Trace:
-        from .drawing import record_trace
+        from wbench_tis100.drawing import record_trace
 
         return record_trace(puzzle, solution, max_frames)

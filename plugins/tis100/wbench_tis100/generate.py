@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numba import from_dtype, types
 
-from . import lua
-from .kernel import subtractive, xorshift
-from .kernel.decorators import Values
-from .kernel.rules import END, PIXELS, WINDOW, Kind
-from .puzzles import Board
+from wbench_tis100 import lua
+from wbench_tis100.kernel import subtractive, xorshift
+from wbench_tis100.kernel.decorators import Values
+from wbench_tis100.kernel.rules import END, PIXELS, WINDOW, Kind
+from wbench_tis100.puzzles import Board
 
 Seeds = Sequence[int] | np.ndarray[Any, Any]
 _LONGEST_BUILT_IN_STREAM = 56

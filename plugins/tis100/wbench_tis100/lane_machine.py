@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .assembler import CONDITIONAL_JUMPS
-from .kernel import lane_state as state
-from .kernel import lanes, rules
-from .kernel.decorators import Records, Values
-from .kernel.rules import ACC, ANY, DOWN, LAST, NOWHERE, NUMBER, PIXELS, UP, WINDOW, Kind, Op
-from .puzzles import Board
-from .solution import Instruction, Program
-from .wiring import Tile, wire
+from wbench_tis100.assembler import CONDITIONAL_JUMPS
+from wbench_tis100.kernel import lane_state as state
+from wbench_tis100.kernel import lanes, rules
+from wbench_tis100.kernel.decorators import Records, Values
+from wbench_tis100.kernel.rules import ACC, ANY, DOWN, LAST, NOWHERE, NUMBER, PIXELS, UP, WINDOW, Kind, Op
+from wbench_tis100.puzzles import Board
+from wbench_tis100.solution import Instruction, Program
+from wbench_tis100.wiring import Tile, wire
 
 _EFFECTS = {
     Op.ADD: state.ADDS,

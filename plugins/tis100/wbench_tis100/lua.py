@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from wbench import Puzzle, UsageError, printable, read_text
-
-from .children import ChildFailed, ask
-from .puzzles import DEFAULT_MINUTES, SEED_COUNT, Board
+from wbench_tis100.children import ChildFailed, ask
+from wbench_tis100.puzzles import DEFAULT_MINUTES, SEED_COUNT, Board
 
 MAX_BYTES = 1_000_000
 MAX_MEGABYTES = 64

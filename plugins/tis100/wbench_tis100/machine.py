@@ -3,13 +3,13 @@
 import attrs
 import numpy as np
 
-from .generate import values_of
-from .kernel import stepper
-from .kernel.decorators import Values
-from .kernel.rules import BLACK, CYCLE_LIMIT, END, PIXELS, UNSET, Kind, Mode, Outcome
-from .puzzles import Board
-from .solution import Instruction, Program
-from .wiring import Tile, wire
+from wbench_tis100.generate import values_of
+from wbench_tis100.kernel import stepper
+from wbench_tis100.kernel.decorators import Values
+from wbench_tis100.kernel.rules import BLACK, CYCLE_LIMIT, END, PIXELS, UNSET, Kind, Mode, Outcome
+from wbench_tis100.puzzles import Board
+from wbench_tis100.solution import Instruction, Program
+from wbench_tis100.wiring import Tile, wire
 
 
 @attrs.frozen

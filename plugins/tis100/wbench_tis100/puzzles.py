@@ -9,8 +9,7 @@ from typing import Any
 import attrs
 
 from wbench import Puzzle
-
-from .kernel.rules import Kind
+from wbench_tis100.kernel.rules import Kind
 
 DATA = Path(__file__).with_name("data")
 COMPUTE, STACK, DAMAGED = "C", "S", "X"

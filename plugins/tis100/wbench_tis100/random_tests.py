@@ -9,14 +9,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import attrs
 import numpy as np
 
-from .generate import batch_size, generate
-from .kernel.decorators import Records
-from .kernel.rules import CYCLE_LIMIT, Kind, Outcome
-from .kernel.vector import LANES
-from .lane_machine import LaneMachine
-from .puzzles import Board
-from .seeds import Plan
-from .solution import Program
+from wbench_tis100.generate import batch_size, generate
+from wbench_tis100.kernel.decorators import Records
+from wbench_tis100.kernel.rules import CYCLE_LIMIT, Kind, Outcome
+from wbench_tis100.kernel.vector import LANES
+from wbench_tis100.lane_machine import LaneMachine
+from wbench_tis100.puzzles import Board
+from wbench_tis100.seeds import Plan
+from wbench_tis100.solution import Program
 
 LIMIT_FACTOR = 5  # A random test may take this many times the cycle score.
 _HARDCODED_SHARE = 0.05

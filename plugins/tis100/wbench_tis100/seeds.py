@@ -4,7 +4,7 @@ import re
 
 import attrs
 
-from .puzzles import SEED_COUNT, Board
+from wbench_tis100.puzzles import SEED_COUNT, Board
 
 LEADERBOARD_TESTS = 100_000
 LEADERBOARD_BUDGET = 100_000_000

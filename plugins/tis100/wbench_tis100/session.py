@@ -7,18 +7,17 @@ from typing import Annotated, Literal
 import attrs
 
 from wbench import BadMove, Observation, Puzzle, Score, Session, Verdict, tool
-
-from . import views
-from .assembler import assemble
-from .format import SaveFormat
-from .generate import fixed_tests
-from .kernel.rules import CYCLE_LIMIT, Outcome
-from .machine import Machine
-from .puzzles import Board
-from .scoring import OBJECTIVES
-from .seeds import LEADERBOARD_TESTS, leaderboard_plan
-from .solution import Node, Program
-from .verify import judge, run_fixed_tests
+from wbench_tis100 import views
+from wbench_tis100.assembler import assemble
+from wbench_tis100.format import SaveFormat
+from wbench_tis100.generate import fixed_tests
+from wbench_tis100.kernel.rules import CYCLE_LIMIT, Outcome
+from wbench_tis100.machine import Machine
+from wbench_tis100.puzzles import Board
+from wbench_tis100.scoring import OBJECTIVES
+from wbench_tis100.seeds import LEADERBOARD_TESTS, leaderboard_plan
+from wbench_tis100.solution import Node, Program
+from wbench_tis100.verify import judge, run_fixed_tests
 
 # The random tests after a pass are cut short, so that `run` answers quickly.
 _BUDGET = 10_000_000

@@ -2,7 +2,7 @@
 
 import attrs
 
-from .kernel.rules import NIL, Op
+from wbench_tis100.kernel.rules import NIL, Op
 
 
 @attrs.frozen

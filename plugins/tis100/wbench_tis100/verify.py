@@ -3,16 +3,15 @@
 from typing import Any
 
 from wbench import Puzzle, Verdict
-
-from .assembler import CONDITIONAL_JUMPS
-from .generate import fixed_tests
-from .kernel.rules import Outcome
-from .machine import Machine
-from .puzzles import Board
-from .random_tests import Tally, run_random_tests
-from .seeds import Plan
-from .solution import Program
-from .views import describe_outcome, describe_tally
+from wbench_tis100.assembler import CONDITIONAL_JUMPS
+from wbench_tis100.generate import fixed_tests
+from wbench_tis100.kernel.rules import Outcome
+from wbench_tis100.machine import Machine
+from wbench_tis100.puzzles import Board
+from wbench_tis100.random_tests import Tally, run_random_tests
+from wbench_tis100.seeds import Plan
+from wbench_tis100.solution import Program
+from wbench_tis100.views import describe_outcome, describe_tally
 
 _BUSY_LOOP_CYCLES = 100_000
 

@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from wbench import Puzzle, Score, Verdict
-
-from .assembler import OPERANDS
-from .generate import values_of
-from .kernel.decorators import Values
-from .kernel.rules import HEIGHT, LAST, SIDES, UNSET, WIDTH, Kind, Mode, Outcome
-from .machine import Machine, NodeState, StreamState
-from .puzzles import STACK, Board, Stream
-from .solution import Program
-from .wiring import STEPS
+from wbench_tis100.assembler import OPERANDS
+from wbench_tis100.generate import values_of
+from wbench_tis100.kernel.decorators import Values
+from wbench_tis100.kernel.rules import HEIGHT, LAST, SIDES, UNSET, WIDTH, Kind, Mode, Outcome
+from wbench_tis100.machine import Machine, NodeState, StreamState
+from wbench_tis100.puzzles import STACK, Board, Stream
+from wbench_tis100.solution import Program
+from wbench_tis100.wiring import STEPS
 
 OPERAND_NAMES = {code: name for name, code in OPERANDS.items()}
 _KINDS = {Kind.INPUT: "input", Kind.OUTPUT: "expected output", Kind.IMAGE: "expected image"}

@@ -2,9 +2,9 @@
 
 import attrs
 
-from .kernel.rules import NOWHERE, Kind
-from .puzzles import STACK, Board
-from .solution import Instruction, Program
+from wbench_tis100.kernel.rules import NOWHERE, Kind
+from wbench_tis100.puzzles import STACK, Board
+from wbench_tis100.solution import Instruction, Program
 
 STEPS = ((0, -1), (0, 1), (-1, 0), (1, 0))  # In the order of `rules.SIDES`.
 

@@ -5,9 +5,8 @@ import contextlib
 from typing import Protocol
 
 from wbench import EpisodeOver, Observation, Seat, Turn
-
-from ..llm.prompts import MAX_REMINDERS, REMINDER
-from .wording import followed_by, status
+from wbench_adapters.bridging.wording import followed_by, status
+from wbench_adapters.llm.prompts import MAX_REMINDERS, REMINDER
 
 
 class ContextFull(Exception):

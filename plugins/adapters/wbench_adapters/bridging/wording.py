@@ -5,8 +5,7 @@ import base64
 import attrs
 
 from wbench import Image, Observation, Seat
-
-from ..llm.prompts import clock_line, paragraphs
+from wbench_adapters.llm.prompts import clock_line, paragraphs
 
 
 def status(seat: Seat) -> str:

@@ -16,10 +16,9 @@ from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolDef, ToolError, ToolParams
 
 from wbench import Observation, Seat, Tool, Turn, Usage
-
-from ..bridging.conversation import ContextFull, call_tool
-from ..bridging.wording import data_url
-from ..llm.prompts import system_prompt
+from wbench_adapters.bridging.conversation import ContextFull, call_tool
+from wbench_adapters.bridging.wording import data_url
+from wbench_adapters.llm.prompts import system_prompt
 
 _UNCUT = 0
 

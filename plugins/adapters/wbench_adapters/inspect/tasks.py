@@ -17,10 +17,9 @@ from inspect_ai.util import sample_limits
 
 import wbench
 from wbench import Episode, EpisodeSpec, Event, Result, Seat
-
-from ..bridging.conversation import converse
-from ..bridging.episodes import outcome_to_json, scored, specs_for
-from .chat import InspectChat
+from wbench_adapters.bridging.conversation import converse
+from wbench_adapters.bridging.episodes import outcome_to_json, scored, specs_for
+from wbench_adapters.inspect.chat import InspectChat
 
 _SETUP, _EVENTS = "wbench:setup", "wbench:events"
 _Factory = TypeVar("_Factory", bound=Callable[..., Any])

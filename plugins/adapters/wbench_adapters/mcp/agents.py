@@ -45,8 +45,8 @@ class McpClient(_OutsideAgent):
 
     @contextlib.asynccontextmanager
     async def open(self, game: Game) -> AsyncIterator[Play]:
-        from .desk import SuiteDesk
-        from .transports import serve_stdio
+        from wbench_adapters.mcp.desk import SuiteDesk
+        from wbench_adapters.mcp.transports import serve_stdio
 
         desk = SuiteDesk()
         serving = asyncio.create_task(serve_stdio(desk))
@@ -78,7 +78,7 @@ class Command(_OutsideAgent):
         self._program()
 
     async def play(self, seat: Seat) -> None:
-        from .program import play_by_program
+        from wbench_adapters.mcp.program import play_by_program
 
         words = [self._program(), *self._words()[1:]]
         await play_by_program(seat, words, in_scratch=self.scratch, idle_seconds=self.idle_minutes * 60)

@@ -9,10 +9,9 @@ from typing import Any
 import attrs
 
 from wbench import Observation, Seat, UsageError
-
-from ..bridging.attended import PlayerLeft
-from ..bridging.conversation import call_tool
-from ..bridging.wording import followed_by, overview, status
+from wbench_adapters.bridging.attended import PlayerLeft
+from wbench_adapters.bridging.conversation import call_tool
+from wbench_adapters.bridging.wording import followed_by, overview, status
 
 SHOW, NEXT = "show_episode", "next_episode"
 EPISODE_PROMPT = (

@@ -13,9 +13,8 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
 
 from wbench import ProviderFault, Seat, UsageError
-
-from .desk import EPISODE_PROMPT, EpisodeDesk
-from .transports import serve_http
+from wbench_adapters.mcp.desk import EPISODE_PROMPT, EpisodeDesk
+from wbench_adapters.mcp.transports import serve_http
 
 MAX_OUTPUT_BYTES = 65_536
 _GRACE_SECONDS = 2.0

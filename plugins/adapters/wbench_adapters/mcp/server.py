@@ -8,8 +8,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from wbench import Observation, registry
-
-from .desk import EpisodeDesk, Offer, SuiteDesk
+from wbench_adapters.mcp.desk import EpisodeDesk, Offer, SuiteDesk
 
 DATA_KEY = "wbench/data"
 

@@ -11,9 +11,9 @@ import uvicorn
 from mcp.server import NotificationOptions
 from mcp.server.stdio import stdio_server
 
-from ..bridging.attended import InputLines
-from .desk import EpisodeDesk, SuiteDesk
-from .server import build_server
+from wbench_adapters.bridging.attended import InputLines
+from wbench_adapters.mcp.desk import EpisodeDesk, SuiteDesk
+from wbench_adapters.mcp.server import build_server
 
 _LOOPBACK = "127.0.0.1"
 _SHUTDOWN_SECONDS = 1

@@ -30,7 +30,7 @@ class Person(Agent):
 
     @contextlib.asynccontextmanager
     async def open(self, game: Game) -> AsyncIterator[Play]:
-        from .console import Console
+        from wbench_adapters.terminal.console import Console
 
         with tempfile.TemporaryDirectory(prefix="wbench-") as pictures:
             yield Console(Path(pictures)).play

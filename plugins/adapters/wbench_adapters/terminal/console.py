@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from wbench import Observation, Seat, Tool, UsageError, printable, unknown
-
-from ..bridging.attended import InputLines, PlayerLeft
-from ..bridging.conversation import call_tool
-from ..bridging.wording import followed_by, overview, status
-from .syntax import parameters_of, parse_arguments, usage, value_of
+from wbench_adapters.bridging.attended import InputLines, PlayerLeft
+from wbench_adapters.bridging.conversation import call_tool
+from wbench_adapters.bridging.wording import followed_by, overview, status
+from wbench_adapters.terminal.syntax import parameters_of, parse_arguments, usage, value_of
 
 _TEXT_HELP = "Type a reply as one line. For several lines type :reply, and for a file :reply <FILE."
 _TOOL_HELP = """\

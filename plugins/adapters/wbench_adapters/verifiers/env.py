@@ -4,10 +4,10 @@ import contextlib
 
 import verifiers.v1 as vf
 
-from ..mcp.desk import EPISODE_PROMPT, EpisodeDesk
-from ..mcp.transports import serve_http
-from .harness import ChatHarness
-from .taskset import GameTask
+from wbench_adapters.mcp.desk import EPISODE_PROMPT, EpisodeDesk
+from wbench_adapters.mcp.transports import serve_http
+from wbench_adapters.verifiers.harness import ChatHarness
+from wbench_adapters.verifiers.taskset import GameTask
 
 
 class GameEnvConfig(vf.EnvConfig):

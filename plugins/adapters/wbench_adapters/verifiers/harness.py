@@ -8,9 +8,8 @@ import verifiers.v1 as vf
 from verifiers.v1.harnesses.utils.compaction import is_context_overflow
 
 from wbench import Image, Observation, Seat, Turn, Usage
-
-from ..bridging.conversation import ContextFull, call_tool, converse
-from .taskset import content_of
+from wbench_adapters.bridging.conversation import ContextFull, call_tool, converse
+from wbench_adapters.verifiers.taskset import content_of
 
 
 class ChatHarnessConfig(vf.HarnessConfig):

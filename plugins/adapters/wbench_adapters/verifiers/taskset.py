@@ -9,10 +9,9 @@ import verifiers.v1 as vf
 
 import wbench
 from wbench import Episode, EpisodeSpec, Limits, Observation, Puzzle, Seat
-
-from ..bridging.episodes import outcome_to_json, scored
-from ..bridging.wording import data_url
-from ..llm.prompts import system_prompt
+from wbench_adapters.bridging.episodes import outcome_to_json, scored
+from wbench_adapters.bridging.wording import data_url
+from wbench_adapters.llm.prompts import system_prompt
 
 
 class GameTasksetConfig(vf.TasksetConfig):

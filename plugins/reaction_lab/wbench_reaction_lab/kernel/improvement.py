@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from wbench.jit import kernel
-
-from .draws import Floats
+from wbench_reaction_lab.kernel.draws import Floats
 
 _LOOK_AHEAD = 0.1
 _LOWEST_ANGLE, _HIGHEST_ANGLE = 0.1, 1.47

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from wbench.jit import kernel
-
-from .draws import Floats, normal, subkey, uniform
+from wbench_reaction_lab.kernel.draws import Floats, normal, subkey, uniform
 
 _NOISE_FLOOR = 0.3
 _NOISE_SCALE = 9.0

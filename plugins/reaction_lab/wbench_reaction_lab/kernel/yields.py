@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from wbench.jit import kernel
-
-from .draws import Floats, normal, normals, subkey
+from wbench_reaction_lab.kernel.draws import Floats, normal, normals, subkey
 
 _AMINE_ATTACK = 0.5
 _TYPICAL_HOTNESS = 0.4

@@ -5,11 +5,10 @@ import random
 from collections.abc import Iterator, Sequence
 
 from wbench import UsageError
-
-from ..board import Board, Line, Rule
-from ..solver import SearchLimitError, all_solutions
-from .plans import Plan, Planner
-from .sketch import sketch
+from wbench_sparc.board import Board, Line, Rule
+from wbench_sparc.generator.plans import Plan, Planner
+from wbench_sparc.generator.sketch import sketch
+from wbench_sparc.solver import SearchLimitError, all_solutions
 
 MAX_SOLUTIONS = 50
 _SEARCH_STEPS = 2_000_000

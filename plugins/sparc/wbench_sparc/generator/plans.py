@@ -10,8 +10,7 @@ from collections.abc import Iterator
 import attrs
 
 from wbench import UsageError
-
-from ..board import Board, Line, Rule, difficulty, level_of
+from wbench_sparc.board import Board, Line, Rule, difficulty, level_of
 
 
 @attrs.frozen

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from ..board import (
+from wbench_sparc.board import (
     COLOURS,
     DOT,
     EMPTY,
@@ -21,8 +21,8 @@ from ..board import (
     flush,
     read_board,
 )
-from ..walk import OFFSETS, lanes
-from .plans import Plan
+from wbench_sparc.generator.plans import Plan
+from wbench_sparc.walk import OFFSETS, lanes
 
 _MAX_POLY_AREA = 5
 _MAX_MARKS = 4  # Of dots, and of gaps.

@@ -15,14 +15,13 @@ from gymnasium.error import ResetNeeded
 from PIL import Image
 
 from wbench import UsageError, unknown
-
-from ..board import Board
-from ..drawing import draw
-from ..game import Sparc
-from ..kernel.stepping import AGENT, ASTRAY, FINAL_REWARD, ROOT, SHAPING_REWARD, VISITED
-from ..verify import find_fault
-from ..walk import DIRECTIONS, Ending, MarkedGrid, Walk
-from .tables import DEFAULT_MAX_STEPS, Tables, observe, solution_tree
+from wbench_sparc.board import Board
+from wbench_sparc.drawing import draw
+from wbench_sparc.game import Sparc
+from wbench_sparc.gym.tables import DEFAULT_MAX_STEPS, Tables, observe, solution_tree
+from wbench_sparc.kernel.stepping import AGENT, ASTRAY, FINAL_REWARD, ROOT, SHAPING_REWARD, VISITED
+from wbench_sparc.verify import find_fault
+from wbench_sparc.walk import DIRECTIONS, Ending, MarkedGrid, Walk
 
 _MAX_TEXT_LENGTH = 4096
 

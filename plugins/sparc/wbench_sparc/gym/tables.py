@@ -9,13 +9,12 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from wbench import UsageError, load_suite, unknown
-
-from ..board import COLOURS, Board
-from ..game import Sparc
-from ..kernel.stepping import AGENT, ASTRAY, ROOT, VISITED
-from ..records import TYPE_NAMES, board_of
-from ..solver import all_solutions
-from ..walk import OFFSETS, lanes
+from wbench_sparc.board import COLOURS, Board
+from wbench_sparc.game import Sparc
+from wbench_sparc.kernel.stepping import AGENT, ASTRAY, ROOT, VISITED
+from wbench_sparc.records import TYPE_NAMES, board_of
+from wbench_sparc.solver import all_solutions
+from wbench_sparc.walk import OFFSETS, lanes
 
 MAX_SOLUTIONS = 10_000
 DEFAULT_MAX_STEPS = 2000

@@ -12,13 +12,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from wbench import UsageError
-
-from ..kernel.layout import BOARD
-from ..kernel.packing import blank, pack_board
-from ..kernel.stepping import WALKER, Course, restart, step_all
-from ..kernel.tiling import TILER
-from ..walk import DIRECTIONS
-from .tables import DEFAULT_MAX_STEPS, Tables, observe, solution_tree
+from wbench_sparc.gym.tables import DEFAULT_MAX_STEPS, Tables, observe, solution_tree
+from wbench_sparc.kernel.layout import BOARD
+from wbench_sparc.kernel.packing import blank, pack_board
+from wbench_sparc.kernel.stepping import WALKER, Course, restart, step_all
+from wbench_sparc.kernel.tiling import TILER
+from wbench_sparc.walk import DIRECTIONS
 
 _INFO_FIELDS = {
     "action_mask": "legal",

@@ -6,8 +6,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from wbench.jit import kernel
-
-from .layout import ACROSS, DOWN, NODES, POSITION_ROW, ROW, Lanes, Record
+from wbench_sparc.kernel.layout import ACROSS, DOWN, NODES, POSITION_ROW, ROW, Lanes, Record
 
 
 def _population(_context: Any, _mask: Any) -> Any:

@@ -1,11 +1,16 @@
 """Reasons to give up an unfinished line. None of them loses a solution."""
 
 from wbench.jit import kernel
-
-from .bits import bit_of, count, flood, grow, including, lanes, lowest
-from .layout import ACROSS, DOWN, NODES, ROW, Lanes, Record
-from .rules import cell_links, check_region, clashing_stones, miscounted_triangles, unpaired_star
-from .tiling import area
+from wbench_sparc.kernel.bits import bit_of, count, flood, grow, including, lanes, lowest
+from wbench_sparc.kernel.layout import ACROSS, DOWN, NODES, ROW, Lanes, Record
+from wbench_sparc.kernel.rules import (
+    cell_links,
+    check_region,
+    clashing_stones,
+    miscounted_triangles,
+    unpaired_star,
+)
+from wbench_sparc.kernel.tiling import area
 
 HOPELESS = -1
 

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wbench.jit import kernel
-
-from .bits import count, flood, including, lowest, position_of
-from .layout import ACROSS, CELLS, DOWN, NODES, NOWHERE, ROW, Lanes, Record
-from .tiling import shapes_fit
+from wbench_sparc.kernel.bits import count, flood, including, lowest, position_of
+from wbench_sparc.kernel.layout import ACROSS, CELLS, DOWN, NODES, NOWHERE, ROW, Lanes, Record
+from wbench_sparc.kernel.tiling import shapes_fit
 
 KEPT, DOTS, GAPS, STONES, STARS, TRIANGLES, POLYS, YLOPS = range(8)
 

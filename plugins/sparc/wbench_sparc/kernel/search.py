@@ -3,11 +3,10 @@
 import numpy as np
 
 from wbench.jit import kernel
-
-from .bits import bit_of, including, plane_of
-from .layout import CELLS, NODES, NOWHERE, POSITION_ROW, POSITIONS, Lanes, Record
-from .pruning import HOPELESS, required_lanes, review
-from .rules import KEPT, check_line
+from wbench_sparc.kernel.bits import bit_of, including, plane_of
+from wbench_sparc.kernel.layout import CELLS, NODES, NOWHERE, POSITION_ROW, POSITIONS, Lanes, Record
+from wbench_sparc.kernel.pruning import HOPELESS, required_lanes, review
+from wbench_sparc.kernel.rules import KEPT, check_line
 
 # Left, right, up, down: the order in which the data set lists solutions.
 _MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))

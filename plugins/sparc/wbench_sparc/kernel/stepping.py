@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wbench.jit import kernel
-
-from .layout import NOWHERE, POSITION_ROW, POSITIONS, Record
-from .rules import KEPT, check_path
-from .search import neighbour
+from wbench_sparc.kernel.layout import NOWHERE, POSITION_ROW, POSITIONS, Record
+from wbench_sparc.kernel.rules import KEPT, check_path
+from wbench_sparc.kernel.search import neighbour
 
 VISITED, AGENT = 0, 1  # The planes that change.
 ASTRAY, ROOT = 0, 1  # Branches of a solution tree.

@@ -7,9 +7,8 @@ ylop raises it. The search always mends one cell whose demand is not 0, and succ
 import numpy as np
 
 from wbench.jit import kernel
-
-from .bits import count, lowest
-from .layout import BITS, NOWHERE, Record
+from wbench_sparc.kernel.bits import count, lowest
+from wbench_sparc.kernel.layout import BITS, NOWHERE, Record
 
 MAX_PLACEMENTS = 100_000_000
 _CACHE_SLOTS = 509  # A prime, so that every cell of a region moves its slot.

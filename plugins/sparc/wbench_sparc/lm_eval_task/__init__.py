@@ -8,10 +8,9 @@ from typing import Any
 import attrs
 
 from wbench import Episode, EpisodeSpec, Puzzle, load_suite
-
-from ..board import LEVELS
-from ..game import Sparc
-from ..scoring import PathScorer
+from wbench_sparc.board import LEVELS
+from wbench_sparc.game import Sparc
+from wbench_sparc.scoring import PathScorer
 
 
 def dataset(suite: str | None = None, prompt: str = "wbench", **_: object) -> dict[str, Any]:

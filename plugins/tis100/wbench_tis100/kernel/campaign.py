@@ -5,10 +5,10 @@ The order of the draws is the game's, so none may be moved, added or dropped.
 
 import numpy as np
 
-from .decorators import Record, Values, entry, inline
-from .rules import HEIGHT, PIXELS, SKIPPED, WHITE, WIDTH
-from .streams import LENGTH, clear, copy, sort
-from .xorshift import draw, fill, next_word, seeded, within
+from wbench_tis100.kernel.decorators import Record, Values, entry, inline
+from wbench_tis100.kernel.rules import HEIGHT, PIXELS, SKIPPED, WHITE, WIDTH
+from wbench_tis100.kernel.streams import LENGTH, clear, copy, sort
+from wbench_tis100.kernel.xorshift import draw, fill, next_word, seeded, within
 
 # By kind, then by a draw of nine. That draw also serves the ranges of three, since 3 divides 9.
 _EDGE_STEPS = np.array(

@@ -1,7 +1,7 @@
 """The turns of compute nodes and stacks across lanes. No branch depends on one lane's data."""
 
-from .decorators import Record, Records, inline
-from .lane_state import (
+from wbench_tis100.kernel.decorators import Record, Records, inline
+from wbench_tis100.kernel.lane_state import (
     ADDS,
     CATCHES_FIRE,
     CLEARS_ACC,
@@ -21,8 +21,8 @@ from .lane_state import (
     pick,
     take,
 )
-from .rules import ANY, END, LAST, MAX_LINES, MAX_VALUE, SIDES, STACK_SIZE
-from .vector import Mask, Vector, bits, load, lookup, narrow, store, where, words_of
+from wbench_tis100.kernel.rules import ANY, END, LAST, MAX_LINES, MAX_VALUE, SIDES, STACK_SIZE
+from wbench_tis100.kernel.vector import Mask, Vector, bits, load, lookup, narrow, store, where, words_of
 
 
 @inline

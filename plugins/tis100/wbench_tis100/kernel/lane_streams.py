@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .decorators import Record, Records, Values, inline
-from .lane_state import assign, pick, take
-from .rules import BLACK, DOWN, END, HEIGHT, PIXELS, RED, UNSET, WIDTH, WINDOW
-from .vector import (
+from wbench_tis100.kernel.decorators import Record, Records, Values, inline
+from wbench_tis100.kernel.lane_state import assign, pick, take
+from wbench_tis100.kernel.rules import BLACK, DOWN, END, HEIGHT, PIXELS, RED, UNSET, WIDTH, WINDOW
+from wbench_tis100.kernel.vector import (
     ALL_LANES,
     LANES,
     Mask,

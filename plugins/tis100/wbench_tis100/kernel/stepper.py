@@ -5,8 +5,8 @@ It states the rules in their plainest form. `lanes` is the fast path, and is tes
 
 import numpy as np
 
-from .decorators import Record, Records, Values, entry, inline
-from .rules import (
+from wbench_tis100.kernel.decorators import Record, Records, Values, entry, inline
+from wbench_tis100.kernel.rules import (
     ACC,
     ANY,
     BLACK,

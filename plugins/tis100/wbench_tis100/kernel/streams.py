@@ -1,7 +1,7 @@
 """What the test generators share: stream lengths, sorting and painting."""
 
-from .decorators import Values, inline
-from .rules import BLACK, PIXELS, WIDTH
+from wbench_tis100.kernel.decorators import Values, inline
+from wbench_tis100.kernel.rules import BLACK, PIXELS, WIDTH
 
 LENGTH = 39  # Values in most streams: as many as the game shows.
 

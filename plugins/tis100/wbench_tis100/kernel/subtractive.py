@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .decorators import Record, Values, entry, inline
-from .rules import END
+from wbench_tis100.kernel.decorators import Record, Values, entry, inline
+from wbench_tis100.kernel.rules import END
 
 _MODULUS = 2**31 - 1
 _SEED_BASE = 161803398

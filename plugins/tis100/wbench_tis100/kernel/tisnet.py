@@ -5,10 +5,10 @@ The order of the draws is the game's, so none may be moved, added or dropped.
 
 import numpy as np
 
-from .decorators import Record, Values, entry, inline
-from .rules import END, HEIGHT, MAX_VALUE, WHITE, WIDTH
-from .streams import LENGTH, clear, contains, copy, paint, sort
-from .subtractive import draw, fill, real, shuffle
+from wbench_tis100.kernel.decorators import Record, Values, entry, inline
+from wbench_tis100.kernel.rules import END, HEIGHT, MAX_VALUE, WHITE, WIDTH
+from wbench_tis100.kernel.streams import LENGTH, clear, contains, copy, paint, sort
+from wbench_tis100.kernel.subtractive import draw, fill, real, shuffle
 
 _SUBSEQUENCE_SIZES = (2, 3, 3, 4, 4, 4, 5, 6)
 _GAP_RANGE_SIZES = (5, 4, 4, 4, 5, 4, 5, 4, 4)

@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from .decorators import Record, Values, entry, inline
-from .rules import HEIGHT, RED, WHITE, WIDTH
-from .streams import LENGTH, clear, contains, paint
-from .subtractive import draw
+from wbench_tis100.kernel.decorators import Record, Values, entry, inline
+from wbench_tis100.kernel.rules import HEIGHT, RED, WHITE, WIDTH
+from wbench_tis100.kernel.streams import LENGTH, clear, contains, paint
+from wbench_tis100.kernel.subtractive import draw
 
 _FOURTH_DIGITS = np.array([[base**power // 1000 % 10 for power in range(100)] for base in range(7)], np.int16)
 _SPIRAL_XS = (23, 23, 8, 8, 19, 19, 12, 12, 15, 15)

@@ -20,8 +20,8 @@ from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import models, register_model
 
-from .decorators import primitive
-from .rules import WINDOW
+from wbench_tis100.kernel.decorators import primitive
+from wbench_tis100.kernel.rules import WINDOW
 
 LANES = 64  # A mask's bits fill an int64.
 ALL_LANES = -1

@@ -8,8 +8,8 @@ import numpy as np
 from numba import from_dtype, types
 from numba.core import cgutils
 
-from .decorators import Record, Values, entry, inline, primitive
-from .rules import END
+from wbench_tis100.kernel.decorators import Record, Values, entry, inline, primitive
+from wbench_tis100.kernel.rules import END
 
 _WORDS = "abcd"
 _STATE = from_dtype(np.dtype([(word, "u4") for word in _WORDS], align=True))
