@@ -11,7 +11,8 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from sparc_steps import ROUNDS, environment, first_solutions, spatial_gym, timed
+
+from benchmarks.sparc_steps import ROUNDS, environment, first_solutions, spatial_gym, timed
 
 
 def main() -> None:

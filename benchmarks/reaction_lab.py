@@ -1,6 +1,6 @@
 """The reaction lab's CPU time and memory.
 
-python benchmarks/reaction_lab.py [--episodes 1000] [--prior none]
+python -m benchmarks.reaction_lab [--episodes 1000] [--prior none]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Time and memory to build the report of a large sweep, and the time until its leaderboard shows.
 
-    python benchmarks/report.py [FOLDER]
+    python -m benchmarks.report [FOLDER]
 
 The sweep is 16 runs of TIS-100's 55 puzzles, with 100 turns of 4 kB in each episode. A turn's text is random
 words, which compress poorly. Each episode saves up to four programs that all differ, so all are drawn.

@@ -1,6 +1,6 @@
 """SpaceChem's speed beside schem, and the memory and Ctrl-C response of a long run.
 
-Usage: spacechem.py SCHEM_PYTHON BENCH_SET_TSV LONG_EXPORT
+    python -m benchmarks.spacechem SCHEM_PYTHON BENCH_SET_TSV LONG_EXPORT
 
 The table lists exports by `path`, relative to itself. Those with a `precog_cpu_s` also time the
 precognition check. Both sides start from the export's text, with the level already decoded.
@@ -18,8 +18,7 @@ import time
 from pathlib import Path
 from statistics import geometric_mean
 
-from spacechem_peer import Peer, best_cpu_seconds
-
+from benchmarks.spacechem_peer import Peer, best_cpu_seconds
 from wbench import Checks, verify_text
 from wbench_spacechem import SpaceChem
 

@@ -1,6 +1,6 @@
 """Random edits of archive solutions, and random programs, judged by both wbench and schem.
 
-Usage: spacechem_differential.py SCHEM_PYTHON ARCHIVE [--count N] [--seed S]
+    python -m benchmarks.spacechem_differential SCHEM_PYTHON ARCHIVE [--count N] [--seed S]
 
 They must agree on legality, on how and in which cycle the run ends, and on every waldo, atom, bond, molecule
 age and pipe cell just before. schem runs without its loop detection, so ours is tested as well.
@@ -13,8 +13,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from spacechem_peer import Peer, reactor_states
-
+from benchmarks.spacechem_peer import Peer, reactor_states
 from wbench_spacechem import format, puzzles
 from wbench_spacechem.legality import build
 from wbench_spacechem.levels import parse_level

@@ -1,6 +1,6 @@
 """Speed and memory of TIS-100's random tests, beside TIS-100-CXX.
 
-    python benchmarks/tis100.py PEER BENCH_SET SPECS [--only speed|threads|memory|compile] [--repeats 10]
+    python -m benchmarks.tis100 PEER BENCH_SET SPECS [--only speed|threads|memory|compile] [--repeats 10]
 
 PEER is the peer's executable. BENCH_SET is a TSV file with the columns `path` (of a solution, relative to
 it), `puzzle` and `seeds_timed`. SPECS is the folder of the tournament's Lua specs, which the peer needs.

@@ -1,6 +1,6 @@
 """Checks both TIS-100 kernels against TIS-100-CXX on mutations of community solutions.
 
-    python benchmarks/tis100_differential.py LIBRARY ARCHIVE SPECS [--programs 5000]
+    python -m benchmarks.tis100_differential LIBRARY ARCHIVE SPECS [--programs 5000]
 
 LIBRARY is the peer's libTIS100, ARCHIVE a checkout of the leaderboard, and SPECS the tournament's Lua specs.
 The peer's fixed tests check the stepping kernel, and its random tests the lane kernel.
