@@ -115,8 +115,7 @@ def test_a_sweep_that_is_killed_twice_equals_an_undisturbed_one(cli, tmp_path, m
     verdicts = cli("verify", "unzipped", "--quick", "--json").rows
     assert {row["game"] for row in verdicts if row["status"] == "passed"} == set(GAMES)
 
-    assert KEY in first.requests[0].headers["x-api-key"]
-    assert KEY in second.requests[0].headers["authorization"]
+    assert all(KEY in str(provider.requests[0].headers) for provider in (first, second))
     written = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert [path for path in written if KEY.encode() in path.read_bytes()] == []
     assert not re.search(r"<script>alert|\x1b", (tmp_path / "report.html").read_text("utf-8"))

@@ -120,6 +120,8 @@ def test_a_sweep_stops_at_its_joint_limit_resumes_and_ranks(thinker, cli, tmp_pa
     (tmp_path / "plans/sweep.toml").write_text(SWEEP)
     (tmp_path / "plans/suite.txt").write_text("own 24\n")
     assert cli("sweep", "plans/sweep.toml", "--out", "all").exit_code == 1
+    alone = cli("resume", "all/sums-thinker")
+    assert alone.exit_code == 1 and wbench.Run("all/sums-thinker").unfinished
     done = cli("resume", "all", "--max-cost", 10, "--json")
     assert done.exit_code == 0
     assert [(row["run"], row["episodes"], row["variant"]) for row in done.rows] == [
@@ -146,6 +148,22 @@ def test_a_bad_sweep_file_is_refused(sums, cli, tmp_path, text, cause):
     (tmp_path / "sweep.toml").write_text(text + "\n")
     done = cli("sweep", "sweep.toml")
     assert done.exit_code == 2 and cause in done.stderr
+
+
+def test_rescoring_a_sweep_gives_an_option_to_the_games_that_have_it(sums, cli, tmp_path):
+    (tmp_path / "sweep.toml").write_text(
+        "limit = 1\nagents = [{}]\ngames = [{game = 'sums'}, {game = 'sparc'}]"
+    )
+    wbench.sweep("sweep.toml", out="all")
+    runs = wbench.rescore("all", {"record_terms": 2})
+    assert [run.manifest.reference for run in runs] == ["toy records 2", None]
+    with pytest.raises(wbench.UsageError, match="record_terms"):
+        wbench.rescore("all", {"record_term": 2})
+    assert "sweep" in cli("compare", "all", "all").stderr
+
+
+def test_an_empty_value_leaves_an_option_unset():
+    assert wbench.registry().game("tis100").configure({"archive": ""}).options()["archive"] is None
 
 
 def test_every_agent_of_a_sweep_meets_the_same_secret_seeds(cli, tmp_path):

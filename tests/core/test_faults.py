@@ -44,12 +44,14 @@ def test_kill_9(undisturbed, tmp_path, seed):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_prints_the_resume_command_and_a_second_writer_is_refused(thinker, tmp_path, stop):
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)  # As a script's background job inherits it.
     with eval_in_process(tmp_path, 1000) as process:
+        signal.signal(signal.SIGINT, usual)
         wait_until(lambda: requests(tmp_path / "bill"), process)
         with pytest.raises(wbench.UsageError, match="Another process"):
             wbench.resume(tmp_path / "run")
         process.send_signal(stop)
-        said = process.communicate()[1]
+        said = process.communicate(timeout=120)[1]
     assert process.returncode == 130
     assert said.endswith(f"Interrupted. Resume with: wbench resume {tmp_path / 'run'}\n")
     assert wbench.Run(tmp_path / "run").unfinished == 4

@@ -82,6 +82,8 @@ def main() -> None:
     log.addHandler(_Warnings())
     log.setLevel(logging.INFO)
     log.propagate = False
+    # A script's background job starts with SIGINT ignored, and SIGTERM would then be ignored too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
