@@ -46,7 +46,7 @@ class RandomWalker(_Baseline):
         walk = Walk(board, backtracking=game.backtracking, max_steps=max_steps)
         trail = [board.start]
         while walk.legal and not walk.ending:
-            walk.step(rng.choice(list(walk.legal)))
+            walk.step(rng.choice(walk.legal))
             trail.append(walk.line[-1])
         await _hand_in(seat, tuple(trail))
 

@@ -66,9 +66,8 @@ class Stepwise(_Play):
     def reply(self, text: Annotated[str, "Ends with `Final: <action>`."]) -> Observation:
         """Take one step: 0 right, 1 up, 2 left or 3 down."""
         walk, action = self._walk, read_action(text)
-        tail = walk.line[-1]
         if growth := walk.step(action):
-            self._grid.move(tail, walk.line[-1], growth)
+            self._grid.move(walk.spot, growth)
         if walk.ending:
             self.end(walk.ending.value)
             outcome = self._hand_in(tuple(walk.line))
@@ -92,7 +91,7 @@ class Stepwise(_Play):
     def _turn(self) -> Observation:
         walk, pictured = self._walk, self._prompt.picture
         grid = None if pictured else self._grid.text.decode()
-        text = turn_text(walk.steps + 1, walk.line[-1], tuple(walk.legal), grid)
+        text = turn_text(walk.steps + 1, walk.line[-1], walk.legal, grid)
         return Observation(
             text, self._prompt.images(self._puzzle, walk.line) if pictured else (), self._state()
         )

@@ -1,17 +1,22 @@
 """A line that is drawn one move at a time, by Spatial-Gym's rules."""
 
+import array
 import enum
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from wbench_sparc.board import GAP, Board, Point
+from wbench_sparc.board import GAP, MAX_SIDE, Board, Point
 
 DIRECTIONS = ("right", "up", "left", "down")  # An action is an index of these.
 OFFSETS = ((1, 0), (0, -1), (-1, 0), (0, 1))
 NO_ACTION = -1
 HEAD, TRAIL = "L", "V"
 _HEAD_BYTE, _TRAIL_BYTE = ord(HEAD), ord(TRAIL)
+_ROW = 2 * MAX_SIDE + 2  # One column more than the widest board, which blocks both sides.
+_POINTS = [(x, y) for y in range(-1, _ROW) for x in range(_ROW)]
+_STRIDES = [dx + _ROW * dy for dx, dy in OFFSETS]
+_ACTION_SETS = [tuple(action for action in range(4) if bits >> action & 1) for bits in range(16)]
 
 
 class Ending(enum.StrEnum):
@@ -40,40 +45,41 @@ class Walk:
 
     Attributes:
         line: The path so far.
-        legal: The actions that would move it, with the position that each leads to.
+        spot: The head's index in a flat grid with a blocked border.
+        legal: The actions that would move it.
         ending: Set once play is over.
     """
 
     def __init__(self, board: Board, *, backtracking: bool, max_steps: int) -> None:
         self.line = [board.start]
+        self.spot = _spot(board.start)
+        self.legal = tuple(lanes(board)[board.start])
         self.steps = 0
         self.ending: Ending | None = None
-        self._exit = board.exit
-        self._lanes = lanes(board)
-        self._visited = {board.start}
+        self._exit = _spot(board.exit)
+        self._free = bytearray(_free_spots(board))
+        self._ways_back = [0]  # For each position of the line, the bit of the action that leaves it again.
         self._backtracking = backtracking
         self._max_steps = max_steps
-        self.legal = self._lanes[board.start]
 
     def step(self, action: int) -> int:
         """Spend a step. Returns the change in the line's length, which is 0 if the action is not legal."""
         self.steps += 1
-        line, visited, target = self.line, self._visited, self.legal.get(action)
         growth = 0
-        if target is not None:
-            if target in visited:
-                visited.remove(line.pop())
-                growth = -1
+        if action in self.legal:
+            free, spot = self._free, self.spot + _STRIDES[action]
+            if free[spot]:
+                free[spot], growth = 0, 1
+                self.line.append(_POINTS[spot])
+                self._ways_back.append(self._backtracking << (action ^ 2))
             else:
-                visited.add(target)
-                line.append(target)
-                growth = 1
-            back = line[-2] if self._backtracking and len(line) > 1 else None
-            self.legal = legal = {}
-            for option, point in self._lanes[target].items():
-                if point not in visited or point == back:
-                    legal[option] = point
-        if target == self._exit:
+                free[self.spot], growth = 1, -1
+                self.line.pop()
+                self._ways_back.pop()
+            self.spot = spot
+            ahead = free[spot + 1] + 2 * free[spot - _ROW] + 4 * free[spot - 1] + 8 * free[spot + _ROW]
+            self.legal = _ACTION_SETS[ahead + self._ways_back[-1]]
+        if self.spot == self._exit:
             self.ending = Ending.EXIT
         elif not self.legal:
             self.ending = Ending.DEAD_END
@@ -87,17 +93,30 @@ class MarkedGrid:
 
     def __init__(self, board: Board, render: Callable[[Board], str]) -> None:
         self._plain, self._offsets = _template(board, render)
+        self._head = self._offsets[_spot(board.start)]
         self.text = bytearray(self._plain)
 
-    def move(self, tail: Point, head: Point, growth: int) -> None:
-        offset = self._offsets[tail]
-        self.text[offset] = _TRAIL_BYTE if growth > 0 else self._plain[offset]
-        self.text[self._offsets[head]] = _HEAD_BYTE
+    def move(self, spot: int, growth: int) -> None:
+        self.text[self._head] = _TRAIL_BYTE if growth > 0 else self._plain[self._head]
+        self._head = self._offsets[spot]
+        self.text[self._head] = _HEAD_BYTE
+
+
+def _spot(point: Point) -> int:
+    return point[0] + _ROW * (point[1] + 1)
 
 
 @functools.lru_cache(maxsize=1024)
-def _template(board: Board, render: Callable[[Board], str]) -> tuple[bytes, dict[Point, int]]:
+def _free_spots(board: Board) -> bytes:
+    free = lanes(board).keys() - {board.start}
+    return bytes(point in free for point in _POINTS)
+
+
+@functools.lru_cache(maxsize=1024)
+def _template(board: Board, render: Callable[[Board], str]) -> tuple[bytes, Sequence[int]]:
+    """The text, and where each spot's token stands in it."""
     text = render(board)
     points = ((x, y) for y, row in enumerate(board.grid) for x in range(len(row)))
     starts = (match.start(1) for match in re.finditer(r"""['"](.+?)['"]""", text))
-    return text.encode(), dict(zip(points, starts, strict=True))
+    offsets = dict(zip(points, starts, strict=True))
+    return text.encode(), array.array("I", (offsets.get(point, 0) for point in _POINTS))

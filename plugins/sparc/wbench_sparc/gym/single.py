@@ -92,7 +92,7 @@ class SpatialEnv(gymnasium.Env[Any, Any]):
                 self._branches.pop()
             reward = -SHAPING_REWARD if self._branches[-1] == ASTRAY else SHAPING_REWARD
             if self._grid:
-                self._grid.move(tail, walk.line[-1], growth)
+                self._grid.move(walk.spot, growth)
             else:
                 (from_x, from_y), (x, y), planes = tail, walk.line[-1], self._planes
                 planes[VISITED, from_x, from_y], planes[AGENT, from_x, from_y] = int(growth > 0), 0
