@@ -4,8 +4,8 @@ env = gymnasium.make("wbench_adapters.gym:wbench/GAME-v1", max_turns=50)
 """
 
 import contextlib
-import copy
 import json
+import pickle
 import string
 from typing import Any
 
@@ -93,7 +93,8 @@ class GameEnv(gymnasium.Env[str, str | Call]):
             for tool in (() if self._by_text else episode.tools)
         ]
         about = {"puzzle": spec.puzzle.id, "instructions": episode.instructions, "tools": tools}
-        return episode.briefing.text, copy.deepcopy(about | _info(episode.briefing))
+        info = pickle.loads(pickle.dumps(about | _info(episode.briefing)))  # A deep copy, and a fast one.
+        return episode.briefing.text, info
 
     def step(self, action: str | Call) -> tuple[str, float, bool, bool, dict[str, Any]]:
         """Make a move: the reply in a game played by text, and otherwise a tool call in JSON."""

@@ -1,5 +1,6 @@
 """SPaRC's metrics."""
 
+import functools
 from collections.abc import Mapping, Sequence
 
 from wbench import Game, Metric, Puzzle, Result, Scorer
@@ -22,28 +23,7 @@ class PathScorer(Scorer):
     games = ("sparc",)
 
     def metrics(self, game: Game) -> Sequence[Metric]:
-        invalid = "Episodes without a fully valid path"
-        metrics = [
-            *(Metric(f"solved_level_{level}", f"Solved, of level {level}.") for level in LEVELS),
-            Metric("invalid_path", f"{invalid}.", higher_is_better=False),
-            *(
-                Metric(
-                    f"invalid_path_level_{level}",
-                    f"{invalid}, of level {level}.",
-                    higher_is_better=False,
-                    headline=False,
-                )
-                for level in LEVELS
-            ),
-            Metric("path_optimality", "The shortest solution's length over the agent's; 0 if unsolved."),
-        ]
-        if isinstance(game, Sparc) and game.mode == "step":
-            metrics.append(Metric("steps", "Steps taken.", (0, game.max_steps), higher_is_better=False))
-            metrics += [
-                Metric(ending.value, text, higher_is_better=ending is Ending.EXIT)
-                for ending, text in _ENDINGS.items()
-            ]
-        return metrics
+        return _metrics(game.max_steps if isinstance(game, Sparc) and game.mode == "step" else None)
 
     def score_episode(self, game: Game, puzzle: Puzzle, result: Result) -> Mapping[str, float]:
         level = puzzle.groups["level"]
@@ -61,6 +41,33 @@ class PathScorer(Scorer):
             values["steps"] = result.calls.get("reply", 0)
             values |= {ending.value: 100.0 * (result.ending == ending) for ending in Ending}
         return values
+
+
+@functools.cache
+def _metrics(max_steps: int | None) -> tuple[Metric, ...]:
+    """Cached, since a trainer asks for them after every episode."""
+    invalid = "Episodes without a fully valid path"
+    metrics = [
+        *(Metric(f"solved_level_{level}", f"Solved, of level {level}.") for level in LEVELS),
+        Metric("invalid_path", f"{invalid}.", higher_is_better=False),
+        *(
+            Metric(
+                f"invalid_path_level_{level}",
+                f"{invalid}, of level {level}.",
+                higher_is_better=False,
+                headline=False,
+            )
+            for level in LEVELS
+        ),
+        Metric("path_optimality", "The shortest solution's length over the agent's; 0 if unsolved."),
+    ]
+    if max_steps:
+        metrics.append(Metric("steps", "Steps taken.", (0, max_steps), higher_is_better=False))
+        metrics += [
+            Metric(ending.value, text, higher_is_better=ending is Ending.EXIT)
+            for ending, text in _ENDINGS.items()
+        ]
+    return tuple(metrics)
 
 
 def _optimality(puzzle: Puzzle, length: float) -> float:

@@ -11,7 +11,7 @@ from wbench_sparc.prompts import Prompt
 from wbench_sparc.records import board_of
 from wbench_sparc.verify import verify
 from wbench_sparc.views import complaint_text, grid_text, turn_text
-from wbench_sparc.walk import MarkedGrid, Walk
+from wbench_sparc.walk import Ending, MarkedGrid, Walk
 
 
 class _Play(Session[Line]):
@@ -28,8 +28,8 @@ class _Play(Session[Line]):
     def _grid_data(self) -> dict[str, Any]:
         return {} if self._prompt.picture else {"grid": [list(row) for row in self._board.grid]}
 
-    def _hand_in(self, line: Line) -> str:
-        verdict = verify(self._board, line)
+    def _hand_in(self, line: Line, walked_to_exit: bool = False) -> str:
+        verdict = verify(self._board, line, walked_to_exit=walked_to_exit)
         self.save(line, verdict)
         if verdict.counts:
             return "Solved."
@@ -70,7 +70,7 @@ class Stepwise(_Play):
             self._grid.move(walk.spot, growth)
         if walk.ending:
             self.end(walk.ending.value)
-            outcome = self._hand_in(tuple(walk.line))
+            outcome = self._hand_in(tuple(walk.line), walk.ending is Ending.EXIT)
             return Observation(outcome, (), self._state() | {"solved": self.saved[-1].verdict.counts})
         turn = self._turn()
         if growth:

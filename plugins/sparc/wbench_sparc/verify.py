@@ -14,8 +14,9 @@ _RULES = dict(enumerate(Rule, start=KEPT + 1))
 _VALID_FLAGS = dict.fromkeys(NO_FLAGS, True)
 
 
-def verify(board: Board, line: Line) -> Verdict:
-    fault = find_fault(board, line)
+def verify(board: Board, line: Line, *, walked_to_exit: bool = False) -> Verdict:
+    """A line that legal steps have led to the exit needs no check of its course."""
+    fault = _rule_fault(board, line) if walked_to_exit else find_fault(board, line)
     if fault is None:
         return Verdict("passed", {"path_length": len(line)}, details=dict(_VALID_FLAGS))
     details = path_flags(board, line) | {"place": fault.place and list(fault.place)}
@@ -27,8 +28,10 @@ def verify(board: Board, line: Line) -> Verdict:
 
 def find_fault(board: Board, line: Line) -> Fault | None:
     """The first thing that is wrong with a line."""
-    if fault := _course_fault(board, line):
-        return fault
+    return _course_fault(board, line) or _rule_fault(board, line)
+
+
+def _rule_fault(board: Board, line: Line) -> Fault | None:
     try:
         breach = check_path(pack_board(board), blank(TILER), pack_line(line))
     except TilingLimitError:
