@@ -22,6 +22,7 @@ PATHS = {
 STEPS = "{spatial_gym_python} -m benchmarks.%s {spatial_gym} {data}/sparc/puzzles-test.jsonl"
 COMMANDS = {
     "core": "{python} -m benchmarks.core",
+    "waits": "{python} -m benchmarks.waits {data}",
     "tis100": "{python} -m benchmarks.tis100 {tis100_cxx} {data}/tis100/bench-set.tsv {tis100_specs}",
     "spacechem": "{python} -m benchmarks.spacechem {schem} {data}/spacechem/bench-set.tsv "
     "{data}/spacechem/archive/MAIN/mining_5/19402179-1-33.txt",

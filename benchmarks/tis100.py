@@ -1,6 +1,6 @@
 """Speed and memory of TIS-100's random tests, beside TIS-100-CXX.
 
-    python -m benchmarks.tis100 PEER BENCH_SET SPECS [--only speed|threads|memory|compile] [--repeats 10]
+    python -m benchmarks.tis100 PEER BENCH_SET SPECS [--only speed|threads|memory] [--repeats 10]
 
 PEER is the peer's executable. BENCH_SET is a TSV file with the columns `path` (of a solution, relative to
 it), `puzzle` and `seeds_timed`. SPECS is the folder of the tournament's Lua specs, which the peer needs.
@@ -12,7 +12,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -27,16 +26,16 @@ def seed_range(count):
     return f"{FIRST_SEED}..{FIRST_SEED + count - 1}"
 
 
-def usage_of(argv, env=None):
-    with subprocess.Popen(list(map(str, argv)), stdout=subprocess.DEVNULL, env=env) as child:
+def usage_of(argv):
+    with subprocess.Popen(list(map(str, argv)), stdout=subprocess.DEVNULL) as child:
         _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise SystemExit(f"{argv[0]} failed")
     return usage
 
 
-def cpu_of(argv, env=None):
-    usage = usage_of(argv, env)
+def cpu_of(argv):
+    usage = usage_of(argv)
     return usage.ru_utime + usage.ru_stime
 
 
@@ -93,16 +92,9 @@ def memory(arguments, rows):
             print(f"{row['path'].stem}, {count:,} seeds: peak {usage.ru_maxrss / 1024:.0f} MB")
 
 
-def compile_time(arguments, rows):
-    with tempfile.TemporaryDirectory() as cache:
-        env = os.environ | {"NUMBA_CACHE_DIR": cache}
-        first, later = (cpu_of([WBENCH, "verify", "--game=tis100", rows[0]["path"]], env) for _ in range(2))
-    print(f"First verify {first:.1f} s of CPU, the next {later:.1f} s")
-
-
 def main():
     # Children inherit the peak memory of this process, so that part comes before any kernel is loaded.
-    parts = {"memory": memory, "compile": compile_time, "speed": speed, "threads": threads}
+    parts = {"memory": memory, "speed": speed, "threads": threads}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("peer", "bench_set", "specs"):
         parser.add_argument(name, type=Path)
