@@ -57,12 +57,18 @@ def test_an_interrupt_prints_the_resume_command_and_a_second_writer_is_refused(t
     assert wbench.Run(tmp_path / "run").unfinished == 4
 
 
-def test_a_log_torn_at_any_line(undisturbed, tmp_path):
+@pytest.fixture
+def finished(tmp_path):
+    """A finished run's folder, one of its logs, and its bill."""
     bill = tmp_path / "bill"
     path = wbench.evaluate(
         "sums", "thinker", agent_options={"bill": bill}, turn_seconds=1, out=tmp_path / "run"
     ).path
-    log = path / "episodes/p.4.0.jsonl"
+    return path, path / "episodes/p.4.0.jsonl", bill
+
+
+def test_a_log_torn_at_any_line(undisturbed, finished):
+    path, log, bill = finished
     lines = log.read_bytes().splitlines(keepends=True)
     for kept in range(len(lines)):
         log.write_bytes(b"".join(lines[:kept]) + lines[kept][:20])
@@ -72,12 +78,8 @@ def test_a_log_torn_at_any_line(undisturbed, tmp_path):
         assert len(requests(bill)) == sum(b'"kind": "turn"' in line for line in lines[kept:])
 
 
-def test_a_reply_that_lacks_only_its_line_feed_is_not_asked_for_again(undisturbed, tmp_path):
-    bill = tmp_path / "bill"
-    path = wbench.evaluate(
-        "sums", "thinker", agent_options={"bill": bill}, turn_seconds=1, out=tmp_path / "run"
-    ).path
-    log = path / "episodes/p.4.0.jsonl"
+def test_a_reply_that_lacks_only_its_line_feed_is_not_asked_for_again(undisturbed, finished):
+    path, log, bill = finished
     log.write_bytes(b"\n".join(log.read_bytes().splitlines()[:2]))
     (path / "results.jsonl").write_text("")
     bill.unlink()
