@@ -210,3 +210,9 @@ def test_the_real_table_of_six_recipes_needs_a_small_budget(shared, tmp_path):
     options["wells"] = 3
     run = wbench.evaluate("reaction_lab", suite=suite, game_options=options, repeats=3, out=tmp_path / "run")
     assert [result.ending for result in run.results] == ["nominated"] * 3
+
+
+@pytest.mark.parametrize("option", [{"noise": "false"}, {"noise": "true"}, {"yield": "purity"}])
+def test_the_simulator_refuses_the_options_of_a_table(option):
+    with pytest.raises(wbench.UsageError, match="A table's options need --suite FILE"):
+        ReactionLab.configure(option).puzzles("broad")

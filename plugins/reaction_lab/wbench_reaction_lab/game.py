@@ -57,11 +57,11 @@ class ReactionLab(Game[Campaign]):
     secret_seed: int | None = option(None, "An earlier run's secret seed, to play its instances.", ge(0))
     reaction: tuple[str, ...] = option((), "A table's columns that name the reaction.")
     conditions: tuple[str, ...] = option((), "A table's columns that make up a condition.")
-    yield_: str = option("yield", "A table's column of yields.")
+    yield_: str | None = option(None, "A table's column of yields. By default, yield.")
     scale: Literal["percent", "fraction"] | None = option(None, "A table's yield scale. By default, percent.")
     cost: str | None = option(None, "A table's column of each condition's cost.")
     labels: tuple[str, ...] = option((), "A table's further columns to show on the sheet, such as SMILES.")
-    noise: bool = option(False, "Add the simulator's noise and failed wells to a table's yields.")
+    noise: bool | None = option(None, "Add the simulator's noise and failed wells to a table's yields.")
 
     def __attrs_post_init__(self) -> None:
         self._budget(REACTIONS)
@@ -109,12 +109,12 @@ class ReactionLab(Game[Campaign]):
         columns = Columns(
             reaction=self.reaction,
             conditions=self.conditions,
-            yield_=self.yield_,
+            yield_=self.yield_ or "yield",
             scale=self.scale,
             cost=self.cost,
             labels=self.labels,
         )
-        return [read_table(path, columns, self._budget, self.noise)]
+        return [read_table(path, columns, self._budget, bool(self.noise))]
 
     def warm_up(self) -> None:
         from wbench_reaction_lab.optimisers import warm_up
@@ -147,7 +147,8 @@ class ReactionLab(Game[Campaign]):
 
     @property
     def _is_for_table(self) -> bool:
-        return any((self.reaction, self.conditions, self.scale, self.cost, self.labels, self.noise))
+        given = (self.reaction, self.conditions, self.yield_, self.scale, self.cost, self.labels)
+        return any(given) or self.noise is not None
 
     @property
     def _is_secret(self) -> bool:
