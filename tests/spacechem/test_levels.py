@@ -89,6 +89,7 @@ def test_a_folder_is_a_suite_and_no_custom_level_takes_a_built_in_id(tmp_path):
         (research(count=0), "count is a whole number from 1"),
         (research(bonder_count="4"), "bonder-count is a whole number"),
         ({"type": "research"}, "lacks 'name'"),
+        ({"type": "research", "name": None}, "name is a text, not None"),
     ],
 )
 def test_a_level_that_cannot_be_simulated_is_refused_by_name(tmp_path, definition, cause):

@@ -113,7 +113,7 @@ def decode(text: str) -> Json:
 def parse_level(id: str, definition: Json) -> Level:
     """Build a level from the game's JSON, or raise `LevelError`."""
     try:
-        kind = definition["type"]
+        kind = _text(definition, "type")
         if not kind.startswith(("research", "production")):
             raise LevelError(f"{kind[:40]!r} levels are not supported; only research and production ones are")
         is_research = kind.startswith("research")
@@ -123,7 +123,7 @@ def parse_level(id: str, definition: Json) -> Level:
         barred = definition.get("disallowed-instructions", ())
         level = Level(
             id,
-            definition["name"].strip(),
+            _text(definition, "name").strip(),
             is_research,
             tuple(_research_buildings(definition)) if is_research else (),
             disallowed=frozenset(op for op, (member_type, _) in OP_TYPES.items() if member_type in barred),
@@ -295,6 +295,12 @@ def _source(entries: list[Json], zone: Json, period: int | None = None) -> Sourc
 
 def _target(zone: Json, rows: int = 4, factor: int = 1) -> Target:
     return Target(parse_molecule(zone["molecule"], rows), factor * _integer(zone, "count", 1, 1_000_000))
+
+
+def _text(definition: Json, key: str) -> str:
+    if not isinstance(value := definition[key], str):
+        raise LevelError(f"{key} is a text, not {value!r:.40}")
+    return value
 
 
 def _integer(record: Json, key: str, lowest: int, highest: int, default: int | None = None) -> int:
