@@ -7,23 +7,20 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.children import Cost, cost_of
+
 WBENCH = [sys.executable, "-m", "wbench"]
 
 
-def measure(command: list[str]) -> tuple[float, float]:
-    """CPU seconds and peak megabytes."""
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {' '.join(command)}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+def measure(command: list[str]) -> Cost:
+    return cost_of(*command, stderr=subprocess.DEVNULL)
 
 
 def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     imports_only = [sys.executable, "-c", "import typer, pluggy, attrs"]
     commands = [*WBENCH, "games"], [*WBENCH, "games", "--json"], imports_only
-    rounds = [[measure(command)[0] for command in commands] for _ in range(15)]
+    rounds = [[measure(command).cpu_seconds for command in commands] for _ in range(15)]
     bare, parsed, imports = map(statistics.median, zip(*rounds, strict=True))
     print(f"The imports {imports:.3f} s; wbench games {bare / imports:.2f} times that")
     print(f"With a flag, and so the parser: {parsed / imports:.2f} times")

@@ -13,7 +13,6 @@ import os
 import random
 import shutil
 import string
-import subprocess
 import sys
 import tempfile
 import time
@@ -25,6 +24,7 @@ import attrs
 from playwright.sync_api import sync_playwright
 
 import wbench
+from benchmarks.children import cost_of
 
 GAME = "tis100"
 TURNS = 100
@@ -99,12 +99,10 @@ def write_lines(path: Path, rows: Iterator[dict[str, Any]]) -> None:
 
 def build(runs: list[Path], page: Path, *options: str) -> None:
     began = time.monotonic()
-    command = [sys.executable, "-m", "wbench", "report", *runs, "--out", page, *options]
-    _, status, used = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    assert status == 0
+    cost = cost_of(sys.executable, "-m", "wbench", "report", *runs, "--out", page, *options)
     print(
         f"build {' '.join(options) or 'one file'}: {time.monotonic() - began:.0f} s, "
-        f"{used.ru_utime + used.ru_stime:.0f} s of CPU, {used.ru_maxrss / 1024:.0f} MB at most, "
+        f"{cost.cpu_seconds:.0f} s of CPU, {cost.peak_megabytes:.0f} MB at most, "
         f"a page of {page.stat().st_size / 1e6:.0f} MB"
     )
 

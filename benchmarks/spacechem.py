@@ -10,7 +10,6 @@ import argparse
 import csv
 import functools
 import math
-import os
 import signal
 import subprocess
 import sys
@@ -18,6 +17,7 @@ import time
 from pathlib import Path
 from statistics import geometric_mean
 
+from benchmarks.children import cost_of
 from benchmarks.spacechem_peer import Peer, best_cpu_seconds
 from wbench import Checks, verify_text
 from wbench_spacechem import SpaceChem
@@ -51,10 +51,8 @@ def compare(peer, paths, precognition):
 
 def long_run(path):
     command = [sys.executable, "-m", "wbench", "verify", "--game", "spacechem", "--quick", "--jobs", "1"]
-    with subprocess.Popen([*command, path], stdout=subprocess.DEVNULL) as process:
-        usage = os.wait4(process.pid, 0)[2]
-    seconds = usage.ru_utime + usage.ru_stime
-    print(f"\n{path.name}: {seconds:.2f} CPU s with start-up, {usage.ru_maxrss / 1024:.0f} MB at most")
+    cost = cost_of(*command, path)
+    print(f"\n{path.name}: {cost.cpu_seconds:.2f} CPU s with start-up, {cost.peak_megabytes:.0f} MB at most")
     with subprocess.Popen([*command, *[path] * 100], stdout=subprocess.PIPE, text=True) as process:
         process.stdout.readline()
         time.sleep(0.1)

@@ -8,14 +8,13 @@ it), `puzzle` and `seeds_timed`. SPECS is the folder of the tournament's Lua spe
 
 import argparse
 import csv
-import os
 import statistics
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 import wbench
+from benchmarks.children import cost_of
 from wbench_tis100 import Tis100
 
 FIRST_SEED = 100_000
@@ -24,19 +23,6 @@ WBENCH = Path(sys.executable).with_name("wbench")
 
 def seed_range(count):
     return f"{FIRST_SEED}..{FIRST_SEED + count - 1}"
-
-
-def usage_of(argv):
-    with subprocess.Popen(list(map(str, argv)), stdout=subprocess.DEVNULL) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"{argv[0]} failed")
-    return usage
-
-
-def cpu_of(argv):
-    usage = usage_of(argv)
-    return usage.ru_utime + usage.ru_stime
 
 
 def time_verify(row, count, clock, threads=1):
@@ -69,7 +55,9 @@ def speed(arguments, rows):
         peer_seeds = int(row["seeds_timed"])
         our_seeds = min(100_000, 20 * peer_seeds)
         peer = [arguments.peer, "-q", "-S", "-j", 1, "-F", arguments.specs, row["path"], "--seeds"]
-        theirs = cpu_of([*peer, seed_range(peer_seeds)]) - cpu_of([*peer, seed_range(1)])
+        theirs = (
+            cost_of(*peer, seed_range(peer_seeds)).cpu_seconds - cost_of(*peer, seed_range(1)).cpu_seconds
+        )
         return 1e6 * theirs / peer_seeds, 1e6 * time_verify(row, our_seeds, time.process_time) / our_seeds
 
     compare(rows, arguments.repeats, measure, "Peer, µs a seed | wbench, µs a seed")
@@ -84,12 +72,11 @@ def threads(arguments, rows):
 
 def memory(arguments, rows):
     for row in (rows[0], rows[len(rows) // 2]):
-        usage_of([WBENCH, "verify", "--game=tis100", row["path"]])  # So that no compilation is measured.
+        verify = [WBENCH, "verify", "--game=tis100", row["path"]]
+        cost_of(*verify)  # So that no compilation is measured.
         for count in (100_000, 1_000_000):
-            usage = usage_of(
-                [WBENCH, "verify", "--game=tis100", row["path"], "-o", f"seeds={seed_range(count)}"]
-            )
-            print(f"{row['path'].stem}, {count:,} seeds: peak {usage.ru_maxrss / 1024:.0f} MB")
+            cost = cost_of(*verify, "-o", f"seeds={seed_range(count)}")
+            print(f"{row['path'].stem}, {count:,} seeds: peak {cost.peak_megabytes:.0f} MB")
 
 
 def main():
