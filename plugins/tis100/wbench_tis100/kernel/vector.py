@@ -157,11 +157,6 @@ def where(typing_context: Any, mask: Any, a: Any, b: Any) -> Any:
 
 
 @primitive
-def widen(typing_context: Any, vector: Any) -> Any:
-    return _words(_bytes), lambda _, builder, __, values: builder.sext(values[0], _words.representation)
-
-
-@primitive
 def narrow(typing_context: Any, vector: Any) -> Any:
     return _bytes(_words), lambda _, builder, __, values: builder.trunc(values[0], _bytes.representation)
 
