@@ -97,13 +97,22 @@ def test_random_programs_reach_every_outcome_and_long_passes():
 
 
 @pytest.mark.parametrize(
-    ("cpu", "features"),
-    [("generic", ""), pytest.param("haswell", "+avx2", marks=pytest.mark.full)],
+    ("cpu", "features", "lanes"),
+    [
+        ("generic", "", 16),
+        pytest.param("core2", "+ssse3", 16, marks=pytest.mark.full),
+        pytest.param("haswell", "+avx2", 32, marks=pytest.mark.full),
+    ],
 )
-def test_other_cpus_get_the_same_results(cpu, features):
+def test_other_cpus_get_the_same_results_with_one_register_of_lanes(cpu, features, lanes):
     if features and not binding.get_host_cpu_features().get(features[1:]):
         pytest.skip(f"this CPU cannot run {cpu} code")
-    script = "from tests.tis100.test_lanes import compare_kernels; [compare_kernels(s) for s in range(40)]"
+    script = f"""
+from tests.tis100.test_lanes import LANES, compare_kernels
+assert LANES == {lanes}
+for seed in range(40):
+    compare_kernels(seed)
+"""
     env = os.environ | {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
     done = subprocess.run([sys.executable, "-c", script], env=env, cwd=Path(__file__).parents[2])
     assert done.returncode == 0

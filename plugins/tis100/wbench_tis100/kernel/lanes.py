@@ -41,7 +41,7 @@ def run(grid: Grid, tests: Values, values: Values, limit: int, results: Records)
     busy = queued = 0
     while True:
         if busy != ALL_LANES and queued < len(tests):
-            fresh, queued = _assign_tests(grid, ~busy, tests, queued, results)
+            fresh, queued = _assign_tests(grid, ALL_LANES & ~busy, tests, queued, results)
             _reset(grid, fresh, values)
             busy |= fresh
         if not busy:

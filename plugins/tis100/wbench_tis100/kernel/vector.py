@@ -17,14 +17,32 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import lower_builtin
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import models, register_model
 
 from wbench_tis100.kernel.decorators import primitive
 from wbench_tis100.kernel.rules import WINDOW
 
-LANES = 64  # A mask's bits fill an int64.
-ALL_LANES = -1
+
+def _target() -> tuple[int, str]:
+    """The bytes in one of the CPU's registers, and its table shuffle if it has one."""
+    triple, _, features = cpu_target.target_context.codegen().magic_tuple()  # Part of numba's cache key.
+    if triple.startswith(("aarch64", "arm64")):
+        return 16, "llvm.aarch64.neon.tbl1.v16i8"
+    for feature, width, shuffle in (
+        ("+avx512bw", 64, "llvm.x86.avx512.pshuf.b.512"),
+        ("+avx2", 32, "llvm.x86.avx2.pshuf.b"),
+        ("+ssse3", 16, "llvm.x86.ssse3.pshuf.b.128"),
+    ):
+        if feature in features.split(","):
+            return width, shuffle
+    return 16, ""
+
+
+# With more lanes than one register holds, LLVM takes each mask apart lane by lane.
+LANES, _TABLE_SHUFFLE = _target()
+ALL_LANES = -1 if LANES == 64 else 2**LANES - 1  # As an int64.
 WORDS = np.dtype(("i2", LANES))
 BYTES = np.dtype(("i1", LANES))
 ROW = np.dtype([("lanes", WORDS)])  # An array of these keeps the size of each in its type.
@@ -35,11 +53,7 @@ Vector: TypeAlias = Any
 Mask: TypeAlias = Any
 
 _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
-_SHUFFLES = (
-    ("+avx512bw", 64, "llvm.x86.avx512.pshuf.b.512"),
-    ("+avx2", 32, "llvm.x86.avx2.pshuf.b"),
-    ("+ssse3", 16, "llvm.x86.ssse3.pshuf.b.128"),
-)
+_LANE_BITS = ir.IntType(LANES)
 
 
 class _Lanes(types.Type):
@@ -166,7 +180,6 @@ def words_of(typing_context: Any, low: Any, high: Any) -> Any:
     """The words with these low and high bytes. Every CPU that numba supports is little-endian."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-
         pairs = _shuffle(
             builder, values[0], values[1], [lane + half for lane in range(LANES) for half in (0, LANES)]
         )
@@ -178,13 +191,21 @@ def words_of(typing_context: Any, low: Any, high: Any) -> Any:
 @primitive
 def bits(typing_context: Any, mask: Any) -> Any:
     """A mask as an integer with one bit for each lane."""
-    return types.int64(_mask), lambda _, builder, __, values: builder.bitcast(values[0], _I64)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], _LANE_BITS), _I64)
+
+    return types.int64(_mask), emit
 
 
 @primitive
 def lanes_of(typing_context: Any, lane_bits: Any) -> Any:
     """The mask that `bits` turns into `lane_bits`."""
-    return _mask(types.int64), lambda _, builder, __, values: builder.bitcast(values[0], _mask.representation)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(builder.trunc(values[0], _LANE_BITS), _mask.representation)
+
+    return _mask(types.int64), emit
 
 
 @primitive
@@ -220,14 +241,9 @@ def lookup(typing_context: Any, table: Any, indices: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         entries, indices = _address(context, builder, table, values[0], _I8), values[1]
-        features = context.codegen().magic_tuple()[2].split(",")
-        for feature, width, name in _SHUFFLES:
-            if feature in features:  # The instruction looks up within each 16 bytes of a register.
-                repeated = _join(builder, [_read(builder, entries, TABLE_SIZE)] * (width // TABLE_SIZE))
-                parts = (
-                    _shuffle(builder, indices, indices, range(i, i + width)) for i in range(0, LANES, width)
-                )
-                return _join(builder, [_call(builder, name, repeated, part) for part in parts])
+        if _TABLE_SHUFFLE:  # The instruction looks up within each 16 bytes of a register.
+            repeated = _join(builder, [_read(builder, entries, TABLE_SIZE)] * (LANES // TABLE_SIZE))
+            return _call(builder, _TABLE_SHUFFLE, repeated, indices)
         found = _bytes.representation(None)
         for index in range(TABLE_SIZE):
             entry = _as_vector(
