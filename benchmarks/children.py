@@ -11,7 +11,7 @@ class Cost(NamedTuple):
 
 
 def cost_of(*command: object, stderr: int | None = None) -> Cost:
-    """Run a command that must succeed, without its output."""
+    """Run a command that must succeed, without its output. Its peak is never below this process's own."""
     words = list(map(str, command))
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=stderr) as child:
         _, status, usage = os.wait4(child.pid, 0)

@@ -51,8 +51,9 @@ def compare(peer, paths, precognition):
 
 def long_run(path):
     command = [sys.executable, "-m", "wbench", "verify", "--game", "spacechem", "--quick", "--jobs", "1"]
+    cost_of(*command, path)  # So that no compilation is measured.
     cost = cost_of(*command, path)
-    print(f"\n{path.name}: {cost.cpu_seconds:.2f} CPU s with start-up, {cost.peak_megabytes:.0f} MB at most")
+    print(f"{path.name}: {cost.cpu_seconds:.2f} CPU s with start-up, {cost.peak_megabytes:.0f} MB at most")
     with subprocess.Popen([*command, *[path] * 100], stdout=subprocess.PIPE, text=True) as process:
         process.stdout.readline()
         time.sleep(0.1)
@@ -74,10 +75,10 @@ def main():
     with arguments.bench_set.open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     folder = arguments.bench_set.parent
+    long_run(arguments.long_export)  # First, while this process is small.
     with Peer(arguments.schem_python, "-O") as peer:
         compare(peer, [folder / row["path"] for row in rows], precognition=False)
         compare(peer, [folder / row["path"] for row in rows if row["precog_cpu_s"]], precognition=True)
-    long_run(arguments.long_export)
 
 
 if __name__ == "__main__":
