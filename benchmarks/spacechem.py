@@ -75,7 +75,7 @@ def main():
     with arguments.bench_set.open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     folder = arguments.bench_set.parent
-    long_run(arguments.long_export)  # First, while this process is small.
+    long_run(arguments.long_export)
     with Peer(arguments.schem_python, "-O") as peer:
         compare(peer, [folder / row["path"] for row in rows], precognition=False)
         compare(peer, [folder / row["path"] for row in rows if row["precog_cpu_s"]], precognition=True)

@@ -80,7 +80,6 @@ def memory(arguments, rows):
 
 
 def main():
-    # Children inherit the peak memory of this process, so that part comes before any kernel is loaded.
     parts = {"memory": memory, "speed": speed, "threads": threads}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("peer", "bench_set", "specs"):
