@@ -1,0 +1,1 @@
+"""Ask any provider, with retries, streaming, caching and prices."""
