@@ -80,11 +80,7 @@ class Sums(wbench.Game):
 
     count: int = wbench.option(4, "How many puzzles.", attrs.validators.gt(0))
     assisted: bool = wbench.option(False, "Marks the run as assisted.")
-    record_terms: int = wbench.option(1, "The reference's fewest terms.")
-
-    @property
-    def variant(self):
-        return "assisted" if self.assisted else ""
+    record_terms: int = wbench.option(1, "The reference's fewest terms.", changes_task=False)
 
     def puzzles(self, suite):
         return [

@@ -13,7 +13,7 @@ from wbench._contract.errors import (
     require_extra,
     unknown,
 )
-from wbench._contract.formats import SolutionFormat
+from wbench._contract.formats import Skipped, SolutionFormat
 from wbench._contract.frontier import covers, frontier
 from wbench._contract.game import Game, load_suite, verify_text
 from wbench._contract.options import option
@@ -26,6 +26,7 @@ from wbench._contract.records import (
     PlayStyle,
     Published,
     Puzzle,
+    PuzzleReference,
     Reference,
     Score,
     Trace,
@@ -90,6 +91,7 @@ __all__ = [
     "ProviderFault",
     "Published",
     "Puzzle",
+    "PuzzleReference",
     "Reference",
     "Registry",
     "Result",
@@ -101,6 +103,7 @@ __all__ = [
     "Seat",
     "Session",
     "Sink",
+    "Skipped",
     "SolutionFormat",
     "Submission",
     "Tool",

@@ -7,10 +7,23 @@ from typing import Any, ClassVar, Generic
 
 from typing_extensions import TypeVar
 
+from wbench._contract.errors import IllegalSolution
 from wbench._contract.records import Puzzle, Verdict
 from wbench._contract.text import read_text
 
 SolutionT = TypeVar("SolutionT", default=Any)
+
+
+class Skipped(IllegalSolution):
+    """A file or an entry that players keep among their solutions, and that cannot be verified.
+
+    A format raises it from `split` for a whole file, or from `puzzles_named` for one entry. `verify` counts
+    it as skipped, which is no failure. `kind` is a plural for that count, such as `sandbox slots`.
+    """
+
+    def __init__(self, message: str, kind: str) -> None:
+        super().__init__(message, "unsupported")
+        self.kind = kind
 
 
 class SolutionFormat(abc.ABC, Generic[SolutionT]):

@@ -1,8 +1,8 @@
 """Dominance between scores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from wbench._contract.records import Objective, Score, Verdict
+from wbench._contract.records import Objective, PuzzleReference, Score, Verdict
 
 
 def covers(score: Score, other: Score, objectives: Sequence[Objective]) -> bool:
@@ -13,16 +13,19 @@ def covers(score: Score, other: Score, objectives: Sequence[Objective]) -> bool:
     )
 
 
-def is_new(score: Score, reference: Iterable[Score], objectives: Sequence[Objective]) -> bool:
-    """Whether no reference score covers this one. A tie is not new."""
-    return not any(covers(record, score, objectives) for record in reference)
+def is_new(verdict: Verdict, reference: PuzzleReference, objectives: Sequence[Objective]) -> bool:
+    """Whether a verdict may be a new point, and no score of the reference covers it. A tie is not new."""
+    scores = (*reference.frontier, *reference.known)
+    return verdict.can_be_new and not any(covers(score, verdict.score or {}, objectives) for score in scores)
 
 
 def frontier(verdicts: Sequence[Verdict], objectives: Sequence[Objective]) -> list[int]:
     """The positions of the verdicts that count and that no other displaces. Of equals, the first stays."""
 
     def displaces(first: int, second: int) -> bool:
-        if verdicts[first].standing == "tainted" and verdicts[second].standing != "tainted":
+        if verdicts[second].can_be_new and not verdicts[first].can_be_new:
+            return False
+        if verdicts[first].standing == "tainted" and verdicts[second].standing == "undecided":
             return False
         return covers(verdicts[first].score or {}, verdicts[second].score or {}, objectives)
 

@@ -1,7 +1,7 @@
 """The contract of a game."""
 
 import abc
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self
 
@@ -9,7 +9,7 @@ import attrs
 
 from wbench._contract.errors import IllegalSolution, UsageError, unknown
 from wbench._contract.formats import PlainText, SolutionFormat, SolutionT
-from wbench._contract.options import Configurable
+from wbench._contract.options import Configurable, changed_options, fingerprint, shared_options
 from wbench._contract.records import (
     Call,
     Checks,
@@ -18,6 +18,7 @@ from wbench._contract.records import (
     PlayStyle,
     Published,
     Puzzle,
+    PuzzleReference,
     Reference,
     Trace,
     Verdict,
@@ -67,10 +68,27 @@ class Game(Configurable, abc.ABC, Generic[SolutionT]):
     def style(self) -> PlayStyle:
         return PlayStyle()
 
+    def task_options(self) -> dict[str, Any]:
+        """The options that change the task and differ from their defaults. Runs rank together if these agree.
+
+        Override it to leave out a value that means the same as the default.
+        """
+        fields = self.option_fields()
+        changed = changed_options(self).items()
+        return {key: value for key, value in changed if fields[key].metadata.get("changes_task", True)}
+
     @property
     def variant(self) -> str:
-        """A label for options that change the task, such as `assisted`. Variants are not ranked together."""
-        return ""
+        """A label for `task_options` that is safe to share, such as `assisted, max_steps=12`.
+
+        A game may give a label of its own. Runs then show both, and rank together only if both agree.
+        """
+        return _options_label(self)
+
+    @property
+    def is_assisted(self) -> bool:
+        """Whether agents are shown records or answers. Such a run is never ranked."""
+        return self.options().get("assisted") is True or self.variant == "assisted"
 
     def read_suite(self, path: Path) -> Sequence[Puzzle]:
         """The puzzles in a user's file or folder. Raises `UsageError` with the line and the cause."""
@@ -79,6 +97,13 @@ class Game(Configurable, abc.ABC, Generic[SolutionT]):
     def known_puzzles(self) -> Sequence[Puzzle]:
         """Every puzzle that can be named without a suite. Must not use the network."""
         return list({puzzle.id: puzzle for suite in self.suites for puzzle in self.puzzles(suite)}.values())
+
+    def puzzle_beside(self, path: Path) -> Puzzle | None:
+        """The custom puzzle of a solution file, from where the original game keeps it near that file.
+
+        It is asked for a file whose content and name give no known puzzle. May raise `UsageError`.
+        """
+        return None
 
     def why_missing(self, puzzle_id: str) -> str | None:
         """A sentence on a puzzle that players know and that this game leaves out."""
@@ -112,6 +137,30 @@ class Game(Configurable, abc.ABC, Generic[SolutionT]):
         """The community's frontiers. Called often, so cache it."""
         return None
 
+    def reference_for(self, puzzle: Puzzle) -> PuzzleReference | None:
+        """A puzzle's own reference, or else its part of the game's."""
+        if puzzle.reference is not None:
+            return puzzle.reference
+        reference = self.reference()
+        return reference.of(puzzle.id) if reference else None
+
+    def solution_key(self, puzzle: Puzzle, solution: SolutionT) -> Hashable:
+        """Equal for solutions that must get one verdict, such as programs that differ only in comments.
+
+        Of an episode's solutions with one key, the first is judged and kept.
+        """
+        return self.format.write(solution, puzzle)
+
+    def secrets(self, puzzle: Puzzle) -> Sequence[str]:
+        """Texts that no shared output may hold, such as the digits of a hidden seed."""
+        return []
+
+    def redact(self, puzzle: Puzzle, value: Any) -> Any:
+        """A text or a JSON value, such as a solution or a verdict's details, with `secrets` fingerprinted."""
+        for secret in self.secrets(puzzle):
+            value = _redacted(value, secret)
+        return value
+
     def confirm(self, puzzle: Puzzle, solution: SolutionT, verdict: Verdict) -> Verdict:
         """Check further a solution whose score the reference does not cover."""
         return verdict
@@ -127,6 +176,32 @@ class Game(Configurable, abc.ABC, Generic[SolutionT]):
     def trace(self, puzzle: Puzzle, solution: SolutionT, max_frames: int) -> Trace | None:
         """A recording of a solution at work."""
         return None
+
+
+def variant_of(game: Game) -> str:
+    """The label that a run shows: a game's own, if it has one, with the options that change the task."""
+    own, derived = game.variant, _options_label(game)
+    return f"{own} ({derived})" if own and derived and own != derived else own or derived
+
+
+def _options_label(game: Game) -> str:
+    def label(key: str, value: Any) -> str:
+        if isinstance(value, list):
+            return f"{key}={'+'.join(map(str, value))}"
+        return key if value is True else f"{key}={'false' if value is False else value}"
+
+    options = shared_options(type(game), game.task_options())
+    return ", ".join(label(key, value) for key, value in options.items())
+
+
+def _redacted(value: Any, secret: str) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _redacted(item, secret) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redacted(item, secret) for item in value]
+    if isinstance(value, str) and secret in value:
+        return value.replace(secret, fingerprint(secret))
+    return fingerprint(secret) if isinstance(value, int) and str(value) == secret else value
 
 
 def load_suite(game: Game, suite: str | Path | None = None) -> Sequence[Puzzle]:

@@ -1,6 +1,7 @@
 """Options are the attrs fields of a game, an agent or an executor: validation, help and record in one."""
 
 import functools
+import hashlib
 import inspect
 import typing
 from collections.abc import Callable, Mapping
@@ -12,12 +13,33 @@ import attrs
 from wbench._contract.errors import UsageError, unknown
 
 _Value = TypeVar("_Value")
+_FINGERPRINT_ROUNDS = 20_000  # Slow enough that nobody finds a random seed by trying them all.
 
 
-def option(default: _Value, help: str, *validators: Any) -> _Value:
-    """Declare an option with its help text and attrs validators. The validators do not see None."""
+def option(
+    default: _Value,
+    help: str,
+    *validators: Any,
+    changes_task: bool = True,
+    secret: bool = False,
+    runs_code: bool = False,
+) -> _Value:
+    """Declare an option with its help text and attrs validators. The validators do not see None.
+
+    Args:
+        changes_task: Whether a value other than the default makes a variant of a game, which ranks apart.
+        secret: The value stays in the run's folder. Shared outputs show its fingerprint.
+        runs_code: The value names code, such as a library to load. A game never takes it from a stored
+            run, so it makes no variant either.
+    """
     validator: Any = attrs.validators.optional(list(validators)) if validators else None
-    return attrs.field(default=default, validator=validator, metadata={"help": help})
+    metadata = {
+        "help": help,
+        "changes_task": changes_task and not runs_code,
+        "secret": secret,
+        "runs_code": runs_code,
+    }
+    return attrs.field(default=default, validator=validator, metadata=metadata)
 
 
 @attrs.frozen
@@ -58,6 +80,51 @@ class Configurable:
         """The options as plain JSON values, which `configure` takes back."""
         return {key: _plain(getattr(self, field.name)) for key, field in self.option_fields().items()}
 
+    def shared_options(self) -> dict[str, Any]:
+        """The options for an output that people share: a secret's fingerprint, and a path's last name."""
+        return shared_options(type(self), self.options())
+
+
+def shared_options(kind: type[Configurable] | None, options: Mapping[str, Any]) -> dict[str, Any]:
+    """`kind` is None for a part that is not installed, whose secrets cannot be told from the rest."""
+    fields = kind.option_fields() if kind else {}
+    shared = {}
+    for key, value in options.items():
+        may_be_secret = key not in fields or fields[key].metadata.get("secret")
+        is_set = value not in (None, "", [])
+        shared[key] = fingerprint(str(value)) if may_be_secret and is_set else without_folders(value)
+    return shared
+
+
+def changed_options(part: Configurable) -> dict[str, Any]:
+    """The options that differ from their defaults."""
+    values = part.options()
+    fields = part.option_fields()
+    return {key: value for key, value in values.items() if value != _plain(_default(part, fields[key]))}
+
+
+@functools.lru_cache(maxsize=1024)
+def fingerprint(secret: str) -> str:
+    """The same for the same secret, which it does not give away."""
+    digest = hashlib.pbkdf2_hmac("sha256", ascii(secret).encode(), b"wbench", _FINGERPRINT_ROUNDS)
+    return f"secret-{digest.hex()[:8]}"
+
+
+def without_folders(value: Any) -> Any:
+    """Cut each absolute path in a JSON value down to its last name."""
+    if isinstance(value, list):
+        return [without_folders(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: without_folders(item) for key, item in value.items()}
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+
+
+def _default(part: Configurable, field: "attrs.Attribute[Any]") -> Any:
+    default: Any = field.default
+    if isinstance(default, attrs.Factory):  # type: ignore[arg-type]
+        return default.factory(part) if default.takes_self else default.factory()
+    return default
+
 
 def option_key(typed: str) -> str:
     return typed.replace("-", "_").removesuffix("_")
@@ -84,6 +151,6 @@ def _convert(key: str, value: Any, kind: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return [_plain(item) for item in value]
     return str(value.absolute()) if isinstance(value, Path) else value

@@ -9,7 +9,7 @@ import attrs
 
 Score = Mapping[str, float]
 Status = Literal["passed", "failed", "illegal"]
-Standing = Literal["clean", "unconfirmed", "tainted", "void"]
+Standing = Literal["clean", "unconfirmed", "undecided", "tainted", "ineligible", "void"]
 
 
 @attrs.frozen
@@ -21,6 +21,23 @@ class Objective:
 
 
 @attrs.frozen
+class PuzzleReference:
+    """The best known scores of one puzzle.
+
+    Attributes:
+        source: Where the scores come from, such as an archive's snapshot or a search.
+        frontier: The scores that ratios are measured against.
+        known: Further scores that are not new, and that count for nothing else.
+        holders: Who holds each score of `frontier`, in its order. Empty if that is not known.
+    """
+
+    source: str
+    frontier: tuple[Score, ...]
+    known: tuple[Score, ...] = ()
+    holders: tuple[str, ...] = ()
+
+
+@attrs.frozen
 class Puzzle:
     """One task. A run keeps a copy, so a puzzle travels to other machines and outlives its suite's file.
 
@@ -28,6 +45,7 @@ class Puzzle:
         data: Plain JSON values from which the game builds the task. No agent is shown them.
         groups: Labels to filter and split results by, such as `{"difficulty": "easy"}`.
         minutes: The time limit, if there is one.
+        reference: Its own best known scores, in place of the game's. Read it by `Game.reference_for`.
     """
 
     id: str
@@ -35,9 +53,10 @@ class Puzzle:
     name: str = ""
     groups: Mapping[str, str] = attrs.field(factory=dict, hash=False)
     minutes: float | None = None
+    reference: PuzzleReference | None = attrs.field(default=None, hash=False, repr=False)
 
     def digest(self) -> str:
-        """A fingerprint of the task, which ignores its name and labels."""
+        """A fingerprint of the task, which ignores its name, labels and reference."""
         return hashlib.sha256(json.dumps([self.id, self.data], sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -50,9 +69,14 @@ class Verdict:
         reason: A short, stable name for the cause of a failure, such as `collision`.
         message: The cause and the place, for a person or a model.
         details: Plain JSON values.
-        standing: What a pass earns. `clean`: everything. `unconfirmed`: the same, but a new frontier
-            point is marked as not confirmed in the original game. `tainted`: it counts for ratios, but is
-            no new point and displaces no clean solution. `void`: nothing, as it games the tests.
+        standing: What a pass earns.
+            `clean`: everything.
+            `unconfirmed`: the same, but a new frontier point is marked as not confirmed in the original game.
+            `undecided`: a check gave no answer. It solves the puzzle, but its ratios are capped at the
+            record's, it is no new point, and it displaces no clean solution.
+            `tainted`: it is wrong on rare tests. As `undecided`, and it earns the least reward of a pass.
+            `ineligible`: nothing but its score, as it passes only under `Checks.wide_limits`.
+            `void`: nothing, as it games the tests.
     """
 
     status: Status
@@ -66,15 +90,28 @@ class Verdict:
     @property
     def counts(self) -> bool:
         """Whether the solution solves its puzzle."""
-        return self.status == "passed" and self.standing != "void"
+        return self.status == "passed" and self.standing not in ("ineligible", "void")
+
+    @property
+    def can_be_new(self) -> bool:
+        """Whether the solution may beat a record, or be a new frontier point."""
+        return self.status == "passed" and self.standing in ("clean", "unconfirmed")
 
 
 @attrs.frozen
 class Checks:
-    """How to verify: `quick` leaves out the generalisation checks, and `threads` may be used."""
+    """How to verify.
+
+    Attributes:
+        quick: Leave out the generalisation checks. The score must be the same as with them.
+        threads: How many may be used.
+        wide_limits: A player's file is verified, and not an episode's solution. It may run past the
+            benchmark's limits, as in the original game. If it does, its standing is `ineligible`.
+    """
 
     quick: bool = False
     threads: int = 1
+    wide_limits: bool = False
 
 
 @attrs.frozen
@@ -129,10 +166,22 @@ class PlayStyle:
 
 @attrs.frozen
 class Reference:
-    """The community's frontier of each puzzle, by its id. `source` names the snapshot and its date."""
+    """The community's frontier of each puzzle, by its id. `source` names the snapshot and its date.
+
+    `known` and `holders` are by puzzle id too, and mean what they do in `PuzzleReference`.
+    """
 
     source: str
     frontiers: Mapping[str, tuple[Score, ...]] = attrs.field(repr=False)
+    known: Mapping[str, tuple[Score, ...]] = attrs.field(factory=dict, repr=False)
+    holders: Mapping[str, tuple[str, ...]] = attrs.field(factory=dict, repr=False)
+
+    def of(self, puzzle_id: str) -> PuzzleReference | None:
+        """One puzzle's part, if it has a frontier."""
+        if not (frontier := self.frontiers.get(puzzle_id)):
+            return None
+        known, holders = self.known.get(puzzle_id, ()), self.holders.get(puzzle_id, ())
+        return PuzzleReference(self.source, frontier, known, holders)
 
 
 @attrs.frozen

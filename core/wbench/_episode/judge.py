@@ -66,13 +66,12 @@ def _verify(spec: EpisodeSpec, text: str) -> Verdict:
 def _confirm_new_points(spec: EpisodeSpec, texts: list[str], verdicts: list[Verdict]) -> None:
     """Confirm the frontier's new points. One that falls can uncover another, which is then confirmed too."""
     game, puzzle = spec.game, spec.puzzle
-    reference = game.reference() if verdicts else None
-    records = reference.frontiers.get(puzzle.id) if reference else None
+    reference = game.reference_for(puzzle) if verdicts else None
     checked: set[int] = set()
-    while records and (pending := set(frontier(verdicts, game.objectives)) - checked):
+    while reference and (pending := set(frontier(verdicts, game.objectives)) - checked):
         for index in pending:
             verdict = verdicts[index]
-            if verdict.standing != "tainted" and is_new(verdict.score or {}, records, game.objectives):
+            if is_new(verdict, reference, game.objectives):
                 verdicts[index] = game.confirm(puzzle, game.format.read(texts[index], puzzle), verdict)
         checked |= pending
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from wbench._contract.game import Game
+from wbench._contract.game import Game, variant_of
 from wbench._contract.records import Puzzle
 from wbench._episode.spec import Limits
 from wbench._runs.plan import Plan
@@ -56,7 +56,7 @@ def describe(plan: Plan) -> Manifest:
         game=game.name,
         game_version=game.version,
         game_options=game.options(),
-        variant=game.variant,
+        variant=variant_of(game),
         agent=agent.name,
         agent_options=agent.options(),
         label=agent.label,

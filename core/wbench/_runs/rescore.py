@@ -48,7 +48,7 @@ def _game_for(folder: RunFolder, options: Mapping[str, Any]) -> Game:
     try:
         game = configured_game(manifest.game, {**manifest.game_options, **options})
         game.reference()
-        if game.variant != manifest.variant:
+        if game.task_options() != configured_game(manifest.game, manifest.game_options).task_options():
             raise UsageError("These options change how the game is played.")
         if unlogged := folder.results().keys() - folder.logged_episodes():
             raise UsageError(f"The log episodes/{min(unlogged)}.jsonl is missing.")

@@ -9,7 +9,9 @@ from typing import Any
 import attrs
 
 from wbench._contract.codec import to_json
-from wbench._contract.game import Game
+from wbench._contract.errors import UsageError
+from wbench._contract.game import Game, variant_of
+from wbench._contract.options import shared_options, without_folders
 from wbench._contract.records import Puzzle
 from wbench._contract.results import Result, Submission, Usage
 from wbench._episode.events import Event, Ledger
@@ -57,6 +59,29 @@ class Run:
         """The game with the run's options. It must be installed."""
         return self._game or configured_game(self.manifest.game, self.manifest.game_options)
 
+    @property
+    def variant(self) -> str:
+        """The label of the options that change the task, derived from them by today's game."""
+        return variant_of(self.game)
+
+    @functools.cached_property
+    def shared_manifest(self) -> Manifest:
+        """The manifest for an output that people share: without secrets or local folders."""
+        manifest = self.manifest
+        try:
+            agent = registry().agent(manifest.agent, manifest.game)
+        except UsageError:
+            agent = None
+        executor = registry().executors().get(manifest.executor)
+        return attrs.evolve(
+            manifest,
+            variant=self.variant,
+            suite=without_folders(manifest.suite),
+            game_options=shared_options(type(self.game), manifest.game_options),
+            agent_options=shared_options(agent, manifest.agent_options),
+            executor_options=shared_options(executor, manifest.executor_options),
+        )
+
     @functools.cached_property
     def table(self) -> ScoreTable:
         return score_table(self.game, self.puzzles, self.results)
@@ -86,7 +111,7 @@ class Run:
 
     def summary(self) -> dict[str, Any]:
         """What `wbench eval --json` prints."""
-        manifest = self.manifest
+        manifest = self.shared_manifest
         return {
             "run": str(self.path),
             "game": manifest.game,

@@ -47,7 +47,7 @@ def verify(
             raise UsageError(f"{path} does not exist.")
         files += [(file, False) for file in finder.files(path)] if path.is_dir() else [(path, True)]
     jobs = jobs or cpu_count()
-    checks = Checks(quick, threads=max(1, jobs // max(1, len(files))))
+    checks = Checks(quick, threads=max(1, jobs // max(1, len(files))), wide_limits=True)
 
     def verify_file(file: tuple[Path, bool]) -> list[Verified]:
         return [_verify(found, checks) for found in finder.solutions(*file)]

@@ -1,6 +1,6 @@
 """An agent's frontier against the community's, as TIS-100 Bench and SpaceChem Bench measure it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
 from wbench._contract.frontier import frontier, is_new
@@ -10,6 +10,8 @@ from wbench._contract.results import Result
 from wbench._contract.scorer import Metric, Scorer
 
 _Point = tuple[float, ...]
+_SOLVED_REWARD = 0.5
+_MAX_REWARD = 2.0
 
 
 class ParetoScorer(Scorer):
@@ -45,23 +47,23 @@ class ParetoScorer(Scorer):
         ]
 
     def score_episode(self, game: Game, puzzle: Puzzle, result: Result) -> Mapping[str, float]:
-        records = _records(game, puzzle)
-        if not records:
+        reference = game.reference_for(puzzle)
+        if reference is None:
             return {}
         verdicts = result.verdicts
         best = [verdicts[index] for index in frontier(verdicts, game.objectives)]
         if not best:
             return {metric.name: 0.0 for metric in self.metrics(game)}
-        reference = [_point(game, score) for score in records]
-        points = [_point(game, verdict.score) for verdict in best]
-        new = [verdicts[index] for index in new_points(game, puzzle, verdicts)]
-        proximities = _proximities(reference, points)
-        beaten = _proximities(reference, [_point(game, verdict.score) for verdict in new]) if new else []
+        records = [_point(game, score) for score in reference.frontier]
+        new = [verdict for verdict in best if is_new(verdict, reference, game.objectives)]
+        proximities = _capped(_proximities, game, records, best)
+        sum_score, hypervolume, coverage = _capped(_frontier_ratios, game, records, best)
+        beaten = _proximities(records, [_point(game, verdict.score) for verdict in new]) if new else []
         return {
             "record_proximity": 100 * fmean(proximities),
-            "sum_score": 100 * _ratio(min(map(sum, reference)), min(map(sum, points))),
-            "hypervolume_3d": 100 * _hypervolume_ratio(reference, points),
-            "frontier_coverage": 100 * min(max(min(map(_ratio, r, m)) for m in points) for r in reference),
+            "sum_score": 100 * sum_score,
+            "hypervolume_3d": 100 * hypervolume,
+            "frontier_coverage": 100 * coverage,
             "new_frontier_points": len(new),
             "puzzles_with_new_frontier_points": int(bool(new)),
             "outright_records": sum(ratio > 1 for ratio in beaten),
@@ -72,28 +74,52 @@ class ParetoScorer(Scorer):
 
 
 def new_points(game: Game, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> list[int]:
-    """The positions of the untainted verdicts on their own frontier that the reference does not cover."""
-    records = _records(game, puzzle)
-    return [
-        index
-        for index in (frontier(verdicts, game.objectives) if records else ())
-        if verdicts[index].standing != "tainted"
-        and is_new(verdicts[index].score or {}, records, game.objectives)
-    ]
+    """The positions of the verdicts on their own frontier that are new points against the reference."""
+    reference = game.reference_for(puzzle)
+    if reference is None:
+        return []
+    best = frontier(verdicts, game.objectives)
+    return [index for index in best if is_new(verdicts[index], reference, game.objectives)]
 
 
 def pareto_reward(game: Game, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> float:
-    """A reward from 0 to 2: 0 unsolved, else half for solving and half of the record proximity, capped."""
-    points = [_point(game, verdict.score) for verdict in verdicts if verdict.counts]
-    if not points:
-        return 0.0
-    reference = [_point(game, score) for score in _records(game, puzzle)]
-    return min(2.0, 0.5 + 0.5 * fmean(_proximities(reference, points))) if reference else 1.0
+    """A reward from 0 to 2: 0.5 for solving, plus half of the record proximity.
+
+    Tainted solutions earn the 0.5 alone. Without a reference, any other solution earns 1.
+    """
+    right = [verdict for verdict in verdicts if verdict.counts and verdict.standing != "tainted"]
+    if not right:
+        return _SOLVED_REWARD if any(verdict.counts for verdict in verdicts) else 0.0
+    reference = game.reference_for(puzzle)
+    if reference is None:
+        return 1.0
+    records = [_point(game, score) for score in reference.frontier]
+    proximity = fmean(_capped(_proximities, game, records, right))
+    return min(_MAX_REWARD, _SOLVED_REWARD + (1 - _SOLVED_REWARD) * proximity)
 
 
-def _records(game: Game, puzzle: Puzzle) -> tuple[Score, ...]:
-    reference = game.reference()
-    return reference.frontiers.get(puzzle.id, ()) if reference else ()
+def _capped(
+    measure: Callable[[Sequence[_Point], Sequence[_Point]], list[float]],
+    game: Game,
+    records: Sequence[_Point],
+    verdicts: Sequence[Verdict],
+) -> list[float]:
+    """Ratios to the records, where only the verdicts that may beat a record can lift one above 1."""
+    ratios = measure(records, [_point(game, verdict.score) for verdict in verdicts])
+    proven = [_point(game, verdict.score) for verdict in verdicts if verdict.can_be_new]
+    if len(proven) == len(verdicts):
+        return ratios
+    capped = [min(ratio, 1.0) for ratio in ratios]
+    return list(map(max, capped, measure(records, proven))) if proven else capped
+
+
+def _frontier_ratios(records: Sequence[_Point], points: Sequence[_Point]) -> list[float]:
+    """The sum score, the hypervolume and the coverage."""
+    return [
+        _ratio(min(map(sum, records)), min(map(sum, points))),
+        _hypervolume_ratio(records, points),
+        min(max(min(map(_ratio, record, point)) for point in points) for record in records),
+    ]
 
 
 def _point(game: Game, score: Score | None) -> _Point:
