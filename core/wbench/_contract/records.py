@@ -191,9 +191,11 @@ class Published:
     Attributes:
         points: Agent, then puzzle id, to the scores reached. They are scored as a run's are.
         rows: Agent to metric values, where only a table was published.
+        options: The game's options under which the results were made. They rank beside runs of that task.
     """
 
     source: str
     suite: str
     points: Mapping[str, Mapping[str, tuple[Score, ...]]] = attrs.field(factory=dict, repr=False)
     rows: Mapping[str, Mapping[str, float]] = attrs.field(factory=dict, repr=False)
+    options: Mapping[str, Any] = attrs.field(factory=dict)
