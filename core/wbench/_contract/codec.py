@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import json
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -18,6 +19,25 @@ def to_json(record: object) -> Any:
 def from_json(value: Any, kind: type[_Record]) -> _Record:
     """Turn the result of `to_json` back into a record."""
     return _converter().structure(value, kind)
+
+
+def json_text(value: object) -> str:
+    """JSON on one line. NumPy's numbers and arrays, sets and dataclasses become plain values."""
+    return _ENCODER.encode(value)
+
+
+def as_logged(value: object) -> Any:
+    """A value as a log gives it back, so that first play and a resumed episode meet the same."""
+    return json.loads(json_text(value))
+
+
+def _plain(value: Any) -> Any:
+    import pydantic_core
+
+    return value.tolist() if hasattr(value, "tolist") else pydantic_core.to_jsonable_python(value)
+
+
+_ENCODER = json.JSONEncoder(default=_plain)
 
 
 @functools.cache

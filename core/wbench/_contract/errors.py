@@ -26,6 +26,14 @@ class ProviderFault(Exception):
     """A provider still fails after retries. The episode keeps what it saved and can be resumed."""
 
 
+class RequestRejected(ProviderFault):
+    """A provider refuses this very request, so sending it again does not help.
+
+    The other episodes are played. If no request of the run is ever answered, the run stops as it does for a
+    `UsageError`. A rejection that repeats on resuming, while others were answered, ends its episode for good.
+    """
+
+
 class EpisodeOver(Exception):
     """A move came after the episode's end. An agent may let it propagate."""
 

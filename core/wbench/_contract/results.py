@@ -12,14 +12,21 @@ from wbench._contract.records import Verdict
 class Usage:
     """Tokens and their cost. Input includes cached tokens and output includes reasoning tokens.
 
-    `cost_usd` is None when a price is unknown, and so is any sum that holds it.
+    Attributes:
+        cost_usd: None when it is unknown, as it is for tokens without a price. So is any sum that holds it.
+        cost_at_least_usd: The part of the cost that is known.
     """
 
     input_tokens: int = 0
     cached_tokens: int = 0
     output_tokens: int = 0
     reasoning_tokens: int = 0
-    cost_usd: float | None = 0.0
+    cost_usd: float | None = attrs.Factory(lambda self: None if self.tokens else 0.0, takes_self=True)
+    cost_at_least_usd: float = 0.0
+
+    def __attrs_post_init__(self) -> None:
+        if self.cost_usd is not None:
+            object.__setattr__(self, "cost_at_least_usd", self.cost_usd)
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -28,6 +35,7 @@ class Usage:
             self.output_tokens + other.output_tokens,
             self.reasoning_tokens + other.reasoning_tokens,
             None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+            self.cost_at_least_usd + other.cost_at_least_usd,
         )
 
     @property
@@ -50,8 +58,12 @@ class Result:
 
     Attributes:
         ending: The game's own word, or `stopped`, `idle`, `time_limit`, `turn_limit`, `token_limit`,
-            `cost_limit`, `fault` (a provider's), `error` (a bug) or `unfinished`.
+            `cost_limit`, `rejected` (the provider refuses to go on), `fault` (a provider's), `error` (a bug)
+            or `unfinished`.
         error: The cause of a fault or a bug.
+        truncated_replies: Replies that were cut at the limit on their length.
+        answered_by: Replies by the model and host that the provider named, as `MODEL` or `MODEL at HOST`.
+        usage: All that was billed, failed requests included.
         calls: Game calls by tool, refused ones included; `refused_calls` counts those alone.
         records: What the game recorded out of the agent's sight. `failure` holds each failed run's cause.
         metrics: The scorers' values when the episode was judged.
@@ -64,6 +76,8 @@ class Result:
     error: str | None = None
     seconds: float = 0.0
     turns: int = 0
+    truncated_replies: int = 0
+    answered_by: Mapping[str, int] = attrs.field(factory=dict)
     resumes: int = 0
     usage: Usage = Usage()
     calls: Mapping[str, int] = attrs.field(factory=dict)

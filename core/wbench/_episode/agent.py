@@ -25,11 +25,13 @@ class Agent(Configurable, abc.ABC):
         repeatable: Whether it makes the same calls when given the same results; see `Seat`. If not, a
             resumed episode gives it no logged results, and it meets the game as it was left.
         max_jobs: The most episodes that it can play at once.
+        files_per_job: The files and sockets that it holds open for an episode.
     """
 
     games: ClassVar[tuple[str, ...]] = ()
     repeatable: ClassVar[bool] = True
     max_jobs: ClassVar[int | None] = None
+    files_per_job: ClassVar[int] = 1
 
     @abc.abstractmethod
     async def play(self, seat: Seat) -> None:
@@ -47,6 +49,16 @@ class Agent(Configurable, abc.ABC):
     def marks(self) -> tuple[str, ...]:
         """Words shown beside its results, such as `baseline`, `ceiling` or `privileged`."""
         return ()
+
+    @property
+    def why_unranked(self) -> tuple[str, ...]:
+        """Short reasons, such as `unsandboxed`, for which its runs are listed but not ranked."""
+        return ()
+
+    @property
+    def knows_its_cost(self) -> bool:
+        """Whether its turns come with a price. If not, a cost limit is refused before anything is spent."""
+        return True
 
     def check(self, game: Game) -> None:
         """Raise `UsageError` if it cannot play, before a run's folder is made or anything is paid for."""

@@ -6,18 +6,29 @@ import traceback
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from wbench._contract.codec import to_json
-from wbench._contract.errors import BadMove, EpisodeOver, unknown
+from wbench._contract.codec import as_logged, to_json
+from wbench._contract.errors import BadMove, EpisodeOver, RequestRejected, unknown
 from wbench._contract.records import Observation
 from wbench._contract.results import Usage
 from wbench._contract.tools import Tool, tools_of
-from wbench._episode.events import Event, Ledger, Sink, Turn, observation_to_json
+from wbench._episode.events import (
+    LOG_VERSION,
+    Event,
+    Ledger,
+    Sink,
+    Turn,
+    observation_to_json,
+    turn_to_json,
+    usage_to_json,
+)
 from wbench._episode.judge import Outcome, judge
 from wbench._episode.spec import EpisodeSpec, Limits
 from wbench._episode.stopwatch import Clock, Stopwatch
 
 MAX_TOOL_NAME_LENGTH = 80
 _NO_LIMITS = Limits()
+_NOT_JSON = (TypeError, ValueError, RecursionError)
+_SCALARS = frozenset({str, bool, float, type(None)})
 
 
 class Episode:
@@ -80,7 +91,7 @@ class Episode:
 
     @property
     def usage(self) -> Usage:
-        return self._ledger.usage
+        return self._ledger.bill.usage
 
     @property
     def seconds_used(self) -> float:
@@ -92,12 +103,14 @@ class Episode:
     def seconds_left(self) -> float | None:
         return None if self.seconds_allowed is None else max(0.0, self.seconds_allowed - self.seconds_used)
 
-    def call(self, tool: str, arguments: object = None) -> Observation:
-        """Make a move. A bad one comes back as an error observation; one too late raises `EpisodeOver`."""
+    def call(self, tool: str, arguments: object = None, *, branch: str = "") -> Observation:
+        """Make a move. A bad one comes back as an error observation; one too late raises `EpisodeOver`.
+
+        A `Seat` gives the `branch`, which tells apart the parts of an agent that run at once.
+        """
         if self._has_limits or self.ending:
             self._require_open(is_new_turn=not self._ledger.model_turns)
-        if arguments is None:
-            arguments = {}
+        arguments = logged_arguments(arguments)
         try:
             observation = self._apply(tool, arguments)
             data = observation_to_json(observation)
@@ -108,7 +121,7 @@ class Episode:
             raise
         data["tool"] = tool[:MAX_TOOL_NAME_LENGTH]
         data["arguments"] = arguments
-        self._emit("call", data)
+        self._emit("call", data, branch)
         if self._session.ending:
             self.end(self._session.ending)
         return observation
@@ -125,14 +138,22 @@ class Episode:
         """Raise `EpisodeOver` unless the limits allow another request to a model."""
         self._require_open(is_new_turn=True)
 
-    def log_turn(self, turn: Turn) -> None:
+    def log_turn(self, turn: Turn, *, branch: str = "") -> None:
         """Log a model's reply, and count it against the limits."""
-        said = {"text": turn.text, "reasoning": turn.reasoning}
-        self._emit("turn", said | {"usage": to_json(turn.usage), "state": turn.state})
+        try:
+            data = as_logged(turn_to_json(turn))
+        except _NOT_JSON:
+            self.log_spend(turn.usage, turn.estimate)
+            raise
+        self._emit("turn", data, branch)
 
-    def log_checkpoint(self, state: Any) -> None:
+    def log_spend(self, usage: Usage, estimate: Usage | None = None) -> None:
+        """Log a request that was billed and gave no turn. The episode's own limits do not count it."""
+        self._emit("spend", as_logged(usage_to_json(usage, estimate)))
+
+    def log_checkpoint(self, state: Any, *, branch: str = "") -> None:
         """Log JSON that only the agent reads."""
-        self._emit("checkpoint", {"state": state})
+        self._emit("checkpoint", {"state": as_logged(state)}, branch)
 
     def log_note(self, topic: str, text: str) -> None:
         """Log something for the transcript's reader, such as a reminder or a retry."""
@@ -169,7 +190,7 @@ class Episode:
     def _open_log(self, is_resumed: bool) -> None:
         end = self._ledger.end
         if not is_resumed:
-            about = {"puzzle": self.spec.puzzle.id, "repeat": self.spec.repeat}
+            about = {"puzzle": self.spec.puzzle.id, "repeat": self.spec.repeat, "log_version": LOG_VERSION}
             opening = {"instructions": self.instructions, "seconds_allowed": self.seconds_allowed}
             self._emit("start", about | opening | observation_to_json(self.briefing))
         elif end and end.data["ending"] != "fault":
@@ -222,22 +243,57 @@ class Episode:
         limits, ledger = self.spec.limits, self._ledger
         if limits.turns and ledger.turns >= limits.turns:
             return "turn_limit"
-        if limits.tokens and ledger.usage.tokens >= limits.tokens:
+        if limits.tokens and ledger.bill.reply_tokens >= limits.tokens:
             return "token_limit"
-        if limits.cost_usd and (ledger.usage.cost_usd or 0) >= limits.cost_usd:
+        if limits.cost_usd and ledger.bill.reply_usd >= limits.cost_usd:
             return "cost_limit"
         return None
 
-    def _emit(self, kind: str, data: dict[str, Any]) -> None:
+    def _has_room_beside(self, open_turns: int) -> bool:
+        """Whether the limits would allow a turn even after those that are being asked for now."""
+        limits, bill = self.spec.limits, self._ledger.bill
+        turns = self._ledger.model_turns + open_turns
+        if (limits.tokens or limits.cost_usd) and not self._ledger.model_turns:
+            return False  # Nothing tells yet how large a reply is.
+        expected = [
+            (turns, limits.turns),
+            (turns * (limits.turn_seconds or 0), self.seconds_allowed),
+            (bill.reply_tokens + open_turns * bill.most_tokens, limits.tokens),
+            (bill.reply_usd + open_turns * (bill.dearest_usd or 0), limits.cost_usd),
+        ]
+        return all(limit is None or used < limit for used, limit in expected)
+
+    def _emit(self, kind: str, data: dict[str, Any], branch: str = "") -> None:
+        if branch:
+            data["branch"] = branch
         event = Event(kind, self.seconds_used if self._has_limits else self._stopwatch.read(), data)
         self._ledger.add(event)
         if self._sink:
             self._sink(event)
 
 
+def logged_arguments(arguments: object) -> object:
+    """Arguments as plain JSON values. Others become a sentence, which every tool refuses."""
+    if arguments is None:
+        return {}
+    if type(arguments) is dict:  # Most calls, and too many to send each through JSON.
+        for key, value in arguments.items():
+            kind = type(value)
+            if type(key) is not str or not (kind in _SCALARS or (kind is int and value.bit_length() < 64)):
+                break
+        else:
+            return arguments
+    try:
+        return as_logged(arguments)
+    except _NOT_JSON as error:
+        return f"Not JSON: {error}"
+
+
 def end_data(ending: str, error: BaseException | None) -> dict[str, Any]:
     if error is None:
         return {"ending": ending}
+    if ending == "fault" and isinstance(error, RequestRejected):
+        return {"ending": ending, "error": str(error), "rejected": True}
     if ending == "fault":
         return {"ending": ending, "error": str(error)}
     trace = "".join(traceback.format_exception(error))

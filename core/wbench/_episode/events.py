@@ -1,4 +1,4 @@
-"""An episode's log, and the totals that follow from it alone."""
+"""The entries of an episode's log."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -10,12 +10,15 @@ from wbench._contract.codec import from_json, to_json
 from wbench._contract.records import Image, Observation
 from wbench._contract.results import Result, Usage
 
+# From version 2, an event names the branch of its agent that made it.
+LOG_VERSION = 2
+
 
 @attrs.frozen
 class Event:
     """One entry of the log, at a time on the episode's clock. `data` holds plain JSON values.
 
-    The kinds are `start`, `turn`, `call`, `checkpoint`, `note`, `resume` and `end`.
+    The kinds are `start`, `turn`, `spend`, `call`, `checkpoint`, `note`, `resume` and `end`.
     """
 
     kind: str
@@ -28,12 +31,37 @@ Sink = Callable[[Event], None]
 
 @attrs.frozen(kw_only=True)
 class Turn:
-    """One reply of a model. `state` is JSON that only its agent reads; the rest makes the transcript."""
+    """One reply of a model.
+
+    Attributes:
+        usage: As the provider counted it; `Usage(cost_usd=None)` if it gave no counts.
+        estimate: What the limits are charged for a reply without counts. It is never reported as a cost.
+        state: JSON that only its agent reads.
+        truncated: Whether the reply was cut at the limit on its length.
+        model: The model that answered, where the reply names it. `host` is the same for who served it.
+    """
 
     text: str = ""
     reasoning: str = ""
     usage: Usage = Usage()
+    estimate: Usage | None = None
     state: Any = None
+    truncated: bool = False
+    model: str = ""
+    host: str = ""
+
+
+def usage_to_json(usage: Usage, estimate: Usage | None) -> dict[str, Any]:
+    data = {"usage": to_json(usage)}
+    if estimate is not None:
+        data["estimate"] = to_json(estimate)
+    return data
+
+
+def turn_to_json(turn: Turn) -> dict[str, Any]:
+    data = {"text": turn.text, "reasoning": turn.reasoning, "state": turn.state}
+    optional = {"truncated": turn.truncated, "model": turn.model, "host": turn.host}
+    return data | usage_to_json(turn.usage, turn.estimate) | {k: v for k, v in optional.items() if v}
 
 
 def observation_to_json(observation: Observation) -> dict[str, Any]:
@@ -52,14 +80,71 @@ def observation_from_json(data: Mapping[str, Any]) -> Observation:
     return Observation(data["text"], images, data.get("data"), data.get("is_error", False))
 
 
+class Bill:
+    """What an episode's requests cost.
+
+    Limits must hold when a provider leaves out its counts. So such a reply is charged its agent's estimate or
+    the episode's largest reply, whichever is more.
+
+    Attributes:
+        usage: As the provider counted it, failed requests included.
+        dearest_usd: The highest cost of one reply, or None while no reply has had a price.
+    """
+
+    def __init__(self, events: Iterable[Event] = ()) -> None:
+        self.usage = Usage()
+        self.dearest_usd: float | None = None
+        self.most_tokens = 0
+        self.reply_tokens = 0
+        self._priced_usd = self._failed_usd = 0.0
+        self._unpriced_replies = 0
+        for event in events:
+            self.add(event)
+
+    def add(self, event: Event) -> None:
+        if event.kind not in ("turn", "spend"):
+            return
+        usage = Usage(**event.data["usage"])
+        charged = Usage(**event.data["estimate"]) if "estimate" in event.data else usage
+        self.usage += usage
+        if event.kind == "spend":
+            self._failed_usd += charged.cost_at_least_usd
+            return
+        is_counted = usage.cost_usd is not None or usage.tokens > 0
+        self.most_tokens = max(self.most_tokens, charged.tokens)
+        self.reply_tokens += charged.tokens if is_counted else self.most_tokens
+        if charged.cost_usd is None:
+            self._unpriced_replies += 1
+            return
+        self.dearest_usd = max(self.dearest_usd or 0.0, charged.cost_usd)
+        self._priced_usd += self.dearest_usd if usage.cost_usd is None else charged.cost_usd
+
+    @property
+    def has_no_price(self) -> bool:
+        """Whether there are replies and nothing to tell their cost by."""
+        return self._unpriced_replies > 0 and self.dearest_usd is None
+
+    @property
+    def reply_usd(self) -> float:
+        """The charge on the episode's own limit. A provider's failures must not shorten an episode."""
+        return self._priced_usd + self._unpriced_replies * (self.dearest_usd or 0.0)
+
+    @property
+    def total_usd(self) -> float:
+        """The charge on the limits of the run and the sweep."""
+        return self.reply_usd + self._failed_usd
+
+
 class Ledger:
     """Running totals over events."""
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.seconds = 0.0
         self.model_turns = 0
+        self.truncated_replies = 0
+        self.answered_by: defaultdict[str, int] = defaultdict(int)
         self.resumes = 0
-        self.usage = Usage()
+        self.bill = Bill()
         self.calls: defaultdict[str, int] = defaultdict(int)
         self.refused_calls: defaultdict[str, int] = defaultdict(int)
         self.moves_with_effects: list[Event] = []
@@ -82,7 +167,12 @@ class Ledger:
                 self.moves_with_effects.append(event)
         elif event.kind == "turn":
             self.model_turns += 1
-            self.usage += Usage(**data["usage"])
+            self.truncated_replies += "truncated" in data
+            if names := [data[key] for key in ("model", "host") if key in data]:
+                self.answered_by[" at ".join(names)] += 1
+            self.bill.add(event)
+        elif event.kind == "spend":
+            self.bill.add(event)
         elif event.kind == "resume":
             self.resumes += 1
             self.end = None  # Play goes on after a fault, so its final submission was not final.
@@ -105,8 +195,10 @@ class Ledger:
             repeat=repeat,
             seconds=self.seconds,
             turns=self.turns,
+            truncated_replies=self.truncated_replies,
+            answered_by=dict(self.answered_by),
             resumes=self.resumes,
-            usage=self.usage,
+            usage=self.bill.usage,
             calls=dict(self.calls),
             refused_calls=dict(self.refused_calls),
             records=self._records(),

@@ -6,6 +6,7 @@ import contextlib
 import functools
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from typing import ClassVar
 
 import attrs
 
@@ -23,12 +24,20 @@ from wbench._episode.workers import off_loop
 RunEpisode = Callable[[EpisodeSpec, Sequence[Event], Sink], Awaitable[Outcome]]
 
 _POLL_SECONDS = 1.0
+_CLOSE_POLL_SECONDS = 0.02
 _MIN_POLL_SECONDS = 0.005
 
 
 @attrs.frozen
 class Executor(Configurable, abc.ABC):
-    """A place to run episodes. A subclass is `@attrs.frozen`, and its fields are its options."""
+    """A place to run episodes. A subclass is `@attrs.frozen`, and its fields are its options.
+
+    Attributes:
+        WIND_DOWN: The message of a cancellation that asks for no new request, but wants those in flight to be
+            waited for and logged, since they are paid for. A second cancellation stops at once.
+    """
+
+    WIND_DOWN: ClassVar[str] = "wind down"
 
     @abc.abstractmethod
     def open(self, game: Game, agent: Agent) -> contextlib.AbstractAsyncContextManager[RunEpisode]:
@@ -55,6 +64,30 @@ class LocalExecutor(Executor):
 async def _run_episode(
     play: Play, is_repeatable: bool, spec: EpisodeSpec, events: Sequence[Event], sink: Sink
 ) -> Outcome:
+    caller = asyncio.current_task()
+    assert caller
+    # A cancellation counts from the moment it is asked for, which is before this task hears of it.
+    work = asyncio.create_task(
+        _play_and_judge(play, is_repeatable, spec, events, sink, lambda: caller.cancelling() > 0)
+    )
+    try:
+        return await asyncio.shield(work)
+    except asyncio.CancelledError as stop:
+        if stop.args == (Executor.WIND_DOWN,) and caller.cancelling() == 1:
+            return await work
+        work.cancel()
+        await asyncio.gather(work, return_exceptions=True)
+        raise
+
+
+async def _play_and_judge(
+    play: Play,
+    is_repeatable: bool,
+    spec: EpisodeSpec,
+    events: Sequence[Event],
+    sink: Sink,
+    is_stopping: Callable[[], bool],
+) -> Outcome:
     pending: deque[Event] = deque()
 
     def flush() -> None:
@@ -76,7 +109,7 @@ async def _run_episode(
         return await off_loop(lambda: judge(spec, Ledger([*events, end])))
     flush()
     seat = Seat(episode, flush, events if is_repeatable else ())
-    ending, error = ("stopped", None) if episode.over else await _play_until_over(play, seat, episode)
+    ending, error = ("stopped", None) if episode.over else await _play_until_over(play, seat, is_stopping)
     if error and episode.over and episode.ending != "error":
         episode.log_note("error", end_data("error", error)["traceback"])
     if not episode.over or (seat._running and not seat._running.done()):
@@ -85,37 +118,66 @@ async def _run_episode(
     return await off_loop(episode.judge)
 
 
-async def _play_until_over(play: Play, seat: Seat, episode: Episode) -> tuple[str, BaseException | None]:
-    """Let the agent play, and say why it stopped."""
+async def _play_until_over(
+    play: Play, seat: Seat, is_stopping: Callable[[], bool]
+) -> tuple[str, BaseException | None]:
+    """Let the agent play, and say why it stopped. Raises `CancelledError` if the episode stays open."""
+    episode, requests = seat._episode, seat._requests
 
     async def play_on_the_clock() -> None:
         episode._stopwatch.release()
         await play(seat)
 
-    task = asyncio.create_task(play_on_the_clock())
+    agent = asyncio.create_task(play_on_the_clock())
+    requests.may_start = lambda: not (agent.done() or is_stopping())
     try:
-        await _wait_for_agent(task, episode)
+        cut_off = await _watch(agent, seat, is_stopping)
     finally:
-        was_cut_off = task.cancel()
-        if was_cut_off:
-            await asyncio.wait([task])
-    error = None if task.cancelled() else task.exception()
+        if running := [
+            task for task in {agent, *requests.turns, *requests.stalled} if task and task.cancel()
+        ]:
+            await asyncio.gather(*running, return_exceptions=True)
+        error = None if agent.cancelled() else agent.exception()
     if isinstance(error, UsageError):
         raise error
-    if was_cut_off:
+    if agent in running and cut_off == "fault":
+        return "fault", ProviderFault("The time ran out before any reply had begun. It is given back.")
+    if agent in running:
         return "time_limit", None
     if error is None or isinstance(error, EpisodeOver):
         return "stopped", None
     return "fault" if isinstance(error, ProviderFault) else "error", error
 
 
-async def _wait_for_agent(task: asyncio.Task[None], episode: Episode) -> None:
-    """Wait until it returns, the time is up, or it has had one more poll to notice the episode's end."""
-    while not task.done():
+async def _watch(agent: asyncio.Task[None], seat: Seat, is_stopping: Callable[[], bool]) -> str | None:
+    """Wait for the agent and for replies that it left in flight. If the time is up first, give the ending."""
+    episode, requests = seat._episode, seat._requests
+    while not agent.done() or requests.in_flight:
         was_over = episode.over
         left = None if was_over or episode.spec.limits.turn_seconds else episode.seconds_left
-        if left == 0:
-            return
-        await asyncio.wait([task], timeout=max(min(left or _POLL_SECONDS, _POLL_SECONDS), _MIN_POLL_SECONDS))
-        if was_over:
-            return
+        if left == 0 and (ending := _ending_when_time_is_up(seat)):
+            return ending
+        has_stopped = not requests.in_flight and (requests.stalled or not requests.has_asked)
+        if is_stopping() and has_stopped and not was_over:
+            raise asyncio.CancelledError
+        if agent.done():
+            await asyncio.sleep(_CLOSE_POLL_SECONDS)
+            continue
+        seconds = _CLOSE_POLL_SECONDS if left == 0 or (is_stopping() and not was_over) else _POLL_SECONDS
+        await asyncio.wait([agent], timeout=max(min(left or seconds, seconds), _MIN_POLL_SECONDS))
+        if was_over and not requests.in_flight:  # It has had one more poll to notice the end.
+            break
+    return None
+
+
+def _ending_when_time_is_up(seat: Seat) -> str | None:
+    """None while it is not known whether the model used the time or the provider lost it."""
+    requests, allowed = seat._requests, seat.seconds_allowed or 0.0
+    if requests.is_silent:
+        requests.fail_all()
+        return "fault"
+    if requests.may_have_failed_before(allowed):
+        return None
+    if requests.in_flight:
+        seat._episode._stopwatch.give_back(seat.seconds_used - allowed)
+    return "time_limit"

@@ -2,15 +2,16 @@
 
 import asyncio
 import contextlib
-import json
-from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 from wbench._contract.codec import from_json
 from wbench._contract.records import Observation
-from wbench._episode.episode import MAX_TOOL_NAME_LENGTH, Episode
+from wbench._contract.results import Usage
+from wbench._episode.episode import MAX_TOOL_NAME_LENGTH, Episode, logged_arguments
 from wbench._episode.events import Event, Turn, observation_from_json
+from wbench._episode.history import History
+from wbench._episode.requests import Request, Requests
 from wbench._episode.workers import off_loop
 
 _Value = TypeVar("_Value")
@@ -21,13 +22,14 @@ class Seat:
 
     When an episode is resumed, its agent starts from the top, and `call`, `turn` and `checkpoint` hand back
     the logged results until the log runs out. So an agent resumes with no code for it, provided that it is
-    deterministic outside `turn` and `checkpoint`.
+    deterministic outside `turn` and `checkpoint`. Tasks that it runs at once each get their own results.
 
     Attributes:
         seed: The agent's own seed.
         observation: The latest observation; at first the `briefing`.
         game: For the game's style, format and objectives. An agent in this process is trusted not to read
             answers out of `game` and `puzzle`.
+        run_folder: The run's folder, if there is one, for an agent that must hide it from a program.
     """
 
     def __init__(
@@ -35,14 +37,16 @@ class Seat:
     ) -> None:
         self._episode = episode
         self._flush = flush
-        self._past = deque(event for event in past if event.kind in ("call", "turn", "checkpoint"))
+        self._history = History(past)
+        self._requests = Requests(episode._stopwatch, has_heard=episode._ledger.model_turns > 0)
+        self._turn_ended = asyncio.Event()
         self._lock = asyncio.Lock()
         self._running: asyncio.Future[Any] | None = None
         spec = episode.spec
         self.game, self.puzzle, self.limits, self.seed = spec.game, spec.puzzle, spec.limits, spec.agent_seed
         self.instructions, self.briefing, self.tools = episode.instructions, episode.briefing, episode.tools
-        self.seconds_allowed = episode.seconds_allowed
-        self.observation = episode.briefing if self._past else episode.observation
+        self.seconds_allowed, self.run_folder = episode.seconds_allowed, spec.run_folder
+        self.observation = episode.observation if self._history.is_empty else episode.briefing
 
     @property
     def over(self) -> bool:
@@ -62,16 +66,11 @@ class Seat:
 
     async def call(self, tool: str, arguments: object = None) -> Observation:
         """Call a tool with JSON arguments. Raises `EpisodeOver` after the end."""
-        if self._past and self._past[0].kind == "call":
-            logged = self._past.popleft().data
-            # Through JSON, as the log went, so that a tuple equals its list.
-            asked = json.loads(json.dumps({} if arguments is None else arguments))
-            if (logged["tool"], logged["arguments"]) == (tool[:MAX_TOOL_NAME_LENGTH], asked):
-                self.observation = observation_from_json(logged)
-                return self.observation
-            # The agent has left its logged path. Its logged replies are still not to be asked for again.
-            self._past = deque(event for event in self._past if event.kind != "call")
-        self.observation = await self._run(lambda: self._episode.call(tool, arguments))
+        branch, arguments = self._history.next_move(), logged_arguments(arguments)
+        if logged := self._history.take_call(branch, tool[:MAX_TOOL_NAME_LENGTH], arguments):
+            self.observation = observation_from_json(logged.data)
+        else:
+            self.observation = await self._run(lambda: self._episode.call(tool, arguments, branch=branch))
         return self.observation
 
     async def reply(self, text: str) -> Observation:
@@ -79,22 +78,56 @@ class Seat:
         return await self.call("reply", {"text": text})
 
     async def turn(self, ask: Callable[[], Awaitable[Turn]]) -> Turn:
-        """Ask a model, if the limits allow, and log its reply so that it is never asked for again."""
-        if logged := self._next_logged("turn"):
+        """Ask a model, if the limits allow, and log its reply so that it is never asked for again.
+
+        Several turns may be asked for at once. One that might pass a limit waits for the others, and raises
+        `EpisodeOver` if they reach it.
+        """
+        branch = self._history.next_move()
+        if logged := self._history.take(branch, "turn"):
             return from_json(logged.data, Turn)
-        if not self._episode.allows_turn:
-            await self._run(self._episode.begin_turn)  # Ending checks the last draft, which takes a CPU.
-        turn = await ask()
-        self._episode.log_turn(turn)
-        self._flush()
+        await self._wait_for_room()
+        requests, task = self._requests, asyncio.current_task()
+        requests.turns.add(task)
+        try:
+            with self._history.inside_move(), requests.one_try(is_marked=False):
+                turn = await ask()
+            self._episode.log_turn(turn, branch=branch)
+        except asyncio.CancelledError:
+            if not requests.are_marked and self._episode.usage.tokens:
+                self._episode.log_spend(Usage(cost_usd=None))  # The provider may bill what it began.
+            raise
+        finally:
+            requests.turns.discard(task)
+            self._turn_ended.set()
+            self._flush()
         return turn
+
+    @contextlib.asynccontextmanager
+    async def request(self) -> AsyncIterator[Request]:
+        """Go round each single try at a provider within a turn, and call `heard` as its reply comes in.
+
+        If the block raises, its time is given back. Once the run is stopping, no block is entered. When the
+        clock runs out during a try, the episode ends at the reply's next piece, so the block needs a timeout
+        of its own. If no reply has ever come, it ends at once, as a fault that resumes with its time.
+        """
+        await self._requests.wait_for_leave(is_in_turn=True)
+        with self._requests.one_try(is_marked=True) as request:
+            yield request
+
+    def spend(self, usage: Usage, estimate: Usage | None = None) -> None:
+        """Log a request that was billed and gave no turn. The arguments are those of a `Turn`."""
+        self._episode.log_spend(usage, estimate)
+        self._flush()
 
     async def checkpoint(self, work: Callable[[], Awaitable[Any]]) -> Any:
         """Do work that may call tools, and log its JSON result so that it is not done again."""
-        if logged := self._next_logged("checkpoint"):
+        branch = self._history.next_move()
+        if logged := self._history.take(branch, "checkpoint"):
             return logged.data["state"]
-        state = await work()
-        self._episode.log_checkpoint(state)
+        with self._history.inside_move():
+            state = await work()
+        self._episode.log_checkpoint(state, branch=branch)
         self._flush()
         return state
 
@@ -104,7 +137,7 @@ class Seat:
 
     def note(self, topic: str, text: str) -> None:
         """Add a line to the transcript, such as a reminder or a retry."""
-        if not self._past:
+        if not self._history.is_replaying:
             self._episode.log_note(topic, text)
             self._flush()
 
@@ -116,13 +149,14 @@ class Seat:
         """End the episode. Returning from `play` does the same."""
         await self._run(lambda: self._episode.end(ending))
 
-    def _next_logged(self, kind: str) -> Event | None:
-        """Calls before it were made inside the logged work, so they are passed over."""
-        if not any(event.kind == kind for event in self._past):
-            return None
-        while (event := self._past.popleft()).kind != kind:
-            pass
-        return event
+    async def _wait_for_room(self) -> None:
+        episode, requests = self._episode, self._requests
+        while requests.turns and not episode._has_room_beside(len(requests.turns)):
+            self._turn_ended.clear()
+            await self._turn_ended.wait()
+        if not episode.allows_turn:
+            await self._run(episode.begin_turn)  # Ending checks the last draft, which takes a CPU.
+        await requests.wait_for_leave(is_in_turn=False)
 
     async def _run(self, work: Callable[[], _Value]) -> _Value:
         """Work on a thread, one job at a time. The clock runs only while the job has a CPU."""
@@ -135,12 +169,17 @@ class Seat:
             finally:
                 stopwatch.hold()
 
+        def settle(job: asyncio.Future[_Value]) -> None:
+            stopwatch.release()
+            if not job.cancelled():
+                job.exception()  # Its caller may be gone, and asyncio would then print it.
+
         async with self._lock:
             if self._running and not self._running.done():
                 await asyncio.wait([self._running])  # Its caller was cancelled, but a thread cannot be.
             stopwatch.hold()
             self._running = running = off_loop(charged)
-            running.add_done_callback(lambda _: stopwatch.release())
+            running.add_done_callback(settle)
             try:
                 return await asyncio.shield(running)
             finally:

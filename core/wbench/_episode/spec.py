@@ -1,6 +1,7 @@
 """All that defines an episode."""
 
 import hashlib
+from pathlib import Path
 
 import attrs
 
@@ -28,13 +29,19 @@ class Limits:
 
 @attrs.frozen
 class EpisodeSpec:
-    """With its events, enough to rebuild an episode. It can be pickled. `seed` is the run's."""
+    """With its events, enough to rebuild an episode. It can be pickled.
+
+    Attributes:
+        seed: The run's.
+        run_folder: Where the runner keeps the run, if there is one. Only the runner writes there.
+    """
 
     game: Game
     puzzle: Puzzle
     repeat: int = 0
     seed: int = 0
     limits: Limits = Limits()
+    run_folder: Path | None = attrs.field(default=None, eq=False)
 
     @property
     def id(self) -> str:

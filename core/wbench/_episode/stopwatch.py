@@ -20,6 +20,11 @@ class Stopwatch:
         seconds, since = self._state
         return seconds if since is None else seconds + self._clock() - since
 
+    def give_back(self, seconds: float) -> None:
+        with self._lock:
+            counted, since = self._state
+            self._state = (counted - seconds, since)
+
     def hold(self) -> None:
         with self._lock:
             self._holds += 1

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import hashlib
 import io
 import itertools
 import json
@@ -15,7 +16,7 @@ from typing import Any, TypeVar
 
 import attrs
 
-from wbench._contract.codec import from_json, to_json
+from wbench._contract.codec import from_json, json_text, to_json
 from wbench._contract.errors import UsageError
 from wbench._contract.records import Puzzle
 from wbench._contract.results import Result
@@ -28,7 +29,8 @@ SWEEP_FILE = "sweep.json"
 
 _Record = TypeVar("_Record")
 _INSIDE = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
-_MAX_BYTES = 100_000_000  # Of a manifest, a solution, or one line of another file.
+_MAX_BYTES = 100_000_000  # Of a manifest, or one line of another file.
+_LARGE = "large"  # The folder of records that are too long for a line, and the key that points there.
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
 
@@ -41,9 +43,10 @@ class RunFolder:
         with _writing(self.path):
             (self.path / "episodes").mkdir()  # Fails for the second of two processes that race.
             (self.path / "solutions").mkdir()
-        replace_file(self.path / "puzzles.jsonl", map(_line, puzzles))
+        replace_file(self.path / "puzzles.jsonl", map(self._line, map(to_json, puzzles)))
         self.write_results([])
         self.write_manifest(manifest)
+        _sync_folder(self.path.parent)
 
     def discard(self) -> None:
         for entry in self.path.iterdir():
@@ -75,22 +78,22 @@ class RunFolder:
 
     def puzzles(self) -> list[Puzzle]:
         path = self.path / "puzzles.jsonl"
-        puzzles = list(_read_lines(path, lambda row: from_json(row, Puzzle)))
+        puzzles = list(self._read(path, lambda row: from_json(row, Puzzle)))
         if {puzzle.id for puzzle in puzzles} != self.manifest().puzzles.keys():
             raise UsageError(f"{path} is missing or damaged: it must hold the puzzles that run.json lists.")
         return puzzles
 
     def results(self) -> dict[str, Result]:
         """By episode. An episode that went on after a fault has two lines until the run ends."""
-        results = _read_lines(self.path / "results.jsonl", lambda row: from_json(row, Result))
+        results = self._read(self.path / "results.jsonl", lambda row: from_json(row, Result))
         return {result.episode: result for result in results}
 
     def write_results(self, results: Iterable[Result]) -> None:
-        replace_file(self.path / "results.jsonl", map(_line, results))
+        replace_file(self.path / "results.jsonl", map(self._line, map(to_json, results)))
 
     def add_outcome(self, outcome: Outcome) -> None:
         self.write_solutions(outcome)
-        _append(self.path / "results.jsonl", _line(outcome.result))
+        _append(self.path / "results.jsonl", self._line(to_json(outcome.result)))
 
     def write_solutions(self, outcome: Outcome) -> None:
         for file, text in outcome.files.items():
@@ -107,10 +110,7 @@ class RunFolder:
                 path.unlink(missing_ok=True)
 
     def solution_text(self, file: str) -> str:
-        path = self.solution_path(file)
-        if path.stat().st_size > _MAX_BYTES:
-            raise UsageError(f"{path} is larger than the limit of {_MAX_BYTES:,} bytes.")
-        return path.read_bytes().decode()
+        return self.solution_path(file).read_bytes().decode()
 
     def keep_history(self) -> None:
         """Copy all but the logs to the next folder under `history/`."""
@@ -125,11 +125,11 @@ class RunFolder:
         return self.path.joinpath("solutions", file)
 
     def events(self, episode: str) -> Iterator[Event]:
-        return _read_lines(self._log(episode), lambda row: Event(row.pop("kind"), row.pop("seconds"), row))
+        return self._read(self._log(episode), lambda row: Event(row.pop("kind"), row.pop("seconds"), row))
 
     def add_event(self, episode: str, event: Event) -> None:
         row = {"kind": event.kind, "seconds": event.seconds, **event.data}
-        _append(self._log(episode), json.dumps(row) + "\n")
+        _append(self._log(episode), self._line(row))
 
     def mend_last_line(self, episode: str) -> None:
         """Drop a torn line, so that the log can go on. One that lacks only its line feed is kept."""
@@ -148,6 +148,28 @@ class RunFolder:
 
     def _log(self, episode: str) -> Path:
         return _log_path(self.path, episode)
+
+    def _line(self, row: object) -> str:
+        """A record that no reader would take as a line gets a file of its own, which the line names."""
+        text = json_text(row)
+        if len(text) >= _MAX_BYTES:
+            name = f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.json"
+            with _writing(self.path / _LARGE):
+                (self.path / _LARGE).mkdir(exist_ok=True)
+            replace_file(self.path / _LARGE / name, [text])
+            text = json_text({_LARGE: name})
+        return text + "\n"
+
+    def _read(self, path: Path, build: Callable[[Any], _Record]) -> Iterator[_Record]:
+        def whole(row: Any) -> Any:
+            if _LARGE not in row:
+                return row
+            file = self.path / _LARGE / Path(row[_LARGE]).name
+            if not file.is_file():
+                raise ValueError(f"{file} is missing.")
+            return json.loads(file.read_bytes())
+
+        return _read_lines(path, lambda row: build(whole(row)))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -200,10 +222,17 @@ def replace_file(path: Path, parts: Iterable[str]) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    _sync_folder(path.parent)
 
 
-def _line(record: object) -> str:
-    return json.dumps(to_json(record)) + "\n"
+def _sync_folder(path: Path) -> None:
+    """A file's name is part of its folder, and a power cut can lose the name of a file that was synced."""
+    with contextlib.suppress(OSError):  # Windows and some network file systems cannot sync a folder.
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _append(path: Path, line: str) -> None:

@@ -15,12 +15,14 @@ from wbench._contract.errors import UsageError
 from wbench._contract.game import Game, load_suite
 from wbench._contract.text import safe_name
 from wbench._episode.agent import Agent
+from wbench._runs.budget import Budget, spent_usd
 from wbench._runs.folder import SWEEP_FILE, RunFolder, claim_folder, resume_command, write_json
 from wbench._runs.manifest import describe, reference_source
+from wbench._runs.open_files import reserve_open_files
 from wbench._runs.plan import Plan, Settings, configured_game, find_puzzle, make_plan
 from wbench._runs.registry import registry
 from wbench._runs.run import Run, SweepManifest, run_folders, sweep_manifest
-from wbench._runs.runner import Budget, Runner, Watcher, run_all
+from wbench._runs.runner import Runner, Watcher, run_all
 from wbench._runs.sweep import read_sweep
 
 _CHANGEABLE = ("jobs", "max_cost", "executor", "executor_options")
@@ -40,6 +42,7 @@ def evaluate(
     list, and `game_options`, `agent_options` and `executor_options` are mappings.
     """
     plan = make_plan(game, agent, Settings.configure(settings))
+    reserve_open_files([plan])
     folder = RunFolder(Path(out) if out else _new_path(f"{plan.game.name}-{plan.agent.name}"))
     folder.create(describe(plan), plan.puzzles)
     [run] = _finish(folder.path, [(plan, folder)], Budget("sweep", folder.path, None), watcher, is_new=True)
@@ -49,6 +52,7 @@ def evaluate(
 def sweep(file: str | Path, *, out: str | Path | None = None, watcher: Watcher | None = None) -> list[Run]:
     """Run every agent of a sweep's TOML file on each of its games, as `wbench sweep` does."""
     plans, max_cost = read_sweep(Path(file))
+    reserve_open_files(plans.values())
     path = Path(out) if out else _new_path(safe_name(Path(file).stem))
     manifests = [describe(plan) for plan in plans.values()]  # It can refuse, so no folder is made yet.
     claim_folder(path)
@@ -71,6 +75,9 @@ def resume(path: str | Path, *, watcher: Watcher | None = None, **changes: Any) 
     manifest = sweep_manifest(path)
     joint = Budget("sweep", path, changes.pop("max_cost", manifest.max_cost)) if manifest else _share(path)
     runs = [(_recorded_plan(folder, changes), folder) for folder in map(RunFolder, run_folders(path))]
+    for plan, _ in runs:
+        plan.require_price(joint.limit)
+    reserve_open_files(plan for plan, _ in runs)
     return _finish(path, runs, joint, watcher, is_new=False)
 
 
@@ -80,8 +87,8 @@ def _share(run: Path) -> Budget:
     manifest = sweep_manifest(parent)
     if not manifest or manifest.max_cost is None or name not in manifest.runs:
         return Budget("sweep", run, None)
-    others = (Run(folder) for folder in run_folders(parent) if folder.name != name and folder.exists())
-    spent = sum(result.usage.cost_usd or 0.0 for other in others for result in other.results)
+    others = (folder for folder in run_folders(parent) if folder.name != name and folder.exists())
+    spent = sum(spent_usd(RunFolder(folder)) for folder in others)
     return Budget("sweep", parent, manifest.max_cost, spent)
 
 

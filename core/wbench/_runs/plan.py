@@ -74,8 +74,27 @@ class Plan:
     limits: Limits
     max_cost: float | None
 
-    def specs(self) -> Iterator[EpisodeSpec]:
-        return _specs(self.game, self.puzzles, self.repeats, self.seed, self.limits)
+    def __attrs_post_init__(self) -> None:
+        self.require_price(self.limits.cost_usd or self.max_cost)
+
+    @property
+    def episodes_at_once(self) -> int:
+        return min(self.jobs, self.agent.max_jobs or self.jobs, len(self.puzzles) * self.repeats)
+
+    def require_price(self, cost_limit: float | None) -> None:
+        if cost_limit is not None and not self.agent.knows_its_cost:
+            raise no_price(self.agent)
+
+    def specs(self, run_folder: Path | None = None) -> Iterator[EpisodeSpec]:
+        return _specs(self.game, self.puzzles, self.repeats, self.seed, self.limits, run_folder)
+
+
+def no_price(agent: Agent) -> UsageError:
+    takes_prices = "input_price" in agent.option_fields()
+    fix = "Give the agent's options input_price and output_price" if takes_prices else "Price its turns"
+    return UsageError(
+        f"A cost limit cannot hold: the price of {agent.label} is unknown. {fix}, or leave out the limit."
+    )
 
 
 def make_plan(game: str | Game, agent: str | Agent | None, settings: Settings) -> Plan:
@@ -140,10 +159,15 @@ def _choose_agent(game: Game, agent: str | Agent | None, settings: Settings) -> 
 
 
 def _specs(
-    game: Game, puzzles: Sequence[Puzzle], repeats: int, seed: int, limits: Limits
+    game: Game,
+    puzzles: Sequence[Puzzle],
+    repeats: int,
+    seed: int,
+    limits: Limits,
+    run_folder: Path | None = None,
 ) -> Iterator[EpisodeSpec]:
     for repeat, puzzle in itertools.product(range(repeats), puzzles):
-        yield EpisodeSpec(game, puzzle, repeat, seed, limits)
+        yield EpisodeSpec(game, puzzle, repeat, seed, limits, run_folder)
 
 
 def _choose_puzzles(game: Game, suite_puzzles: Sequence[Puzzle], settings: Settings) -> Sequence[Puzzle]:

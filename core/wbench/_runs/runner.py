@@ -1,30 +1,32 @@
-"""The runner plays the open episodes of runs, and is the only part that writes their files."""
+"""The runner plays the open episodes of runs, and is the only part that writes their files.
+
+A cost limit or a user's mistake winds runs down: no new request starts, and those in flight are waited for
+and logged, since they are paid for. Only an interrupt stops at once.
+"""
 
 import asyncio
-import contextlib
-import logging
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
-from pathlib import Path
+from collections import deque
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from typing import Any
 
 import attrs
 
 from wbench._contract.errors import UsageError
-from wbench._episode.events import Event, Ledger
-from wbench._episode.executor import RunEpisode
+from wbench._episode.events import Bill, Event
+from wbench._episode.executor import Executor, RunEpisode
 from wbench._episode.judge import Outcome
 from wbench._episode.spec import EpisodeSpec
-from wbench._runs.folder import RunFolder, resume_command
-from wbench._runs.plan import Plan
+from wbench._runs.budget import Budget, is_finished, spent_usd
+from wbench._runs.folder import RunFolder
+from wbench._runs.plan import Plan, no_price
 from wbench._runs.registry import registry
+from wbench._runs.rejections import Rejections
 from wbench._scoring.table import episode_metrics
-
-_log = logging.getLogger("wbench")
 
 
 @attrs.frozen
 class Progress:
-    """How far a run has come. `cost_usd` leaves out turns of unknown price."""
+    """How far a run has come. `cost_usd` is what counts against its cost limit."""
 
     folder: str
     label: str
@@ -37,118 +39,128 @@ class Progress:
 Watcher = Callable[[Progress], None]
 
 
-class _BudgetSpent(Exception):
-    def __init__(self, budget: "Budget") -> None:
-        self.budget = budget
-
-
-@attrs.define(eq=False)
-class Budget:
-    """A cost limit on a run or a sweep, whose folder is `path`."""
-
-    scope: str
-    path: Path
-    limit: float | None
-    spent: float = 0.0
-
-    def require_left(self) -> None:
-        if self.limit is not None and self.spent >= self.limit:
-            raise _BudgetSpent(self)
-
-    @contextlib.contextmanager
-    def stopping(self) -> Iterator[None]:
-        try:
-            yield
-        except _BudgetSpent as stop:
-            if stop.budget is not self:
-                raise
-            message = "Stopped at the %s's cost limit of $%g. To go on, raise it: %s --max-cost USD"
-            _log.warning(message, self.scope, self.limit, resume_command(self.path))
-
-
 class Runner:
-    """One run. The caller holds its folder's lock."""
+    """One run. The caller holds its folder's lock.
+
+    Attributes:
+        has_moves: Whether anything was logged that is worth keeping.
+        trouble: The first exception that stopped it.
+        peers: The runners that stop with it, itself included.
+    """
 
     def __init__(self, plan: Plan, folder: RunFolder, joint: Budget, watcher: Watcher | None) -> None:
         self._plan, self._folder, self._watcher = plan, folder, watcher
-        self._budgets = (Budget("run", folder.path, plan.max_cost), joint)
         self._scorers = registry().scorers(plan.game)
         self._results = folder.results()
         self._logged = folder.logged_episodes()
-        self._open: list[EpisodeSpec] = []
-        self._done = self._errors = 0
-        self.has_moves = False
-        for spec in plan.specs():
-            result = self._results.get(spec.id)
-            if result and result.ending not in ("fault", "unfinished"):
-                self._done += 1
-                self._errors += result.error is not None
-                self._spend(result.usage.cost_usd)
-            else:
-                self._open.append(spec)
-                if spec.id in self._logged:
-                    folder.mend_last_line(spec.id)
-                    self._spend(Ledger(folder.events(spec.id)).usage.cost_usd)
+        self._playing: set[asyncio.Future[Outcome]] = set()
+        self._is_stopping = self.has_moves = False
+        self.trouble: Exception | None = None
+        self.peers: Sequence[Runner] = [self]
+        specs = plan.specs(folder.path.resolve())
+        self._queue = deque(spec for spec in specs if not is_finished(self._results.get(spec.id)))
+        finished = [result for result in self._results.values() if is_finished(result)]
+        self._done, self._errors = len(finished), sum(result.error is not None for result in finished)
+        self._own_budget, self._joint_budget = Budget("run", folder.path, plan.max_cost), joint
+        has_answers = any(result.turns for result in finished)
+        for episode in self._logged.intersection(spec.id for spec in self._queue):
+            folder.mend_last_line(episode)
+            events = list(folder.events(episode))
+            has_answers = has_answers or any(event.kind == "turn" for event in events)
+            self._require_price(Bill(events))
+        self._rejections = Rejections(has_answers)
+        self._charge(spent_usd(folder))
+
+    @property
+    def has_open_episodes(self) -> bool:
+        return self._done < len(self._plan.puzzles) * self._plan.repeats
 
     async def run(self) -> None:
-        plan = self._plan
         self._write_results()
         self._report()
-        if not self._open:
-            return
-        jobs = min(plan.jobs, plan.agent.max_jobs or plan.jobs, len(self._open))
-        queue = iter(self._open)
-        with self._budgets[0].stopping():
-            async with plan.executor.open(plan.game, plan.agent) as run_episode:
-                await together(self._work(queue, run_episode) for _ in range(jobs))
+        self._stop_if_spent()
+        try:
+            if self._may_begin_episode():
+                await self._play_all()
+        except UsageError as error:
+            self._stop_all(error)
+        if self.trouble is None and (cause := self._rejections.cause_of_all):
+            self._stop_all(UsageError(cause))
+        if self.trouble is None and self._own_budget.is_spent and self.has_open_episodes:
+            self._own_budget.announce_stop()
+
+    def wind_down(self) -> None:
+        if not self._is_stopping:
+            self._is_stopping = True
+            for playing in self._playing:
+                playing.cancel(Executor.WIND_DOWN)
+
+    async def _play_all(self) -> None:
+        plan = self._plan
+        async with plan.executor.open(plan.game, plan.agent) as run_episode:
+            while self._may_begin_episode():  # Again if a late answer clears the settings of blame.
+                jobs = min(plan.episodes_at_once, len(self._queue))
+                await together(self._work(run_episode) for _ in range(jobs))
+        for episode, event in self._rejections.conclusions():
+            self._conclude(episode, event)
         self._write_results()
 
-    async def _work(self, queue: Iterator[EpisodeSpec], run_episode: RunEpisode) -> None:
-        for spec in queue:
-            for budget in self._budgets:
-                budget.require_left()
-            await self._play(spec, run_episode)
+    def _may_begin_episode(self) -> bool:
+        return bool(self._queue) and not self._is_stopping and not self._rejections.blames_settings
+
+    async def _work(self, run_episode: RunEpisode) -> None:
+        while self._may_begin_episode():
+            try:
+                await self._play(self._queue.popleft(), run_episode)
+            except Exception as error:
+                self._stop_all(error)
 
     async def _play(self, spec: EpisodeSpec, run_episode: RunEpisode) -> None:
         """Trouble in the sink is the run's and not the episode's, so it must not pass through the agent."""
-        episode_id = spec.id
-        past = list(self._folder.events(episode_id)) if episode_id in self._logged else []
-        trouble: list[Exception] = []
-        is_writable = True
+        episode = spec.id
+        past = list(self._folder.events(episode)) if episode in self._logged else []
+        bill, is_writable = Bill(past), True
+        self._rejections.begin(episode, past)
 
         def sink(event: Event) -> None:
             nonlocal is_writable
+            if not is_writable:  # A log must have no gap, so nothing follows a failed write.
+                return
             try:
-                if is_writable:
-                    is_writable = False  # A log must have no gap, so nothing follows a failed write.
-                    self._folder.add_event(episode_id, event)
-                    is_writable = True
-                    self._observe(spec, event)
+                is_writable = False
+                self._folder.add_event(episode, event)
+                is_writable = True
+                self._observe(spec, event, bill)
             except Exception as error:
-                trouble.append(error)
-                if len(trouble) == 1:
+                self._stop_all(error)
+                if not is_writable:
                     playing.cancel()
 
         playing = asyncio.ensure_future(run_episode(spec, past, sink))
+        self._playing.add(playing)
         try:
             outcome = await playing
+        except asyncio.CancelledError:
+            if self._is_stopping and not _is_interrupted():
+                return
+            raise
         finally:
-            if trouble:
-                raise trouble[0]
-        self._record(spec, outcome)
+            self._playing.remove(playing)
+        if is_writable:
+            self._record(spec, outcome)
 
-    def _observe(self, spec: EpisodeSpec, event: Event) -> None:
+    def _observe(self, spec: EpisodeSpec, event: Event, bill: Bill) -> None:
         registry().notify(spec, event)
-        self.has_moves = self.has_moves or event.kind in ("turn", "call", "end")
-        if event.kind != "turn":
-            return
-        cost = event.data["usage"]["cost_usd"]
-        if cost is None and (spec.limits.cost_usd or any(budget.limit for budget in self._budgets)):
-            raise UsageError(f"A cost limit cannot hold: the price of {self._plan.agent.label} is unknown.")
-        self._spend(cost)
-        self._report()
-        for budget in self._budgets:
-            budget.require_left()
+        self._rejections.observe(spec.id, event)
+        if event.kind in ("turn", "spend", "call", "end") and not event.data.get("rejected"):
+            self.has_moves = True
+        if event.kind in ("turn", "spend"):
+            before = bill.total_usd
+            bill.add(event)
+            self._charge(bill.total_usd - before)
+            self._report()
+            self._require_price(bill)
+            self._stop_if_spent()
 
     def _record(self, spec: EpisodeSpec, outcome: Outcome) -> None:
         metrics = episode_metrics(spec.game, self._scorers, spec.puzzle, outcome.result)
@@ -161,26 +173,55 @@ class Runner:
         self._errors += result.error is not None
         self._report()
 
+    def _conclude(self, episode: str, event: Event) -> None:
+        """Log what followed from a rejection. Its episode's solutions were judged when it came."""
+        self._folder.add_event(episode, event)
+        if event.kind == "end" and episode in self._results:
+            result = attrs.evolve(self._results[episode], ending=event.data["ending"], error=None)
+            self._results[episode] = result
+
     def _write_results(self) -> None:
         """One line for each episode, in the plan's order, whatever the order in which they ended."""
         ordered = (self._results.get(spec.id) for spec in self._plan.specs())
         self._folder.write_results(result for result in ordered if result)
 
-    def _spend(self, cost: float | None) -> None:
-        for budget in self._budgets:
-            budget.spent += cost or 0.0
+    def _require_price(self, bill: Bill) -> None:
+        limits = (self._plan.limits.cost_usd, self._own_budget.limit, self._joint_budget.limit)
+        if bill.has_no_price and any(limits):
+            raise no_price(self._plan.agent)
+
+    def _charge(self, cost_usd: float) -> None:
+        self._own_budget.spent += cost_usd
+        self._joint_budget.spent += cost_usd
+
+    def _stop_if_spent(self) -> None:
+        if self._joint_budget.is_spent:
+            self._stop_all()
+        elif self._own_budget.is_spent:
+            self.wind_down()
+
+    def _stop_all(self, trouble: Exception | None = None) -> None:
+        self.trouble = self.trouble or trouble
+        for runner in self.peers:
+            runner.wind_down()
 
     def _report(self) -> None:
         if self._watcher:
             plan = self._plan
             label, total = f"{plan.game.name} {plan.agent.label}", len(plan.puzzles) * plan.repeats
-            spent = self._budgets[0].spent
+            spent = self._own_budget.spent
             self._watcher(Progress(str(self._folder.path), label, self._done, total, self._errors, spent))
 
 
 async def run_all(runners: Sequence[Runner], joint: Budget) -> None:
-    with joint.stopping():
-        await together(runner.run() for runner in runners)
+    for runner in runners:
+        runner.peers = runners
+    await together(runner.run() for runner in runners)
+    for runner in runners:
+        if runner.trouble:
+            raise runner.trouble
+    if joint.is_spent and any(runner.has_open_episodes for runner in runners):
+        joint.announce_stop()
 
 
 async def together(jobs: Iterable[Coroutine[Any, Any, None]]) -> None:
@@ -191,3 +232,8 @@ async def together(jobs: Iterable[Coroutine[Any, Any, None]]) -> None:
                 group.create_task(job)
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from failures.exceptions[0].__cause__
+
+
+def _is_interrupted() -> bool:
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0

@@ -31,6 +31,7 @@ def read_sweep(path: Path) -> tuple[dict[str, Plan], float | None]:
         with contextlib.chdir(path.parent):  # Its paths are relative to the file.
             for game, agent in itertools.product(games, agents):
                 plan = _plan(_merged(common, agent, game), settled)
+                plan.require_price(max_cost)
                 name = safe_name(f"{plan.game.name}-{plan.agent.label}".replace(":", "-").replace("/", "-"))
                 names = itertools.chain([name], (f"{name}-{copy}" for copy in itertools.count(2)))
                 plans[next(name for name in names if name not in plans)] = plan

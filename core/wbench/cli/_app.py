@@ -76,6 +76,10 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _interrupt(*_: object) -> None:
+    signal.raise_signal(signal.SIGINT)
+
+
 def main() -> None:
     gc.disable()  # Loading makes many objects and no garbage. `_Commands.invoke` turns it on again.
     log = logging.getLogger("wbench")
@@ -84,7 +88,9 @@ def main() -> None:
     log.propagate = False
     # A script's background job starts with SIGINT ignored, and SIGTERM would then be ignored too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGTERM, _interrupt)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+        signal.signal(signal.SIGHUP, _interrupt)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         (_WITHOUT_PARSER.get(tuple(sys.argv[1:])) or build_app())()
