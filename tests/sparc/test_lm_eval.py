@@ -1,13 +1,29 @@
 """The task, run by the real lm-evaluation-harness."""
 
+import json
 from pathlib import Path
 
+import attrs
 import pytest
 
 import wbench_sparc
 from tests.sparc.boards import STONES_SOLUTION, episode, line, record, write_lines
+from wbench_sparc.lm_eval_task import score
 
-pytestmark = pytest.mark.full
+
+@pytest.mark.parametrize(
+    ("reply", "accuracy"),
+    [
+        ("<think>#### PATH", 0),
+        ("<think>#### PATH</think>I give up.", 0),
+        ("#### PATH</think>", 0),
+        ("<think>Try (9, 9).</think>PATH", 1),
+        ("Try (9, 9).</think>PATH", 1),
+    ],
+)
+def test_inline_reasoning_is_not_graded(reply, accuracy):
+    document = {"puzzle": json.dumps(attrs.asdict(episode().spec.puzzle))}
+    assert score(document, [reply.replace("PATH", str(STONES_SOLUTION))])["acc"] == accuracy
 
 
 @pytest.fixture
@@ -25,12 +41,14 @@ def evaluate(monkeypatch):
     return run
 
 
+@pytest.mark.full
 def test_the_default_suite_spreads_a_limit_over_the_levels(evaluate):
     results = evaluate("dummy", limit=5)
     assert [results[f"acc_level_{level}"] for level in range(1, 6)] == [0] * 5
     assert results["invalid_path"] == 1
 
 
+@pytest.mark.full
 def test_scripted_replies_score_as_they_do_natively(evaluate, tmp_path):
     from lm_eval.models.dummy import DummyLM
 

@@ -27,10 +27,15 @@ def dataset(suite: str | None = None, prompt: str = "wbench", **_: object) -> di
 def score(document: Mapping[str, str], replies: Sequence[str]) -> dict[str, float]:
     game, puzzle = Sparc(), Puzzle(**json.loads(document["puzzle"]))
     episode = Episode(EpisodeSpec(game, puzzle))
-    episode.reply(replies[0] or "")
+    episode.reply(_without_reasoning(replies[0] or ""))
     result, level = episode.judge().result, puzzle.groups["level"]
     invalid = PathScorer().score_episode(game, puzzle, result)["invalid_path"]
     return {"acc": result.reward, f"acc_level_{level}": result.reward, "invalid_path": invalid / 100}
+
+
+def _without_reasoning(reply: str) -> str:
+    """A chat template may have opened the thought, and the length limit may have left it unclosed."""
+    return reply.rpartition("</think>")[2].partition("<think>")[0]
 
 
 def _document(game: Sparc, puzzle: Puzzle) -> dict[str, str]:
