@@ -1,6 +1,7 @@
 import logging
 from statistics import fmean
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -24,6 +25,7 @@ def with_first_yield(text):
 
 DECIMAL_COMMAS = with_yields(lambda text: text.replace(".", ","))
 FRACTIONS = with_yields(lambda text: f"{float(text) / 100:.3f}")
+MERGED = [HEADER, *(["" if index % 20 else row[0], *row[1:]] for index, row in enumerate(BODY))]
 SPREADSHEET_FORMS = {
     "semicolons": as_text(DECIMAL_COMMAS, ";"),
     "quoted decimal commas": as_text(DECIMAL_COMMAS),
@@ -64,7 +66,17 @@ def test_scales(tmp_path):
         (with_first_yield("nan"), {}, "not a number"),
         (with_first_yield("1e999"), {}, "not a number"),
         (CLEAN + "x,A1,NMM,4,5\n", {}, "line 62: There are 5 cells under 4 column names"),
-        (CLEAN + ",,,2958\n", {}, "line 62: A yield has no reaction"),
+        (CLEAN + "amine 0,,,2958\n", {}, "line 62: A yield has no condition"),
+        (MERGED, {}, "line 3: This yield and 56 more have no reaction"),
+        (with_yields(lambda text: f"{float(text) * 1000:.0f}"), {}, "on a scale of 0 to 100"),
+        (with_yields(lambda text: f"{float(text) * 1000:,.0f}"), {}, "may mark thousands"),
+        (
+            with_yields(lambda text: f"{float(text) * 1.8:.0f}"),
+            {"scale": "percent"},
+            "on a scale of 0 to 100",
+        ),
+        (CLEAN, {"reaction": ""}, "Give -o reaction=COLS if these are different reactions"),
+        (CLEAN, {"sheet": "Data"}, "is for a workbook"),
         (as_text([row for row in ROWS if "," not in row[2]]).replace("A3", '"A3', 1), {}, "line 5: A quote"),
         ([[*row, row[3]] for row in ROWS], {}, "2 columns named 'yield'"),
         (CLEAN.replace("A3", "A" * 1001), {}, "limit of 1,000 characters"),
@@ -117,6 +129,76 @@ def test_clipping_and_duplicates_are_counted(tmp_path, log):
     episode = start(table_game(), save(tmp_path, rows))
     assert "clipped to 0-100: 2; duplicate cells averaged: 1" in log.text
     assert run_plate(episode, [(0, 0), (0, 0), (0, 1)]) == [50, 50, float(BODY[1][3])]
+
+
+@pytest.mark.parametrize("substrate", ["", "NA", "none"])
+def test_control_wells_are_left_out_and_counted(tmp_path, log, substrate):
+    controls = [[substrate, "A0", "NMM", "0.4"], [substrate, "A99", "NMM", "n.d."], [substrate, "", "", "0"]]
+    assert load(tmp_path, [HEADER, *controls, *BODY]) == load(tmp_path, CLEAN)
+    assert "control wells left out: 3" in log.text
+
+
+def test_a_reaction_that_lacks_a_part_is_a_control_only_if_it_gives_nothing(tmp_path, log):
+    rows = [
+        [*HEADER, "additive"],
+        *([*row, ""] for row in BODY),
+        *(["", *r[1:3], "0", "x"] for r in BODY[:20]),
+    ]
+    assert len(load(tmp_path, rows, reaction="amine,additive").data["table"]["yields"]) == 3
+    assert "control wells left out: 20" in log.text
+
+
+@pytest.mark.parametrize("agent", ["bayes", "greedy", "random"])
+def test_a_table_of_one_reaction_is_played_and_drawn(tmp_path, agent):
+    suite, game = save(tmp_path, [row[1:] for row in ROWS[:21]]), table_game(reaction="", plates=3, wells=3)
+    run = wbench.evaluate(game, agent, suite=suite, out=tmp_path / "run")
+    [result], [puzzle] = run.results, run.puzzles
+    assert (result.ending, result.verdicts[0].score["wells"]) == ("nominated", 9)
+    assert result.verdicts[0].details["oracle"] == max(float(row[3]) for row in BODY[:20])
+    assert len(game.draw(puzzle, game.format.read(run.solution_text(result.submissions[0]), puzzle))) == 3
+
+
+def test_replicates_of_one_reaction_are_averaged(tmp_path):
+    stated = load(tmp_path, CLEAN, reaction="", replicates=True)
+    assert stated == load(tmp_path, [row[1:] for row in ROWS], reaction="")
+    assert stated.data["table"]["yields"][0][0] == pytest.approx(fmean(float(row[3]) for row in BODY[::20]))
+
+
+def load_workbook(folder, sheets, merged=(), **options):
+    workbook = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = workbook.create_sheet(name)
+        for row in rows:
+            sheet.append([float(cell) if cell.replace(".", "").isdecimal() else cell for cell in row])
+    for cells in merged:
+        sheet.merge_cells(cells)
+    workbook.save(folder / "screen.xlsx")
+    [puzzle] = wbench.load_suite(table_game(**options), folder / "screen.xlsx")
+    return puzzle
+
+
+def test_a_workbook_gives_the_same_puzzle(tmp_path):
+    numbered = [[cell.replace("A", "") for cell in row] for row in ROWS]
+    sheets = {"Notes": [["yield", "by HPLC"]], "Data": [["Screen 4"], [], *(["", *row] for row in numbered)]}
+    assert load_workbook(tmp_path, sheets) == load(tmp_path, numbered)
+    assert load_workbook(tmp_path, {"Data": MERGED}, ["A2:A21", "A22:A41", "A42:A61"]) == load(
+        tmp_path, CLEAN
+    )
+
+
+def test_a_workbook_s_refusals_name_the_cause(tmp_path):
+    sheets = {"Old": with_first_yield("trace"), "New": ROWS}
+    assert load_workbook(tmp_path, sheets, sheet="New") == load(tmp_path, CLEAN)
+    for options, words in [
+        ({}, "sheets 'Old', 'New'. Choose one with -o sheet=NAME"),
+        ({"sheet": "Old"}, "line 2: The yield 'trace'"),
+        ({"sheet": "new"}, "Did you mean 'New'"),
+        ({"yield": "area"}, "no column 'area'. Its columns: amine"),
+    ]:
+        with pytest.raises(wbench.UsageError, match=words):
+            load_workbook(tmp_path, sheets, **options)
+    with pytest.raises(wbench.UsageError, match="cannot be read as a workbook"):
+        wbench.load_suite(table_game(), save(tmp_path, CLEAN).replace(tmp_path / "screen.xlsx"))
 
 
 def test_names_that_differ_in_case_alone_get_a_warning(tmp_path, log):

@@ -89,7 +89,7 @@ class Bayes(_Baseline):
         return ("baseline", *extra[self.prior])
 
     def check(self, game: Game) -> None:
-        if self.prior == "informed" and isinstance(game, ReactionLab) and game.reaction:
+        if self.prior == "informed" and isinstance(game, ReactionLab) and game.conditions:
             raise UsageError("The informed prior knows only the simulator. On a table, try -a prior=history.")
 
     def _optimiser(self, sheet: Mapping[str, Any], seat: Seat) -> "Optimiser":

@@ -22,11 +22,11 @@ from wbench import (
     option,
 )
 from wbench_reaction_lab.format import CampaignFormat
+from wbench_reaction_lab.measurements import Columns
 from wbench_reaction_lab.puzzles import PRESETS, REACTIONS, WELLS_PER_PLATE, Budget, instance, make_budget
 from wbench_reaction_lab.scoring import last_campaign
 from wbench_reaction_lab.solution import Campaign, Well
-from wbench_reaction_lab.spreadsheet import list_columns
-from wbench_reaction_lab.table import Columns, read_table
+from wbench_reaction_lab.table import read_table
 
 MAX_INSTANCES = 100_000
 _SECRET_BITS = 53  # Tools that hold JSON numbers as doubles, such as jq, keep this many.
@@ -55,13 +55,15 @@ class ReactionLab(Game[Campaign]):
     instances: int = option(25, "Puzzles in a simulated suite.", ge(1))
     secret: bool = option(False, "Draw the instances from a new secret seed, which the run records.")
     secret_seed: int | None = option(None, "An earlier run's secret seed, to play its instances.", ge(0))
-    reaction: tuple[str, ...] = option((), "A table's columns that name the reaction.")
+    reaction: tuple[str, ...] = option((), "A table's columns that name the reaction, if it has several.")
     conditions: tuple[str, ...] = option((), "A table's columns that make up a condition.")
     yield_: str | None = option(None, "A table's column of yields. By default, yield.")
     scale: Literal["percent", "fraction"] | None = option(None, "A table's yield scale. By default, percent.")
     cost: str | None = option(None, "A table's column of each condition's cost.")
     labels: tuple[str, ...] = option((), "A table's further columns to show on the sheet, such as SMILES.")
     noise: bool | None = option(None, "Add the simulator's noise and failed wells to a table's yields.")
+    sheet: str | None = option(None, "A workbook's sheet. By default, the one with the named columns.")
+    replicates: bool = option(False, "In a table of one reaction, average the rows that share a condition.")
 
     def __attrs_post_init__(self) -> None:
         self._budget(REACTIONS)
@@ -102,8 +104,6 @@ class ReactionLab(Game[Campaign]):
         return [] if self._is_for_table else super().known_puzzles()
 
     def read_suite(self, path: Path) -> Sequence[Puzzle]:
-        if not (self.reaction and self.conditions):
-            raise UsageError(f"{path} needs -o reaction=COLS and -o conditions=COLS. {list_columns(path)}")
         if self._is_secret:
             raise UsageError("Secret seeds are for the simulator. --seed changes a table's draws.")
         columns = Columns(
@@ -113,6 +113,8 @@ class ReactionLab(Game[Campaign]):
             scale=self.scale,
             cost=self.cost,
             labels=self.labels,
+            sheet=self.sheet,
+            has_replicates=self.replicates,
         )
         return [read_table(path, columns, self._budget, bool(self.noise))]
 
@@ -148,7 +150,7 @@ class ReactionLab(Game[Campaign]):
     @property
     def _is_for_table(self) -> bool:
         given = (self.reaction, self.conditions, self.yield_, self.scale, self.cost, self.labels)
-        return any(given) or self.noise is not None
+        return any(given) or self.replicates or self.sheet is not None or self.noise is not None
 
     @property
     def _is_secret(self) -> bool:

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import attrs
 
-from wbench import UsageError, printable, read_text
+from wbench import UsageError, printable, read_text, unknown
+from wbench_reaction_lab import workbook
 
 MAX_BYTES = 100_000_000
 MAX_ROWS = 500_000
@@ -29,9 +30,34 @@ class _Header:
     names: list[str]
 
 
-def read_columns(path: Path, wanted: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+def table_text(path: Path, wanted: Sequence[str], sheet: str | None) -> str:
+    """A text file's content or, of a workbook, the named sheet or else the one with the wanted columns."""
+    if path.suffix.lower() not in workbook.SUFFIXES:
+        if sheet is not None:
+            raise UsageError(f"-o sheet is for a workbook, and {path} is text.")
+        return read_text(path, MAX_BYTES)
+    sheets = workbook.worksheets(path)
+    if sheet is not None:
+        if sheet not in sheets:
+            raise UsageError(f"{path}: {unknown('sheet', sheet, sheets)}")
+        return sheets[sheet]
+    folded = {_tidy(name).casefold() for name in wanted}
+    missing = {
+        name: len(folded - {title.casefold() for title in _find_header(text, wanted).names})
+        for name, text in sheets.items()
+    }
+    if len(fitting := [name for name, count in missing.items() if not count]) > 1:
+        names = ", ".join(map(repr, fitting))
+        raise UsageError(f"{path} has these columns on the sheets {names}. Choose one with -o sheet=NAME.")
+    return sheets[min(sheets, key=lambda name: (missing[name], -len(sheets[name])))] if sheets else ""
+
+
+def column_names(text: str, wanted: Sequence[str]) -> list[str]:
+    return [name for name in _find_header(text, wanted).names if name]
+
+
+def read_columns(path: Path, text: str, wanted: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number and its tidied cells in the wanted columns, unless they are all empty."""
-    text = read_text(path, MAX_BYTES)
     header = _find_header(text, wanted)
     positions = [_position(path, header, name) for name in wanted]
     titles, width = [header.names[position] for position in positions], len(header.names)
@@ -106,9 +132,9 @@ def _position(path: Path, header: _Header, wanted: str) -> int:
     return found[0]
 
 
-def list_columns(path: Path) -> str:
+def list_columns(text: str) -> str:
     """A sentence that names a table's columns."""
-    return _listing(_find_header(read_text(path, MAX_BYTES), []))
+    return _listing(_find_header(text, []))
 
 
 def _listing(header: _Header) -> str:
