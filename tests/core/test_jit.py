@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from wbench.jit import kernel
+from wbench.kit import entry, inlined, routine
 
 KERNEL = "from wbench.jit import kernel\n{imports}\n@kernel\ndef {name}():\n    return {value}\n"
 
@@ -22,6 +23,51 @@ def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
     assert [run(), run()] == [["1", "0"], ["1", "1"]]
     (tmp_path / "inner.py").write_text(KERNEL.format(imports="", name="inner", value=2))
     assert run() == ["2", "0"]
+
+
+def test_the_cache_follows_imports_across_the_folders_of_a_package(tmp_path):
+    def write(name, text):
+        path = tmp_path / "game" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+    def run():
+        """The value, and whether each kernel came from the cache."""
+        script = (
+            "from game.kernel.step import step; from game.search.climb import climb;"
+            "step(); print(climb(), len(step.stats.cache_hits), len(climb.stats.cache_hits))"
+        )
+        return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path, text=True).split()
+
+    climb = KERNEL.format(imports="from game.kernel.step import step", name="climb", value="step()")
+    write("model/__init__.py", "from .limits import SIZE")
+    write("model/limits.py", "SIZE = 1")
+    write("kernel/step.py", KERNEL.format(imports="from .. import model", name="step", value="model.SIZE"))
+    write("search/climb.py", climb)
+    assert run() == ["1", "0", "0"]
+    write("search/climb.py", climb + "# An edit.")
+    assert run() == ["1", "1", "0"]
+    write("model/limits.py", "SIZE = 2")
+    assert run() == ["2", "0", "0"]
+
+
+@inlined
+def double(value):
+    return 2 * value
+
+
+@routine
+def quadruple(value):
+    return double(double(value))
+
+
+@entry
+def quadruple_over(value, divisor):
+    return quadruple(value) / divisor
+
+
+def test_the_kits_kernels_call_each_other_and_check_no_division():
+    assert (quadruple_over(3, 2), quadruple_over(3, 0)) == (6, np.inf)
 
 
 @kernel

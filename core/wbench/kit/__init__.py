@@ -1,0 +1,33 @@
+"""What the authors of games would otherwise each write. Importing it loads neither numba nor Pillow."""
+
+from wbench.kit._archive import Record, read_records, record_frontier
+from wbench.kit._canvas import Canvas
+from wbench.kit._kernels import entry, inlined, routine
+from wbench.kit._session import ParetoSession
+from wbench.kit._shapes import Box, Group, Label, Line, Polygon, RawSvg, Shape, TextStyle, disc
+from wbench.kit._tables import list_columns, parse_number, read_columns
+from wbench.kit._words import plural
+
+__all__ = [
+    "Box",
+    "Canvas",
+    "Group",
+    "Label",
+    "Line",
+    "ParetoSession",
+    "Polygon",
+    "RawSvg",
+    "Record",
+    "Shape",
+    "TextStyle",
+    "disc",
+    "entry",
+    "inlined",
+    "list_columns",
+    "parse_number",
+    "plural",
+    "read_columns",
+    "read_records",
+    "record_frontier",
+    "routine",
+]
