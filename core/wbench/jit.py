@@ -36,7 +36,10 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         return functools.partial(kernel, **options)
     dispatcher = cast(Any, numba.njit)(nogil=True, **options)(function)
     if dispatcher is not function:  # NUMBA_DISABLE_JIT hands the function back.
-        dispatcher._cache = _SourcesCache(function, options)
+        try:
+            dispatcher._cache = _SourcesCache(function, options)
+        except RuntimeError:  # numba can write neither beside the source nor in the home folder.
+            _warn_of_no_cache()
     return dispatcher
 
 
@@ -57,6 +60,13 @@ class _SourcesCache(caching.FunctionCache):
 @functools.cache
 def _announce(package: str) -> None:
     logging.getLogger("wbench").info("Compiling the kernels of %s. They are kept for later runs.", package)
+
+
+@functools.cache
+def _warn_of_no_cache() -> None:
+    logging.getLogger("wbench").warning(
+        "Kernels are compiled anew in each run. To keep them, set NUMBA_CACHE_DIR to a writable folder."
+    )
 
 
 def _stable_text(options: dict[str, Any]) -> str:

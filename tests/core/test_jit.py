@@ -51,6 +51,17 @@ def test_the_cache_follows_imports_across_the_folders_of_a_package(tmp_path):
     assert run() == ["2", "0", "0"]
 
 
+def test_kernels_run_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "inner.py").write_text(KERNEL.format(imports="", name="inner", value=1))
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()  # A file in the folder's place stops root too.
+    environment = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    command = [sys.executable, "-c", "from inner import inner; print(inner())"]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.stdout == "1\n"
+    assert done.stderr.count("\n") == 1 and "NUMBA_CACHE_DIR" in done.stderr
+
+
 @inlined
 def double(value):
     return 2 * value
