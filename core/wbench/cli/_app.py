@@ -5,7 +5,6 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -19,11 +18,6 @@ from wbench.cli._output import say
 
 _MISUSE = 2
 _INTERRUPTED = 130
-# Building typer's parser loads pydantic, a quarter of start-up. A bare listing has nothing to parse.
-_WITHOUT_PARSER: dict[tuple[str, ...], Callable[[], None]] = {
-    ("games",): _listing.games,
-    ("agents",): _listing.agents,
-}
 
 
 class _Commands(TyperGroup):
@@ -93,9 +87,7 @@ def main() -> None:
         signal.signal(signal.SIGHUP, _interrupt)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        (_WITHOUT_PARSER.get(tuple(sys.argv[1:])) or build_app())()
-    except BrokenPipeError:  # As typer does for the other commands.
-        os._exit(1)
+        build_app()()
     except SystemExit as exit:
         if exit.code == _INTERRUPTED:
             os._exit(_INTERRUPTED)  # A normal exit would wait for simulations that are still on threads.
