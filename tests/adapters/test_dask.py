@@ -6,7 +6,7 @@ import pytest
 
 import wbench
 from tests.core.agents import Thinker, outcomes, requests
-from tests.processes import wait_until
+from tests.processes import started, wait_until
 
 distributed = pytest.importorskip("distributed", reason="needs the extra dask")
 
@@ -26,15 +26,36 @@ def test_a_local_cluster_gives_the_local_results(sums, tmp_path):
     assert list(there.events("p.1.0")) == list(here.events("p.1.0"))
 
 
-def test_a_cost_limit_stops_the_workers(sums, cluster, tmp_path):
-    agent = Thinker(bill=tmp_path / "bill", delay=2)
-    run = wbench.evaluate(sums, agent, limit=1, max_cost=0.05, out=tmp_path / "run", **cluster)
-    assert run.unfinished == 1
+def test_a_cost_limit_stops_the_workers_and_counts_their_replies_in_flight(sums, cluster, tmp_path):
+    agent = Thinker(bill=tmp_path / "bill", delay=1)
+    run = wbench.evaluate(sums, agent, limit=2, max_cost=0.05, out=tmp_path / "run", **cluster)
     with distributed.Client(cluster["executor_options"]["address"]) as client:
         wait_until(
             lambda: not any(client.run(lambda dask_worker: dask_worker.state.executing_count).values())
         )
-    assert len(requests(tmp_path / "bill")) < 4
+    assert run.unfinished == 2
+    assert run.usage.cost_usd == pytest.approx(0.1 * len(requests(tmp_path / "bill")))
+
+
+def test_a_rejected_puzzle_stops_no_other(sums, cluster, tmp_path):
+    run = wbench.evaluate(sums, Thinker(rejects=("p.1",)), jobs=1, out=tmp_path / "run", **cluster)
+    assert [result.ending for result in run.results] == ["fault", "stopped", "stopped", "stopped"]
+
+
+@pytest.mark.full
+def test_a_lost_scheduler_is_one_line(tmp_path):
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=4, **loopback) as cluster:
+        options = ["-a", f"bill={tmp_path / 'bill'}", "-a", "delay=1000", "--out", tmp_path / "run"]
+        on_dask = ["--executor", "dask", "-e", f"address={cluster.scheduler_address}"]
+        with started(
+            "tests.core.agents", "eval", "--game", "sums", "--agent", "thinker", *options, *on_dask
+        ) as process:
+            wait_until(lambda: requests(tmp_path / "bill"), process)
+            cluster.sync(cluster.scheduler.close)
+            said = process.communicate(timeout=120)[1]
+    assert process.returncode == 2
+    assert [line[:35] for line in said.splitlines()[1:]] == ["Error: The Dask scheduler was lost."]
 
 
 def test_a_killed_workers_episodes_continue_elsewhere(sums, cluster, tmp_path):

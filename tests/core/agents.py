@@ -22,6 +22,7 @@ class Thinker(wbench.Agent):
     delay: float = wbench.option(0.0, "Seconds for each reply.")
     price: float | None = wbench.option(0.1, "Of each reply.")
     outage: Path | None = wbench.option(None, "While this file exists, the third request fails.")
+    rejects: tuple[str, ...] = wbench.option((), "Puzzles whose first request is always rejected.")
 
     async def play(self, seat):
         for parts in (1, 2, 3, 4):
@@ -32,6 +33,8 @@ class Thinker(wbench.Agent):
     async def ask(self, seat, parts):
         if parts == 3 and self.outage and self.outage.exists():
             raise wbench.ProviderFault("The provider is down.")
+        if seat.puzzle.id in self.rejects:
+            raise wbench.RequestRejected("Bad input.")
         if self.bill:
             with self.bill.open("a") as file:
                 file.write(f"{seat.puzzle.id} {parts} {os.getpid()}\n")
@@ -49,6 +52,11 @@ class Hooks:
         return [Thinker]
 
 
+def scripted(play, **fields):
+    """An agent that plays with this function."""
+    return type("Scripted", (wbench.Agent,), {"name": "scripted", "play": staticmethod(play), **fields})()
+
+
 def requests(bill):
     return [tuple(line.split()[:2]) for line in bill.read_text().splitlines()] if bill.exists() else []
 
@@ -59,6 +67,8 @@ def outcomes(run):
 
 
 if __name__ == "__main__":
+    from tests.core import agents  # Under the name by which a Dask worker finds the agent.
+
     wbench.registry().register(toy, "toy")
-    wbench.registry().register(Hooks, "thinker")
+    wbench.registry().register(agents.Hooks, "thinker")
     main()

@@ -42,7 +42,7 @@ def test_kill_9(undisturbed, tmp_path, seed):
     assert outcomes(run) == outcomes(undisturbed)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_prints_the_resume_command_and_a_second_writer_is_refused(thinker, tmp_path, stop):
     usual = signal.signal(signal.SIGINT, signal.SIG_IGN)  # As a script's background job inherits it.
     with eval_in_process(tmp_path, 1000) as process:

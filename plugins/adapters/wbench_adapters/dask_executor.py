@@ -1,8 +1,8 @@
 """Episodes on a Dask cluster. Workers write no files: events stream back to the runner."""
 
 import asyncio
+import concurrent.futures
 import contextlib
-import json
 import logging
 import pickle
 import uuid
@@ -14,7 +14,7 @@ from attrs.validators import gt
 
 import wbench
 
-_Finished = tuple[wbench.Outcome, list[wbench.Event]] | None
+_Finished = tuple[wbench.Outcome | None, list[wbench.Event]] | None
 
 _ATTEMPTS = 5
 _CONNECT_SECONDS = 10
@@ -39,6 +39,10 @@ class DaskExecutor(wbench.Executor):
 
         dask: Any = distributed
         async with contextlib.AsyncExitStack() as stack:
+            for name in ("distributed", "distributed.client"):  # Else one error comes with many tracebacks.
+                log = logging.getLogger(name)
+                stack.callback(log.setLevel, log.level)
+                log.setLevel(logging.CRITICAL)
             cluster = self.address or await stack.enter_async_context(
                 dask.LocalCluster(
                     n_workers=self.workers,
@@ -88,6 +92,8 @@ class _Dispatcher:
         for _ in range(_ATTEMPTS):
             if outcome := await self._try(spec, _Attempt(log, sink)):
                 return outcome
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise asyncio.CancelledError  # It has wound down, and stays open.
         last_events: list[wbench.Event] = []
         episode = await asyncio.to_thread(wbench.Episode, spec, last_events.append, events=log)
         episode.end("fault", wbench.ProviderFault(f"Its worker was lost {_ATTEMPTS} times."))
@@ -96,7 +102,7 @@ class _Dispatcher:
         return await asyncio.to_thread(episode.judge)
 
     async def _try(self, spec: wbench.EpisodeSpec, attempt: _Attempt) -> wbench.Outcome | None:
-        """None if the worker was lost."""
+        """None if the worker was lost, or the episode has wound down."""
         import distributed
 
         dask: Any = distributed
@@ -104,26 +110,52 @@ class _Dispatcher:
         self._attempts[key] = attempt
         # As bytes, or Dask would search the puzzle's data for keys of other tasks.
         job = pickle.dumps((self._agent, spec, attempt.log))
-        future = self._client.submit(_play_on_worker, self._topic, key, job, key=key, pure=False)
         try:
-            finished: _Finished = await future
+            future = self._client.submit(_play_on_worker, self._topic, key, job, key=key, pure=False)
+            finished = await self._result(future)
+            await dask.Event(key, client=self._client).clear()
         except dask.KilledWorker:
             return None
+        except (concurrent.futures.CancelledError, dask.client.ClosedClientError, OSError):
+            raise wbench.UsageError("The Dask scheduler was lost. Start it and its workers again.") from None
         finally:
             del self._attempts[key]
-            future.release()
         if finished is None:
             return None
-        await dask.Event(key, client=self._client).clear()
         outcome, log = finished
         for position, event in enumerate(log):  # The result can overtake the last events.
             attempt.accept(position, event)
         return outcome
 
+    async def _result(self, future: Any) -> _Finished:
+        """Passes a request to wind down on to the worker, and then waits for its last events."""
+        import distributed
+
+        dask: Any = distributed
+        result: asyncio.Future[_Finished] = asyncio.ensure_future(future)
+        try:
+            try:
+                return await asyncio.shield(result)
+            except asyncio.CancelledError as stop:
+                if stop.args != (wbench.Executor.WIND_DOWN,):
+                    raise
+            wind_down = dask.Event(_wind_down_name(future.key), client=self._client)
+            await wind_down.set()
+            finished = await result
+            await wind_down.clear()
+            return finished
+        finally:
+            result.cancel()
+            future.release()
+
     def _receive(self, stamped: tuple[float, Any]) -> None:
         key, position, event = stamped[1]
         if attempt := self._attempts.get(key):
-            attempt.accept(position, wbench.Event(*json.loads(event)))
+            attempt.accept(position, pickle.loads(event))
+
+
+def _wind_down_name(key: str) -> str:
+    return f"{key}-wind-down"
 
 
 async def _play_on_worker(topic: str, key: str, job: bytes) -> _Finished:
@@ -139,18 +171,25 @@ async def _play_on_worker(topic: str, key: str, job: bytes) -> _Finished:
     agent, spec, log = await asyncio.to_thread(pickle.loads, job)
 
     def sink(event: wbench.Event) -> None:
-        worker.log_event(topic, [key, len(log), json.dumps([event.kind, event.seconds, event.data])])
+        worker.log_event(topic, [key, len(log), pickle.dumps(event)])
         log.append(event)
 
     async def play() -> wbench.Outcome:
         async with wbench.LocalExecutor().open(spec.game, agent) as run_episode:
             return await run_episode(spec, list(log), sink)
 
-    playing = asyncio.create_task(play())
+    async def follow_runner() -> None:
+        await dask.Event(_wind_down_name(key), client=dask.get_client()).wait()
+        playing.cancel(wbench.Executor.WIND_DOWN)
+
+    playing, following = asyncio.create_task(play()), asyncio.create_task(follow_runner())
     try:
         # Dask does not stop a running task that nobody waits for, and this one may be spending money.
         while not playing.done() and worker.state.tasks[key].state != "cancelled":
             await asyncio.wait([playing], timeout=_POLL_SECONDS)
-        return (playing.result(), log) if playing.done() else None
+        if not playing.done():
+            return None
+        return None if playing.cancelled() else playing.result(), log
     finally:
         playing.cancel()
+        following.cancel()
