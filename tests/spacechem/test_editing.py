@@ -126,7 +126,7 @@ def test_a_pipe_says_what_it_feeds_and_can_be_taken_up():
 @pytest.mark.parametrize(
     ("path", "message"),
     [
-        ("15,6; 22,6", "first cell of a pipe: (13,14), (14,6)"),
+        ("15,6; 22,6", "first cell of a pipe, not (15,6): (13,14), (14,6)"),
         ("", "first cell of a pipe"),
         ("14,6; 23,6", "end the pipe at (22,7)"),
         ("14,6; 22,7", "share no row or column"),

@@ -9,7 +9,7 @@ import pytest
 from attrs import evolve
 
 from tests.spacechem.support import FERRY, HYDROGEN, OXYGEN, code_of, export, program, research, route
-from wbench import Checks, Result, Submission, UsageError, Verdict, verify, verify_text
+from wbench import Checks, Result, Submission, UsageError, verify, verify_text
 from wbench_spacechem import SpaceChem, format, puzzles, reference
 from wbench_spacechem.legality import blank
 from wbench_spacechem.scoring import SpaceChemScorer
@@ -93,12 +93,6 @@ def test_a_shared_name_goes_to_the_level_in_which_the_solution_is_legal(tmp_path
         assert found.puzzle == puzzle.id
 
 
-def test_a_defense_level_is_refused_as_such(tmp_path):
-    [found] = verify(written(tmp_path / "x.txt", "SOLUTION:Collapsar,Ann,1-1-1\n"))
-    assert (found.verdict.status, found.verdict.reason) == ("illegal", "unsupported")
-    assert "defense levels are not supported" in found.verdict.message
-
-
 def test_a_wrong_claim_is_reported_and_the_real_score_stands():
     puzzle = puzzles.built_in(PANCAKES.id)
     assert not verify_text(SpaceChem(), puzzle, QUICK.replace("0-0-0", "116-1-9")).message
@@ -122,19 +116,73 @@ def test_a_wrong_output_carries_both_molecules():
     assert (verdict.reason, verdict.details["cycle"], elements) == ("wrong_output", 10, [8, 1])
 
 
+def confirmed(puzzle, text):
+    game = SpaceChem()
+    verdict = verify_text(game, puzzle, text)
+    return verdict, game.confirm(puzzle, format.read(text), verdict)
+
+
+def test_a_new_point_on_incomplete_terrain_is_unconfirmed():
+    for level_id, standing in (("sensing_4", "unconfirmed"), ("sensing_1", "clean")):
+        text = (SpaceChem.examples / f"{level_id}.txt").read_text("utf-8")
+        assert confirmed(puzzles.built_in(level_id), text)[1].standing == standing
+
+
 @pytest.mark.parametrize(
-    ("level_id", "details", "standing"),
-    [
-        ("bonding_6", {}, "unconfirmed"),
-        ("sensing_1", {"precognitive": None}, "unconfirmed"),
-        ("sensing_1", {"precognitive": False}, "clean"),
-        ("published_30_3", {}, "clean"),
-    ],
+    ("other", "budget", "standing"),
+    [("Also oxygen;O;11800", 10**6, "clean"), (HYDROGEN, 10**6, "void"), (HYDROGEN, 50, "undecided")],
 )
-def test_new_points_are_unconfirmed_on_incomplete_terrain_or_if_undecided(level_id, details, standing):
-    puzzle = puzzles.built_in(level_id)
-    verdict = SpaceChem().confirm(puzzle, blank(puzzles.level(level_id)), Verdict("passed", details=details))
-    assert verdict.standing == standing
+def test_a_candidate_gets_a_larger_budget_and_no_point_if_undecided(monkeypatch, other, budget, standing):
+    monkeypatch.setattr("wbench_spacechem.game.BUDGET_CYCLES", 10)
+    monkeypatch.setattr("wbench_spacechem.game.CANDIDATE_BUDGET_CYCLES", budget)
+    definition = research({other: 1, OXYGEN: 11}, count=2)
+    first, second = confirmed(custom(definition), export(definition, FERRY))
+    assert first.details["precognitive"] is None
+    assert (second.standing, second.can_be_new) == (standing, standing == "clean")
+
+
+def test_solutions_that_differ_only_in_names_notes_or_order_have_one_key():
+    def key(text):
+        return SpaceChem().solution_key(puzzles.built_in(PANCAKES.id), format.read(text))
+
+    header, block, first, second, *rest = SHORT.splitlines()
+    renamed = block.replace("empty-research", "custom-research").replace("''", "'mine'")
+    lines = [header.replace("wbench,0-0-0", "Ann,5-1-2,Best"), renamed, second, first, *rest]
+    assert key("\n".join([*lines, "ANNOTATION:0,1,4,5,'note'"])) == key(SHORT)
+    assert key(QUICK) != key(SHORT) != key(f"{SHORT}{first}")
+
+
+def test_only_options_that_change_the_task_make_a_variant(tmp_path):
+    assert SpaceChem(pictures="never", archive=tmp_path).variant == ""
+    assert "play_cycles" in SpaceChem(play_cycles=5).variant
+
+
+def test_a_research_reactor_may_be_called_custom(cli, tmp_path, profile):
+    path = written(tmp_path / "x.txt", SHORT.replace("empty-research-reactor", "custom-research-reactor"))
+    assert [found.verdict.status for found in verify(path)] == ["passed"]
+    cli("spacechem", "save", path, "--profile", profile, "--out", "new.user")
+    assert query(tmp_path / "new.user", "SELECT type FROM Component") == [("empty-research-reactor",)]
+
+
+def test_toolbox_reactors_and_defense_levels_are_no_failures(cli, tmp_path, profile):
+    query(profile, "INSERT INTO Component VALUES (8, 'warp-boss', 'x', 2, 0, '', 200, 255, 0)")
+    query(
+        profile, "INSERT INTO Component VALUES (9, NULL, 'drag-starter-reactor', 0, 0, 'kept', 200, 255, 0)"
+    )
+    (tmp_path / "saves").mkdir()
+    cli(
+        "spacechem",
+        "save",
+        written(tmp_path / "x.txt", SHORT),
+        "--profile",
+        profile,
+        "--out",
+        "saves/me.user",
+    )
+    written(tmp_path / "saves/boss.txt", "SOLUTION:Collapsar,Ann,1-1-1\n")
+    result = cli("verify", tmp_path / "saves", "--json")
+    assert (result.exit_code, [row["status"] for row in result.rows]) == (0, ["passed"])
+    assert "defense levels" in result.stderr
 
 
 def test_the_pipes_only_tutorial_scores_against_its_zero_records():
@@ -175,6 +223,7 @@ def test_a_newer_archive_replaces_the_frontiers_that_it_holds(tmp_path):
     table = written(tmp_path / "sensing_3/solutions.psv", "\r\n".join(rows))
     newer = SpaceChem(archive=tmp_path).reference()
     assert [tuple(score.values()) for score in newer.frontiers["sensing_3"]] == [(100, 1, 30), (1300, 1, 9)]
+    assert newer.holders["sensing_3"] == ("d", "a")
     assert newer.frontiers["bonding_2"] == reference.bundled().frontiers["bonding_2"]
     written(table, "100/1/30|d\nfast|e")
     with pytest.raises(UsageError, match="line 2"):
@@ -185,7 +234,8 @@ def test_a_newer_archive_replaces_the_frontiers_that_it_holds(tmp_path):
 
 def test_the_bundled_reference_is_the_archives(shared):
     frontiers = reference.bundled().frontiers
-    assert frontiers == reference.read_archive(shared / "spacechem/archive").frontiers
+    archive = reference.read_archive(shared / "spacechem/archive")
+    assert (frontiers, reference.bundled().holders) == (archive.frontiers, archive.holders)
     with (shared / "published/spacechem-reference.csv").open() as file:
         expected = {(row.pop("puzzle_id"), *map(int, row.values())) for row in csv.DictReader(file)}
     assert expected == {
@@ -232,9 +282,8 @@ def test_a_save_brings_its_own_custom_levels(profile):
         f"INSERT INTO ResearchNet VALUES ('custom-3', 0, '{code_of(json.dumps(research()).encode())}')",
     )
     query(profile, "UPDATE Component SET level_id = 'custom-3', type = 'custom-research-reactor'")
-    query(profile, "INSERT INTO Component VALUES (8, 'warp-boss', 'x', 2, 0, '', 200, 255, 0)")
     found = [(each.puzzle, each.verdict.reason) for each in verify(profile)]
-    assert found == [("custom_3", "endless_loop"), (None, "unsupported")]
+    assert found == [("custom_3", "endless_loop")]
 
 
 @pytest.mark.parametrize("content", ["", "some text, and long enough to fill a header" * 9])

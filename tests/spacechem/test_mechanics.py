@@ -213,7 +213,7 @@ def test_a_split_onto_an_atom_is_a_collision(scene):
 def test_a_slide_names_both_atoms(scene):
     crash = failure(scene(research(OXYGEN, HYDROGEN), (4, 1, "< input_alpha input_beta grabv")))
     assert (crash.cycle, crash.atoms) == (7, (Atom(1, 4, 8), Atom(1, 5, 1)))
-    assert "O at (1, 4), carried by red, hits H at (1, 5)" in crash.message
+    assert "O at (1,4), carried by red, hits H at (1,5)" in crash.message
 
 
 def test_a_rotation_hits_an_atom_that_it_only_passes(scene):

@@ -11,11 +11,11 @@ from wbench_spacechem.simulation import Simulation
 RARE_OXYGEN = {HYDROGEN: 8, OXYGEN: 1, "More hydrogen;H;11100": 3}
 
 
-def checked(definition, *tracks, **options):
+def checked(definition, *tracks, budget=20_000_000):
     level = parse_level("test", definition)
     simulation = Simulation(build(level, program(level, *tracks)), find_loops=True)
     assert simulation.finish(10**6).score
-    return check_precognition(simulation, **options)
+    return check_precognition(simulation, budget)
 
 
 def test_a_solution_for_every_order_is_clean():

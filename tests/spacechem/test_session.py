@@ -79,6 +79,44 @@ def test_get_best_lists_the_frontier_and_restores_any_saved_solution():
     assert "135/1/8" in player.episode.recap()
 
 
+def test_a_pass_names_the_solution_that_it_ties():
+    player = Player("research_example_1")
+    player.set_reactor(red=FERRY, run=True)
+    assert (
+        "Saved as solution 2, which ties solution 1 on your"
+        in player.set_reactor(blue="5,6; left", run=True).text
+    )
+
+
+def test_an_edit_can_ask_for_a_run():
+    player = Player("research_example_1")
+    assert "PASSED" not in player.set_reactor(red=FERRY).text
+    failed = player.clear_cell(cell="7,2", run=True)
+    assert (failed.text.startswith("The reactor:"), failed.data["status"]) == (True, "failed")
+    passed = player.set_cell(waldo="red", cell="7,2", command="output_psi", arrow="up", run=True)
+    assert passed.data["score"]["cycles"] == 135
+    assert "135/1/8" in player.get_best().text
+
+
+def test_several_pipes_are_laid_together_or_not_at_all():
+    player = Player("production_tutorial_1")
+    upper, lower = (arguments["path"] for _, arguments in SOLUTIONS["production_tutorial_1"])
+    assert "share no row" in player.refused("lay_pipe", path=f"{upper} | 13,14; 20,7")
+    assert "Two of the paths" in player.refused("lay_pipe", path=f"{upper} | {upper}")
+    player.lay_pipe(path="13,14; 17,14; 17,8")  # In the way of the upper pipe, until it is replaced too.
+    assert "another pipe" in player.refused("lay_pipe", path=upper)
+    assert "PASSED" in player.lay_pipe(path=f"{upper} | {lower}", run=True).text
+
+
+def test_bonder_names_a_reactors_only_kind_of_bonder():
+    player = Player(research(bonder_minus_count=2))
+    assert (
+        "(1,1) bonder_minus; (2,1) bonder_minus" in player.set_reactor(features="1,1 bonder; 2,1 bonder").text
+    )
+    mixed = Player(research(bonder_minus_count=1, bonder_plus_count=1))
+    assert "bonder_plus, bonder_minus" in mixed.refused("set_reactor", features="1,1 bonder")
+
+
 def test_the_last_draft_is_handed_in_if_it_passes():
     assert len(built("research_example_1").episode.judge().result.submissions) == 1
     assert not Player("research_example_1").episode.judge().result.submissions

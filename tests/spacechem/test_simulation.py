@@ -50,7 +50,7 @@ def test_a_score_at_the_limit_passes_and_one_over_it_fails(alpha):
 def test_a_loop_that_starves_one_output_is_endless():
     failure = run(factory(research(omega=OXYGEN), FERRY), 10**8).failure
     assert (failure.cause, failure.period) == (Cause.ENDLESS_LOOP, 12)
-    assert "output omega has 0 of 10" in failure.message
+    assert failure.message.startswith("Output omega has 0 of 10 and gets nothing")
     assert [(stall.waldo, stall.reason) for stall in failure.stalled] == [(Waldo.BLUE, "wall")]
 
 

@@ -82,7 +82,7 @@ def test_a_collision_shows_the_atoms_and_the_board_just_before():
 def test_a_molecule_pulled_apart_shows_both_holders():
     text = failure("research_example_1", red="3,1; 2,1 input_alpha; 1,1 grab; left", blue="2,3; 2,1 grab; up")
     assert text.startswith("FAILED (pulled_apart)")
-    assert "red holds it by O at (1, 1) and blue by O at (2, 1)" in text
+    assert "red holds it by O at (1,1) and blue by O at (2,1)" in text
     assert "| blue (2,2), goes up" in text
 
 
@@ -105,7 +105,7 @@ def test_a_jam_names_stalled_waldos_and_full_pipes():
     player = built("production_tutorial_2")
     player.lay_pipe(path="18,4; 19,4")
     text = player.run().text
-    assert "Red waits for room in an output pipe at (6, 1)" in text
+    assert "Red waits for room in an output pipe at (6,1)" in text
     assert "(18,4) from psi of the reactor at (14,3) to NOTHING: FULL, 2 x ClH; the first has H(0,2)" in text
 
 
@@ -135,14 +135,18 @@ def test_the_profile_has_each_pipes_load():
 def test_a_failure_names_the_commands_that_never_did_anything():
     player = built("research_example_2")
     player.set_reactor(features="4,3 bonder; 5,3 bonder; 9,0 bonder; 9,7 bonder")
-    assert "in cycles 1-13:\n  red (1,4) bond_add makes no bond\nJust before" in player.run().text
+    assert (
+        "in cycles 1-13:\n  red (1,4) bond_add makes no bond (no two neighbouring bonders"
+        in player.run().text
+    )
 
     player = built("sensing_1")
     player.move_feature(cell="6,2", to="4,0")
     assert "  red (6,2) sense sees no atom on the sensor at (4,0)\nJust before" in player.run().text
 
     missed = failure("research_example_1", red=FERRY.replace("1,1 grab; 1,2", "1,1; 1,2 grab"))
-    assert "  red (1,2) grab finds no atom\n  red (7,2) output_psi finds no dropped molecule" in missed
+    assert "  red (1,2) grab finds no atom\n  red (6,2) drop has nothing to drop\n" in missed
+    assert "  red (7,2) output_psi finds no dropped molecule" in missed
 
 
 def test_a_command_that_worked_once_is_not_called_idle():
@@ -154,7 +158,7 @@ def test_a_command_that_worked_once_is_not_called_idle():
         features="1,4 bonder; 1,5 bonder; 9,0 bonder; 9,7 bonder",
     )
     text = player.run().text
-    assert "blue (0,7) bond_add makes no bond, stands at the wall" in text
+    assert "blue (0,7) bond_add makes no bond" in text
     assert "never did anything" not in text
 
 
@@ -174,16 +178,77 @@ def test_a_bond_that_the_other_waldo_undoes_at_once_is_not_called_idle():
     assert "no bond" not in player.step(cycles=9).text
 
 
-def test_a_run_that_starves_names_the_ports_that_nothing_feeds():
+@pytest.mark.parametrize(
+    ("red", "blue", "why"),
+    [
+        ("3,1; left", "", "the reactor has no output_psi command."),
+        (FERRY.replace("grab", ""), "", "output_psi finds no dropped molecule wholly in psi of the reactor."),
+        (
+            FERRY.replace("alpha", "beta"),
+            "",
+            "no waldo gets to an output_psi of the reactor; red waits for an input at (2,1), "
+            "because this puzzle has no input beta.",
+        ),
+        (
+            FERRY.replace("1,2;", "1,2 sync;"),
+            "4,6; left",
+            "no waldo gets to an output_psi of the reactor; red waits at a sync at (1,2); "
+            "blue stands against a wall at (0,6).",
+        ),
+    ],
+)
+def test_an_endless_loop_leads_with_the_output_that_gets_nothing_and_why(red, blue, why):
+    if "grab" not in red:
+        red = red.replace("input_alpha", "")
+    text = failure("research_example_1", red=red, blue=blue)
+    assert text.startswith(f"FAILED (endless_loop). Output psi has 0 of 10 and gets nothing: {why}")
+    assert "(s)" not in text
+
+
+def test_starvation_is_followed_along_the_pipes():
     player = built("production_tutorial_2")
     player.lay_pipe(path="12,18")
-    player.lay_pipe(path="18,4; 22,4")
-    assert [line for line in player.run().text.split("\n") if line.startswith("No pipe")] == [
-        "No pipe feeds beta of the reactor at (14,3): one must end at (13,5).",
-        "No pipe feeds the output at (23,6): one must end at (22,7).",
-    ]
-    assert "no input for beta" in failure("research_example_1", red="3,1; 2,1 input_beta; left")
-    assert "no input for" not in failure("research_example_1", red="3,1; left")
+    assert (
+        "at (1,3) in the reactor at (14,3), because no pipe ends at (13,5) to feed its beta."
+        in player.run().text
+    )
+    assert "gets nothing: no pipe ends at (22,7) to feed it." in player.lay_pipe(path="18,4", run=True).text
+
+    player = built("sensing_4")
+    lead = player.lay_pipe(path="22,13", run=True).text.split("FAILED")[1].split("The state repeats")[0]
+    assert "gets nothing more" in lead
+    assert "in the reactor at (18,11), because the pipe from (22,13) leads nowhere" in lead
+
+
+def test_a_run_that_is_cut_short_blames_no_command_that_worked():
+    text = built("production_tutorial_2", play_cycles=25).run().text
+    assert "gets nothing: the next molecule from the reactor at (14,3) has not arrived" in text
+
+
+@pytest.mark.parametrize(
+    ("level", "line", "absent"),
+    [
+        ("research_example_1", "The reactor has", ["input_beta", "output_omega", "bond_add"]),
+        (research(has_large_output=True, bonder_plus_count=2), "The reactor has", ["omega,", "bond_remove"]),
+        ("bonding_7", "  assembly:", ["bond_remove", "output_omega", "pluss"]),
+        ("bonding_7", "  disassembly:", ["bond_add", "input_beta"]),
+    ],
+)
+def test_the_briefing_lists_only_commands_that_the_reactor_can_use(level, line, absent):
+    [listed] = [it for it in Player(level).read_puzzle().text.split("\n") if it.startswith(line)]
+    assert "input_alpha" in listed
+    assert [word for word in absent if word in listed] == []
+
+
+@pytest.mark.parametrize(
+    ("lasers", "alpha", "psi", "made"),
+    [
+        ({"has_fuser": True}, "Helium;He;11200", "Oxygen;O;11800", "Be 4/2, C 6/4."),
+        ({"has_splitter": True}, "Nitrogen;N;11700", "Hydrogen;H;11100", "He 2/0, Li 3/1, Be 4/2."),
+    ],
+)
+def test_the_manual_lists_the_elements_that_the_lasers_can_make(lasers, alpha, psi, made):
+    assert Player(research(alpha, psi=psi, **lasers)).read_manual().text.endswith(f"most bonds: {made}\n")
 
 
 def test_map_edits_say_what_is_still_to_connect():
@@ -196,7 +261,7 @@ def test_map_edits_say_what_is_still_to_connect():
 
 def test_the_briefing_says_when_an_input_zone_is_empty():
     text = Player("sensing_2").episode.briefing.text
-    assert "Input beta (x 0-3, y 4-7) gives nothing: input_beta waits for ever." in text
+    assert "Input beta (x 0-3, y 4-7) gives nothing." in text
 
 
 @pytest.mark.parametrize(
@@ -211,5 +276,6 @@ def test_the_briefing_says_when_an_input_zone_is_empty():
 def test_the_manual_leaves_out_what_the_level_cannot_use(level, sections):
     text = Player(level).read_manual().text
     assert re.findall(r"^## (Production|Elements)$", text, re.MULTILINE) == sections
-    assert ("Pu 94/7" in text) == ("Elements" in sections)
+    assert ("| `fuse` |" in text) == ("If fusing" in text) == ("Elements" in sections)
+    assert "<!--" not in text
     assert "## Writing tracks" in text

@@ -14,7 +14,9 @@ from wbench import UsageError, Verified, frontier, printable, verify
 from wbench_spacechem import format
 from wbench_spacechem.files import ExportFormat, SaveFormat
 from wbench_spacechem.game import SpaceChem
-from wbench_spacechem.puzzles import built_in
+from wbench_spacechem.legality import with_own_reactor
+from wbench_spacechem.naming import count
+from wbench_spacechem.puzzles import built_in, level
 from wbench_spacechem.saves import write_save
 from wbench_spacechem.solution import Score, Solution
 
@@ -61,10 +63,10 @@ def save(
     for level_id, passed in by_level.items():
         kept = [passed[at] for at in frontier([found.verdict for found in passed], SpaceChem.objectives)]
         kept.sort(key=lambda found: (getattr(_score(found), best), _score(found)))
-        solutions[level_id] = [scored(found) for found in kept]
+        solutions[level_id] = [with_own_reactor(level(level_id), scored(found)) for found in kept]
     write_save(profile, out, solutions)
-    count = sum(map(len, solutions.values()))
-    print(printable(f"Wrote {count} solution(s) of {len(solutions)} level(s) to {out}."), file=sys.stderr)
+    written, levels = count(sum(map(len, solutions.values())), "solution"), count(len(solutions), "level")
+    print(printable(f"Wrote {written} of {levels} to {out}."), file=sys.stderr)
 
 
 def _score(found: Verified) -> Score:

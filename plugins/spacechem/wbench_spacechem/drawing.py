@@ -11,8 +11,9 @@ from wbench_spacechem.drawing_sheet import Mark, Panel, Sheet, Tile, Words
 from wbench_spacechem.editing import reactors
 from wbench_spacechem.legality import Factory
 from wbench_spacechem.levels import Level
+from wbench_spacechem.naming import name_of, sentence_case
 from wbench_spacechem.outcome import Failure, Snapshot
-from wbench_spacechem.views import ZONE_SIZE, name_of, sentence_case
+from wbench_spacechem.solution import ZONE_SIZE
 from wbench_spacechem.views_running import describe_deliveries
 
 _CARD = Grid(ZONE_SIZE, ZONE_SIZE, 42, left=14, top=46)

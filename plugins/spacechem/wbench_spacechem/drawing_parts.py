@@ -7,22 +7,23 @@ from wbench_spacechem import notation
 from wbench_spacechem.buildings import Building, BuildingType, Role
 from wbench_spacechem.chemistry import ELEMENTS, Cell, Molecule
 from wbench_spacechem.drawing_sheet import Mark, Point, Stroke, Tile, Words, chevron, disc
-from wbench_spacechem.editing import short_name
 from wbench_spacechem.legality import Factory, Unit
-from wbench_spacechem.notation import Command, at
+from wbench_spacechem.naming import IN_ZONES, OUT_ZONES, at, short_name
+from wbench_spacechem.notation import Command
 from wbench_spacechem.outcome import ReactorState, Snapshot
 from wbench_spacechem.solution import (
     MAP_HEIGHT,
     MAP_WIDTH,
+    OUT_ZONE_X,
     REACTOR_HEIGHT,
     REACTOR_WIDTH,
+    ZONE_SIZE,
     Feature,
     FeatureKind,
     Op,
     Waldo,
 )
 from wbench_spacechem.tracks import Program
-from wbench_spacechem.views import IN_ZONES, OUT_ZONE_X, OUT_ZONES, ZONE_SIZE
 
 PAPER, INK = "#fbfaf7", "#1c2027"
 _WHITE, _FAINT, _DIM, _ALERT, _PLATE = "#fff", "#d9dce1", "#69717d", "#d0006f", "#f9e7ae"

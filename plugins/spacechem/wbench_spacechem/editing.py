@@ -11,10 +11,12 @@ from wbench import BadMove, unknown
 from wbench_spacechem import notation
 from wbench_spacechem.buildings import BuildingType, Role, place
 from wbench_spacechem.chemistry import Cell
-from wbench_spacechem.legality import Factory, build, default_component
+from wbench_spacechem.legality import Factory, build, default_component, with_own_reactor
 from wbench_spacechem.levels import Level
-from wbench_spacechem.notation import at
+from wbench_spacechem.naming import at, short_name
+from wbench_spacechem.reach import useful_commands
 from wbench_spacechem.solution import (
+    BONDERS,
     MAP_HEIGHT,
     MAP_WIDTH,
     REACTOR_HEIGHT,
@@ -22,9 +24,11 @@ from wbench_spacechem.solution import (
     Component,
     Direction,
     Feature,
+    FeatureKind,
     IllegalError,
     Instruction,
     Op,
+    Pipe,
     Solution,
     Waldo,
 )
@@ -44,6 +48,7 @@ class Draft:
 
     @classmethod
     def of(cls, level: Level, solution: Solution) -> Self:
+        solution = with_own_reactor(level, solution)
         try:
             return cls(evolve(solution, level_name=level.name, claimed=None), build(level, solution))
         except IllegalError as error:
@@ -63,26 +68,28 @@ class Draft:
         listed = ", ".join(at((units[unit].building.x, units[unit].building.y)) for unit in found)
         raise BadMove(f"Say which reactor, by its cell on the map: {listed}.")
 
+    def commands(self, unit: int) -> list[Op]:
+        return useful_commands(self.factory.level, self.factory.units[unit].building.type)
+
     def block(self, unit: int) -> Component:
         """The solution's block for a building, or else its default block."""
         default = self.factory.units[unit].component
         return next((c for c in self.solution.components if _position(c) == _position(default)), default)
 
     def change(self, old: Component | None, new: Component | None) -> "Draft":
-        """Swap one block for another. The order is fixed, so that equal layouts are equal solutions."""
-        blocks = [block for block in self.solution.components if block != old]
-        if new:
-            blocks.append(evolve(new, instructions=tuple(sorted(new.instructions, key=lambda it: it[:4]))))
+        """Swap one block for another."""
+        return self.change_all([old] if old else [], [new] if new else [])
+
+    def change_all(self, old: Sequence[Component], new: Sequence[Component]) -> "Draft":
+        """Swap some blocks for others. The order is fixed, so that equal layouts are equal solutions."""
+        blocks = [block for block in self.solution.components if block not in old]
+        blocks += [evolve(b, instructions=tuple(sorted(b.instructions, key=lambda it: it[:4]))) for b in new]
         solution = evolve(self.solution, components=tuple(sorted(blocks, key=_position)))
         return Draft.of(self.factory.level, solution)
 
 
 def reactors(factory: Factory) -> list[int]:
     return [unit for unit, (building, _) in enumerate(factory.units) if building.type.role is Role.REACTOR]
-
-
-def short_name(kind: BuildingType) -> str:
-    return kind.name.removeprefix("drag-").removesuffix("-reactor")
 
 
 def set_reactor(draft: Draft, unit: int, programs: Mapping[Waldo, str], features: str | None) -> Draft:
@@ -92,7 +99,9 @@ def set_reactor(draft: Draft, unit: int, programs: Mapping[Waldo, str], features
     instructions = [instruction for instruction in block.instructions if instruction.waldo not in programs]
     for waldo, text in programs.items():
         try:
-            instructions += read_program(text, waldo) if text.strip() else [defaults[waldo]]
+            instructions += (
+                read_program(text, waldo, draft.commands(unit)) if text.strip() else [defaults[waldo]]
+            )
         except BadMove as refusal:
             raise BadMove(f"{waldo.name.title()}: {refusal}") from None
     placed = _read_features(features or "", block.features)
@@ -113,7 +122,11 @@ def set_cell(
     elif arrow:
         slots[waldo, cell, True] = Instruction(waldo, Op.ARROW, *cell, Direction[arrow.upper()])
     if command is not None:
-        new = None if command.strip().lower() == NOTHING else notation.read_command(command)
+        new = (
+            None
+            if command.strip().lower() == NOTHING
+            else notation.read_command(command, draft.commands(unit))
+        )
         if new and new.op is Op.START:
             del slots[start]
         elif start == (waldo, cell, False):
@@ -170,22 +183,28 @@ def remove_reactor(draft: Draft, unit: int) -> Draft:
     return draft.change(_removable(draft, unit), None)
 
 
-def lay_pipe(draft: Draft, path: str) -> Draft:
-    """Replace the pipe that begins at the first waypoint."""
-    corners = [notation.read_cell(item) for item in notation.split_items(path)]
-    cells = tuple(notation.expand(corners, MAP_WIDTH, MAP_HEIGHT))
+def lay_pipes(draft: Draft, paths: str) -> Draft:
+    """Replace the pipes that begin at each path's first waypoint. Only the final layout is checked."""
+    notation.split_items(paths)  # The size limit holds for all paths together.
     links = {link.cells[:1]: link for link in draft.factory.links}
-    if cells[:1] not in links:
-        listed = ", ".join(at(first) for [first] in links)
-        raise BadMove(f"The first waypoint must be the first cell of a pipe: {listed}.")
-    for building, _ in draft.factory.units:
-        if building.inlets and cells[-1] in building.cells():
-            inlets = " or ".join(map(at, building.inlets))
-            raise BadMove(f"{at(cells[-1])} is inside a building. To feed it, end the pipe at {inlets}.")
-    link = links[cells[:1]]
-    block = draft.block(link.source)
-    pipes = [cells if port == link.out_port else pipe for port, pipe in enumerate(block.pipes)]
-    return draft.change(block, evolve(block, pipes=tuple(pipes)))
+    laid: dict[Pipe, Pipe] = {}
+    for path in [path for path in paths.split("|") if path.strip()] or [""]:
+        corners = [notation.read_cell(item) for item in notation.split_items(path)]
+        cells = tuple(notation.expand(corners, MAP_WIDTH, MAP_HEIGHT))
+        if cells[:1] not in links:
+            listed = ", ".join(at(first) for [first] in links)
+            given = f", not {at(cells[0])}" if cells else ""
+            raise BadMove(f"The first waypoint must be the first cell of a pipe{given}: {listed}.")
+        if cells[:1] in laid:
+            raise BadMove(f"Two of the paths begin at {at(cells[0])}.")
+        for building, _ in draft.factory.units:
+            if building.inlets and cells[-1] in building.cells():
+                inlets = " or ".join(map(at, building.inlets))
+                raise BadMove(f"{at(cells[-1])} is inside a building. To feed it, end the pipe at {inlets}.")
+        laid[cells[:1]] = cells
+    old = [draft.block(unit) for unit in {links[first].source for first in laid}]
+    new = [evolve(block, pipes=tuple(laid.get(pipe[:1], pipe) for pipe in block.pipes)) for block in old]
+    return draft.change_all(old, new)
 
 
 def _site(draft: Draft, old: Component | None, new: Component, kind: BuildingType, cell: Cell) -> Draft:
@@ -222,12 +241,16 @@ def _removable(draft: Draft, unit: int) -> Component:
 
 def _read_features(text: str, present: Sequence[Feature]) -> list[Feature]:
     kinds = {feature.kind.value: feature.kind for feature in present}
+    names = dict(kinds)
+    bonders = BONDERS.intersection(kinds.values())
+    if len(bonders) == 1:
+        [names[FeatureKind.BONDER]] = bonders
     features = []
     for cell, words in map(notation.read_waypoint, notation.split_items(text)):
-        if words.lower() not in kinds:
+        if words.lower() not in names:
             listed = ", ".join(kinds) or "none"
             raise BadMove(f"{at(cell)} needs the name of one of this reactor's features: {listed}.")
-        features.append(Feature(kinds[words.lower()], *cell))
+        features.append(Feature(names[words.lower()], *cell))
     had = Counter(feature.kind for feature in present)
     for kind, number in Counter(feature.kind for feature in features).items():
         if number != had[kind]:

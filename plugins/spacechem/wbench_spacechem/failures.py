@@ -1,13 +1,17 @@
 """The evidence of a failed run, read from the machine as it stopped."""
 
+from collections.abc import Iterator
+
 from wbench_spacechem.buildings import Role
 from wbench_spacechem.chemistry import Atom, Molecule
 from wbench_spacechem.kernel import state
 from wbench_spacechem.kernel.state import Checkpoint, Machine, Record
 from wbench_spacechem.legality import Factory
 from wbench_spacechem.machine import position, read_atom, read_parcel
+from wbench_spacechem.naming import at, count, name_of, sentence_case
 from wbench_spacechem.outcome import Cause, Failure, Stall
 from wbench_spacechem.solution import Waldo
+from wbench_spacechem.starvation import WAITS, Starvation, describe_stall
 
 STALL_REASONS = {
     state.ON_INPUT: "input",
@@ -15,12 +19,6 @@ STALL_REASONS = {
     state.ON_SYNC: "sync",
     state.ON_WALL: "wall",
     state.ON_ROTATION: "rotate",
-}
-_WAITS = {
-    "input": "waits for an input",
-    "output": "waits for room in an output pipe",
-    "sync": "waits at a sync",
-    "wall": "stands against a wall",
 }
 
 
@@ -42,7 +40,7 @@ def explain(factory: Factory, machine: Machine, saved: Checkpoint, cycle: int) -
         waldo = Waldo(int(reactor["fault"]["blue"]))
         cell = position(reactor[waldo.name.lower()]["cell"])
         message = (
-            f"Paused {where}: {waldo.name.lower()} reached the pause at {cell}, and nobody resumes a run."
+            f"Paused {where}: {waldo.name.lower()} reached the pause at {at(cell)}, and nobody resumes a run."
         )
         return Failure(Cause.PAUSE, cycle, message, unit, waldo, (cell,))
     return _crash(reactor, status, unit, where, cycle)
@@ -53,15 +51,16 @@ def _crash(reactor: Record, status: int, unit: int, where: str, cycle: int) -> F
     waldo = Waldo(int(fault["blue"]))
     colour = waldo.name.lower()
     atoms = [read_atom(fault["cell"], fault["atom"])]
+    pivot = at(position(reactor[colour]["cell"]))
     subject = {
         state.SLIDING: f"{_atom(atoms[0])}, carried by {colour},",
-        state.ROTATING: f"{_atom(atoms[0])}, rotated by {colour} about {position(reactor[colour]['cell'])},",
+        state.ROTATING: f"{_atom(atoms[0])}, rotated by {colour} about {pivot},",
         state.ENTERING: f"{atoms[0].symbol}, entering by {colour}'s input,",
         state.SPLITTING: f"the atom that {colour} split off {_atom(atoms[0])}",
     }[fault["action"]]
     if status == state.COLLISION:
         atoms.append(read_atom(fault["other"], reactor["atoms"][fault["other"]]))
-        meeting = "" if fault["at"] == fault["other"] else f" as both enter {position(fault['at'])}"
+        meeting = "" if fault["at"] == fault["other"] else f" as both enter {at(position(fault['at']))}"
         cause, message = Cause.COLLISION, f"Collision {where}: {subject} hits {_atom(atoms[1])}{meeting}."
     else:
         wall = "the quantum barrier" if status == state.BARRIER else "the wall"
@@ -99,51 +98,71 @@ def _wrong_output(factory: Factory, unit: int, delivered: Molecule, cycle: int) 
 def _unfinished(factory: Factory, machine: Machine, saved: Checkpoint, cycle: int) -> Failure:
     run = machine.run[0]
     period = int(run["period"]) if run["status"] == state.ENDLESS else None
-    stalled = []
-    for reactor, earlier in zip(machine.reactors, saved.reactors, strict=True):
-        for waldo in Waldo:
-            now, then = reactor[waldo.name.lower()], earlier[waldo.name.lower()]
-            reason = STALL_REASONS.get(now["waiting"])
-            # In a loop, only a waldo that never moves is stalled. One that rotates all along is at a wall.
-            stuck = (now["stalls"] - then["stalls"]).sum() == period if period else reason in _WAITS
-            if stuck:
-                unit = int(machine.units[reactor["unit"]]["number"])
-                stalled.append(
-                    Stall(unit, waldo, *position(now["cell"]), reason if reason in _WAITS else "wall")
-                )
+    stalled = tuple(_stalls(machine, saved, period))
     # A research level's input pipes are always full, and the player never sees them.
     links = () if factory.level.is_research else factory.links
     full = tuple(
         index for index, link in enumerate(links) if machine.pipes[index]["count"] == len(link.cells)
     )
-    short = ", ".join(
-        f"{_name(factory, int(unit['number']))} has {unit['delivered']} of {unit['needed']}"
-        for unit in machine.units
-        if unit["delivered"] < unit["needed"]
-    )
+    carried = machine.pipes["carried"] - (saved.pipes["carried"] if period else 0)
+    flowing = [link for link, number in zip(factory.links, carried, strict=False) if number]
+    starvation = Starvation(factory, stalled, _tried_outlets(machine, saved, period), flowing)
+    starved, gaining = [], []
+    for now, then in zip(machine.units, saved.units, strict=True):
+        if now["delivered"] < now["needed"]:
+            unit, tally = int(now["number"]), f"has {now['delivered']} of {now['needed']}"
+            if now["delivered"] == (then["delivered"] if period else 0):
+                amount = "nothing more" if now["delivered"] else "nothing"
+                starved.append(f"{_name(factory, unit)} {tally} and gets {amount}: {starvation.why(unit)}.")
+            else:
+                gaining.append(f"{_name(factory, unit)} {tally}.")
     if period:
-        sentences = [
-            f"Endless loop, found in cycle {cycle}: the state repeats every {period} cycle(s) and {short}."
-        ]
+        repeat = "every cycle" if period == 1 else f"every {period:,} cycles"
+        sentences = [*starved, f"the state repeats {repeat}, as found in cycle {cycle}."]
     else:
-        sentences = [f"Not finished within the limit of {cycle - 1:,} cycles: {short}."]
-    sentences += [
-        f"{s.waldo.name.title()} {_WAITS[s.reason]} at {s.x, s.y} in {_name(factory, s.unit)}."
-        for s in stalled
-    ]
+        sentences = [f"not finished within the limit of {count(cycle - 1, 'cycle')}.", *starved]
+    sentences += gaining
+    sentences += [f"{describe_stall(factory, stall)}." for stall in stalled if stall not in starvation.named]
     if full:
-        sentences.append(f"Full pipes, by first cell: {', '.join(str(links[i].cells[0]) for i in full)}.")
-    cause = Cause.ENDLESS_LOOP if period else Cause.CYCLE_LIMIT
-    return Failure(cause, cycle, " ".join(sentences), stalled=tuple(stalled), full_pipes=full, period=period)
+        sentences.append(f"full pipes, by first cell: {', '.join(at(links[i].cells[0]) for i in full)}.")
+    return Failure(
+        Cause.ENDLESS_LOOP if period else Cause.CYCLE_LIMIT,
+        cycle,
+        " ".join(map(sentence_case, sentences)),
+        stalled=stalled,
+        full_pipes=full,
+        period=period,
+        suspects=tuple(sorted(starvation.suspects)),
+    )
+
+
+def _stalls(machine: Machine, saved: Checkpoint, period: int | None) -> Iterator[Stall]:
+    for reactor, earlier in zip(machine.reactors, saved.reactors, strict=True):
+        for waldo in Waldo:
+            now, then = reactor[waldo.name.lower()], earlier[waldo.name.lower()]
+            reason = STALL_REASONS.get(now["waiting"])
+            # In a loop, only a waldo that never moves is stalled. One that rotates all along is at a wall.
+            is_stuck = (now["stalls"] - then["stalls"]).sum() == period if period else reason in WAITS
+            if is_stuck:
+                unit = int(machine.units[reactor["unit"]]["number"])
+                yield Stall(unit, waldo, *position(now["cell"]), reason if reason in WAITS else "wall")
+
+
+def _tried_outlets(machine: Machine, saved: Checkpoint, period: int | None) -> set[tuple[int, int]]:
+    """The (unit, out-port) pairs whose output command was performed in the loop, or else in the whole run."""
+    tried = set()
+    for reactor, earlier in zip(machine.reactors, saved.reactors, strict=True):
+        tries = reactor["red"]["output_tries"] + reactor["blue"]["output_tries"]
+        if period:
+            tries -= earlier["red"]["output_tries"] + earlier["blue"]["output_tries"]
+        unit = int(machine.units[reactor["unit"]]["number"])
+        tried |= {(unit, port) for port, number in enumerate(tries) if number}
+    return tried
 
 
 def _name(factory: Factory, unit: int) -> str:
-    building = factory.units[unit].building
-    role = building.type.role
-    if not factory.level.is_research:
-        return f"the {role.partition('_')[0]} at {building.x, building.y}"
-    return "the reactor" if role is Role.REACTOR else f"output {'psi' if building.y == 1 else 'omega'}"
+    return name_of(factory.level, factory.units[unit].building)
 
 
 def _atom(atom: Atom) -> str:
-    return f"{atom.symbol} at {atom.x, atom.y}"
+    return f"{atom.symbol} at {at(atom)}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from wbench import IllegalSolution, Puzzle, SolutionFormat, UsageError, Verdict, read_text
+from wbench import IllegalSolution, Puzzle, Skipped, SolutionFormat, UsageError, Verdict, read_text
 from wbench_spacechem import format
 from wbench_spacechem.levels import LevelError
 from wbench_spacechem.puzzles import DEFENSE_LEVELS, built_in, custom_puzzle, level_of
@@ -87,5 +87,5 @@ class SaveFormat(ExportFormat):
         return [puzzle]
 
 
-def defense_refusal(name: str) -> IllegalSolution:
-    return IllegalSolution(f"{name} is a defense level, and defense levels are not supported.", "unsupported")
+def defense_refusal(name: str) -> Skipped:
+    return Skipped(f"{name} is a defense level, and defense levels are not supported.", "defense levels")

@@ -1,6 +1,6 @@
 """The game and its options."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -25,9 +25,9 @@ from wbench import (
 )
 from wbench_spacechem import format, puzzles, reference
 from wbench_spacechem.files import ExportFormat, defense_refusal
-from wbench_spacechem.legality import blank
+from wbench_spacechem.legality import blank, with_own_reactor
 from wbench_spacechem.solution import Score, Solution
-from wbench_spacechem.verify import judge, legal_factory
+from wbench_spacechem.verify import BUDGET_CYCLES, CANDIDATE_BUDGET_CYCLES, judge, legal_factory
 
 _ASSISTED_MINUTES = 60
 _CYCLE_RANGE = (ge(1), le(10**12))
@@ -38,6 +38,7 @@ class SpaceChem(Game[Solution]):
     """SpaceChem: program reactors and pipe them together, in few cycles, reactors and symbols."""
 
     name = "spacechem"
+    version = 2
     objectives = tuple(map(Objective, Score._fields))
     suites = puzzles.SUITES
     format = ExportFormat()
@@ -48,19 +49,19 @@ class SpaceChem(Game[Solution]):
 
     assisted: bool = option(False, "Show the community's records, allow 60 minutes and add the profiler.")
     pictures: Literal["never", "on_request", "always"] = option(
-        "on_request", "When an agent gets pictures: never (for text-only models), on_request or always."
+        "on_request",
+        "When an agent gets pictures: never (for text-only models), on_request or always.",
+        changes_task=False,  # A picture shows nothing that the text views leave out.
     )
     max_cycles: int = option(100_000_000, "The most cycles that verification allows.", *_CYCLE_RANGE)
     play_cycles: int = option(1_000_000, "The most cycles of a run during play.", *_CYCLE_RANGE)
-    archive: Path | None = option(None, "A checkout of spacechem-archive, for a newer reference.")
+    archive: Path | None = option(
+        None, "A checkout of spacechem-archive, for a newer reference.", changes_task=False
+    )
 
     @property
     def style(self) -> PlayStyle:
         return PlayStyle(ended_by="clock")
-
-    @property
-    def variant(self) -> str:
-        return "assisted" if self.assisted else ""
 
     def minutes(self, puzzle: Puzzle) -> float | None:
         return _ASSISTED_MINUTES if self.assisted else puzzle.minutes
@@ -81,7 +82,10 @@ class SpaceChem(Game[Solution]):
     def start(self, puzzle: Puzzle, seed: int) -> Session[Solution]:
         from wbench_spacechem.session import SpaceChemSession
 
-        community = self.reference().frontiers.get(puzzle.id, ()) if self.assisted else None
+        community = None
+        if self.assisted:
+            known = self.reference_for(puzzle)
+            community = known.frontier if known else ()
         max_cycles = min(self.play_cycles, self.max_cycles)
         return SpaceChemSession(puzzles.level_of(puzzle), max_cycles, self.pictures, community)
 
@@ -90,17 +94,23 @@ class SpaceChem(Game[Solution]):
 
     def verify(self, puzzle: Puzzle, solution: Solution, checks: Checks) -> Verdict:
         factory = legal_factory(puzzles.level_of(puzzle), solution)
-        return judge(factory, self.max_cycles, precognition=not checks.quick).verdict(solution.claimed)
+        budget = None if checks.quick else BUDGET_CYCLES
+        return judge(factory, self.max_cycles, budget).verdict(solution.claimed)
 
     def confirm(self, puzzle: Puzzle, solution: Solution, verdict: Verdict) -> Verdict:
-        if puzzles.level_of(puzzle).terrain_is_incomplete:
+        level = puzzles.level_of(puzzle)
+        if level.is_random:
+            judgement = judge(legal_factory(level, solution), self.max_cycles, CANDIDATE_BUDGET_CYCLES)
+            verdict = judgement.verdict(solution.claimed)
+            if judgement.precognition and judgement.precognition.is_precognitive is None:
+                return _with_standing(verdict, "undecided", "It earns no new frontier point.")
+        if verdict.counts and level.terrain_is_incomplete:
             doubt = "this level's terrain is incomplete here, so the layout may be illegal there"
-        elif verdict.details.get("precognitive", False) is None:
-            doubt = "it may rely on the order of the random inputs"
-        else:
-            return verdict
-        message = f"{verdict.message} Unconfirmed in the game: {doubt}.".lstrip()
-        return attrs.evolve(verdict, standing="unconfirmed", message=message)
+            return _with_standing(verdict, "unconfirmed", f"Unconfirmed in the game: {doubt}.")
+        return verdict
+
+    def solution_key(self, puzzle: Puzzle, solution: Solution) -> Hashable:
+        return with_own_reactor(puzzles.level_of(puzzle), solution).key
 
     def warm_up(self) -> None:
         from wbench_spacechem.precognition import compile_kernels
@@ -126,3 +136,7 @@ class SpaceChem(Game[Solution]):
         from wbench_spacechem.drawing import trace
 
         return trace(legal_factory(puzzles.level_of(puzzle), solution), max_frames)
+
+
+def _with_standing(verdict: Verdict, standing: Literal["undecided", "unconfirmed"], note: str) -> Verdict:
+    return attrs.evolve(verdict, standing=standing, message=f"{verdict.message} {note}".lstrip())

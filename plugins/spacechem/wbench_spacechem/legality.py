@@ -9,8 +9,10 @@ from attrs import evolve
 
 from wbench_spacechem.buildings import Building, BuildingType, Role, place
 from wbench_spacechem.chemistry import ELEMENTS, Cell
-from wbench_spacechem.levels import Level
+from wbench_spacechem.levels import CUSTOM_REACTOR, Level
+from wbench_spacechem.naming import count
 from wbench_spacechem.solution import (
+    BONDERS,
     DIRECTED_OPS,
     MAP_HEIGHT,
     MAP_WIDTH,
@@ -30,10 +32,9 @@ from wbench_spacechem.solution import (
     Waldo,
 )
 
-_BONDERS = {FeatureKind.BONDER, FeatureKind.BONDER_PLUS, FeatureKind.BONDER_MINUS}
 _NEEDED_FEATURES = {
-    Op.BOND_ADD: _BONDERS,
-    Op.BOND_REMOVE: _BONDERS,
+    Op.BOND_ADD: BONDERS,
+    Op.BOND_REMOVE: BONDERS,
     Op.SENSE: {FeatureKind.SENSOR},
     Op.FUSE: {FeatureKind.FUSER},
     Op.SPLIT: {FeatureKind.SPLITTER},
@@ -98,7 +99,7 @@ def build(level: Level, solution: Solution) -> Factory:
             building = _new_reactor(level, component, ground, index)
             reactors += 1
             if reactors > level.max_reactors:
-                cause = f"this level has a limit of {level.max_reactors} reactors"
+                cause = f"this level has a limit of {count(level.max_reactors, 'reactor')}"
                 raise IllegalError(cause, place=Place(index))
         units[position] = Unit(building, _checked_block(level, building, component, index))
     ordered = tuple([units[position] for position in sorted(units)])
@@ -132,6 +133,15 @@ def blank(level: Level) -> Solution:
     return Solution(level.name, tuple(default_component(b) for b in level.buildings if b.pipes))
 
 
+def with_own_reactor(level: Level, solution: Solution) -> Solution:
+    """The solution with a research level's reactor under the name that the game gives it."""
+    if not level.is_research:
+        return solution
+    [own] = blank(level).components
+    blocks = [evolve(it, type=own.type) if it.type == CUSTOM_REACTOR else it for it in solution.components]
+    return evolve(solution, components=tuple(blocks))
+
+
 @functools.lru_cache(maxsize=1024)
 def available_ops(level: Level, kind: BuildingType) -> frozenset[Op]:
     """The instructions that may be placed in a reactor of this type."""
@@ -151,7 +161,7 @@ def _default_features(kinds: tuple[FeatureKind, ...]) -> Iterator[Feature]:
     }
     for kind in kinds:
         yield (
-            Feature(kind, *next(bonder_cells)) if kind in _BONDERS else Feature(kind, next(columns[kind]), 0)
+            Feature(kind, *next(bonder_cells)) if kind in BONDERS else Feature(kind, next(columns[kind]), 0)
         )
 
 
@@ -194,6 +204,8 @@ def _new_reactor(level: Level, component: Component, ground: bytearray, index: i
 
 def _checked_block(level: Level, building: Building, component: Component, index: int) -> Component:
     kind = building.type
+    if level.is_research and component.type == CUSTOM_REACTOR != kind.name:
+        component = evolve(component, type=kind.name)  # Some real exports call any research reactor so.
     if component.type != kind.name:
         cause = f"the building at {building.x, building.y} is a {kind.name}, not {component.type[:40]!r}"
         raise IllegalError(cause, place=Place(index))
@@ -210,9 +222,8 @@ def _checked_block(level: Level, building: Building, component: Component, index
                 raise IllegalError("a research level's pipes are locked", place=Place(index, f"pipe {port}"))
         return component if component.pipes == building.pipes else evolve(component, pipes=building.pipes)
     if len(component.pipes) != len(building.pipes) or not all(component.pipes):
-        cause = (
-            f"the {kind.name} at {building.x, building.y} needs {len(building.pipes)} pipe(s), from port 0"
-        )
+        pipes = count(len(building.pipes), "pipe")
+        cause = f"the {kind.name} at {building.x, building.y} needs {pipes}, from port 0"
         raise IllegalError(cause, place=Place(index))
     for port, (pipe, given) in enumerate(zip(component.pipes, building.pipes, strict=True)):
         if building.locked[port] and pipe != given:

@@ -28,6 +28,7 @@ MAX_LEVEL_BYTES = 200_000
 MAX_SEED = 161_803_398
 MAX_SUPPLIES = 12
 MAX_BUILDINGS = 32
+CUSTOM_REACTOR = "custom-research-reactor"
 
 Json = dict[str, Any]
 
@@ -160,7 +161,7 @@ def _research_buildings(definition: Json) -> Iterator[Building]:
     for index, zone in _zones(definition, "input-zones", 2):
         source = _source(zone["inputs"], zone, period=1)
         yield evolve(place(_RESEARCH_INPUT, 0, 1 + index), source=source, locked=(True,))
-    name = str(definition.get("reactor-type", "custom-research-reactor"))
+    name = str(definition.get("reactor-type", CUSTOM_REACTOR))
     out_rows = (1,) if large else (1, 2)
     kind = BuildingType(name, Role.REACTOR, 4, 4, (1, 2), out_rows, _features(definition), bool(walls), large)
     yield evolve(place(kind, 2, 0), locked=(True,) * len(out_rows))

@@ -16,7 +16,7 @@ from wbench_spacechem.kernel import state
 from wbench_spacechem.kernel.state import NONE, ROWS, Checkpoint, Machine, Record, Records
 from wbench_spacechem.legality import Factory, Unit
 from wbench_spacechem.levels import Level
-from wbench_spacechem.solution import FeatureKind, Op
+from wbench_spacechem.solution import BOND_ADDERS, BOND_REMOVERS, Op
 
 _COMMANDS: dict[Op, int] = {op: getattr(state, op.name) for op in Op if op not in (Op.ARROW, Op.START)}
 _ROLES = {
@@ -28,8 +28,6 @@ _ROLES = {
 }
 _BOND_LIMITS = np.zeros(state.ELEMENT_BITS + 1, np.int64)
 _BOND_LIMITS[list(ELEMENTS)] = [element.bond_limit for element in ELEMENTS.values()]
-_ADDERS = {FeatureKind.BONDER, FeatureKind.BONDER_PLUS}
-_REMOVERS = {FeatureKind.BONDER, FeatureKind.BONDER_MINUS}
 
 
 def _offset(dtype: Any, *path: str) -> int:
@@ -197,7 +195,7 @@ def _reactor(unit: Unit) -> bytearray:
             data[_FITTINGS[kind]] = cell
         elif kind == "tunnel":
             data[_FITTINGS[tunnels.pop()]] = cell
-    for name, kinds in (("adders", _ADDERS), ("removers", _REMOVERS)):
+    for name, kinds in (("adders", BOND_ADDERS), ("removers", BOND_REMOVERS)):
         pairs = _bond_pairs([cell for kind, cell in features if kind in kinds])
         data[_FITTINGS[name] : _FITTINGS[name] + 1 + len(pairs)] = (len(pairs) // 2, *pairs)
     data[_FITTINGS["barrier"]] = unit.building.type.barrier

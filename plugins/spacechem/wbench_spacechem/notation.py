@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wbench import BadMove, unknown
 from wbench_spacechem.chemistry import ELEMENTS, Cell
+from wbench_spacechem.naming import at
 from wbench_spacechem.solution import DIRECTED_OPS, Direction, Op
 
 MAX_CHARACTERS = 10_000
@@ -43,11 +44,6 @@ class Command(NamedTuple):
         return " ".join(words)
 
 
-def at(cell: Sequence[int]) -> str:
-    """A cell as every view writes it."""
-    return f"({cell[0]},{cell[1]})"
-
-
 def write_waypoints(waypoints: Iterable[Waypoint]) -> str:
     return "; ".join(f"{at(cell)} {words}".rstrip() for cell, words in waypoints)
 
@@ -73,13 +69,13 @@ def read_cell(text: str) -> Cell:
     return read_waypoint(items[0]).cell
 
 
-def read_command(text: str) -> Command:
-    """Read `grab`, `flip_flop up` or `sense H down`."""
+def read_command(text: str, listed: Iterable[str] = COMMANDS) -> Command:
+    """Read `grab`, `flip_flop up` or `sense H down`. A refusal suggests the `listed` commands."""
     name, *rest = text.lower().split() or [""]
     if name in DIRECTIONS or name == Op.ARROW:
         raise BadMove(f"{text[:40]!r} is no command. A track's arrows follow from its waypoints.")
     if name not in COMMANDS:
-        raise BadMove(f"Unknown command {name[:40]!r}. The commands are: {', '.join(COMMANDS)}.")
+        raise BadMove(f"Unknown command {name[:40]!r}. The commands are: {', '.join(listed)}.")
     op, direction, element = COMMANDS[name], None, 0
     if op is Op.SENSE:
         if not rest or rest[0] not in _ELEMENTS:

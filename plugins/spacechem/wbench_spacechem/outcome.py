@@ -20,6 +20,20 @@ class Cause(StrEnum):
     CYCLE_LIMIT = "cycle_limit"
 
 
+class Effect(StrEnum):
+    """What the simulator noted as it performed a command."""
+
+    WORKED = "worked"
+    NO_ATOM = "no_atom"
+    ALREADY_HOLDS = "already_holds"
+    EMPTY_HANDED = "empty_handed"
+    NO_BOND = "no_bond"
+    AT_LIMIT = "at_limit"
+    ONLY_RENEWED = "only_renewed"
+    NO_MOLECULE = "no_molecule"
+    PIPE_FULL = "pipe_full"
+
+
 class Stall(NamedTuple):
     """A waldo that does not move, because of "input", "output", "sync" or "wall"."""
 
@@ -35,6 +49,7 @@ class Failure:
     """Why a run failed. `unit` indexes the factory's units and `full_pipes` its links.
 
     `cells` and `atoms` are in reactor coordinates, with the atoms where they stood before moving.
+    `suspects` are the reactors that the message blames for an output that gets nothing.
     """
 
     cause: Cause
@@ -49,6 +64,7 @@ class Failure:
     stalled: tuple[Stall, ...] = ()
     full_pipes: tuple[int, ...] = ()
     period: int | None = None
+    suspects: tuple[int, ...] = ()
 
 
 @frozen
@@ -63,7 +79,10 @@ class Outcome:
 
 @frozen
 class WaldoState:
-    """`waiting` is why the waldo stood still in the last cycle; `stalls` counts such cycles by reason."""
+    """`waiting` is why the waldo stood still in the last cycle; `stalls` counts such cycles by reason.
+
+    `effect` is what its last command came to, and `sensed` the element that its last sense saw.
+    """
 
     x: int
     y: int
@@ -72,14 +91,21 @@ class WaldoState:
     waiting: str | None
     flip_flops_on: frozenset[Cell]
     stalls: Mapping[str, int]
+    effect: Effect
+    sensed: int
 
 
 @frozen
 class ReactorState:
-    """Red and blue, and the molecules from oldest to newest."""
+    """Red and blue, and the molecules from oldest to newest.
+
+    A run ends in the middle of its winning cycle: no waldo moves, and later buildings do not act.
+    """
 
     waldos: tuple[WaldoState, WaldoState]
     molecules: tuple[Molecule, ...]
+    has_acted: bool
+    has_moved: bool
 
 
 @frozen

@@ -13,13 +13,12 @@ from wbench_spacechem.outcome import Precognition
 from wbench_spacechem.puzzles import level
 from wbench_spacechem.simulation import SLICE_CYCLES, Check, Simulation
 
-BUDGET_CYCLES = 20_000_000
 _FEWEST_TRIALS = 2
 _CLEAN = "Not precognitive"
 
 
-def check_precognition(winner: Simulation, check: Check = None, budget: int = BUDGET_CYCLES) -> Precognition:
-    """Judge a simulation that has just won. Its machine is reused for the trials."""
+def check_precognition(winner: Simulation, budget: int, check: Check = None) -> Precognition:
+    """Judge a simulation that has just won. The trials reuse its machine, for `budget` cycles in all."""
     machine = winner.machine
     sources = np.flatnonzero(machine.sources["kinds"] > 1)
     pipes = machine.pipes[machine.sources["pipe"][sources]]
@@ -32,24 +31,24 @@ def check_precognition(winner: Simulation, check: Check = None, budget: int = BU
         )
 
     level_seeds = machine.sources["seed"][sources]
-    witnesses = np.zeros(len(sources), trials.WITNESS)
-    witnesses["source"], witnesses["seed_offset"] = sources, level_seeds - level_seeds[0]
-    witnesses["taken"], witnesses["first_row"] = taken, taken.cumsum() - taken
+    inputs = np.zeros(len(sources), trials.RANDOM_INPUT)
+    inputs["source"], inputs["seed_offset"] = sources, level_seeds - level_seeds[0]
+    inputs["taken"], inputs["first_row"] = taken, taken.cumsum() - taken
     evidence = np.zeros((taken.sum(), machine.sources["kinds"].max()), trials.EVIDENCE)
-    inquiries = np.zeros(1, trials.INQUIRY)
-    inquiry = inquiries[0]
+    progress_records = np.zeros(1, trials.PROGRESS)
+    progress = progress_records[0]
     # A trial may take twice the cycles of the score, which leaves out the winning cycle.
-    inquiry["budget"], inquiry["last_cycle"] = budget, 2 * (winner.cycle - 1) + 1
+    progress["budget"], progress["last_cycle"] = budget, 2 * (winner.cycle - 1) + 1
     batches = _seed_batches(int(level_seeds[0]))
     seeds = next(batches)
-    while inquiry["verdict"] == trials.OPEN:
+    while progress["verdict"] == trials.OPEN:
         used = trials.try_seeds(
-            machine, winner.checkpoint, inquiries, witnesses, evidence, seeds, SLICE_CYCLES
+            machine, winner.checkpoint, progress_records, inputs, evidence, seeds, SLICE_CYCLES
         )
         seeds = seeds[used:] if used < len(seeds) else next(batches)
         if check:
             check()
-    return _report(winner.factory, inquiry, budget)
+    return _report(winner.factory, progress, budget)
 
 
 def compile_kernels() -> None:
@@ -57,7 +56,11 @@ def compile_kernels() -> None:
     empty = level("sensing_1")
     simulation = Simulation(build(empty, blank(empty)))
     simulation.advance(0)
-    tables = (np.zeros(1, trials.INQUIRY), np.zeros(0, trials.WITNESS), np.zeros((0, 0), trials.EVIDENCE))
+    tables = (
+        np.zeros(1, trials.PROGRESS),
+        np.zeros(0, trials.RANDOM_INPUT),
+        np.zeros((0, 0), trials.EVIDENCE),
+    )
     trials.try_seeds(simulation.machine, simulation.checkpoint, *tables, np.zeros(0, np.int64), 0)
 
 
@@ -71,32 +74,32 @@ def _seed_batches(level_seed: int) -> Iterator[Records]:
         seen.update(drawn)
 
 
-def _report(factory: Factory, inquiry: Record, budget: int) -> Precognition:
-    count = int(inquiry["trials"]) - 1
-    passes, runs = inquiry["passes"], inquiry["runs"]
-    matching_passes, matching_runs = inquiry["matching_passes"], inquiry["matching_runs"]
+def _report(factory: Factory, progress: Record, budget: int) -> Precognition:
+    count = int(progress["trials"]) - 1
+    passes, runs = progress["passes"], progress["runs"]
+    matching_passes, matching_runs = progress["matching_passes"], progress["matching_runs"]
     rate = float(max(passes / max(runs, 1), matching_passes / max(matching_runs, 1)))
-    if inquiry["verdict"] == trials.CLEAN:
+    if progress["verdict"] == trials.CLEAN:
         return Precognition(
             False, f"{_CLEAN}: it passes about {rate:.0%} of other input sequences.", count, rate
         )
-    if inquiry["verdict"] == trials.UNDECIDED:
+    if progress["verdict"] == trials.UNDECIDED:
         return Precognition(
             None, f"Precognition undecided within the limit of {budget:,} cycles.", count, rate
         )
-    if inquiry["verdict"] == trials.LOW_RATE:
+    if progress["verdict"] == trials.LOW_RATE:
         cause = (
             f"it passed {passes} of {runs} other input sequences, and {matching_passes} of {matching_runs} "
             f"that start with the same molecule, where {trials.MIN_PASS_RATE:.0%} are needed"
         )
     else:
         inputs = [(b, b.source) for b, _ in factory.units if b.source and b.source.is_random]
-        building, source = inputs[inquiry["suspect_input"]]
+        building, source = inputs[progress["suspect_input"]]
         zone = "alpha" if building.y == 1 else "beta"
         name = f"input {zone}" if factory.level.is_research else f"the input at {building.x, building.y}"
-        molecule = source.supplies[inquiry["suspect_kind"]].molecule
+        molecule = source.supplies[progress["suspect_kind"]].molecule
         cause = (
-            f"it failed all {inquiry['suspect_failures']} times that molecule "
-            f"{inquiry['suspect_position'] + 1} from {name} was {molecule.formula}"
+            f"it failed all {progress['suspect_failures']} times that molecule "
+            f"{progress['suspect_position'] + 1} from {name} was {molecule.formula}"
         )
     return Precognition(True, f"Precognitive: {cause}.", count, rate)

@@ -18,8 +18,12 @@ _SCORE = re.compile(r"([0-9][0-9,]{0,15})/([0-9]{1,9})/([0-9]{1,9})(/B?P?)?")
 
 @functools.cache
 def bundled() -> Reference:
-    frontiers = {row["level"]: _scores(row["frontier"]) for row in _rows("reference.csv")}
-    return Reference("spacechem-archive a4a8798 of 2025-11-14", frontiers)
+    rows = {row["level"]: row for row in _rows("reference.csv")}
+    return Reference(
+        "spacechem-archive a4a8798 of 2025-11-14",
+        {level: _scores(row["frontier"]) for level, row in rows.items()},
+        holders={level: tuple(row["holders"].split("|")) for level, row in rows.items()},
+    )
 
 
 @functools.cache
@@ -36,34 +40,40 @@ def read_archive(folder: Path) -> Reference:
 
     A level that the checkout lacks keeps its bundled frontier.
     """
-    known = bundled().frontiers
-    tables = [path for path in sorted(folder.rglob("solutions.psv")) if path.parent.name in known]
+    frontiers, holders = dict(bundled().frontiers), dict(bundled().holders)
+    tables = [path for path in sorted(folder.rglob("solutions.psv")) if path.parent.name in frontiers]
     if not tables:
         raise UsageError(f"{folder} holds no level's solutions.psv. Give a checkout of spacechem-archive.")
-    frontiers = {**known, **{table.parent.name: _frontier(set(_fair_scores(table))) for table in tables}}
+    for table in tables:
+        best = _frontier(_fair_scores(table))
+        frontiers[table.parent.name] = tuple(score._asdict() for score in best)
+        holders[table.parent.name] = tuple(best.values())
     digest = hashlib.sha256(repr(frontiers).encode()).hexdigest()[:8]
-    return Reference(f"spacechem-archive checkout, scores {digest}", frontiers)
+    return Reference(f"spacechem-archive checkout, scores {digest}", frontiers, holders=holders)
 
 
-def _fair_scores(table: Path) -> Iterator[Score]:
+def _fair_scores(table: Path) -> dict[Score, str]:
+    """The scores without a flag, each with the first author who is listed for it."""
     text = read_text(table, _MAX_TABLE_BYTES)
     if not text.strip():
         raise UsageError(f"{table} is empty. Restore it or delete it.")
+    authors: dict[Score, str] = {}
     for number, line in enumerate(text.split("\n"), 1):
-        field = line.partition("|")[0].strip()
+        field, author, *_ = [part.strip() for part in f"{line}|".split("|")]
         match = _SCORE.fullmatch(field)
         if line.strip() and not match:
             raise UsageError(f"{table}, line {number}: {field[:40]!r} is no score such as 333/1/79.")
         if match and not match[4]:
-            yield Score(int(match[1].replace(",", "")), int(match[2]), int(match[3]))
+            authors.setdefault(Score(int(match[1].replace(",", "")), int(match[2]), int(match[3])), author)
+    return authors
 
 
-def _frontier(scores: set[Score]) -> tuple[wbench.Score, ...]:
-    kept: list[Score] = []
-    for score in sorted(scores):
+def _frontier(authors: dict[Score, str]) -> dict[Score, str]:
+    kept: dict[Score, str] = {}
+    for score in sorted(authors):
         if not any(other.reactors <= score.reactors and other.symbols <= score.symbols for other in kept):
-            kept.append(score)
-    return tuple(score._asdict() for score in kept)
+            kept[score] = authors[score]
+    return kept
 
 
 def _rows(name: str) -> Iterator[dict[str, str]]:

@@ -39,8 +39,9 @@ def read_save(path: Path) -> list[SavedExport]:
             for owner, *row in save.execute(f"SELECT component_id, {columns} FROM {table} ORDER BY rowid"):
                 parts[owner].append(format.write_line(table.upper(), row))
         blocks: dict[str, list[str]] = defaultdict(list)
-        query = "SELECT rowid, level_id, type, x, y, coalesce(name, '') FROM Component ORDER BY rowid"
-        for rowid, slot, *row in save.execute(query):
+        # A reactor that the player keeps in the toolbox belongs to no level.
+        query = "SELECT rowid, level_id, type, x, y, coalesce(name, '') FROM Component WHERE level_id != ''"
+        for rowid, slot, *row in save.execute(f"{query} ORDER BY rowid"):
             blocks[str(slot)] += [format.write_line("COMPONENT", row), *parts[rowid]]
         claims = dict(save.execute("SELECT id, printf('%d-%d-%d', cycles, reactors, symbols) FROM Level"))
         codes = dict(save.execute("SELECT level_id, CAST(definition AS TEXT) FROM ResearchNet"))

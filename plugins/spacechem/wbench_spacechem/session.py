@@ -27,6 +27,7 @@ _Colour = Literal["red", "blue"]
 _Cell = Annotated[str, "A cell of the reactor as x,y, such as 3,1."]
 _Site = Annotated[str, "The map cell of the reactor's top left corner, as x,y."]
 _Reactor = Annotated[str | None, "Only where there are several reactors: this one's map cell, as x,y."]
+_Run = Annotated[bool, "Also run the draft after this edit."]
 
 _INSTRUCTIONS = """\
 You are playing SpaceChem. In a reactor two waldos, red and blue, follow tracks that you lay, and turn input \
@@ -109,7 +110,8 @@ class SpaceChemSession(Session[Solution]):
             "in order of priority. Other kinds stay.",
         ] = None,
         reactor: _Reactor = None,
-    ) -> str:
+        run: _Run = False,
+    ) -> Observation:
         """Program a reactor: lay each waldo's track by waypoints with its commands, and place the features.
 
         A track is waypoints `x,y` or `x,y command`, separated by semicolons. It begins with the start,
@@ -122,7 +124,7 @@ class SpaceChemSession(Session[Solution]):
             raise BadMove("Give at least one of red, blue and features.")
         programs = {waldo: text for waldo, text in zip(Waldo, (red, blue), strict=True) if text is not None}
         unit = self._draft.find_reactor(reactor)
-        return self._edit_reactor(editing.set_reactor(self._draft, unit, programs, features), unit)
+        return self._edit_reactor(editing.set_reactor(self._draft, unit, programs, features), unit, run)
 
     @tool
     def set_cell(
@@ -134,13 +136,14 @@ class SpaceChemSession(Session[Solution]):
         ] = None,
         arrow: Literal["right", "down", "left", "up", "none"] | None = None,
         reactor: _Reactor = None,
-    ) -> str:
+        run: _Run = False,
+    ) -> Observation:
         """Set a waldo's command, its arrow or both in one cell. What you leave out stays; none removes."""
         if command is None and arrow is None:
             raise BadMove("Give a command, an arrow or both.")
         unit = self._draft.find_reactor(reactor)
         draft = editing.set_cell(self._draft, unit, Waldo[waldo.upper()], read_cell(cell), command, arrow)
-        return self._edit_reactor(draft, unit)
+        return self._edit_reactor(draft, unit, run)
 
     @tool
     def clear_cell(
@@ -148,11 +151,12 @@ class SpaceChemSession(Session[Solution]):
         cell: _Cell,
         waldo: Annotated[_Colour | None, "Leave out for both waldos."] = None,
         reactor: _Reactor = None,
-    ) -> str:
+        run: _Run = False,
+    ) -> Observation:
         """Remove the arrows and commands from one cell. Starts and features stay."""
         unit = self._draft.find_reactor(reactor)
         waldos = [Waldo[waldo.upper()]] if waldo else list(Waldo)
-        return self._edit_reactor(editing.clear_cell(self._draft, unit, waldos, read_cell(cell)), unit)
+        return self._edit_reactor(editing.clear_cell(self._draft, unit, waldos, read_cell(cell)), unit, run)
 
     @tool
     def move_feature(
@@ -160,11 +164,12 @@ class SpaceChemSession(Session[Solution]):
         cell: Annotated[str, "Where the feature is, as x,y."],
         to: Annotated[str, "Where it goes, as x,y. For a fuser or splitter, its left cell."],
         reactor: _Reactor = None,
-    ) -> str:
+        run: _Run = False,
+    ) -> Observation:
         """Move a bonder, sensor, fuser, splitter or tunnel. It trades places with a feature that is there."""
         unit = self._draft.find_reactor(reactor)
         draft = editing.move_feature(self._draft, unit, read_cell(cell), read_cell(to))
-        return self._edit_reactor(draft, unit)
+        return self._edit_reactor(draft, unit, run)
 
     @tool
     def place_reactor(
@@ -174,40 +179,45 @@ class SpaceChemSession(Session[Solution]):
         copy_of: Annotated[
             str | None, "The map cell of a reactor whose program and features to copy."
         ] = None,
-    ) -> str:
+        run: _Run = False,
+    ) -> Observation:
         """Add a 4 x 4 reactor to the map. The cells right of its out-ports must be free too."""
         original = self._draft.find_reactor(copy_of) if copy_of else None
-        return self._edit_map(editing.place_reactor(self._draft, type, read_cell(cell), original))
+        return self._edit_map(editing.place_reactor(self._draft, type, read_cell(cell), original), run)
 
     @tool
-    def move_reactor(self, to: _Site, reactor: _Reactor = None) -> str:
+    def move_reactor(self, to: _Site, reactor: _Reactor = None, run: _Run = False) -> Observation:
         """Move a reactor with its program. Its own pipes shrink to their first cells."""
         unit = self._draft.find_reactor(reactor)
-        return self._edit_map(editing.move_reactor(self._draft, unit, read_cell(to)))
+        return self._edit_map(editing.move_reactor(self._draft, unit, read_cell(to)), run)
 
     @tool
-    def remove_reactor(self, reactor: _Reactor = None) -> str:
+    def remove_reactor(self, reactor: _Reactor = None, run: _Run = False) -> Observation:
         """Remove a reactor with its program and its own pipes."""
-        return self._edit_map(editing.remove_reactor(self._draft, self._draft.find_reactor(reactor)))
+        return self._edit_map(editing.remove_reactor(self._draft, self._draft.find_reactor(reactor)), run)
 
     @tool
     def lay_pipe(
-        self, path: Annotated[str, "Map cells from the pipe's first to its last, such as: 6,5; 9,5; 9,8"]
-    ) -> str:
-        """Lay a pipe from its first cell, in place of the one that begins there.
+        self,
+        path: Annotated[str, "Each pipe's map cells from first to last, such as: 6,5; 9,5; 9,8 | 6,6; 8,6"],
+        run: _Run = False,
+    ) -> Observation:
+        """Lay one pipe, or several separated by `|`. Each replaces the pipe that begins in its first cell.
 
         Each waypoint shares a row or column with the one before. A pipe feeds an in-port if it ends in the
         cell directly left of that port. To remove a pipe, give only its first cell.
         """
-        return self._edit_map(editing.lay_pipe(self._draft, path))
+        return self._edit_map(editing.lay_pipes(self._draft, path), run)
 
     @tool
-    def load_solution(self, export: Annotated[str, "Text in the form that export_solution gives."]) -> str:
+    def load_solution(
+        self, export: Annotated[str, "Text in the form that export_solution gives."], run: _Run = False
+    ) -> Observation:
         """Replace the whole draft with a solution in the game's export format."""
         # JSON can carry half of a surrogate pair, which no file of the saved solution could hold.
         solution = read_legal(self._level, export.encode(errors="replace").decode())
         self._set_draft(Draft.of(self._level, solution))
-        return self.view()
+        return self._answer_edit(self.view(), run)
 
     @tool
     def export_solution(self) -> str:
@@ -308,16 +318,24 @@ class SpaceChemSession(Session[Solution]):
     def _set_draft(self, draft: Draft) -> None:
         self._draft, self._cycle = draft, 0
 
-    def _edit_reactor(self, draft: Draft, unit: int) -> str:
+    def _edit_reactor(self, draft: Draft, unit: int, run: bool) -> Observation:
         self._set_draft(draft)
-        return f"{views.describe_reactor(draft.factory, unit)}\n{views.describe_size(draft.factory)}"
+        text = f"{views.describe_reactor(draft.factory, unit)}\n{views.describe_size(draft.factory)}"
+        return self._answer_edit(text, run)
 
-    def _edit_map(self, draft: Draft) -> str:
+    def _edit_map(self, draft: Draft, run: bool) -> Observation:
         """Answer with the lines of the layout that are new, and with what is still to connect."""
         known = set(views.layout_lines(self._draft.factory))
         self._set_draft(draft)
         changes = [line for line in views.layout_lines(draft.factory) if line not in known]
-        return "\n".join([*changes, *views.unfed_lines(draft.factory), views.describe_size(draft.factory)])
+        lines = [*changes, *views.unfed_lines(draft.factory), views.describe_size(draft.factory)]
+        return self._answer_edit("\n".join(lines), run)
+
+    def _answer_edit(self, text: str, run: bool) -> Observation:
+        if not run:
+            return Observation(text)
+        ran = self.run()
+        return evolve(ran, text=f"{text}\n\n{ran.text}")
 
     def _shown(self, reactor: str | None) -> list[int]:
         return [self._draft.find_reactor(reactor)] if reactor else reactors(self._draft.factory)
@@ -351,11 +369,25 @@ class SpaceChemSession(Session[Solution]):
         lines = [f"PASSED: cycles {score.cycles}, reactors {score.reactors}, symbols {score.symbols}."]
         if check:
             lines.append(check.message)
-        standing = "is on your frontier" if number - 1 in self._best() else "is not on your frontier"
-        if check and check.is_precognitive:
-            standing = "EARNS NOTHING. Make it work for any order of the random input"
-        return "\n".join(
-            [*lines, f"{'Saved' if is_new else 'Already saved'} as solution {number}, which {standing}."]
+        saved = f"{'Saved' if is_new else 'Already saved'} as solution {number}"
+        return "\n".join([*lines, f"{saved}, which {self._standing(number - 1)}."])
+
+    def _standing(self, index: int) -> str:
+        verdict, best = self.saved[index].verdict, self._best()
+        if not verdict.counts:
+            return "EARNS NOTHING. Make it work for any order of the random input"
+        if index in best:
+            return "is on your frontier"
+        for other in best:
+            if self.saved[other].verdict.score == verdict.score:
+                return f"ties solution {other + 1} on your frontier"
+        tied = [
+            i
+            for i, it in enumerate(self.saved[:index])
+            if it.verdict.counts and it.verdict.score == verdict.score
+        ]
+        return (
+            f"ties solution {tied[0] + 1} and is not on your frontier" if tied else "is not on your frontier"
         )
 
     def _best(self) -> list[int]:

@@ -10,11 +10,13 @@ from wbench_spacechem.kernel.factory import advance
 from wbench_spacechem.kernel.state import Record
 from wbench_spacechem.legality import Factory
 from wbench_spacechem.machine import load, position, read_molecule, read_parcel
-from wbench_spacechem.outcome import Outcome, PipeState, ReactorState, Snapshot, WaldoState
+from wbench_spacechem.outcome import Effect, Outcome, PipeState, ReactorState, Snapshot, WaldoState
 from wbench_spacechem.solution import Direction, Score
 
 SLICE_CYCLES = 250_000
 """The kernel returns to Python this often, a few milliseconds apart, for Ctrl-C and deadlines."""
+
+_EFFECTS = {getattr(state, effect.name): effect for effect in Effect}
 
 Check = Callable[[], object] | None
 """Called between slices of a long run. It stops the run by raising."""
@@ -58,7 +60,10 @@ class Simulation:
         tanks = machine.units[machine.units["role"] == state.TANK_ROLE]
         return Snapshot(
             self.cycle,
-            {int(machine.units[r["unit"]]["number"]): _reactor_state(r) for r in machine.reactors},
+            {
+                int(machine.units[r["unit"]]["number"]): _reactor_state(r, machine.run[0])
+                for r in machine.reactors
+            },
             tuple(map(self._pipe_state, machine.pipes[: len(self.factory.links)])),
             self._delivered(),
             {
@@ -91,11 +96,14 @@ class Simulation:
         return PipeState(tuple(cells), int(pipe["carried"]), int(pipe["blocked"]))
 
 
-def _reactor_state(reactor: Record) -> ReactorState:
+def _reactor_state(reactor: Record, run: Record) -> ReactorState:
+    has_won = bool(run["status"] == state.WON)
     molecules = reactor["molecules"][: reactor["count"]].tolist()
     return ReactorState(
         (_waldo_state(reactor["red"]), _waldo_state(reactor["blue"])),
         tuple(read_molecule(board(*words), reactor["atoms"]) for words in molecules),
+        has_acted=not has_won or bool(reactor["unit"] < run["culprit"]),
+        has_moved=not has_won,
     )
 
 
@@ -108,4 +116,6 @@ def _waldo_state(waldo: Record) -> WaldoState:
         STALL_REASONS.get(waldo["waiting"]),
         frozenset(position(cell) for cell in range(state.CELLS) if flip_flops >> cell & 1),
         {reason: int(waldo["stalls"][code]) for code, reason in STALL_REASONS.items()},
+        _EFFECTS[waldo["effect"]],
+        int(waldo["sensed"]),
     )

@@ -1,5 +1,6 @@
 """What a player builds: reactor programs, buildings and pipes."""
 
+from collections.abc import Hashable
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from wbench_spacechem.chemistry import Cell
 
 REACTOR_WIDTH, REACTOR_HEIGHT = 10, 8
 MAP_WIDTH, MAP_HEIGHT = 32, 22
+ZONE_SIZE = 4
+OUT_ZONE_X = REACTOR_WIDTH - ZONE_SIZE
 
 
 class Waldo(IntEnum):
@@ -53,6 +56,8 @@ class Op(StrEnum):
 
 
 DIRECTED_OPS = frozenset({Op.START, Op.ARROW, Op.SENSE, Op.FLIP_FLOP})
+INPUT_OPS = (Op.INPUT_ALPHA, Op.INPUT_BETA)
+OUTPUT_OPS = (Op.OUTPUT_PSI, Op.OUTPUT_OMEGA)
 
 
 class FeatureKind(StrEnum):
@@ -66,6 +71,9 @@ class FeatureKind(StrEnum):
 
 
 WIDE_FEATURES = frozenset({FeatureKind.FUSER, FeatureKind.SPLITTER})
+BOND_ADDERS = frozenset({FeatureKind.BONDER, FeatureKind.BONDER_PLUS})
+BOND_REMOVERS = frozenset({FeatureKind.BONDER, FeatureKind.BONDER_MINUS})
+BONDERS = BOND_ADDERS | BOND_REMOVERS
 
 
 # An export has hundreds of instructions and features, and named tuples are the quickest records to build.
@@ -144,6 +152,16 @@ class Solution:
     claimed: Score | None = None
     title: str = ""
     text: str = field(default="", init=False, eq=False, repr=False)
+
+    @property
+    def key(self) -> Hashable:
+        """What decides a run: no names, notes or claims. Of the lines' order, only features' and pipes'."""
+        # Sorted text, since a set would hide a line that is there twice, which is illegal.
+        blocks = [
+            repr((it.type, it.x, it.y, sorted(map(repr, it.instructions)), it.features, it.pipes))
+            for it in self.components
+        ]
+        return tuple(sorted(blocks))
 
 
 class Place(NamedTuple):

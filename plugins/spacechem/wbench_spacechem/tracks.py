@@ -11,7 +11,8 @@ from typing import NamedTuple
 from wbench import BadMove
 from wbench_spacechem import notation
 from wbench_spacechem.chemistry import Cell
-from wbench_spacechem.notation import DIRECTIONS, Command, Waypoint, at
+from wbench_spacechem.naming import at
+from wbench_spacechem.notation import DIRECTIONS, Command, Waypoint
 from wbench_spacechem.solution import (
     DIRECTED_OPS,
     REACTOR_HEIGHT,
@@ -109,11 +110,11 @@ class Program:
         return notation.write_waypoints(waypoints) + ending
 
 
-def read_program(text: str, waldo: Waldo) -> list[Instruction]:
+def read_program(text: str, waldo: Waldo, listed: Iterable[str] = notation.COMMANDS) -> list[Instruction]:
     """The commands on some tracks, with the fewest arrows that keep a waldo on them. Raises `BadMove`."""
     notation.split_items(text)  # The size limit holds for all tracks together.
     commands: dict[Cell, Command] = {}
-    tracks = [_read_track(part, commands) for part in text.split("|")]
+    tracks = [_read_track(part, commands, listed) for part in text.split("|")]
     start = tracks[0].cells[0]
     if commands.setdefault(start, Command(Op.START)).op is not Op.START:
         raise BadMove(
@@ -134,7 +135,7 @@ def read_program(text: str, waldo: Waldo) -> list[Instruction]:
     return arrows + [Instruction(waldo, c.op, *cell, c.direction, c.element) for cell, c in commands.items()]
 
 
-def _read_track(text: str, commands: dict[Cell, Command]) -> Track:
+def _read_track(text: str, commands: dict[Cell, Command], listed: Iterable[str]) -> Track:
     items = notation.split_items(text)
     exit = DIRECTIONS[items.pop().lower()] if items and items[-1].lower() in DIRECTIONS else None
     waypoints = [notation.read_waypoint(item) for item in items]
@@ -144,7 +145,7 @@ def _read_track(text: str, commands: dict[Cell, Command]) -> Track:
         raise BadMove("A track needs two different cells, or one cell and a direction, as in: 4,6; left")
     for cell, words in waypoints:
         if words:
-            _merge(commands, cell, notation.read_command(words))
+            _merge(commands, cell, notation.read_command(words, listed))
     return track
 
 

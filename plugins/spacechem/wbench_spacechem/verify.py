@@ -12,6 +12,11 @@ from wbench_spacechem.levels import Level
 from wbench_spacechem.outcome import Failure, Outcome, Precognition
 from wbench_spacechem.solution import IllegalError, Score, Solution
 
+BUDGET_CYCLES = 20_000_000
+"""What the precognition check may simulate."""
+CANDIDATE_BUDGET_CYCLES = 2_000_000_000
+"""The same for a score that would be a new point on the community's frontier."""
+
 
 @frozen
 class Judgement:
@@ -33,7 +38,8 @@ class Judgement:
             notes.append(f"The header claims {claimed}, but the score is {score}.")
             details["claimed"] = claimed._asdict()
         if check:
-            notes += [check.message] * (check.is_precognitive is not False)
+            if check.is_precognitive is not False:
+                notes.append(check.message)
             details |= {
                 "precognitive": check.is_precognitive,
                 "trials": check.trials,
@@ -51,16 +57,23 @@ class Judgement:
 
 
 def judge(
-    factory: Factory, max_cycles: int, precognition: bool = True, check: Callable[[], object] | None = None
+    factory: Factory,
+    max_cycles: int,
+    budget: int | None = BUDGET_CYCLES,
+    check: Callable[[], object] | None = None,
 ) -> Judgement:
-    """Run a factory from scratch. `check` is called every few milliseconds, and may raise to stop it."""
+    """Run a factory from scratch, then check for precognition within `budget` cycles, unless that is None.
+
+    `check` is called every few milliseconds, and may raise to stop it.
+    """
     from wbench_spacechem.precognition import check_precognition
     from wbench_spacechem.simulation import Simulation
 
     simulation = Simulation(factory, find_loops=True)
     outcome = simulation.finish(max_cycles, check)
-    is_checked = precognition and outcome.score and factory.level.is_random
-    return Judgement(factory, outcome, check_precognition(simulation, check) if is_checked else None)
+    if budget is None or not (outcome.score and factory.level.is_random):
+        return Judgement(factory, outcome, None)
+    return Judgement(factory, outcome, check_precognition(simulation, budget, check))
 
 
 def read_export(text: str) -> Solution:

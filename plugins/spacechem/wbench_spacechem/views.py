@@ -11,20 +11,20 @@ from typing import NamedTuple
 from wbench_spacechem import notation
 from wbench_spacechem.buildings import Building, BuildingType, Role, Source
 from wbench_spacechem.chemistry import ELEMENTS, Atom, Cell, Molecule
-from wbench_spacechem.editing import reactors, short_name
-from wbench_spacechem.legality import Factory, Link, available_ops
+from wbench_spacechem.editing import reactors
+from wbench_spacechem.legality import Factory, Link
 from wbench_spacechem.levels import Level
-from wbench_spacechem.notation import Waypoint, at
-from wbench_spacechem.solution import MAP_HEIGHT, MAP_WIDTH, FeatureKind, Op, Waldo
+from wbench_spacechem.naming import IN_ZONES, OUT_ZONES, at, count, name_of, sentence_case, short_name
+from wbench_spacechem.notation import Waypoint
+from wbench_spacechem.reach import reachable_elements, reactor_types, stated_elements, useful_commands
+from wbench_spacechem.solution import MAP_HEIGHT, MAP_WIDTH, ZONE_SIZE, FeatureKind, Waldo
 from wbench_spacechem.tracks import Program
-
-IN_ZONES, OUT_ZONES = ("alpha", "beta"), ("psi", "omega")
-ZONE_SIZE = 4
-OUT_ZONE_X = 6
 
 _BONDS_ACROSS = " -=#"
 _SKETCH_PITCH = 6
-_LASERS = (FeatureKind.FUSER, FeatureKind.SPLITTER)
+_ONE_WAY_BONDERS = {FeatureKind.BONDER_PLUS: "adds", FeatureKind.BONDER_MINUS: "removes"}
+_OPTIONAL_PASSAGE = re.compile(r"<!-- if (?P<needs>[a-z_ ]+) -->\n(?P<text>.*?)<!-- end -->\n", re.DOTALL)
+_COMMAND_ROW = re.compile(r"^\| (?P<names>`[^|]+`) \|(?P<effect>.*\n)", re.MULTILINE)
 
 
 class Port(NamedTuple):
@@ -38,24 +38,6 @@ class Port(NamedTuple):
 
 def indent(text: str) -> str:
     return textwrap.indent(text, "  ")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def name_of(level: Level, building: Building) -> str:
-    """A building as the messages of a failed run name it."""
-    role = building.type.role
-    if not level.is_research:
-        return f"the {role.partition('_')[0]} at {at((building.x, building.y))}"
-    if role is Role.REACTOR:
-        return "the reactor"
-    return f"{role} {(IN_ZONES if role is Role.INPUT else OUT_ZONES)[building.y - 1]}"
-
-
-def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def list_molecule(molecule: Molecule) -> str:
@@ -90,28 +72,38 @@ def describe_molecule(molecule: Molecule, rows_down: int = 0) -> str:
 def describe_puzzle(level: Level) -> str:
     """The task: molecules, what is on offer, and the level's own buildings."""
     parts = _research(level) if level.is_research else _production(level)
-    molecules = [supply.molecule for b in level.buildings if b.source for supply in b.source.supplies]
-    molecules += [building.target.molecule for building in level.buildings if building.target]
-    elements = sorted({atom.element for molecule in molecules for atom in molecule.atoms})
     legend = "Cells are (x,y), with (0,0) at the top left. Bonds: - single, = double, # triple."
-    return "\n\n".join([next(parts), legend, *parts, describe_elements(elements)])
+    return "\n\n".join([next(parts), legend, *parts, describe_elements(stated_elements(level))])
 
 
 def describe_manual(level: Level) -> str:
     """The manual without the parts that cannot matter in this level."""
-    kinds = [*level.offered, *(building.type for building in level.buildings)]
+    met = {op.value for kind in reactor_types(level) for op in useful_commands(level, kind)}
+    if not level.is_research:
+        met.add("production")
+    if level.is_random:
+        met.add("random")
+
+    def if_needed(passage: re.Match[str]) -> str:
+        return "" if met.isdisjoint(passage["needs"].split()) else passage["text"]
+
+    def if_useful(row: re.Match[str]) -> str:
+        names = [name for name in row["names"].split(", ") if name.strip("`").split()[0] in met]
+        return f"| {', '.join(names)} |{row['effect']}" if names else ""
+
     text = (files(__package__) / "manual.md").read_text("utf-8")
-    sections = re.split(r"^(?=## )", text, flags=re.MULTILINE)
-    if level.is_research:
-        sections = [section for section in sections if not section.startswith("## Production")]
-    # Only the lasers make elements that the briefing does not list.
-    if any(feature in _LASERS for kind in kinds for feature in kind.features):
-        sections.append(f"\n## Elements\n\n{describe_elements(filter(None, ELEMENTS))}")
-    return "".join(sections)
+    text = _COMMAND_ROW.sub(if_useful, _OPTIONAL_PASSAGE.sub(if_needed, text))
+    if made := reachable_elements(level) - stated_elements(level):
+        text += (
+            f"\n## Elements\n\nFrom these inputs you can also make the following. {describe_elements(made)}\n"
+        )
+    return text
 
 
 def describe_elements(numbers: Iterable[int]) -> str:
-    listed = ", ".join(f"{e.symbol} {e.number}/{e.bond_limit}" for e in map(ELEMENTS.__getitem__, numbers))
+    listed = ", ".join(
+        f"{e.symbol} {e.number}/{e.bond_limit}" for e in map(ELEMENTS.__getitem__, sorted(numbers))
+    )
     return f"Elements, as symbol, atomic number/most bonds: {listed}."
 
 
@@ -154,7 +146,7 @@ def layout_lines(factory: Factory) -> Iterator[str]:
         yield f"{name} {_extent(building)}. Pipes into it must end {', '.join(ports)}."
     for link in factory.links:
         corners = [Waypoint(link.cells[index]) for index in notation.corner_indices(link.cells)]
-        locked = ", locked" * factory.units[link.source].building.locked[link.out_port]
+        locked = ", locked" if factory.units[link.source].building.locked[link.out_port] else ""
         size = count(len(link.cells), "cell")
         yield f"Pipe {name_pipe(factory, link)} ({size}{locked}): {notation.write_waypoints(corners)}"
 
@@ -201,7 +193,7 @@ def _research(level: Level) -> Iterator[str]:
     sources = {building.y - 1: building.source for building in level.buildings if building.source}
     for row, zone in enumerate(IN_ZONES):
         top = ZONE_SIZE * row
-        gift = _supplies(sources[row], top) if row in sources else f"nothing: input_{zone} waits for ever."
+        gift = _supplies(sources[row], top) if row in sources else "nothing."
         yield f"Input {zone} (x 0-3, y {top}-{top + 3}) gives {gift}"
     [kind] = [building.type for building in level.buildings if building.type.role is Role.REACTOR]
     for building in level.buildings:
@@ -222,7 +214,8 @@ def _production(level: Level) -> Iterator[str]:
         text = f"{sentence_case(name_of(level, building))} {_extent(building)}."
         if building.type.role is not Role.REACTOR:  # The draft's view has every reactor's ports.
             inlets = " or ".join(map(at, building.inlets))
-            text += f" A pipe that ends at {inlets} feeds it." * bool(inlets)
+            if inlets:
+                text += f" A pipe that ends at {inlets} feeds it."
             text += "".join(f" Its pipe begins at {at(pipe[0])}." for pipe in building.pipes)
         yield text + _purpose(level, building)
     if level.offered:
@@ -234,8 +227,9 @@ def _production(level: Level) -> Iterator[str]:
 
 def _purpose(level: Level, building: Building) -> str:
     if source := building.source:
+        often = "cycle" if source.period == 1 else f"{source.period:,} cycles"
         return (
-            f" Every {count(source.period, 'cycle')} it gives, in these cells of alpha or {ZONE_SIZE} rows "
+            f" Every {often} it gives, in these cells of alpha or {ZONE_SIZE} rows "
             f"lower in beta, {_supplies(source, 0)}"
         )
     if building.target:
@@ -263,11 +257,20 @@ def _demand(building: Building) -> str:
 
 
 def _equipment(level: Level, kind: BuildingType) -> str:
-    parts = [count(number, feature) for feature, number in Counter(kind.features).items()] or ["no features"]
-    parts += ["a barrier between x=4 and x=5 that no atom crosses"] * kind.barrier
+    parts = [_count_features(number, feature) for feature, number in Counter(kind.features).items()]
+    parts = parts or ["no features"]
+    if kind.barrier:
+        parts.append("a barrier between x=4 and x=5 that no atom crosses")
     parts += [f"no {zone}" for zone in (*IN_ZONES[len(kind.in_rows) :], *OUT_ZONES[len(kind.out_rows) :])]
-    ops = [op for op in notation.COMMANDS.values() if op in available_ops(level, kind) and op is not Op.START]
-    return f"{', '.join(parts)}. Commands: {', '.join(ops)}."
+    return f"{', '.join(parts)}. Commands: {', '.join(useful_commands(level, kind))}."
+
+
+def _count_features(number: int, feature: FeatureKind) -> str:
+    if feature in _ONE_WAY_BONDERS:
+        return (
+            f"{count(number, 'bonder')} of the kind {feature}, which only {_ONE_WAY_BONDERS[feature]} bonds"
+        )
+    return count(number, feature)
 
 
 def _extent(building: Building) -> str:

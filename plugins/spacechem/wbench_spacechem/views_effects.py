@@ -1,73 +1,81 @@
-"""What commands came to, read from the states around a cycle. In the game a player sees this at a glance."""
+"""Remarks on what commands came to, as the simulator noted it. In the game a player sees this at a glance."""
 
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from wbench_spacechem.chemistry import Cell
-from wbench_spacechem.notation import at
-from wbench_spacechem.outcome import ReactorState
+from wbench_spacechem.chemistry import ELEMENTS, Cell
+from wbench_spacechem.naming import at
+from wbench_spacechem.outcome import Effect, ReactorState
 from wbench_spacechem.solution import Component, FeatureKind, Op, Waldo
 from wbench_spacechem.tracks import Program
 
-_IF_UNCHANGED = {
-    Op.BOND_ADD: "makes no bond",
-    Op.BOND_REMOVE: "breaks no bond",
-    Op.FUSE: "fuses nothing",
-    Op.SPLIT: "splits nothing",
-    Op.OUTPUT_PSI: "finds no dropped molecule wholly in psi",
-    Op.OUTPUT_OMEGA: "finds no dropped molecule wholly in omega",
+_IDLE = {
+    (Op.GRAB, Effect.NO_ATOM): "finds no atom",
+    (Op.GRAB, Effect.ALREADY_HOLDS): "holds its atom already",
+    (Op.GRAB_DROP, Effect.NO_ATOM): "finds no atom",
+    (Op.DROP, Effect.EMPTY_HANDED): "has nothing to drop",
+    (Op.ROTATE_CW, Effect.EMPTY_HANDED): "has nothing to rotate",
+    (Op.ROTATE_CCW, Effect.EMPTY_HANDED): "has nothing to rotate",
+    (Op.BOND_ADD, Effect.NO_ATOM): "makes no bond (no two neighbouring bonders carry atoms)",
+    (Op.BOND_ADD, Effect.AT_LIMIT): "makes no bond (an atom is at its most bonds)",
+    (Op.BOND_REMOVE, Effect.NO_BOND): "breaks no bond",
+    (Op.FUSE, Effect.NO_ATOM): "fuses nothing (a cell of the fuser is empty)",
+    (Op.FUSE, Effect.AT_LIMIT): "fuses nothing (the sum is over 109)",
+    (Op.SPLIT, Effect.NO_ATOM): "splits nothing (the splitter's left cell is empty)",
+    (Op.SPLIT, Effect.AT_LIMIT): "splits nothing (the atom is too light)",
+    (Op.SWAP, Effect.NO_ATOM): "swaps nothing (both tunnels are empty)",
+    (Op.OUTPUT_PSI, Effect.NO_MOLECULE): "finds no dropped molecule wholly in psi",
+    (Op.OUTPUT_OMEGA, Effect.NO_MOLECULE): "finds no dropped molecule wholly in omega",
 }
-_CHANGING = {*_IF_UNCHANGED, Op.INPUT_ALPHA, Op.INPUT_BETA, Op.SWAP}
+_NOT_IDLE = {
+    (
+        Op.BOND_ADD,
+        Effect.ONLY_RENEWED,
+    ): "makes no bond (it is triple already, but its molecule is now the newest)",
+    (Op.OUTPUT_PSI, Effect.WORKED): "sends a molecule",
+    (Op.OUTPUT_OMEGA, Effect.WORKED): "sends a molecule",
+    (Op.OUTPUT_PSI, Effect.PIPE_FULL): "finds no room",
+    (Op.OUTPUT_OMEGA, Effect.PIPE_FULL): "finds no room",
+}
 
 
 class Remark(NamedTuple):
     text: str
-    is_idle: bool = True
+    is_idle: bool
 
 
-class Effects:
-    """Remarks on one reactor's commands. There is none where the other waldo may have hidden an effect."""
+class Remarks:
+    """Remarks on one reactor's commands."""
 
     def __init__(self, block: Component) -> None:
         self.programs = [Program(block.instructions, waldo) for waldo in Waldo]
-        self._sensors = [(x, y) for kind, x, y in block.features if kind is FeatureKind.SENSOR]
+        self._sensor = next(((x, y) for kind, x, y in block.features if kind is FeatureKind.SENSOR), None)
 
-    def remark(self, waldo: Waldo, before: ReactorState, after: ReactorState) -> Remark | None:
-        op, other = self._op(waldo, before), self._op(Waldo(1 - waldo), before)
+    def on(self, waldo: Waldo, before: ReactorState, after: ReactorState) -> Remark | None:
+        """The remark on the command that a waldo performed in the cycle between two states."""
         was, now = before.waldos[waldo], after.waldos[waldo]
-        if op in (Op.GRAB, Op.GRAB_DROP) and other not in (Op.FUSE, Op.SWAP):
-            return None if was.holding or now.holding else Remark("finds no atom")
-        if op is Op.SENSE and (waldo is Waldo.RED or other not in _CHANGING):
-            return self._sensed(before)
-        if op in _IF_UNCHANGED and now.waiting != "output" and (other is op or other not in _CHANGING):
-            return Remark(_IF_UNCHANGED[op]) if _contents(before) == _contents(after) else None
-        return None
+        command = self.programs[waldo].commands.get((was.x, was.y))
+        if command is None or not after.has_acted:
+            return None
+        if command.op is Op.SENSE and self._sensor:
+            if now.effect is Effect.NO_ATOM:
+                return Remark(f"sees no atom on the sensor at {at(self._sensor)}", is_idle=True)
+            return Remark(f"sees {ELEMENTS[now.sensed].symbol}", is_idle=False)
+        key = command.op, now.effect
+        if key in _IDLE:
+            return Remark(_IDLE[key], is_idle=True)
+        return Remark(_NOT_IDLE[key], is_idle=False) if key in _NOT_IDLE else None
 
     def idle(self, states: Sequence[ReactorState]) -> Iterator[str]:
         """The commands that were performed between these states, and came to nothing each time."""
-        remarks: defaultdict[tuple[Waldo, Cell], set[Remark | None]] = defaultdict(set)
+        remarks: defaultdict[tuple[Waldo, Cell], list[Remark | None]] = defaultdict(list)
         for (before, after), waldo in itertools.product(itertools.pairwise(states), Waldo):
             state = before.waldos[waldo]
-            remarks[waldo, (state.x, state.y)].add(self.remark(waldo, before, after))
-        for (waldo, cell), (remark, *others) in remarks.items():
-            if remark and remark.is_idle and not others:
+            remarks[waldo, (state.x, state.y)].append(self.on(waldo, before, after))
+        for (waldo, cell), made in remarks.items():
+            texts = [remark.text for remark in made if remark and remark.is_idle]
+            if len(texts) == len(made):
                 command = self.programs[waldo].commands[cell]
-                yield f"{waldo.name.lower()} {at(cell)} {command.op} {remark.text}"
-
-    def _op(self, waldo: Waldo, reactor: ReactorState) -> Op | None:
-        state = reactor.waldos[waldo]
-        command = self.programs[waldo].commands.get((state.x, state.y))
-        return command.op if command else None
-
-    def _sensed(self, reactor: ReactorState) -> Remark:
-        atoms = (atom for molecule in reactor.molecules for atom in molecule.atoms)
-        if symbols := [atom.symbol for atom in atoms if (atom.x, atom.y) in self._sensors]:
-            return Remark(f"sees {' and '.join(symbols)}", is_idle=False)
-        return Remark(f"sees no atom on the sensor at {' or '.join(map(at, self._sensors))}")
-
-
-def _contents(reactor: ReactorState) -> list[tuple[str, int]]:
-    """What moving and rotating leave as it is, and every reaction and output changes."""
-    return sorted((m.formula, sum(order for *_, order in m.bonds)) for m in reactor.molecules)
+                yield f"{waldo.name.lower()} {at(cell)} {command.op} {' or '.join(dict.fromkeys(texts))}"

@@ -6,27 +6,15 @@ from collections.abc import Iterator, Sequence
 from wbench_spacechem.chemistry import Molecule
 from wbench_spacechem.editing import reactors
 from wbench_spacechem.legality import Factory
-from wbench_spacechem.notation import at
+from wbench_spacechem.naming import at, count, name_of, sentence_case
 from wbench_spacechem.outcome import Failure, PipeState, ReactorState, Snapshot, WaldoState
 from wbench_spacechem.playback import Clip, Profile
-from wbench_spacechem.solution import Op, Waldo
+from wbench_spacechem.solution import Waldo
 from wbench_spacechem.tracks import Program
-from wbench_spacechem.views import (
-    Port,
-    count,
-    describe_molecule,
-    indent,
-    list_molecule,
-    name_of,
-    name_pipe,
-    sentence_case,
-    sketch,
-    unfed_ports,
-)
-from wbench_spacechem.views_effects import Effects
+from wbench_spacechem.views import describe_molecule, indent, list_molecule, name_pipe, sketch
+from wbench_spacechem.views_effects import Remarks
 
 _CYCLES_BEFORE_FAILURE = 8
-_IN_PORTS = {Op.INPUT_ALPHA: 0, Op.INPUT_BETA: 1}
 _WAITS = {
     "input": "waits for input",
     "output": "waits to output",
@@ -37,17 +25,17 @@ _WAITS = {
 
 
 def reactors_involved(factory: Factory, failure: Failure) -> list[int]:
-    """The reactor that crashed or made a wrong molecule. In a run that does not end, all are involved."""
+    """The reactor that crashed or made a wrong molecule. If the run does not end, those that are blamed."""
     every = reactors(factory)
     if failure.unit is None:
-        return every
+        return list(failure.suspects) if failure.suspects or failure.period else every
     feeders = [link.source for link in factory.links if link.sink == failure.unit]
     return [failure.unit] if failure.unit in every else [unit for unit in feeders if unit in every]
 
 
 def describe_failure(factory: Factory, failure: Failure, before: Clip) -> str:
     """`before` is searched for commands that did nothing, and its last few cycles are listed."""
-    parts = [f"FAILED ({failure.cause}). {failure.message}", *_starved(factory, failure)]
+    parts = [f"FAILED ({failure.cause}). {failure.message}"]
     if failure.delivered:
         parts.append(f"Delivered, in cells of its zone: {describe_molecule(failure.delivered)}")
     if failure.wanted:
@@ -59,10 +47,11 @@ def describe_failure(factory: Factory, failure: Failure, before: Clip) -> str:
             maker = name_of(factory.level, factory.units[link.source].building)
             parts.append(f"It left {maker} in cycle {failure.cycle - len(link.cells) + 1}.")
     parts += _idle_commands(factory, before, units)
-    # The last cycles of several reactors would bury the waldos' places, which show a jam best.
-    listed = _CYCLES_BEFORE_FAILURE if len(units) == 1 else 0
+    # In a run that does not end, the last cycles are no more telling than any others.
+    listed = 0 if failure.unit is None else _CYCLES_BEFORE_FAILURE
+    lead = "State" if failure.unit is None else "Just before,"
     shown = Clip(before.snapshots[-1 - listed :], None)
-    return "\n".join([*parts, f"Just before, {describe_state(factory, shown, units)}"])
+    return "\n".join([*parts, f"{lead} {describe_state(factory, shown, units)}"])
 
 
 def describe_state(factory: Factory, clip: Clip, units: Sequence[int]) -> str:
@@ -71,8 +60,8 @@ def describe_state(factory: Factory, clip: Clip, units: Sequence[int]) -> str:
     lines = [f"after cycle {now.cycle}:" if now.cycle else "at the start:"]
     for unit in units:
         building, block = factory.units[unit]
-        effects = Effects(block)
-        body = [*_history(clip, unit, effects), *_board(now.reactors[unit], effects.programs)]
+        remarks = Remarks(block)
+        body = [*_history(clip, unit, remarks), *_board(now.reactors[unit], remarks.programs)]
         lines += [f"{sentence_case(name_of(factory.level, building))}:", indent("\n".join(body))]
     if not factory.level.is_research:
         lines.append("Pipes, with their molecules from the far end backwards:")
@@ -117,56 +106,41 @@ def describe_profile(factory: Factory, profile: Profile) -> str:
     return "\n".join(lines)
 
 
-def _starved(factory: Factory, failure: Failure) -> Iterator[str]:
-    """The ports that an unfinished run needs and that nothing feeds."""
-    if failure.unit is not None:
-        return
-    awaited = set()
-    for stall in failure.stalled:
-        if stall.reason == "input":
-            program = Program(factory.units[stall.unit].component.instructions, stall.waldo)
-            awaited.add((stall.unit, _IN_PORTS[program.commands[stall.x, stall.y].op]))
-    for port in unfed_ports(factory):
-        if (port.unit, port.number) in awaited or factory.units[port.unit].building.target:
-            yield _describe_starved(factory, port)
-
-
-def _describe_starved(factory: Factory, port: Port) -> str:
-    if factory.level.is_research:
-        return f"This puzzle has no input for {port.name}."
-    return f"No pipe feeds {port.name}: one must end at {at(port.cell)}."
-
-
 def _idle_commands(factory: Factory, clip: Clip, units: Sequence[int]) -> Iterator[str]:
     for unit in units:
         building, block = factory.units[unit]
-        if idle := list(Effects(block).idle([snapshot.reactors[unit] for snapshot in clip.snapshots])):
-            span = f"cycles {clip.snapshots[1].cycle}-{clip.last.cycle}"
+        if idle := list(Remarks(block).idle([snapshot.reactors[unit] for snapshot in clip.snapshots])):
+            first, last = clip.snapshots[1].cycle, clip.last.cycle
+            span = f"cycle {last}" if first == last else f"cycles {first}-{last}"
             yield f"Commands of {name_of(factory.level, building)} that never did anything in {span}:"
             yield from map(indent, idle)
 
 
-def _history(clip: Clip, unit: int, effects: Effects) -> Iterator[str]:
+def _history(clip: Clip, unit: int, remarks: Remarks) -> Iterator[str]:
     """A line for each cycle, or for each stretch of cycles in which the waldos did the same."""
-    waldos = [waldo for waldo in Waldo if not effects.programs[waldo].is_empty] or list(Waldo)
+    waldos = [waldo for waldo in Waldo if not remarks.programs[waldo].is_empty] or list(Waldo)
 
     def doings(pair: tuple[Snapshot, Snapshot]) -> str:
         before, after = (snapshot.reactors[unit] for snapshot in pair)
-        return " | ".join(_doing(waldo, effects, before, after) for waldo in waldos)
+        if not after.has_acted:
+            return "the run ends before this reactor acts"
+        return " | ".join(_doing(waldo, remarks, before, after) for waldo in waldos)
 
     for text, pairs in itertools.groupby(itertools.pairwise(clip.snapshots), doings):
         first, *rest = [after.cycle for _, after in pairs]
         yield f"cycles {first}-{rest[-1]}: {text}" if rest else f"cycle {first}: {text}"
 
 
-def _doing(waldo: Waldo, effects: Effects, before: ReactorState, after: ReactorState) -> str:
-    was, now, commands = before.waldos[waldo], after.waldos[waldo], effects.programs[waldo].commands
+def _doing(waldo: Waldo, remarks: Remarks, before: ReactorState, after: ReactorState) -> str:
+    was, now, commands = before.waldos[waldo], after.waldos[waldo], remarks.programs[waldo].commands
     cell = (was.x, was.y)
     command = f" {commands[cell].op}" if cell in commands else ""
-    if remark := effects.remark(waldo, before, after):
+    if remark := remarks.on(waldo, before, after):
         command += f" {remark.text}"
     motion = "carries" if now.holding else "goes"
     result = _WAITS[now.waiting] if now.waiting else f"{motion} {now.direction.name.lower()}"
+    if not after.has_moved:
+        result = "the run ends"
     return f"{waldo.name.lower()} {at(cell)}{command}, {result}"
 
 

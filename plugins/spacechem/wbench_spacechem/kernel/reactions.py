@@ -1,4 +1,7 @@
-"""Bonders, lasers and tunnels. Each leaves the molecules that it touches as the newest."""
+"""Bonders, lasers and tunnels. Each leaves the molecules that it touches as the newest.
+
+A function gives the effect of its command. A split can fail the run, so it gives the status.
+"""
 
 from wbench_spacechem.kernel.boards import Board, board, load, only, store
 from wbench_spacechem.kernel.compiling import inlined, routine
@@ -15,49 +18,60 @@ from wbench_spacechem.kernel.molecules import (
     remove,
 )
 from wbench_spacechem.kernel.state import (
+    AT_LIMIT,
     COLLISION,
     DOWN,
     ELEMENT_BITS,
     LEFT,
     MAX_BOND_ORDER,
     MAX_FUSED_ELEMENT,
+    NO_ATOM,
+    NO_BOND,
+    ONLY_RENEWED,
     RIGHT,
     ROWS,
     RUNNING,
     SPLITTING,
     STEPS,
     UP,
+    WORKED,
     Record,
     Records,
 )
 
 
 @routine
-def add_bonds(reactor: Record, bond_limits: Records) -> None:
+def add_bonds(reactor: Record, bond_limits: Records) -> int:
     adders = reactor.fittings.adders
+    found = renewed = raised = False
     for index in range(adders.count):
         cell, direction = adders.pairs[index].cell, adders.pairs[index].direction
         partner = cell + STEPS[direction]
         if not (has_atom(reactor, cell) and has_atom(reactor, partner)):
             continue
+        found = True
         # A triple bond cannot rise, yet its molecule becomes the newest; a lack of capacity changes nothing.
         if bond(reactor.atoms[cell], direction) < MAX_BOND_ORDER:
-            if (
-                min(_spare(reactor.atoms[cell], bond_limits), _spare(reactor.atoms[partner], bond_limits))
-                <= 0
-            ):
+            one, other = reactor.atoms[cell], reactor.atoms[partner]
+            if min(_spare(one, bond_limits), _spare(other, bond_limits)) <= 0:
                 continue
             change_bond(reactor, cell, direction, 1)
+            raised = True
+        renewed = True
         cells = remove(reactor, molecule_at(reactor, cell))
         if not cells & only(partner):
             cells |= remove(reactor, molecule_at(reactor, partner))
         append(reactor, cells)
         regrip(reactor)
+    if renewed:
+        return WORKED if raised else ONLY_RENEWED
+    return AT_LIMIT if found else NO_ATOM
 
 
 @routine
-def remove_bonds(reactor: Record) -> None:
+def remove_bonds(reactor: Record) -> int:
     removers = reactor.fittings.removers
+    effect = NO_BOND
     for index in range(removers.count):
         cell, direction = removers.pairs[index].cell, removers.pairs[index].direction
         if has_atom(reactor, cell) and bond(reactor.atoms[cell], direction):
@@ -68,19 +82,23 @@ def remove_bonds(reactor: Record) -> None:
             if whole ^ piece:
                 append(reactor, whole ^ piece)
             regrip(reactor)
+            effect = WORKED
+    return effect
 
 
 @routine
-def fuse(reactor: Record, bond_limits: Records) -> None:
+def fuse(reactor: Record, bond_limits: Records) -> int:
     left = reactor.fittings.fuser + 0
     right = left + ROWS
     if not (has_atom(reactor, left) and has_atom(reactor, right)):
-        return
+        return NO_ATOM
     element = (reactor.atoms[left] & ELEMENT_BITS) + (reactor.atoms[right] & ELEMENT_BITS)
-    if element <= MAX_FUSED_ELEMENT:
-        _lift_out(reactor, left)
-        _transmute(reactor, right, element, bond_limits)
-        regrip(reactor)
+    if element > MAX_FUSED_ELEMENT:
+        return AT_LIMIT
+    _lift_out(reactor, left)
+    _transmute(reactor, right, element, bond_limits)
+    regrip(reactor)
+    return WORKED
 
 
 @routine
@@ -89,7 +107,9 @@ def split(reactor: Record, waldo: Record, bond_limits: Records) -> int:
     right = left + ROWS
     element = reactor.atoms[left] & ELEMENT_BITS
     if not has_atom(reactor, left) or element < 2:
+        waldo.effect = AT_LIMIT if has_atom(reactor, left) else NO_ATOM
         return RUNNING
+    waldo.effect = WORKED
     if has_atom(reactor, right):
         blame(reactor, SPLITTING, waldo, left, right, right)
         return COLLISION
@@ -100,7 +120,7 @@ def split(reactor: Record, waldo: Record, bond_limits: Records) -> int:
 
 
 @routine
-def swap(reactor: Record) -> None:
+def swap(reactor: Record) -> int:
     one, other = reactor.fittings.first_tunnel + 0, reactor.fittings.second_tunnel + 0
     had_one, had_other = has_atom(reactor, one), has_atom(reactor, other)
     # Both lose their bonds before either leaves: a loose atom still takes a place among the pieces.
@@ -115,6 +135,7 @@ def swap(reactor: Record) -> None:
     if had_other:
         _drop_in(reactor, one, arriving)
     regrip(reactor)
+    return WORKED if had_one or had_other else NO_ATOM
 
 
 @inlined

@@ -54,6 +54,11 @@ MAX_SUPPLIES = 12
 # Why a waldo stands still.
 MOVING, ON_INPUT, ON_OUTPUT, ON_SYNC, ON_WALL, ON_ROTATION = range(6)
 
+# What a command came to. The commands that cannot be in vain, such as an input or a sync, note nothing.
+WORKED, NO_ATOM, ALREADY_HOLDS, EMPTY_HANDED, NO_BOND, AT_LIMIT, ONLY_RENEWED, NO_MOLECULE, PIPE_FULL = range(
+    9
+)
+
 # What a unit does in the first step of a cycle.
 REACTOR_ROLE, OUTPUT_ROLE, RECYCLER_ROLE, TANK_ROLE, TELEPORTER_ROLE = range(5)
 
@@ -102,6 +107,9 @@ WALDO = _record(
     ("flip_flops", BOARD),
     ("stalls", "i8", ON_ROTATION + 1),
     ("program", SLOT, CELLS),
+    ("effect", "u1"),  # of the last command that noted one
+    ("sensed", "u1"),  # the element that the last sense saw
+    ("output_tries", "i8", 2),  # how often it performed output_psi and output_omega
 )
 
 # Neighbouring bonders in the order in which they act: a cell, and RIGHT or DOWN to its partner.

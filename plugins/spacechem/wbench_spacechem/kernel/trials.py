@@ -10,7 +10,7 @@ import numpy as np
 from wbench_spacechem.kernel.compiling import entry, inlined, routine
 from wbench_spacechem.kernel.factory import advance
 from wbench_spacechem.kernel.sources import MAX_SEED, draw, reseed
-from wbench_spacechem.kernel.state import NONE, WON, Checkpoint, Machine, Record, Records
+from wbench_spacechem.kernel.state import NONE, RUNNING, WON, Checkpoint, Machine, Record, Records
 
 MIN_PASS_RATE = 0.2
 _LEVEL, _LAST_RESORT_LEVEL = 0.001, 0.1
@@ -20,7 +20,7 @@ _SEED_COST = 20  # Cycles charged for looking at a seed, so that the budget also
 OPEN, CLEAN, LOW_RATE, ASSUMES_MOLECULE, UNDECIDED = range(5)
 
 # A seed is "matching" if every random input starts with the same molecule as under the level's seed.
-INQUIRY = np.dtype(
+PROGRESS = np.dtype(
     [
         (name, "i8")
         for name in (
@@ -28,6 +28,8 @@ INQUIRY = np.dtype(
             "budget",  # cycles left
             "last_cycle",  # of one trial
             "trials",
+            "in_trial",  # whether a trial is under way, which may span several calls
+            "is_matching",  # whether its seed is matching
             "runs",  # this and the next three count only trials on unselected seeds
             "passes",
             "matching_runs",
@@ -43,7 +45,7 @@ INQUIRY = np.dtype(
 )
 
 # A random input. Its evidence starts at `first_row`, and `taken` is the fewest molecules that a pass took.
-WITNESS = np.dtype(
+RANDOM_INPUT = np.dtype(
     [(name, "i8") for name in ("source", "seed_offset", "first_row", "taken", "first_kind", "exempt_before")]
 )
 
@@ -55,8 +57,8 @@ EVIDENCE = np.dtype([("passed", "?"), ("failures", "i4")], align=True)
 def try_seeds(
     machine: Machine,
     saved: Checkpoint,
-    inquiries: Records,
-    witnesses: Records,
+    progress_records: Records,
+    inputs: Records,
     evidence: Records,
     seeds: Records,
     steps: int,
@@ -65,131 +67,139 @@ def try_seeds(
 
     The first call finds the machine as the winning run on the level's own seed left it.
     """
-    inquiry = inquiries[0]
-    if inquiry.trials == 0:
-        _note_base_run(machine, inquiry, witnesses, evidence)
-    pause_at = inquiry.budget - steps
+    progress = progress_records[0]
+    if progress.trials == 0:
+        _note_base_run(machine, progress, inputs, evidence)
+    pause_at = progress.budget - steps
     used = 0
-    while inquiry.verdict == OPEN and used < len(seeds) and inquiry.budget > pause_at:
-        matching = _sow(machine, witnesses, seeds[used])
-        used += 1
-        inquiry.budget -= _SEED_COST
-        if _is_informative(machine, inquiry, witnesses, matching):
-            machine.run[0].clock = 0
-            passed = advance(machine, saved, inquiry.last_cycle, inquiry.last_cycle) == WON
-            inquiry.budget -= machine.run[0].clock
-            _count(inquiry, passed, matching)
+    run = machine.run[0]
+    while progress.verdict == OPEN and used < len(seeds) and progress.budget > pause_at:
+        if not progress.in_trial:
+            progress.is_matching = _set_seeds(machine, inputs, seeds[used])
+            progress.budget -= _SEED_COST
+            progress.in_trial = _is_informative(machine, progress, inputs, progress.is_matching != 0)
+            run.clock = 0
+        if progress.in_trial:
+            began = run.clock
+            status = advance(machine, saved, progress.last_cycle, steps)
+            progress.budget -= run.clock - began
+            if status == RUNNING and run.clock + run.skipped < progress.last_cycle:
+                continue
+            progress.in_trial = False
+            passed, matching = status == WON, progress.is_matching != 0
+            _count(progress, passed, matching)
             if passed or matching:
-                _note_molecules(machine, witnesses, evidence, passed)
-            inquiry.verdict = _weigh(machine, inquiry, witnesses, evidence, _LEVEL)
-        if inquiry.verdict == OPEN and inquiry.budget <= 0:
-            inquiry.verdict = _weigh(machine, inquiry, witnesses, evidence, _LAST_RESORT_LEVEL) or UNDECIDED
+                _note_molecules(machine, inputs, evidence, passed)
+            progress.verdict = _weigh(machine, progress, inputs, evidence, _LEVEL)
+        used += 1
+        if progress.verdict == OPEN and progress.budget <= 0:
+            progress.verdict = _weigh(machine, progress, inputs, evidence, _LAST_RESORT_LEVEL) or UNDECIDED
     return used
 
 
 @routine
-def _note_base_run(machine: Machine, inquiry: Record, witnesses: Records, evidence: Records) -> None:
-    for witness in witnesses:
-        source = machine.sources[witness.source]
+def _note_base_run(machine: Machine, progress: Record, inputs: Records, evidence: Records) -> None:
+    for tracked in inputs:
+        source = machine.sources[tracked.source]
         reseed(source, source.seed)
-        witness.first_kind = draw(source)
+        tracked.first_kind = draw(source)
         # The first molecule may be assumed, and with it that its only copy is gone from the first bag.
-        witness.exempt_before = source.bag_size + 1 if source.copies[witness.first_kind] == 1 else 0
-    _note_molecules(machine, witnesses, evidence, True)
-    inquiry.trials = 1
+        tracked.exempt_before = source.bag_size + 1 if source.copies[tracked.first_kind] == 1 else 0
+    _note_molecules(machine, inputs, evidence, True)
+    progress.trials = 1
 
 
 @inlined
-def _sow(machine: Machine, witnesses: Records, seed: int) -> bool:
+def _set_seeds(machine: Machine, inputs: Records, seed: int) -> bool:
     """Give each input its seed, draw its first molecule, and say whether the seed is matching."""
     matching = True
-    for witness in witnesses:
-        source = machine.sources[witness.source]
-        source.seed = (seed + witness.seed_offset) % (MAX_SEED + 1)
+    for tracked in inputs:
+        source = machine.sources[tracked.source]
+        source.seed = (seed + tracked.seed_offset) % (MAX_SEED + 1)
         reseed(source, source.seed)
-        matching &= draw(source) == witness.first_kind
+        matching &= draw(source) == tracked.first_kind
     return matching
 
 
 @inlined
-def _is_informative(machine: Machine, inquiry: Record, witnesses: Records, matching: bool) -> bool:
-    if not inquiry.rate_accepted:
-        return matching or not inquiry.rate_rejected
-    source = machine.sources[witnesses[inquiry.suspect_input].source]
+def _is_informative(machine: Machine, progress: Record, inputs: Records, matching: bool) -> bool:
+    if not progress.rate_accepted:
+        return matching or not progress.rate_rejected
+    source = machine.sources[inputs[progress.suspect_input].source]
     kind = NONE
-    for _ in range(inquiry.suspect_position):
+    for _ in range(progress.suspect_position):
         kind = draw(source)
-    inquiry.budget -= inquiry.suspect_position
-    return bool(kind == inquiry.suspect_kind)
+    progress.budget -= progress.suspect_position
+    return bool(kind == progress.suspect_kind)
 
 
 @inlined
-def _count(inquiry: Record, passed: bool, matching: bool) -> None:
-    inquiry.trials += 1
-    if not (inquiry.rate_accepted or inquiry.rate_rejected):
-        inquiry.runs += 1
-        inquiry.passes += passed
-    if matching and not inquiry.rate_accepted:
-        inquiry.matching_runs += 1
-        inquiry.matching_passes += passed
+def _count(progress: Record, passed: bool, matching: bool) -> None:
+    progress.trials += 1
+    if not (progress.rate_accepted or progress.rate_rejected):
+        progress.runs += 1
+        progress.passes += passed
+    if matching and not progress.rate_accepted:
+        progress.matching_runs += 1
+        progress.matching_passes += passed
 
 
 @routine
-def _note_molecules(machine: Machine, witnesses: Records, evidence: Records, passed: bool) -> None:
+def _note_molecules(machine: Machine, inputs: Records, evidence: Records, passed: bool) -> None:
     """Record the molecules that the last run took. Those still in the pipe do not count."""
-    for witness in witnesses:
-        source = machine.sources[witness.source]
-        taken = min(witness.taken, machine.pipes[source.pipe].carried - machine.pipes[source.pipe].count)
+    for tracked in inputs:
+        source = machine.sources[tracked.source]
+        taken = min(tracked.taken, machine.pipes[source.pipe].carried - machine.pipes[source.pipe].count)
         if passed:
-            witness.taken = taken
+            tracked.taken = taken
         reseed(source, source.seed)
         for position in range(taken):
-            record = evidence[witness.first_row + position, draw(source)]
+            record = evidence[tracked.first_row + position, draw(source)]
             record.passed |= passed
             record.failures += not passed
 
 
 @routine
-def _weigh(machine: Machine, inquiry: Record, witnesses: Records, evidence: Records, level: float) -> int:
-    if not inquiry.rate_accepted:
-        runs, passes = inquiry.runs, inquiry.passes
-        matching_runs, matching_passes = inquiry.matching_runs, inquiry.matching_passes
-        inquiry.rate_rejected |= _is_too_few(passes, runs, MIN_PASS_RATE, level)
-        if inquiry.rate_rejected and _is_too_few(matching_passes, matching_runs, MIN_PASS_RATE, level):
+def _weigh(machine: Machine, progress: Record, inputs: Records, evidence: Records, level: float) -> int:
+    if not progress.rate_accepted:
+        runs, passes = progress.runs, progress.passes
+        matching_runs, matching_passes = progress.matching_runs, progress.matching_passes
+        progress.rate_rejected |= _is_too_few(passes, runs, MIN_PASS_RATE, level)
+        if progress.rate_rejected and _is_too_few(matching_passes, matching_runs, MIN_PASS_RATE, level):
             return LOW_RATE
-        inquiry.rate_accepted |= _is_too_few(runs - passes, runs, 1 - MIN_PASS_RATE, level)
-        inquiry.rate_accepted |= _is_too_few(
+        progress.rate_accepted |= _is_too_few(runs - passes, runs, 1 - MIN_PASS_RATE, level)
+        progress.rate_accepted |= _is_too_few(
             matching_runs - matching_passes, matching_runs, 1 - MIN_PASS_RATE, level
         )
-    candidates = _find_suspect(machine, inquiry, witnesses, evidence)
-    if inquiry.suspect_failures == NONE:
-        return CLEAN if inquiry.rate_accepted else OPEN
-    if inquiry.matching_passes:
-        rate = inquiry.matching_passes / inquiry.matching_runs
-    elif inquiry.rate_accepted:  # Accepted before any matching seed passed: the overall rate stands in.
-        rate = inquiry.passes / inquiry.runs
+    candidates = _find_suspect(machine, progress, inputs, evidence)
+    if progress.suspect_failures == NONE:
+        return CLEAN if progress.rate_accepted else OPEN
+    if progress.matching_passes:
+        rate = progress.matching_passes / progress.matching_runs
+    elif progress.rate_accepted:  # Accepted before any matching seed passed: the overall rate stands in.
+        rate = progress.passes / progress.runs
     else:
         return OPEN
     level_each = 1 - (1 - level) ** (1 / candidates)
     enough = math.log(level_each) / math.log(1 - _RATE_MARGIN * rate)
-    return ASSUMES_MOLECULE if inquiry.suspect_failures >= enough else OPEN
+    return ASSUMES_MOLECULE if progress.suspect_failures >= enough else OPEN
 
 
 @inlined
-def _find_suspect(machine: Machine, inquiry: Record, witnesses: Records, evidence: Records) -> int:
+def _find_suspect(machine: Machine, progress: Record, inputs: Records, evidence: Records) -> int:
     """Choose the most failed molecule that has never passed, and count the molecules in question."""
-    inquiry.suspect_failures = NONE
+    progress.suspect_failures = NONE
     candidates = 0
-    for index, witness in enumerate(witnesses):
-        kinds = machine.sources[witness.source].kinds
-        candidates += witness.taken * kinds
-        for position in range(1, witness.taken):
+    for index, tracked in enumerate(inputs):
+        kinds = machine.sources[tracked.source].kinds
+        candidates += tracked.taken * kinds
+        for position in range(1, tracked.taken):
             for kind in range(kinds):
-                record = evidence[witness.first_row + position, kind]
-                exempt = kind == witness.first_kind and position < witness.exempt_before
-                if not (record.passed or exempt) and record.failures > inquiry.suspect_failures:
-                    inquiry.suspect_input, inquiry.suspect_position = index, position
-                    inquiry.suspect_kind, inquiry.suspect_failures = kind, record.failures
+                record = evidence[tracked.first_row + position, kind]
+                exempt = kind == tracked.first_kind and position < tracked.exempt_before
+                if not (record.passed or exempt) and record.failures > progress.suspect_failures:
+                    progress.suspect_input, progress.suspect_position = index, position
+                    progress.suspect_kind, progress.suspect_failures = kind, record.failures
     return candidates
 
 

@@ -6,11 +6,13 @@ from wbench_spacechem.kernel.compiling import inlined, routine
 from wbench_spacechem.kernel.molecules import append, blame, has_atom, molecule_at, remove
 from wbench_spacechem.kernel.reactions import add_bonds, fuse, remove_bonds, split, swap
 from wbench_spacechem.kernel.state import (
+    ALREADY_HOLDS,
     BOND_ADD,
     BOND_REMOVE,
     COLLISION,
     DROP,
     ELEMENT_BITS,
+    EMPTY_HANDED,
     ENTERING,
     FLIP_FLOP,
     FUSE,
@@ -20,6 +22,8 @@ from wbench_spacechem.kernel.state import (
     INPUT_ALPHA,
     INPUT_BETA,
     MOVING,
+    NO_ATOM,
+    NO_MOLECULE,
     NONE,
     ON_INPUT,
     ON_OUTPUT,
@@ -29,6 +33,7 @@ from wbench_spacechem.kernel.state import (
     OUTPUT_PSI,
     PAUSE,
     PAUSED,
+    PIPE_FULL,
     ROTATE_CCW,
     ROTATE_CW,
     ROWS,
@@ -37,6 +42,7 @@ from wbench_spacechem.kernel.state import (
     SPLIT,
     SWAP,
     SYNC,
+    WORKED,
     Machine,
     Record,
     Records,
@@ -68,15 +74,14 @@ def act(machine: Machine, unit: Record, reactor: Record, waldo: Record, other: R
     elif OUTPUT_PSI <= command <= OUTPUT_OMEGA:
         outlet = unit.outlet_0 if command == OUTPUT_PSI else unit.outlet_1
         corner = _OUTPUT_ZONE + (0 if command == OUTPUT_PSI else _LOWER_ZONE)
-        if outlet != NONE and _send(reactor, corner, machine.pipes[outlet], machine.parcels, clock):
-            waldo.waiting = ON_OUTPUT
-    elif command == GRAB:
-        waldo.grip = molecule_at(reactor, waldo.cell)
-    elif command == DROP:
-        waldo.grip = NONE
-    elif command == GRAB_DROP:
-        waldo.grip = molecule_at(reactor, waldo.cell) if waldo.grip == NONE else NONE
+        waldo.effect = NO_MOLECULE
+        waldo.output_tries[command - OUTPUT_PSI] += 1
+        if outlet != NONE:
+            _send(reactor, waldo, corner, machine.pipes[outlet], machine.parcels, clock)
+    elif GRAB_DROP <= command <= DROP:
+        _grab_or_drop(reactor, waldo, command)
     elif ROTATE_CW <= command <= ROTATE_CCW:
+        waldo.effect = EMPTY_HANDED if waldo.grip == NONE and waldo.turn == 0 else WORKED
         if waldo.grip != NONE and waldo.turn == 0:
             waldo.turn = 1 if command == ROTATE_CW else -1
             waldo.waiting = ON_ROTATION
@@ -84,26 +89,41 @@ def act(machine: Machine, unit: Record, reactor: Record, waldo: Record, other: R
             waldo.turn = 0
     elif command == SENSE:
         sensor = reactor.fittings.sensor
-        if has_atom(reactor, sensor) and reactor.atoms[sensor] & ELEMENT_BITS == slot.element:
+        waldo.effect = WORKED if has_atom(reactor, sensor) else NO_ATOM
+        waldo.sensed = reactor.atoms[sensor] & ELEMENT_BITS
+        if waldo.effect == WORKED and waldo.sensed == slot.element:
             waldo.heading = slot.branch
     elif command == FLIP_FLOP:
         if load(waldo.flip_flops) & only(waldo.cell):
             waldo.heading = slot.branch
         store(waldo.flip_flops, load(waldo.flip_flops) ^ only(waldo.cell))
     elif command == BOND_ADD:
-        add_bonds(reactor, machine.bond_limits)
+        waldo.effect = add_bonds(reactor, machine.bond_limits)
     elif command == BOND_REMOVE:
-        remove_bonds(reactor)
+        waldo.effect = remove_bonds(reactor)
     elif command == FUSE:
-        fuse(reactor, machine.bond_limits)
+        waldo.effect = fuse(reactor, machine.bond_limits)
     elif command == SPLIT:
         return split(reactor, waldo, machine.bond_limits)
     elif command == SWAP:
-        swap(reactor)
+        waldo.effect = swap(reactor)
     elif command == PAUSE:
         reactor.fault.blue = waldo.is_blue
         return PAUSED
     return RUNNING
+
+
+@inlined
+def _grab_or_drop(reactor: Record, waldo: Record, command: int) -> None:
+    if waldo.grip != NONE:
+        waldo.effect = ALREADY_HOLDS if command == GRAB else WORKED
+        if command != GRAB:
+            waldo.grip = NONE
+    elif command == DROP:
+        waldo.effect = EMPTY_HANDED
+    else:
+        waldo.grip = molecule_at(reactor, waldo.cell)
+        waldo.effect = NO_ATOM if waldo.grip == NONE else WORKED
 
 
 @routine
@@ -123,24 +143,27 @@ def _enter(reactor: Record, parcel: Record, corner: int, waldo: Record) -> int:
 
 
 @inlined
-def _send(reactor: Record, corner: int, pipe: Record, parcels: Records, clock: int) -> bool:
-    """Output the oldest ready molecule if the pipe has room, and say whether one is still waiting."""
+def _send(reactor: Record, waldo: Record, corner: int, pipe: Record, parcels: Records, clock: int) -> None:
+    """Output the oldest ready molecule if the pipe has room. The waldo waits while one remains."""
     zone = board(_LARGE_ZONE if reactor.fittings.large_output else _SMALL_ZONE, 0) << corner
     if not load(reactor.occupied) & zone:
-        return False
+        return
     ready, oldest = 0, 0
     for index in range(reactor.count - 1, -1, -1):
         if not load(reactor.molecules[index]) & ~zone and reactor.red.grip != index != reactor.blue.grip:
             ready, oldest = ready + 1, index
     if ready == 0:
-        return False
+        return
     if not pipes.is_free(pipe, clock):
         pipe.blocked += 1
-        return True
+        waldo.effect, waldo.waiting = PIPE_FULL, ON_OUTPUT
+        return
     index = pipes.slot(pipe, pipe.count)
     _pack(reactor, oldest, corner, parcels[index])
     pipes.put(pipe, index, parcels, clock)
-    return ready > 1
+    waldo.effect = WORKED
+    if ready > 1:
+        waldo.waiting = ON_OUTPUT
 
 
 @routine
