@@ -13,10 +13,10 @@ from pathlib import Path
 
 import wbench
 from wbench_tis100 import Tis100
-from wbench_tis100.children.run_engine import simulate
-from wbench_tis100.engine import differences
-from wbench_tis100.kernel.rules import ANY, LAST
-from wbench_tis100.solution import Node
+from wbench_tis100.model.program import Node
+from wbench_tis100.model.rules import ANY, LAST
+from wbench_tis100.sandbox.engine import differences
+from wbench_tis100.sandbox.run_engine import simulate
 
 SEEDS = 100
 MAX_CYCLES = 5000  # Of the solutions that are mutated.

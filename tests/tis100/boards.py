@@ -3,9 +3,9 @@
 import numpy as np
 
 from wbench import Puzzle
-from wbench_tis100.format import SaveFormat
-from wbench_tis100.kernel.rules import END, PIXELS, WINDOW
-from wbench_tis100.puzzles import Board
+from wbench_tis100.formats.save import SaveFormat
+from wbench_tis100.model.puzzles import Board
+from wbench_tis100.model.rules import END, PIXELS, WINDOW
 
 
 def build(layout, text, **streams):

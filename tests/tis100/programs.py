@@ -2,7 +2,7 @@
 
 import wbench
 from wbench_tis100 import Tis100
-from wbench_tis100.puzzles import built_in
+from wbench_tis100.model.puzzles import built_in
 
 PUZZLES = {puzzle.id: puzzle for puzzle in built_in()}
 AMPLIFIER = PUZZLES["10981"]

@@ -21,11 +21,12 @@ from wbench import (
     option,
     pareto_reward,
 )
-from wbench_tis100 import puzzles, scoring
-from wbench_tis100.format import SaveFormat
-from wbench_tis100.puzzles import Board
-from wbench_tis100.seeds import LEADERBOARD_TESTS, Plan, leaderboard_plan, parse_seeds
-from wbench_tis100.solution import Program
+from wbench_tis100 import scoring
+from wbench_tis100.formats.save import SaveFormat
+from wbench_tis100.model import puzzles
+from wbench_tis100.model.program import Program
+from wbench_tis100.model.puzzles import Board
+from wbench_tis100.model.seeds import LEADERBOARD_TESTS, Plan, leaderboard_plan, parse_seeds
 
 ASSISTED_MINUTES = 60
 
@@ -73,7 +74,7 @@ class Tis100(Game[Program]):
         return puzzles.suite(suite)
 
     def read_suite(self, path: Path) -> Sequence[Puzzle]:
-        from wbench_tis100.lua import read_specs
+        from wbench_tis100.sandbox.lua import read_specs
 
         return read_specs(path)
 
@@ -88,7 +89,7 @@ class Tis100(Game[Program]):
         Tis100(seeds="0").verify(puzzle, program, Checks())
 
     def start(self, puzzle: Puzzle, seed: int) -> Session[Program]:
-        from wbench_tis100.session import Tis100Session
+        from wbench_tis100.play.session import Tis100Session
 
         return Tis100Session(puzzle, self.reference().frontiers.get(puzzle.id, ()) if self.assisted else None)
 
@@ -109,8 +110,8 @@ class Tis100(Game[Program]):
         return self._verify(puzzle, solution, leaderboard_plan(Board.of(puzzle), budget=None))
 
     def _verify(self, puzzle: Puzzle, solution: Program, plan: Plan, threads: int = 1) -> Verdict:
-        from wbench_tis100.engine import cross_check
-        from wbench_tis100.verify import verify
+        from wbench_tis100.sandbox.engine import cross_check
+        from wbench_tis100.sim.verify import verify
 
         verdict = verify(puzzle, solution, plan, threads)
         if self.engine is None:
@@ -128,11 +129,11 @@ class Tis100(Game[Program]):
         return scoring.published()
 
     def draw(self, puzzle: Puzzle, solution: Program | None) -> Sequence[Image]:
-        from wbench_tis100.drawing import draw_board
+        from wbench_tis100.drawing.pictures import draw_board
 
         return [draw_board(puzzle, solution)]
 
     def trace(self, puzzle: Puzzle, solution: Program, max_frames: int) -> Trace:
-        from wbench_tis100.drawing import record_trace
+        from wbench_tis100.drawing.pictures import record_trace
 
         return record_trace(puzzle, solution, max_frames)

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 from wbench import Objective, ParetoScorer, Published, Reference, Score, UsageError, covers, read_text
-from wbench_tis100.assembler import quote
-from wbench_tis100.puzzles import read_data
+from wbench_tis100.formats.assembler import quote
+from wbench_tis100.model.puzzles import read_data
 
 OBJECTIVES = (Objective("cycles"), Objective("nodes"), Objective("instructions"))
 _INDEX_NAME = "solutions.psv"

@@ -1,4 +1,1 @@
-"""The numba kernels: test generators, the stepping simulator and the lane simulator.
-
-Only `rules` can be imported without numba.
-"""
+"""The numba kernels: the stepping simulator and the lane simulator."""

@@ -21,8 +21,8 @@ from wbench_tis100.kernel.lane_state import (
     pick,
     take,
 )
-from wbench_tis100.kernel.rules import ANY, END, LAST, MAX_LINES, MAX_VALUE, SIDES, STACK_SIZE
 from wbench_tis100.kernel.vector import Mask, Vector, bits, load, lookup, narrow, store, where, words_of
+from wbench_tis100.model.rules import ANY, END, LAST, MAX_LINES, MAX_VALUE, SIDES, STACK_SIZE
 
 
 @inline

@@ -3,8 +3,8 @@
 import numpy as np
 
 from wbench_tis100.kernel.decorators import Record, Records, inline
-from wbench_tis100.kernel.rules import ANY, MAX_LINES, PIXELS, SIDES, STACK_SIZE, WINDOW
 from wbench_tis100.kernel.vector import BYTES, LANES, ROW, TABLE, WORDS, Mask, Vector, load, store, where
+from wbench_tis100.model.rules import ANY, MAX_LINES, PIXELS, SIDES, STACK_SIZE, WINDOW
 
 # A node's program is a set of tables, indexed by instruction. A lane that cannot run reads entry IDLE.
 IDLE = MAX_LINES

@@ -4,7 +4,6 @@ import numpy as np
 
 from wbench_tis100.kernel.decorators import Record, Records, Values, inline
 from wbench_tis100.kernel.lane_state import assign, pick, take
-from wbench_tis100.kernel.rules import BLACK, DOWN, END, HEIGHT, PIXELS, RED, UNSET, WIDTH, WINDOW
 from wbench_tis100.kernel.vector import (
     ALL_LANES,
     LANES,
@@ -18,6 +17,7 @@ from wbench_tis100.kernel.vector import (
     store,
     where,
 )
+from wbench_tis100.model.rules import BLACK, DOWN, END, HEIGHT, PIXELS, RED, UNSET, WIDTH, WINDOW
 
 
 @inline

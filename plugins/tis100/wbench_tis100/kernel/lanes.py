@@ -12,8 +12,8 @@ from wbench_tis100.kernel.decorators import Record, Records, Values, entry, inli
 from wbench_tis100.kernel.lane_nodes import collect, compute, settle
 from wbench_tis100.kernel.lane_state import assign
 from wbench_tis100.kernel.lane_streams import compare, draw, slide, start_image, start_stream, supply
-from wbench_tis100.kernel.rules import SKIPPED, UNSET, Outcome
 from wbench_tis100.kernel.vector import ALL_LANES, bits, first_lane, lanes_of, load, store
+from wbench_tis100.model.rules import SKIPPED, UNSET, Outcome
 
 _ROUND = 8  # Cycles. With 8, a lane's age in rounds fits an int16 at the cycle limit.
 

@@ -6,7 +6,7 @@ It states the rules in their plainest form. `lanes` is the fast path, and is tes
 import numpy as np
 
 from wbench_tis100.kernel.decorators import Record, Records, Values, entry, inline
-from wbench_tis100.kernel.rules import (
+from wbench_tis100.model.rules import (
     ACC,
     ANY,
     BLACK,

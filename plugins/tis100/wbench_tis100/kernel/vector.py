@@ -22,7 +22,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import models, register_model
 
 from wbench_tis100.kernel.decorators import primitive
-from wbench_tis100.kernel.rules import WINDOW
+from wbench_tis100.model.rules import WINDOW
 
 
 def _target() -> tuple[int, str]:

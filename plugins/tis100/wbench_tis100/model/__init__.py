@@ -1,0 +1,1 @@
+"""Puzzles, programs, seeds and the machine's constants, as plain records."""

@@ -1,0 +1,56 @@
+"""Which seeds the random tests use, and when they stop."""
+
+import re
+
+import attrs
+
+from wbench_tis100.model.puzzles import SEED_COUNT, Board
+
+LEADERBOARD_TESTS = 100_000
+LEADERBOARD_BUDGET = 100_000_000
+_FIRST_SEED = 100_000
+_RANGE = re.compile(r"\s*([0-9]{1,10})\s*(?:\.\.\s*([0-9]{1,10})\s*)?")
+
+
+@attrs.frozen
+class Plan:
+    """Seeds in order. Testing stops once `budget` cycles are spent or, if `stops_early`, the flag is `c`."""
+
+    ranges: tuple[range, ...] = ()
+    stops_early: bool = False
+    budget: int | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.ranges))
+
+    def first(self, count: int) -> "Plan":
+        """The plan that runs all of its first `count` seeds."""
+        ranges = []
+        for seeds in self.ranges:
+            ranges.append(seeds[:count])
+            count -= len(ranges[-1])
+        return Plan(tuple(filter(None, ranges)))
+
+
+def leaderboard_plan(
+    board: Board, size: int = LEADERBOARD_TESTS, budget: int | None = LEADERBOARD_BUDGET
+) -> Plan:
+    extra = [range(seed, seed + 1) for seed in board.extra_seeds]
+    return Plan((*extra, range(_FIRST_SEED, _FIRST_SEED + size - len(extra))), True, budget)
+
+
+def parse_seeds(text: str) -> Plan:
+    """Read `A..B`, or several such ranges and single seeds between commas. Raises ValueError."""
+    ranges = []
+    for part in text.split(","):
+        match = _RANGE.fullmatch(part)
+        if not match:
+            raise ValueError(f"seeds must look like 0..999, not {part[:40]!r}.")
+        first, last = int(match[1]), int(match[2] or match[1])
+        if last >= SEED_COUNT:
+            raise ValueError(f"the seed {last} is past the limit of {SEED_COUNT - 1}.")
+        if first > last:
+            raise ValueError(f"seeds {first}..{last} run backwards. Write {last}..{first}.")
+        ranges.append(range(first, last + 1))
+    return Plan(tuple(ranges))

@@ -1,0 +1,1 @@
+"""What an agent meets: the session with its tools, text views and the manual."""

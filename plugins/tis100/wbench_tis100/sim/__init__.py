@@ -1,0 +1,1 @@
+"""Python around the kernels: machines, random tests, failures and verdicts."""

@@ -1,0 +1,1 @@
+"""The puzzles' test generators, which are no part of the machine."""
