@@ -1,10 +1,20 @@
 """Puzzles and programs that several test modules use."""
 
+import pytest
+
 import wbench
 from wbench_tis100 import Tis100
 from wbench_tis100.model.puzzles import built_in
 
 PUZZLES = {puzzle.id: puzzle for puzzle in built_in()}
+# Each puzzle's generator is compiled apart, so quick tests keep to a sample of each origin and kind.
+SAMPLE = {
+    *(path.name.partition(".")[0] for path in Tis100.examples.iterdir()),
+    "42656",
+    "70601",
+    *list(PUZZLES)[24::6],
+}
+EACH_PUZZLE = [pytest.param(id, marks=() if id in SAMPLE else pytest.mark.full) for id in PUZZLES]
 AMPLIFIER = PUZZLES["10981"]
 DOUBLER = (Tis100.examples / "10981.small.txt").read_text()  # 160/4/6
 FAST_DOUBLER = (Tis100.examples / "10981.fast.txt").read_text()
@@ -25,8 +35,16 @@ def doubler_that_needs(first, second, third):
 _LOOP = "L:ADD ACC\nMOV ACC RIGHT\nMOV UP ACC\nJMP L"
 
 
-def verdict_of(text, puzzle="10981", quick=False, threads=1, **options):
-    return wbench.verify_text(Tis100(**options), PUZZLES[puzzle], text, wbench.Checks(quick, threads))
+_RARE_HCF = "MOV UP ACC\nSUB 11\nJNZ A\nMOV 22 RIGHT\nMOV UP ACC\nSUB 30\nJGZ B\nHCF\nB:ADD 19\nA:ADD 11\n"
+# It fails the tests that start with 11 and then 30 or less, about 1 in 400.
+RARELY_WRONG_DOUBLER = f"@1\n{_RARE_HCF}{_LOOP}{PIPE}"
+# It waits 5,000 cycles before each value, which is past the limit of 150,000 in all.
+VERY_SLOW_DOUBLER = DOUBLER.replace("@5\n", "@5\nMOV 999 ACC\nW:NOP\nNOP\nNOP\nSUB 1\nJGZ W\n")
+
+
+def verdict_of(text, puzzle="10981", quick=False, threads=1, wide_limits=False, **options):
+    checks = wbench.Checks(quick, threads, wide_limits)
+    return wbench.verify_text(Tis100(**options), PUZZLES[puzzle], text, checks)
 
 
 def spec(streams, layout="CCCC" * 3, prelude=""):

@@ -29,6 +29,17 @@ def test_the_shipped_reference_is_dated_and_complete():
     assert sum(len(reference.frontiers[puzzle.id]) for puzzle in Tis100().puzzles("benchmark")) == 1552
 
 
+def test_the_shipped_reference_names_each_holder():
+    reference = Tis100().reference()
+    assert reference.holders["10981"][:2] == ("Community", "GuiltyBystander")
+    assert all(len(reference.holders[p]) == len(scores) for p, scores in reference.frontiers.items())
+
+
+def test_the_published_models_get_the_publications_new_points(cli):
+    rows = cli("leaderboard", "--game", "tis100", "--json").rows
+    assert sum(row["new_frontier_points"] for row in rows) == 186
+
+
 def test_all_published_points_ship():
     points = Tis100().published().points
     assert (len(points), sum(len(s) for solved in points.values() for s in solved.values())) == (16, 3714)
@@ -38,8 +49,9 @@ def test_a_checkout_loses_flagged_and_dominated_scores(checkout):
     index = "\ufeff90/5/9|A||CN\r\n80/5/9/c|B\r\n70/5/9/h\r\n95/5/9\r\n\r\n200/4/6/a|C\r\n99/1/1/ac\r\n90/5/9"
     reference = Tis100(archive=checkout(index)).reference()
     assert triples(reference.frontiers["10981"]) == [(90, 5, 9), (200, 4, 6)]
+    assert (reference.holders["10981"], reference.known) == (("A", "C"), Tis100().reference().known)
     assert reference.frontiers["00150"] == Tis100().reference().frontiers["00150"]
-    assert reference.source.startswith("checkout leaderboard, 1 puzzles")
+    assert reference.source.startswith("checkout leaderboard, 1 puzzle,")
 
 
 def test_a_run_finds_a_new_point_against_a_checkout_and_records_it(cli, checkout, tmp_path):
@@ -60,6 +72,7 @@ def test_a_bad_checkout_is_refused(checkout, tmp_path):
 def test_the_archive_gives_the_shipped_reference(shared):
     frontiers = Tis100(archive=shared / "tis100/archive").reference().frontiers
     assert frontiers == Tis100().reference().frontiers
+    assert Tis100(archive=shared / "tis100/archive").reference().holders == Tis100().reference().holders
     with (shared / "published/tis100-reference.csv").open(newline="") as file:
         rows = {(puzzle, *map(int, score)) for puzzle, *score in list(csv.reader(file))[1:]}
     assert rows == {(p, *s) for p, scores in frontiers.items() if p != "UNKNOWN" for s in triples(scores)}

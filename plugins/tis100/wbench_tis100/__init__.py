@@ -1,8 +1,13 @@
 """TIS-100: parallel assembly puzzles, scored on the Pareto frontier of cycles, nodes and instructions."""
 
+from typing import TYPE_CHECKING
+
 from wbench import Game, Scorer, hookimpl
 from wbench_tis100.game import Tis100
 from wbench_tis100.scoring import Tis100Scorer
+
+if TYPE_CHECKING:
+    import typer
 
 __all__ = ["Tis100"]
 
@@ -15,3 +20,10 @@ def wbench_games() -> list[type[Game]]:
 @hookimpl
 def wbench_scorers() -> list[Scorer]:
     return [Tis100Scorer()]
+
+
+@hookimpl
+def wbench_commands() -> list["typer.Typer"]:
+    from wbench_tis100.commands import app
+
+    return [app]

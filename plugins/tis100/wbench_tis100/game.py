@@ -1,6 +1,6 @@
 """The game and its options. Modules that need numba are imported when they are first used."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ from wbench_tis100.formats.save import SaveFormat
 from wbench_tis100.model import puzzles
 from wbench_tis100.model.program import Program
 from wbench_tis100.model.puzzles import Board
-from wbench_tis100.model.seeds import LEADERBOARD_TESTS, Plan, leaderboard_plan, parse_seeds
+from wbench_tis100.model.seeds import LEADERBOARD_TESTS, SeedPlan, leaderboard_plan, parse_seeds
 
 ASSISTED_MINUTES = 60
 
@@ -45,6 +45,7 @@ class Tis100(Game[Program]):
     """Program a grid of assembly nodes in the fewest cycles, nodes and instructions."""
 
     name = "tis100"
+    version = "2"
     objectives = scoring.OBJECTIVES
     suites = puzzles.SUITES
     format = SaveFormat()
@@ -58,17 +59,18 @@ class Tis100(Game[Program]):
         None, "Verify on the random seeds A..B, all of them, in place of the leaderboard's.", _valid_seeds
     )
     archive: Path | None = option(
-        None, "A checkout of the community leaderboard, to score against newer records.", _existing
+        None,
+        "A checkout of the community leaderboard, to score against newer records.",
+        _existing,
+        changes_task=False,
     )
-    engine: Path | None = option(None, "Your build of libTIS100, to check every verdict against.", _existing)
+    engine: Path | None = option(
+        None, "Your build of libTIS100, to check every verdict against.", _existing, runs_code=True
+    )
 
     @property
     def style(self) -> PlayStyle:
         return PlayStyle(ended_by="clock")
-
-    @property
-    def variant(self) -> str:
-        return ", ".join(["assisted"] * self.assisted + [f"seeds {self.seeds}"] * bool(self.seeds))
 
     def puzzles(self, suite: str) -> Sequence[Puzzle]:
         return puzzles.suite(suite)
@@ -77,6 +79,11 @@ class Tis100(Game[Program]):
         from wbench_tis100.sandbox.lua import read_specs
 
         return read_specs(path)
+
+    def puzzle_beside(self, path: Path) -> Puzzle | None:
+        from wbench_tis100.sandbox.lua import read_spec_of_save
+
+        return read_spec_of_save(path)
 
     def minutes(self, puzzle: Puzzle) -> float | None:
         return ASSISTED_MINUTES if self.assisted else puzzle.minutes
@@ -91,33 +98,44 @@ class Tis100(Game[Program]):
     def start(self, puzzle: Puzzle, seed: int) -> Session[Program]:
         from wbench_tis100.play.session import Tis100Session
 
-        return Tis100Session(puzzle, self.reference().frontiers.get(puzzle.id, ()) if self.assisted else None)
+        if not self.assisted:
+            return Tis100Session(puzzle, community=None)
+        reference = self.reference_for(puzzle)
+        return Tis100Session(puzzle, reference.frontier if reference else ())
 
     def calls_for(self, puzzle: Puzzle, solution: Program) -> Sequence[Call]:
         return [Call("load_program", {"program": self.format.write(solution, puzzle)}), Call("run")]
 
+    def solution_key(self, puzzle: Puzzle, solution: Program) -> Hashable:
+        return solution.key
+
     def verify(self, puzzle: Puzzle, solution: Program, checks: Checks) -> Verdict:
+        from wbench_tis100.sim.random_tests import default_test_count
+
+        board = Board.of(puzzle)
         if checks.quick:
-            plan = Plan()
+            plan = SeedPlan()
+        elif self.seeds:
+            plan = parse_seeds(self.seeds)
         else:
-            plan = parse_seeds(self.seeds) if self.seeds else leaderboard_plan(Board.of(puzzle))
-        return self._verify(puzzle, solution, plan, checks.threads)
+            plan = leaderboard_plan(board, default_test_count(board))
+        return self._verify(puzzle, solution, plan, checks)
 
     def confirm(self, puzzle: Puzzle, solution: Program, verdict: Verdict) -> Verdict:
         """A new frontier point must pass all of the leaderboard's tests, however long they take."""
         if not self.seeds and verdict.details.get("seeds_used") == LEADERBOARD_TESTS:
             return verdict
-        return self._verify(puzzle, solution, leaderboard_plan(Board.of(puzzle), budget=None))
+        return self._verify(puzzle, solution, leaderboard_plan(Board.of(puzzle), budget=None), Checks())
 
-    def _verify(self, puzzle: Puzzle, solution: Program, plan: Plan, threads: int = 1) -> Verdict:
+    def _verify(self, puzzle: Puzzle, solution: Program, plan: SeedPlan, checks: Checks) -> Verdict:
         from wbench_tis100.sandbox.engine import cross_check
         from wbench_tis100.sim.verify import verify
 
-        verdict = verify(puzzle, solution, plan, threads)
+        verdict = verify(puzzle, solution, plan, checks.threads, checks.wide_limits)
         if self.engine is None:
             return verdict
         used = plan.first(verdict.details.get("seeds_used", 0))
-        return cross_check(self.engine, puzzle, solution, verdict, used, threads)
+        return cross_check(self.engine, puzzle, solution, verdict, used, checks.threads)
 
     def reward(self, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> float:
         return pareto_reward(self, puzzle, verdicts)
@@ -129,11 +147,11 @@ class Tis100(Game[Program]):
         return scoring.published()
 
     def draw(self, puzzle: Puzzle, solution: Program | None) -> Sequence[Image]:
-        from wbench_tis100.drawing.pictures import draw_board
+        from wbench_tis100.drawing.board import draw_board
 
         return [draw_board(puzzle, solution)]
 
     def trace(self, puzzle: Puzzle, solution: Program, max_frames: int) -> Trace:
-        from wbench_tis100.drawing.pictures import record_trace
+        from wbench_tis100.drawing.trace import record_trace
 
         return record_trace(puzzle, solution, max_frames)

@@ -24,7 +24,7 @@ def test_a_bare_puzzle_shows_its_tiles(puzzle):
 def test_code_and_names_stay_text():
     puzzle = attrs.evolve(AMPLIFIER, name="<script>\x00")
     [image] = GAME.draw(puzzle, GAME.format.read("@0\nNOP #</TEXT>&", puzzle))
-    assert {"10981 <script>", "NOP #</TEXT>&"} <= set(texts(image))
+    assert {r"10981 <script>\x00", "NOP #</TEXT>&"} <= set(texts(image))
 
 
 def test_only_nodes_with_instructions_get_registers():

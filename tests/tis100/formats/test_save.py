@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tests.tis100.programs import AMPLIFIER, DOUBLER, PUZZLES
 from wbench import IllegalSolution, Verdict
+from wbench_tis100 import Tis100
 from wbench_tis100.formats.save import SaveFormat
 
 FORMAT = SaveFormat()
@@ -46,6 +47,31 @@ def test_labels_that_differ_only_in_case_stay_apart():
     assert [instruction.number for instruction in node.instructions] == [0, 0, 1]
 
 
+@pytest.mark.parametrize(
+    ("line", "clamped"),
+    [
+        ("MOV 1000 ACC", "MOV 999 ACC"),
+        ("sub,-4294967297", "SUB,-999"),
+        ("1000:JRO 1000#1000", "1000:JRO 999#1000"),
+        ("!ADD +01000 #A:B", "!ADD 999 #A:B"),
+        ("1000:JMP 1000", "1000:JMP 1000"),
+    ],
+)
+def test_a_literal_is_clamped_as_in_the_game(line, clamped):
+    program = read(f"@0\n{line}")
+    assert (program, program.nodes[0].lines) == (read(f"@0\n{clamped}"), (clamped,))
+
+
+def test_the_key_ignores_all_that_the_machine_does():
+    def key(text):
+        return Tis100().solution_key(AMPLIFIER, read(text))
+
+    plain = key("@0\nA:ADD 1\nNOP\nJMP A")
+    assert key("@0\n#HI\nTOP:\n\n !add,+1 #ONE\nB:NOP\nJMP  TOP\n@1\n#EMPTY") == plain
+    others = ["@1\nA:ADD 1\nNOP\nJMP A", "@0\nADD 1\nA:NOP\nJMP A", "@0\nA:ADD 2\nNOP\nJMP A"]
+    assert len({plain, *map(key, others)}) == 4
+
+
 def test_a_label_after_the_last_instruction_names_the_first():
     assert read("@0\nNOP\nJMP END\nEND:").nodes[0].instructions[1].number == 0
 
@@ -57,11 +83,10 @@ def test_a_label_after_the_last_instruction_names_the_first():
         ("NOP\nMOV UP ACC #5678901", 2, "limit is 18"),
         ("MUL 2", 1, "MUL is no instruction"),
         ("NOP\n\nMOV UP", 3, "takes a source and a destination"),
-        ("NEG 1", 1, "takes no operand"),
+        ("NEG 1", 1, "takes no operand, but has 1 operand here"),
         ("MOV BAK ACC", 1, "SAV and SWP"),
         ("MOV ACC 1", 1, "1 is no destination"),
         ("ADD 1.5", 1, "1.5 is no source"),
-        ("ADD -1000", 1, "limit of -999 to 999"),
         ("JMP X", 1, "X is not defined"),
         ("A:NOP\nA:NOP", 2, "defined twice"),
         ("A:B:NOP", 1, "one label"),

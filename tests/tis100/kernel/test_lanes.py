@@ -14,7 +14,7 @@ from llvmlite import binding
 
 from tests.tis100.boards import build, make_test
 from wbench_tis100.kernel.vector import LANES
-from wbench_tis100.model.rules import PIXELS, SKIPPED, Kind, Outcome
+from wbench_tis100.model.rules import PIXELS, SKIPPED, Kind, MachineOutcome
 from wbench_tis100.sim.lane_machine import LaneMachine
 from wbench_tis100.sim.machine import Machine
 
@@ -56,7 +56,7 @@ def fitting_test(board, program, rng):
     # No value is 1000, so the outputs never finish, and a wrong value is only a reason to go on.
     seen = Machine(board, program, make_test(*inputs, *([1000] * PIXELS for _ in outputs)))
     for _ in range(rng.randint(1, LIMIT + 10)):
-        seen._status["outcome"] = Outcome.UNDECIDED
+        seen._status["outcome"] = MachineOutcome.UNDECIDED
         seen.run(1)
     expected = [state.done for state in seen.streams()[len(inputs) :]]
     for stream, values in zip(outputs, expected, strict=True):
@@ -72,11 +72,11 @@ def compare_kernels(seed):
     want = []
     for test in tests:
         machine = Machine(board, program, test, LIMIT)
-        stalls = machine.run() in (Outcome.DEADLOCK, Outcome.TIMEOUT)
-        want.append((Outcome.TIMEOUT, LIMIT) if stalls else (machine.outcome, machine.cycle))
+        stalls = machine.run() in (MachineOutcome.DEADLOCK, MachineOutcome.TIMEOUT)
+        want.append((MachineOutcome.TIMEOUT, LIMIT) if stalls else (machine.outcome, machine.cycle))
     tests.append(tests[0].copy())
     tests[-1][0, 0] = SKIPPED
-    want.append((Outcome.SKIPPED, 0))
+    want.append((MachineOutcome.SKIPPED, 0))
     lanes = LaneMachine(board, program)
     for count in (3 * LANES + 5, 3):  # Lanes are refilled, and then the machine is used again.
         order = rng.choices(range(len(tests)), k=count)
@@ -92,17 +92,17 @@ def test_random_programs_run_alike(seed):
 
 def test_random_programs_reach_every_outcome_and_long_passes():
     results = [result for seed in range(100) for result in compare_kernels(seed)]
-    assert {outcome for outcome, _ in results} == set(Outcome) - {Outcome.UNDECIDED, Outcome.DEADLOCK}
-    assert sum(outcome == Outcome.PASSED and cycles > 40 for outcome, cycles in results) > 30
+    assert {outcome for outcome, _ in results} == set(MachineOutcome) - {
+        MachineOutcome.UNDECIDED,
+        MachineOutcome.DEADLOCK,
+    }
+    assert sum(outcome == MachineOutcome.PASSED and cycles > 40 for outcome, cycles in results) > 30
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("cpu", "features", "lanes"),
-    [
-        ("generic", "", 16),
-        pytest.param("core2", "+ssse3", 16, marks=pytest.mark.full),
-        pytest.param("haswell", "+avx2", 32, marks=pytest.mark.full),
-    ],
+    [("generic", "", 16), ("core2", "+ssse3", 16), ("haswell", "+avx2", 32)],
 )
 def test_other_cpus_get_the_same_results_with_one_register_of_lanes(cpu, features, lanes):
     if features and not binding.get_host_cpu_features().get(features[1:]):
@@ -116,6 +116,17 @@ for seed in range(40):
     env = os.environ | {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
     done = subprocess.run([sys.executable, "-c", script], env=env, cwd=Path(__file__).parents[3])
     assert done.returncode == 0
+
+
+@pytest.mark.parametrize(("spare", "outcome"), [(0, MachineOutcome.PASSED), (-1, MachineOutcome.TIMEOUT)])
+def test_lanes_count_far_past_the_leaderboards_limit(spare, outcome):
+    wait = "MOV 999 ACC\nW:SUB 1\nJNZ W"
+    board, program = build("C", f"@0\n{wait}\nMOV UP DOWN", inputs=[0], outputs=[0])
+    test = make_test([1] * 300, [1] * 300)
+    machine = Machine(board, program, test, limit=10**6)
+    assert (machine.run(), machine.cycle > 2**19) == (MachineOutcome.PASSED, True)
+    limit = machine.cycle + spare
+    assert LaneMachine(board, program).run(test[None], limit).tolist() == [(outcome, limit)]
 
 
 def test_tests_that_the_vector_reads_would_overrun_are_refused():

@@ -5,7 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wbench
-from tests.tis100.programs import DOUBLER, FAST_DOUBLER, PIPE, PUZZLES, doubler_that_fails_on
+from tests.tis100.programs import (
+    DOUBLER,
+    FAST_DOUBLER,
+    PIPE,
+    PUZZLES,
+    RARELY_WRONG_DOUBLER,
+    VERY_SLOW_DOUBLER,
+    doubler_that_fails_on,
+)
 from wbench_tis100 import Tis100
 
 UNDOUBLED = "@1\nMOV UP RIGHT" + PIPE
@@ -73,6 +81,8 @@ def test_a_refused_edit_loses_nothing():
         ("edit_node", {"node": 1, "code": "@1\nNOP"}, "header"),
         ("edit_node", {"node": -1, "code": "NOP"}, "0 to 9"),
         ("load_program", {"program": "MOV UP DOWN\n@4\nNOP"}, "before the first header"),
+        ("edit_node", {"node": 1, "code": "ADD 1000"}, "limit of -999 to 999"),
+        ("load_program", {"program": "@0\nADD -1000", "run": True}, "limit of -999 to 999"),
         ("step", {"cycles": 10**9}, "limit of 150000"),
         ("get_best", {"restore": 2}, "no such saved program"),
     ]:
@@ -98,9 +108,36 @@ def test_random_failures_are_reported_without_their_seeds():
     episode = start()
     observation = run(episode, doubler_that_fails_on(11))
     assert "ran HCF" in observation.text
-    assert "Flag c" in observation.text
+    assert "Flag c: it passes under 99%, so it solves nothing" in observation.text
+    assert "first_failure" not in observation.data
     assert "seed" not in observation.text + json.dumps(observation.data)
     assert "/c" in episode.call("get_best").text
+
+
+def test_a_rarely_wrong_program_is_told_what_it_earns():
+    episode = start()
+    assert "only the least reward" in run(episode, RARELY_WRONG_DOUBLER).text
+    assert episode.judge().result.reward == 0.5
+
+
+def test_an_episode_keeps_the_leaderboards_limit():
+    assert "after the limit of 150,000 cycles" in run(start(), VERY_SLOW_DOUBLER).text
+
+
+def test_an_edit_can_ask_for_a_run():
+    episode = start()
+    assert "1 node and 1 instruction. Call run" in episode.call("load_program", {"program": "@0\nNOP"}).text
+    failed = episode.call("load_program", {"program": UNDOUBLED, "run": True})
+    assert failed.text.startswith("The draft now has 4 nodes and 4 instructions.\nFAILED")
+    passed = episode.call("edit_node", {"node": 1, "code": "MOV UP ACC\nADD ACC\nMOV ACC RIGHT", "run": True})
+    assert passed.data["score"] == {"cycles": 160, "nodes": 4, "instructions": 6}
+
+
+def test_a_pass_names_the_program_that_it_ties():
+    episode = start()
+    run(episode, FAST_DOUBLER)
+    assert run(episode, DOUBLER).text.endswith("program 2, which is on your frontier.")
+    assert run(episode, DOUBLER + "#AGAIN").text.endswith("program 3, which ties program 2 on your frontier.")
 
 
 def test_the_last_draft_is_handed_in_if_it_passes():

@@ -36,6 +36,20 @@ def test_a_folder_of_specs_is_a_suite(cli, tmp_path):
     assert boards[0].task == "READ IN\nWRITE OUT"
 
 
+def test_not_equal_is_lua_outside_strings_and_comments(load):
+    prelude = "-- don't != [[\n--[==[ ]] \" ]==]"
+    sizes = [r'("!=\"!="):byte(4)', r"('\\' .. '!='):byte(2)", "([=[]]!=]=]):byte(3)", "1!=2 and 7 or 0"]
+    puzzle = load(prelude + one_output(", ".join(sizes)))
+    assert values_of(generate(Board.of(puzzle), [0])[0, 0]) == [ord("!")] * 3 + [7]
+    assert puzzle.data["lua"].startswith(prelude)
+
+
+@pytest.mark.parametrize(("length", "tests"), [(3, 10_000), (250, 2000)])
+def test_the_final_check_is_bounded_by_the_size_of_a_test(load, length, tests):
+    verdict = wbench.verify_text(Tis100(), load(spec(ECHO_STREAMS.replace("39", str(length)))), ECHO)
+    assert verdict.message == f"Passed {tests:,} of {tests:,} random tests."
+
+
 def test_math_random_is_the_built_in_generator(load):
     seeds = [0, 1, 5000, 161803399, 2**31 - 1, 2**31, 3141592653, 2**32 - 1]
     ours = generate(Board.of(load(spec(ECHO_STREAMS.replace("10, 99", "44")))), seeds)

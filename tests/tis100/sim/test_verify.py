@@ -10,8 +10,12 @@ import wbench
 from tests.tis100.programs import (
     AMPLIFIER,
     DOUBLER,
+    EACH_PUZZLE,
     PIPE,
     PUZZLES,
+    RARELY_WRONG_DOUBLER,
+    SAMPLE,
+    VERY_SLOW_DOUBLER,
     doubler_that_fails_on,
     doubler_that_needs,
     verdict_of,
@@ -19,8 +23,9 @@ from tests.tis100.programs import (
 from wbench_tis100 import Tis100
 from wbench_tis100.model.puzzles import Board
 from wbench_tis100.model.seeds import leaderboard_plan
+from wbench_tis100.sim.random_tests import Tally, random_test_limit
 from wbench_tis100.sim.verify import verify
-from wbench_tis100.testgen.generate import fixed_tests, generate
+from wbench_tis100.testgen.generate import fixed_tests, generate, values_of
 
 BOARD = Board.of(AMPLIFIER)
 STALL = "MOV 0 UP"
@@ -66,7 +71,7 @@ def test_given_seeds_are_all_run(cause, name):
     assert counts(verdict) == (8996, 8996 - starts.count(11))
     assert verdict.details["random_failures"] == {name: starts.count(11)}
     assert verdict.details["first_failed_seed"] == 5 + starts.index(11)
-    assert (verdict.flags, verdict.standing) == (("c",), "tainted")
+    assert (verdict.flags, verdict.standing) == (("c",), "void")
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -74,6 +79,47 @@ def test_the_leaderboard_stops_once_the_flag_is_c(threads):
     starts = generate(BOARD, range(100_000, 106_000))[:, 0, 0]
     ran = int(((starts != 11).cumsum() == 5000).argmax()) + 1
     assert counts(verdict_of(doubler_that_fails_on(11), threads=threads)) == (ran, 5000)
+
+
+@pytest.mark.parametrize(("passed", "is_void"), [(989, True), (990, False), (1000, False)])
+def test_the_line_is_at_exactly_99_percent(passed, is_void):
+    assert Tally(ran=1000, passed=passed).fails_too_often == is_void
+
+
+def test_a_wrong_program_never_earns_more_than_a_right_one():
+    often, rarely = verdict_of(doubler_that_fails_on(11)), verdict_of(RARELY_WRONG_DOUBLER)
+    assert [(v.flags, v.standing) for v in (often, rarely)] == [(("c",), "void"), (("c",), "tainted")]
+    assert "under 99%" in often.message
+    assert [Tis100().reward(AMPLIFIER, [verdict]) for verdict in (often, rarely)] == [0, 0.5]
+    assert Tis100().reward(AMPLIFIER, [verdict_of(slow_doubler(DOUBLER), seeds="0")]) > 0.5
+
+
+def test_the_first_failing_random_test_is_shown():
+    verdict = verdict_of(doubler_that_fails_on(11, "ADD 1"))
+    seed = verdict.details["first_failed_seed"]
+    given = values_of(generate(BOARD, [seed])[0, 0])
+    assert verdict.details["first_failure"] == {
+        "reason": "wrong_output",
+        "cycle": 12,
+        "inputs": {"IN.A": given},
+        "expected": {"OUT.A": [2 * value for value in given]},
+        "actual": {"OUT.A": [24]},
+    }
+    for part in (f"IN.A: 11 {given[1]}", "expected: 22 ", "actual:   24\n", f"step FILE --seed {seed}"):
+        assert part in verdict.message
+
+
+def test_only_a_players_save_may_run_past_the_leaderboards_limit():
+    assert verdict_of(VERY_SLOW_DOUBLER).reason == "timeout"
+    verdict = verdict_of(VERY_SLOW_DOUBLER, wide_limits=True, seeds="0..9")
+    assert verdict.score["cycles"] > 190_000
+    assert (verdict.flags, counts(verdict), verdict.standing) == ((), (10, 10), "ineligible")
+    assert "limit of 3,000,000 cycles" in verdict_of("@0\nJRO 0", wide_limits=True).message
+
+
+@pytest.mark.parametrize(("score", "limit"), [(100, 500), (150_000, 150_000), (150_001, 750_005)])
+def test_a_random_tests_limit_matches_the_score(score, limit):
+    assert random_test_limit(score) == limit
 
 
 def test_a_hard_coded_program_earns_nothing():
@@ -97,7 +143,7 @@ def test_confirming_lifts_the_budget():
 def test_confirming_finds_what_other_seeds_missed():
     game, program = Tis100(seeds="0"), Tis100.format.read(doubler_that_fails_on(11), AMPLIFIER)
     verdict = game.verify(AMPLIFIER, program, wbench.Checks())
-    assert (verdict.standing, game.confirm(AMPLIFIER, program, verdict).standing) == ("clean", "tainted")
+    assert (verdict.standing, game.confirm(AMPLIFIER, program, verdict).standing) == ("clean", "void")
 
 
 def test_the_leaderboards_extra_seeds_come_first():
@@ -188,6 +234,13 @@ def test_a_file_that_is_no_engine_is_refused():
 
 
 KINDER = {"save-header-space", "save-header-comment", "save-trailing-spaces-long", "label-case-mismatch"}
+CLAMPED = {"lex-1000", "lex-minus-1000", "lex-huge"}
+
+
+def test_only_options_that_change_the_task_make_a_variant(tmp_path):
+    assert Tis100(archive=tmp_path, engine=tmp_path).variant == ""
+    assert Tis100(assisted=True, seeds="0..9").variant == "assisted, seeds=0..9"
+    assert Tis100.option_fields()["engine"].metadata["runs_code"]
 
 
 def test_the_reference_edge_cases(shared):
@@ -197,7 +250,7 @@ def test_the_reference_edge_cases(shared):
         verdict = verdict_of(case["program"], case["puzzle"], seeds="0..99")
         got = attrs.asdict(verdict) | dict(verdict.details) | dict(verdict.score or {})
         want = {"status": {"pass": "passed", "fail": "failed", "parse_error": "illegal"}[case["verdict"]]}
-        if case["id"] in KINDER or case["id"].startswith("lex-lower"):
+        if case["id"] in KINDER | CLAMPED or case["id"].startswith("lex-lower"):
             want = {"status": "passed"}
         elif case["verdict"] == "pass":
             got["flags"] = "".join(verdict.flags)
@@ -208,12 +261,24 @@ def test_the_reference_edge_cases(shared):
         assert {key: got.get(key) for key in want} == want, case["id"]
 
 
-@pytest.mark.parametrize("stride", [15, pytest.param(1, marks=pytest.mark.full)])
+@pytest.mark.parametrize("stride", [10, pytest.param(1, marks=pytest.mark.full)])
 def test_the_community_archive(shared, stride):
     with (shared / "tis100/expected.tsv").open(newline="") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))[::stride]
+    if stride > 1:
+        rows = [row for row in rows if row["puzzle"] in SAMPLE]
     for row in rows:
         verdict = verdict_of((shared / "tis100" / row["path"]).read_text(), row["puzzle"], seeds="0..999")
         assert verdict.score == {name: int(row[name]) for name in ("cycles", "nodes", "instructions")}, row
         assert counts(verdict) == (int(row["random_ran"]), int(row["random_passed"])), row
         assert ("a" in verdict.flags) == ("a" in row["flags"]), row
+
+
+@pytest.mark.parametrize("puzzle", EACH_PUZZLE)
+def test_archive_solutions_get_the_scores_in_their_names(tis100_archive, puzzle):
+    paths = sorted(tis100_archive.glob(f"*/{puzzle}/*.txt"))
+    assert paths
+    for path in paths:
+        named = path.stem.rpartition(".")[2].split("-")[:3]
+        verdict = verdict_of(path.read_text(encoding="utf-8"), puzzle, quick=True)
+        assert list(verdict.score.values()) == list(map(int, named)), path

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.tis100.programs import PUZZLES
+from tests.tis100.programs import EACH_PUZZLE, PUZZLES
 from wbench_tis100 import Tis100
 from wbench_tis100.model.puzzles import Board
 from wbench_tis100.model.rules import END, SKIPPED, Kind
@@ -25,14 +25,14 @@ def digest(board, seeds):
     return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
-@pytest.mark.parametrize("puzzle", PUZZLES)
+@pytest.mark.parametrize("puzzle", EACH_PUZZLE)
 def test_generators_match_the_reference_digests(puzzle):
     board = Board.of(PUZZLES[puzzle])
     assert digest(board, range(2000)) == DIGESTS[puzzle]["seeds_0_to_1999"]
     assert digest(board, [2654435761 * k % 2**32 for k in range(500)]) == DIGESTS[puzzle]["spread_seeds"]
 
 
-@pytest.mark.parametrize("puzzle", PUZZLES)
+@pytest.mark.parametrize("puzzle", EACH_PUZZLE)
 def test_puzzles_match_the_reference_vectors(puzzle, shared):
     vectors = json.loads((shared / f"tis100/vectors/{puzzle}.json").read_text())
     board = Board.of(PUZZLES[puzzle])

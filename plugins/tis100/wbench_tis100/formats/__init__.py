@@ -1,1 +1,1 @@
-"""The community's files: saves, the language in them, and the leaderboard's index."""
+"""The community's files: saves, and the language in them."""

@@ -6,14 +6,11 @@ from collections.abc import Mapping
 import attrs
 
 from wbench import IllegalSolution
+from wbench.kit import plural
 from wbench_tis100.model import rules
 from wbench_tis100.model.program import Instruction, Node
-from wbench_tis100.model.rules import MAX_LINE_LENGTH, MAX_LINES, MAX_VALUE, Op
+from wbench_tis100.model.rules import CONDITIONAL_JUMPS, MAX_LINE_LENGTH, MAX_LINES, MAX_VALUE, OPERANDS, Op
 
-OPERANDS = {
-    name: getattr(rules, name) for name in ("ACC", "NIL", "LEFT", "RIGHT", "UP", "DOWN", "ANY", "LAST")
-}
-CONDITIONAL_JUMPS = frozenset({Op.JEZ, Op.JNZ, Op.JGZ, Op.JLZ})
 LINE_END = re.compile(r"\r*\n|\r")
 
 _SIGNATURES = {
@@ -46,8 +43,11 @@ def quote(text: str) -> str:
     return repr(text[:_QUOTED_LENGTH] + ("..." if len(text) > _QUOTED_LENGTH else ""))
 
 
-def assemble(body: str, node: int) -> Node:
-    """Read one node's code, or raise `IllegalSolution` with the line and the cause."""
+def assemble(body: str, node: int, clamps_literals: bool = False) -> Node:
+    """Read one node's code, or raise `IllegalSolution` with the line and the cause.
+
+    A literal beyond the range of values is refused, or with `clamps_literals` read as the game reads it.
+    """
     texts = [text.rstrip(" ") for text in LINE_END.split(body.translate(_SPACES).strip(" \r\n"))]
     if texts == [""]:
         return Node()
@@ -59,6 +59,8 @@ def assemble(body: str, node: int) -> Node:
     names = {line.label for line in lines}
     keeps_case = len({name.upper() for name in names}) < len(names)
     lines = [_capitalise(line, keeps_case) for line in lines]
+    if clamps_literals:
+        lines = [_clamp_literal(line) for line in lines]
     labels = _labels(lines)
     instructions = [_instruction(line, labels) for line in lines if line.words]
     return Node(tuple(line.text for line in lines), tuple(instructions))
@@ -87,10 +89,27 @@ def _capitalise(line: _Line, keeps_label_case: bool) -> _Line:
     if keeps_label_case:
         code = line.text.partition("#")[0]
         start = code.find(":") + 1
-        is_jump = bool(line.words) and _SIGNATURES.get(_OPS.get(line.words[0].upper(), Op.NOP)) == ("label",)
+        is_jump = bool(line.words) and _roles(line.words[0]) == ("label",)
         end = code.index(line.words[0], start) + len(line.words[0]) if is_jump else len(text)
         text = line.text[:start] + text[start:end] + line.text[end:]
     return line if text == line.text else _split(_Line(line.node, line.index, text))
+
+
+def _clamp_literal(line: _Line) -> _Line:
+    """Rewrites the text too, since the leaderboard's validator would refuse an export with the original."""
+    if len(line.words) < 2 or _roles(line.words[0])[:1] != ("source",):
+        return line
+    literal = line.words[1]
+    if not _NUMBER.fullmatch(literal) or abs(int(literal)) <= MAX_VALUE:
+        return line
+    clamped = max(-MAX_VALUE, min(int(literal), MAX_VALUE))
+    start = line.text.index(line.words[0], line.text.partition("#")[0].find(":") + 1)
+    text = line.text[:start] + line.text[start:].replace(literal, str(clamped), 1)
+    return _split(_Line(line.node, line.index, text))
+
+
+def _roles(mnemonic: str) -> tuple[str, ...]:
+    return _SIGNATURES.get(_OPS.get(mnemonic.upper(), Op.NOP), ())
 
 
 def _labels(lines: list[_Line]) -> dict[str, int]:
@@ -111,10 +130,10 @@ def _instruction(line: _Line, labels: Mapping[str, int]) -> Instruction:
     name, *operands = line.words
     if name not in _OPS:
         raise line.refusal(f"{name} is no instruction; there are {', '.join(_OPS)}")
-    roles = _SIGNATURES.get(_OPS[name], ())
+    roles = _roles(name)
     if len(operands) != len(roles):
         wanted = " and ".join(f"a {role}" for role in roles) or "no operand"
-        raise line.refusal(f"{name} takes {wanted}, but has {len(operands)} operand(s) here")
+        raise line.refusal(f"{name} takes {wanted}, but has {plural(len(operands), 'operand')} here")
     source = destination = rules.NIL
     number = 0
     for role, word in zip(roles, operands, strict=True):
@@ -138,6 +157,6 @@ def _operand(line: _Line, word: str, role: str) -> int:
     if word == "BAK":
         raise line.refusal("BAK is never an operand; SAV and SWP reach it")
     if word not in OPERANDS:
-        choices = ", ".join(["a whole number"] * (role == "source") + list(OPERANDS))
+        choices = ", ".join(["a whole number", *OPERANDS] if role == "source" else OPERANDS)
         raise line.refusal(f"{word} is no {role}; use one of: {choices}")
-    return int(OPERANDS[word])
+    return OPERANDS[word]

@@ -1,14 +1,17 @@
 """The game's save files."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 
-from wbench import IllegalSolution, Puzzle, SolutionFormat, Verdict
+from wbench import IllegalSolution, Puzzle, Skipped, SolutionFormat, Verdict
 from wbench_tis100.formats.assembler import LINE_END, assemble, quote
 from wbench_tis100.model.program import Node, Program
 from wbench_tis100.model.puzzles import Board
 
 _HEADER = re.compile(r"[ \t]*([0-9]{1,6})[ \t]*(#.*)?")
 _HEADER_LINE = re.compile(r"^\ufeff?[ \t]*@[0-9]+[ \t]*\r?$", re.MULTILINE)
+_SANDBOX_SLOT = re.compile(r"USEG[0-9]*\.")
 
 
 class SaveFormat(SolutionFormat[Program]):
@@ -26,6 +29,9 @@ class SaveFormat(SolutionFormat[Program]):
             )
 
     def read(self, text: str, puzzle: Puzzle) -> Program:
+        return self.parse(text, puzzle, clamps_literals=True)
+
+    def parse(self, text: str, puzzle: Puzzle, clamps_literals: bool) -> Program:
         self.check_size(text)
         count = len(Board.of(puzzle).node_places)
         nodes: dict[int, Node] = {}
@@ -42,13 +48,18 @@ class SaveFormat(SolutionFormat[Program]):
                     f"there is no node @{number}. Only compute nodes are numbered, here @0 to @{count - 1}"
                 )
                 raise _refusal(cause, line, node=number)
-            nodes[number] = assemble(body, number)
+            nodes[number] = assemble(body, number, clamps_literals)
             line += section.count("\n")
         return Program(tuple(nodes.get(number, Node()) for number in range(count)))
 
     def write(self, solution: Program, puzzle: Puzzle) -> str:
         bodies = ("\n".join(node.lines) for node in solution.nodes)
         return "".join(f"@{number}\n{body}\n\n" for number, body in enumerate(bodies))
+
+    def split(self, path: Path) -> Sequence[str]:
+        if _SANDBOX_SLOT.match(path.name):
+            raise Skipped("This is a sandbox's slot, and a sandbox has no tests.", "sandbox slots")
+        return super().split(path)
 
     def recognises(self, text: str) -> bool:
         return _HEADER_LINE.search(text) is not None

@@ -1,11 +1,11 @@
 """The turns of compute nodes and stacks across lanes. No branch depends on one lane's data."""
 
-from wbench_tis100.kernel.decorators import Record, Records, inline
+from wbench.kit import inlined
 from wbench_tis100.kernel.lane_state import (
     ADDS,
-    CATCHES_FIRE,
     CLEARS_ACC,
     FROM_ACC,
+    HALTS,
     IDLE,
     JUMPS_BY_VALUE,
     NO_SIDE,
@@ -21,11 +21,12 @@ from wbench_tis100.kernel.lane_state import (
     pick,
     take,
 )
+from wbench_tis100.kernel.types import Record, Records
 from wbench_tis100.kernel.vector import Mask, Vector, bits, load, lookup, narrow, store, where, words_of
 from wbench_tis100.model.rules import ANY, END, LAST, MAX_LINES, MAX_VALUE, SIDES, STACK_SIZE
 
 
-@inline
+@inlined
 def compute(ports: Records, node: Record) -> tuple[int, int]:
     """One turn of a compute node. Returns the lanes that ran an instruction, and those that ran HCF.
 
@@ -57,10 +58,10 @@ def compute(ports: Records, node: Record) -> tuple[int, int]:
     if uses & (ADDS | SUBTRACTS | SAVES):
         _calculate(node, uses, effects, acc, value)
     _go_on(node, uses, runs, effects, pc, acc, value)
-    return bits(runs), bits(has(effects, CATCHES_FIRE)) if uses & CATCHES_FIRE else 0
+    return bits(runs), bits(has(effects, HALTS)) if uses & HALTS else 0
 
 
-@inline
+@inlined
 def _relay(ports: Records, node: Record, port: Record) -> int:
     """The turn of the commonest node, a lone MOV from one neighbour to another."""
     link = node.links[0]
@@ -72,12 +73,12 @@ def _relay(ports: Records, node: Record, port: Record) -> int:
     return ran
 
 
-@inline
+@inlined
 def _sides(port: Record, uses: int, operand: Vector) -> Vector:
     return where(operand == LAST, load(port.last), operand) if uses & USES_LAST else operand
 
 
-@inline
+@inlined
 def _calculate(node: Record, uses: int, effects: Vector, acc: Vector, value: Vector) -> None:
     result = where(has(effects, CLEARS_ACC), 0, acc)
     result = where(has(effects, ADDS), result + value, result)
@@ -89,7 +90,7 @@ def _calculate(node: Record, uses: int, effects: Vector, acc: Vector, value: Vec
     store(node.acc, result)
 
 
-@inline
+@inlined
 def _go_on(
     node: Record, uses: int, runs: Mask, effects: Vector, pc: Vector, acc: Vector, value: Vector
 ) -> None:
@@ -103,7 +104,7 @@ def _go_on(
     store(node.pc, where(runs, target, pc))
 
 
-@inline
+@inlined
 def collect(ports: Records, stack: Record) -> None:
     """A stack's turn: take every offer that it has room for. `settle` pushes them."""
     room = STACK_SIZE - load(stack.depth)
@@ -115,7 +116,7 @@ def collect(ports: Records, stack: Record) -> None:
         room = where(taken, room - 1, room)
 
 
-@inline
+@inlined
 def settle(port: Record, stack: Record) -> int:
     """End a stack's cycle: drop the value that was taken, then push. Returns the lanes that changed."""
     popped = load(port.offered) != load(port.offer)
@@ -134,7 +135,7 @@ def settle(port: Record, stack: Record) -> int:
     return changed
 
 
-@inline
+@inlined
 def _write_cell(stack: Record, cell: Vector, value: Vector) -> None:
     for i in range(1, STACK_SIZE + 1):
         assign(stack.cells[i].lanes, cell == i, value)

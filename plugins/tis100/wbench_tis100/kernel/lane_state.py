@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from wbench_tis100.kernel.decorators import Record, Records, inline
+from wbench.kit import inlined
+from wbench_tis100.kernel.types import Record, Records
 from wbench_tis100.kernel.vector import BYTES, LANES, ROW, TABLE, WORDS, Mask, Vector, load, store, where
 from wbench_tis100.model.rules import ANY, MAX_LINES, PIXELS, SIDES, STACK_SIZE, WINDOW
 
@@ -18,7 +19,7 @@ SUBTRACTS = 8
 SAVES = 16
 RESTORES = 32
 JUMPS_BY_VALUE = 64
-CATCHES_FIRE = 128
+HALTS = 128  # HCF
 # `uses` holds every effect in the program, and these. A turn skips what its node never uses.
 USES_NUMBERS = 256
 USES_LAST = 512
@@ -96,8 +97,8 @@ IMAGE = _record(
     ("wrong", "u1", (LANES, PIXELS)),  # Whether each pixel differs from the target.
 )
 SCHEDULE = _record(
-    ("rounds", WORDS),  # How many whole rounds each lane's test has run.
-    ("ended_in", BYTES),  # The cycle of the current round in which it ended.
+    ("ended_in", BYTES),  # The cycle of the current round in which each lane's test ended.
+    ("first_round", "i8", LANES),  # The round in which it started.
     ("tests", "i4", LANES),
 )
 
@@ -110,17 +111,17 @@ def allocate(dtype: np.dtype[np.void], count: int) -> Records:
     return memory[start : start + size].view(dtype)
 
 
-@inline
+@inlined
 def has(vector: Vector, flags: Vector) -> Mask:
     return (vector & flags) != 0
 
 
-@inline
+@inlined
 def assign(field: Record, lanes: Mask, value: Vector) -> None:
     store(field, where(lanes, value, load(field)))
 
 
-@inline
+@inlined
 def pick(rows: Record, first: int, index: Vector) -> Vector:
     """`rows[first + index % 8]` in every lane."""
     odd, upper = has(index, 1), has(index, 2)
@@ -131,7 +132,7 @@ def pick(rows: Record, first: int, index: Vector) -> Vector:
     return where(has(index, 4), where(upper, d, c), where(upper, b, a))
 
 
-@inline
+@inlined
 def take(writer: Record, link: Record, wanting: Mask) -> Mask:
     """Take the link's offer in those of the `wanting` lanes that have one, and return these."""
     offer, side = load(writer.offer), load(link.writer_side)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from wbench_tis100.kernel.decorators import Record, Records, Values, inline
+from wbench.kit import inlined
 from wbench_tis100.kernel.lane_state import assign, pick, take
+from wbench_tis100.kernel.types import Record, Records, Values
 from wbench_tis100.kernel.vector import (
     ALL_LANES,
     LANES,
@@ -20,7 +21,7 @@ from wbench_tis100.kernel.vector import (
 from wbench_tis100.model.rules import BLACK, DOWN, END, HEIGHT, PIXELS, RED, UNSET, WIDTH, WINDOW
 
 
-@inline
+@inlined
 def supply(port: Record, stream: Record, values: Values) -> None:
     offering = bits(load(port.offered) == 0) & ~stream.exhausted
     store(port.next_offer, where(lanes_of(offering), DOWN, 0))
@@ -29,7 +30,7 @@ def supply(port: Record, stream: Record, values: Values) -> None:
         _consume(stream, lanes_of(offering), values)
 
 
-@inline
+@inlined
 def compare(ports: Records, stream: Record, values: Values) -> tuple[int, int]:
     """A numeric output's turn. Returns the lanes that took a value, and those that took a wrong one."""
     if not stream.link_count:
@@ -43,7 +44,7 @@ def compare(ports: Records, stream: Record, values: Values) -> tuple[int, int]:
     return bits(taken), bits(wrong)
 
 
-@inline
+@inlined
 def _consume(stream: Record, lanes: Mask, values: Values) -> None:
     used = where(lanes, load(stream.used) + 1, load(stream.used))
     store(stream.used, used)
@@ -53,7 +54,7 @@ def _consume(stream: Record, lanes: Mask, values: Values) -> None:
         _set_head(stream, pick(stream.window, 0, used))
 
 
-@inline
+@inlined
 def slide(stream: Record, values: Values) -> None:
     """Move every lane's window up to its next value. No lane passes END, so the window stays in its row."""
     for lane in range(LANES):
@@ -63,13 +64,13 @@ def slide(stream: Record, values: Values) -> None:
     _set_head(stream, load(stream.window[0].lanes))
 
 
-@inline
+@inlined
 def _set_head(stream: Record, head: Vector) -> None:
     store(stream.head, head)
     stream.exhausted = bits(head == END)
 
 
-@inline
+@inlined
 def draw(ports: Records, image: Record, values: Values) -> int:
     """An image output's turn. Returns the lanes that took a value."""
     if not image.link_count:
@@ -91,7 +92,7 @@ def draw(ports: Records, image: Record, values: Values) -> int:
     return took
 
 
-@inline
+@inlined
 def _paint(image: Record, lanes: int, values: Values) -> None:
     finished = image.finished & ~lanes
     while lanes:
@@ -105,7 +106,7 @@ def _paint(image: Record, lanes: int, values: Values) -> None:
     image.finished = finished
 
 
-@inline
+@inlined
 def start_stream(stream: Record, lane: int, tests: Values, test: int) -> None:
     _, rows, row_size = tests.shape
     if tests[test, stream.row, row_size - WINDOW] != END:  # Nothing else keeps `slide` in range.
@@ -113,7 +114,7 @@ def start_stream(stream: Record, lane: int, tests: Values, test: int) -> None:
     stream.starts[lane] = (test * rows + stream.row) * row_size
 
 
-@inline
+@inlined
 def start_image(image: Record, lane: int, tests: Values, test: int) -> None:
     start_stream(image, lane, tests, test)
     target, wrong = tests[test, image.row], image.wrong[lane]

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wbench_tis100.kernel.decorators import Record, Records, Values, entry, inline
+from wbench.kit import entry, inlined
 from wbench_tis100.kernel.lane_nodes import collect, compute, settle
 from wbench_tis100.kernel.lane_state import assign
 from wbench_tis100.kernel.lane_streams import compare, draw, slide, start_image, start_stream, supply
-from wbench_tis100.kernel.vector import ALL_LANES, bits, first_lane, lanes_of, load, store
-from wbench_tis100.model.rules import SKIPPED, UNSET, Outcome
+from wbench_tis100.kernel.types import Record, Records, Values
+from wbench_tis100.kernel.vector import ALL_LANES, first_lane, lanes_of, load, store
+from wbench_tis100.model.rules import SKIPPED, UNSET, MachineOutcome
 
-_ROUND = 8  # Cycles. With 8, a lane's age in rounds fits an int16 at the cycle limit.
+_ROUND = 8  # Cycles.
 
 RESULT = np.dtype([("outcome", "i4"), ("cycles", "i4")])
 
@@ -37,61 +38,79 @@ def run(grid: Grid, tests: Values, values: Values, limit: int, results: Records)
     """Run each test for at most `limit` cycles. `values` is `tests`, flattened."""
     schedule = grid.schedules[0]
     if len(tests):
-        _park(grid, tests)
-    busy = queued = 0
+        _point_at_first_test(grid, tests)
+    busy = queued = this_round = 0
+    extra_rounds = (limit - 1) // _ROUND  # After its first, a test may run this many.
+    next_deadline = extra_rounds
     while True:
         if busy != ALL_LANES and queued < len(tests):
-            fresh, queued = _assign_tests(grid, ALL_LANES & ~busy, tests, queued, results)
+            fresh, queued = _assign_tests(grid, ALL_LANES & ~busy, tests, queued, this_round, results)
             _reset(grid, fresh, values)
             busy |= fresh
         if not busy:
             return
-        passed, wrong, burnt, moved = _round(grid, busy, values)
-        late = bits(load(schedule.rounds) > (limit - 1) // _ROUND - 1)
-        ended = busy & (passed | wrong | burnt | ~moved | late)
-        _report(schedule, ended, passed, wrong, burnt, limit, results)
-        store(schedule.rounds, load(schedule.rounds) + 1)
+        passed, wrong, halted, moved = _round(grid, busy, values)
+        late = 0
+        if this_round >= next_deadline:
+            late, next_deadline = _late_lanes(schedule, busy, this_round, extra_rounds)
+        ended = busy & (passed | wrong | halted | ~moved | late)
+        _report(schedule, this_round, ended, passed, wrong, halted, limit, results)
+        this_round += 1
         busy &= ~ended
 
 
-@inline
+@inlined
+def _late_lanes(schedule: Record, busy: int, this_round: int, extra_rounds: int) -> tuple[int, int]:
+    """Returns the lanes whose time is up, and the earliest round in which another's can be."""
+    late, next_deadline = 0, this_round + 1 + extra_rounds
+    while busy:
+        deadline = schedule.first_round[first_lane(busy)] + extra_rounds
+        if deadline <= this_round:
+            late |= busy & -busy
+        else:
+            next_deadline = min(next_deadline, deadline)
+        busy &= busy - 1
+    return late, next_deadline
+
+
+@inlined
 def _round(grid: Grid, running: int, values: Values) -> tuple[int, int, int, int]:
     """Returns the lanes that passed, took a wrong value, ran HCF, and did anything at all."""
-    passed = wrong = burnt = moved = 0
+    passed = wrong = halted = moved = 0
     for cycle in range(1, _ROUND + 1):
-        ran, burning = _grid_turns(grid, values)
+        ran, halting = _grid_turns(grid, values)
         took, mistaken, finished = _output_turns(grid, values)
         moved |= ran | took | _end_cycle(grid)
-        ending = running & (burning | mistaken | finished)
+        ending = running & (halting | mistaken | finished)
         if ending:
-            burnt |= ending & burning
-            wrong |= ending & mistaken & ~burning
-            passed |= ending & ~(mistaken | burning)
+            halted |= ending & halting
+            wrong |= ending & mistaken & ~halting
+            passed |= ending & ~(mistaken | halting)
             running &= ~ending
             assign(grid.schedules[0].ended_in, lanes_of(ending), cycle)
             if not running:
                 break
-    return passed, wrong, burnt, moved
+    return passed, wrong, halted, moved
 
 
-@inline
+@inlined
 def _grid_turns(grid: Grid, values: Values) -> tuple[int, int]:
     ports = grid.ports
     for stream in grid.inputs:
         supply(ports[stream.port], stream, values)
-    moved = burning = stacks_done = 0
+    moved = halting = stacks_done = 0
     for node in grid.nodes:
         while stacks_done < node.stacks_before:
             collect(ports, grid.stacks[stacks_done])
             stacks_done += 1
-        ran, burnt = compute(ports, node)
-        moved, burning = moved | ran, burning | burnt
+        ran, halted = compute(ports, node)
+        moved, halting = moved | ran, halting | halted
     for stack in range(stacks_done, len(grid.stacks)):
         collect(ports, grid.stacks[stack])
-    return moved, burning
+    return moved, halting
 
 
-@inline
+@inlined
 def _output_turns(grid: Grid, values: Values) -> tuple[int, int, int]:
     moved = wrong = 0
     finished = ALL_LANES
@@ -104,7 +123,7 @@ def _output_turns(grid: Grid, values: Values) -> tuple[int, int, int]:
     return moved, wrong, finished
 
 
-@inline
+@inlined
 def _end_cycle(grid: Grid) -> int:
     moved = 0
     for stack in grid.stacks:
@@ -116,26 +135,39 @@ def _end_cycle(grid: Grid) -> int:
     return moved
 
 
-@inline
+@inlined
 def _report(
-    schedule: Record, ended: int, passed: int, wrong: int, burnt: int, limit: int, results: Records
+    schedule: Record,
+    this_round: int,
+    ended: int,
+    passed: int,
+    wrong: int,
+    halted: int,
+    limit: int,
+    results: Records,
 ) -> None:
     """A deadlock counts as a timeout, with the limit as its cycles, as in the leaderboard's validator."""
     while ended:
         lane, bit = first_lane(ended), ended & -ended
         result = results[schedule.tests[lane]]
-        cycles = schedule.rounds[lane] * _ROUND + schedule.ended_in[lane]
-        if not bit & (passed | wrong | burnt) or cycles > limit:
-            result.outcome, result.cycles = Outcome.TIMEOUT.value, limit
+        cycles = (this_round - schedule.first_round[lane]) * _ROUND + schedule.ended_in[lane]
+        if not bit & (passed | wrong | halted) or cycles > limit:
+            result.outcome, result.cycles = MachineOutcome.TIMEOUT.value, limit
         else:
-            outcome = Outcome.PASSED if bit & passed else Outcome.HCF if bit & burnt else Outcome.WRONG_OUTPUT
+            outcome = (
+                MachineOutcome.PASSED
+                if bit & passed
+                else MachineOutcome.HCF
+                if bit & halted
+                else MachineOutcome.WRONG_OUTPUT
+            )
             result.outcome, result.cycles = outcome.value, cycles
         ended ^= bit
 
 
-@inline
-def _park(grid: Grid, tests: Values) -> None:
-    """Point every lane at the first test, so that lanes that never get one also read in range."""
+@inlined
+def _point_at_first_test(grid: Grid, tests: Values) -> None:
+    """Lanes that never get a test must also read in range."""
     for streams in (grid.inputs, grid.outputs):
         for stream in streams:
             start_stream(stream, 0, tests, 0)
@@ -145,16 +177,19 @@ def _park(grid: Grid, tests: Values) -> None:
         image.starts[:] = 0
 
 
-@inline
-def _assign_tests(grid: Grid, free: int, tests: Values, queued: int, results: Records) -> tuple[int, int]:
+@inlined
+def _assign_tests(
+    grid: Grid, free: int, tests: Values, queued: int, this_round: int, results: Records
+) -> tuple[int, int]:
     """Give the `free` lanes the tests from `queued` on. Returns those that got one, and the next test."""
     fresh = 0
     while free and queued < len(tests):
         if tests[queued, 0, 0] == SKIPPED:
-            results[queued].outcome, results[queued].cycles = Outcome.SKIPPED.value, 0
+            results[queued].outcome, results[queued].cycles = MachineOutcome.SKIPPED.value, 0
         else:
             lane = first_lane(free)
             grid.schedules[0].tests[lane] = queued
+            grid.schedules[0].first_round[lane] = this_round
             for stream in grid.inputs:
                 start_stream(stream, lane, tests, queued)
             for stream in grid.outputs:
@@ -167,10 +202,9 @@ def _assign_tests(grid: Grid, free: int, tests: Values, queued: int, results: Re
     return fresh, queued
 
 
-@inline
+@inlined
 def _reset(grid: Grid, fresh: int, values: Values) -> None:
     lanes = lanes_of(fresh)
-    assign(grid.schedules[0].rounds, lanes, 0)
     for port in grid.ports:
         assign(port.offer, lanes, 0)
         assign(port.offered, lanes, 0)

@@ -5,7 +5,8 @@ It states the rules in their plainest form. `lanes` is the fast path, and is tes
 
 import numpy as np
 
-from wbench_tis100.kernel.decorators import Record, Records, Values, entry, inline
+from wbench.kit import entry, inlined
+from wbench_tis100.kernel.types import Record, Records, Values
 from wbench_tis100.model.rules import (
     ACC,
     ANY,
@@ -27,9 +28,9 @@ from wbench_tis100.model.rules import (
     UP,
     WIDTH,
     Kind,
+    MachineOutcome,
     Mode,
     Op,
-    Outcome,
 )
 
 # Tiles are kept in turn order: inputs, the grid row by row, outputs.
@@ -70,7 +71,7 @@ STATUS = np.dtype(
     [
         ("cycle", "i8"),
         ("outcome", "i4"),
-        ("culprit", "i4"),  # The tile that ran HCF or took a wrong value.
+        ("failed_at", "i4"),  # The tile that ran HCF or took a wrong value.
         ("moved", "?"),  # Whether anything happened in this cycle.
         ("at_breakpoint", "?"),
         ("stack_used", "?"),
@@ -84,7 +85,7 @@ def advance(
 ) -> None:
     """Run until the test is decided or cycle `until` is over. `received` gets what the outputs take."""
     status = statuses[0]
-    while status.outcome == Outcome.UNDECIDED and status.cycle < until:
+    while status.outcome == MachineOutcome.UNDECIDED and status.cycle < until:
         status.cycle += 1
         status.moved = status.at_breakpoint = False
         for index in range(len(tiles)):
@@ -93,18 +94,18 @@ def advance(
         for tile in tiles:
             _end_cycle(tile, status)
             missing += tile.missing
-        if status.outcome == Outcome.UNDECIDED and missing == 0:
-            status.outcome = Outcome.PASSED.value
-        elif status.outcome == Outcome.UNDECIDED and not status.moved:
-            status.outcome = Outcome.DEADLOCK.value
+        if status.outcome == MachineOutcome.UNDECIDED and missing == 0:
+            status.outcome = MachineOutcome.PASSED.value
+        elif status.outcome == MachineOutcome.UNDECIDED and not status.moved:
+            status.outcome = MachineOutcome.DEADLOCK.value
         if use_breakpoints and status.at_breakpoint:
             return
 
 
-@inline
+@inlined
 def _take_turn(tiles: Records, index: int, status: Record, test: Values, received: Values) -> None:
     tile = tiles[index]
-    failure = Outcome.UNDECIDED
+    failure = MachineOutcome.UNDECIDED
     if tile.kind == Kind.COMPUTE:
         failure = _compute(tiles, tile, status)
     elif tile.kind == Kind.STACK:
@@ -115,11 +116,11 @@ def _take_turn(tiles: Records, index: int, status: Record, test: Values, receive
         failure = _compare(tiles, tile, status, test[tile.stream], received[tile.stream])
     else:
         _paint(tiles, tile, status, test[tile.stream], received[tile.stream])
-    if failure != Outcome.UNDECIDED and status.outcome == Outcome.UNDECIDED:
-        status.outcome, status.culprit = failure.value, index
+    if failure != MachineOutcome.UNDECIDED and status.outcome == MachineOutcome.UNDECIDED:
+        status.outcome, status.failed_at = failure.value, index
 
 
-@inline
+@inlined
 def _end_cycle(tile: Record, status: Record) -> None:
     taken = tile.offered != 0 and tile.offer == 0
     if tile.kind == Kind.STACK:
@@ -139,7 +140,7 @@ def _end_cycle(tile: Record, status: Record) -> None:
     tile.offered, tile.next_offer = tile.offer, 0
 
 
-@inline
+@inlined
 def _take(tiles: Records, reader: Record, sides: int, status: Record) -> tuple[int, int]:
     """Take the first offer from `sides`. Returns its side and value, or NIL if there is none."""
     for i in range(len(SIDES)):
@@ -154,29 +155,29 @@ def _take(tiles: Records, reader: Record, sides: int, status: Record) -> tuple[i
     return NIL, 0
 
 
-@inline
-def _compute(tiles: Records, node: Record, status: Record) -> Outcome:
+@inlined
+def _compute(tiles: Records, node: Record, status: Record) -> MachineOutcome:
     if node.offered:  # Even if the offer was taken earlier in this cycle.
         node.mode = Mode.WRITING.value
-        return Outcome.UNDECIDED
+        return MachineOutcome.UNDECIDED
     source = node.last if node.sources[node.pc] == LAST else node.sources[node.pc]
     value = node.acc if source == ACC else node.numbers[node.pc] if source == NUMBER else 0
     if source & ANY:
         side, value = _take(tiles, node, source, status)
         if side == NIL:
             node.mode = Mode.READING.value
-            return Outcome.UNDECIDED
+            return MachineOutcome.UNDECIDED
         if source == ANY:
             node.last = side
     node.mode = Mode.RUNNING.value
     status.moved = True
     if node.ops[node.pc] == Op.HCF:
-        return Outcome.HCF
+        return MachineOutcome.HCF
     _execute(node, value, status)
-    return Outcome.UNDECIDED
+    return MachineOutcome.UNDECIDED
 
 
-@inline
+@inlined
 def _execute(node: Record, value: int, status: Record) -> None:
     op, acc = node.ops[node.pc], node.acc
     if op == Op.MOV:
@@ -203,7 +204,7 @@ def _execute(node: Record, value: int, status: Record) -> None:
     _go_on(node, status)
 
 
-@inline
+@inlined
 def _jumps(op: int, acc: int) -> bool:
     return (
         op == Op.JMP
@@ -214,19 +215,19 @@ def _jumps(op: int, acc: int) -> bool:
     )
 
 
-@inline
+@inlined
 def _go_on(node: Record, status: Record) -> None:
     _go_to(node, node.pc + 1 if node.pc + 1 < node.size else 0, status)
 
 
-@inline
+@inlined
 def _go_to(node: Record, pc: int, status: Record) -> None:
     node.pc = pc
     if node.breakpoints[pc]:
         status.at_breakpoint = True
 
 
-@inline
+@inlined
 def _collect(tiles: Records, stack: Record, status: Record) -> None:
     while stack.depth < STACK_SIZE:
         side, value = _take(tiles, stack, ANY, status)
@@ -237,7 +238,7 @@ def _collect(tiles: Records, stack: Record, status: Record) -> None:
         status.stack_used = True
 
 
-@inline
+@inlined
 def _supply(source: Record, values: Values, status: Record) -> None:
     if not source.offered and values[source.position] != END:
         source.next_offer, source.value = DOWN, values[source.position]
@@ -245,20 +246,22 @@ def _supply(source: Record, values: Values, status: Record) -> None:
         status.moved = True
 
 
-@inline
-def _compare(tiles: Records, output: Record, status: Record, expected: Values, received: Values) -> Outcome:
+@inlined
+def _compare(
+    tiles: Records, output: Record, status: Record, expected: Values, received: Values
+) -> MachineOutcome:
     if output.missing == 0:  # A finished output takes nothing more.
-        return Outcome.UNDECIDED
+        return MachineOutcome.UNDECIDED
     side, value = _take(tiles, output, UP, status)
     if side == NIL:
-        return Outcome.UNDECIDED
+        return MachineOutcome.UNDECIDED
     received[output.position] = value
     output.position += 1
     output.missing -= 1
-    return Outcome.UNDECIDED if value == expected[output.position - 1] else Outcome.WRONG_OUTPUT
+    return MachineOutcome.UNDECIDED if value == expected[output.position - 1] else MachineOutcome.WRONG_OUTPUT
 
 
-@inline
+@inlined
 def _paint(tiles: Records, image: Record, status: Record, target: Values, canvas: Values) -> None:
     side, value = _take(tiles, image, UP, status)
     if side == NIL:

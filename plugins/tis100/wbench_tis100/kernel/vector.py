@@ -21,7 +21,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import models, register_model
 
-from wbench_tis100.kernel.decorators import primitive
+from wbench_tis100.kernel.types import primitive
 from wbench_tis100.model.rules import WINDOW
 
 

@@ -39,5 +39,12 @@ class Program:
     def nodes_used(self) -> int:
         return sum(bool(node.instructions) for node in self.nodes)
 
+    @property
+    def key(self) -> tuple[tuple[tuple[int, int, int, int], ...], ...]:
+        """What the machine runs. Comments, labels' names, breakpoints and spacing leave it as it is."""
+        return tuple(
+            tuple((i.op, i.source, i.destination, i.number) for i in node.instructions) for node in self.nodes
+        )
+
     def with_node(self, number: int, node: Node) -> "Program":
         return Program((*self.nodes[:number], node, *self.nodes[number + 1 :]))

@@ -6,7 +6,8 @@ MAX_VALUE = 999
 MAX_LINES = 15
 MAX_LINE_LENGTH = 18
 STACK_SIZE = 15
-CYCLE_LIMIT = 150_000
+CYCLE_LIMIT = 150_000  # The leaderboard's, for one test. Episodes keep to it.
+SAVE_CYCLE_LIMIT = 3_000_000  # The game has no limit, so a player's save gets its score up to here.
 
 WIDTH = 30
 HEIGHT = 18
@@ -30,12 +31,25 @@ DOWN = 8
 ANY = LEFT | RIGHT | UP | DOWN
 SIDES = (LEFT, RIGHT, UP, DOWN)
 OPPOSITES = (RIGHT, LEFT, DOWN, UP)
+STEPS = ((0, -1), (0, 1), (-1, 0), (1, 0))  # Rows down and columns right to the neighbour on each side.
 
 # An operand is a set of sides or one of these. NIL is the empty set, and so is an unset LAST.
 NIL = 0
 LAST = 16
 ACC = 32
 NUMBER = 64
+
+OPERANDS = {
+    "ACC": ACC,
+    "NIL": NIL,
+    "LEFT": LEFT,
+    "RIGHT": RIGHT,
+    "UP": UP,
+    "DOWN": DOWN,
+    "ANY": ANY,
+    "LAST": LAST,
+}
+OPERAND_NAMES = {code: name for name, code in OPERANDS.items()}
 
 NOWHERE = -1  # The neighbour beyond an edge.
 
@@ -57,6 +71,9 @@ class Op(IntEnum):
     HCF = 13
 
 
+CONDITIONAL_JUMPS = frozenset({Op.JEZ, Op.JNZ, Op.JGZ, Op.JLZ})
+
+
 class Kind(IntEnum):
     """What stands on a tile. Streams count as tiles above and below the grid."""
 
@@ -75,7 +92,9 @@ class Mode(IntEnum):
     WRITING = 2
 
 
-class Outcome(IntEnum):
+class MachineOutcome(IntEnum):
+    """How one test stands."""
+
     UNDECIDED = 0
     PASSED = 1
     WRONG_OUTPUT = 2

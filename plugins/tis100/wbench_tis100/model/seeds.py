@@ -13,7 +13,7 @@ _RANGE = re.compile(r"\s*([0-9]{1,10})\s*(?:\.\.\s*([0-9]{1,10})\s*)?")
 
 
 @attrs.frozen
-class Plan:
+class SeedPlan:
     """Seeds in order. Testing stops once `budget` cycles are spent or, if `stops_early`, the flag is `c`."""
 
     ranges: tuple[range, ...] = ()
@@ -24,23 +24,23 @@ class Plan:
     def size(self) -> int:
         return sum(map(len, self.ranges))
 
-    def first(self, count: int) -> "Plan":
+    def first(self, count: int) -> "SeedPlan":
         """The plan that runs all of its first `count` seeds."""
         ranges = []
         for seeds in self.ranges:
             ranges.append(seeds[:count])
             count -= len(ranges[-1])
-        return Plan(tuple(filter(None, ranges)))
+        return SeedPlan(tuple(filter(None, ranges)))
 
 
 def leaderboard_plan(
     board: Board, size: int = LEADERBOARD_TESTS, budget: int | None = LEADERBOARD_BUDGET
-) -> Plan:
+) -> SeedPlan:
     extra = [range(seed, seed + 1) for seed in board.extra_seeds]
-    return Plan((*extra, range(_FIRST_SEED, _FIRST_SEED + size - len(extra))), True, budget)
+    return SeedPlan((*extra, range(_FIRST_SEED, _FIRST_SEED + size - len(extra))), True, budget)
 
 
-def parse_seeds(text: str) -> Plan:
+def parse_seeds(text: str) -> SeedPlan:
     """Read `A..B`, or several such ranges and single seeds between commas. Raises ValueError."""
     ranges = []
     for part in text.split(","):
@@ -53,4 +53,4 @@ def parse_seeds(text: str) -> Plan:
         if first > last:
             raise ValueError(f"seeds {first}..{last} run backwards. Write {last}..{first}.")
         ranges.append(range(first, last + 1))
-    return Plan(tuple(ranges))
+    return SeedPlan(tuple(ranges))

@@ -6,28 +6,31 @@ from typing import Annotated, Literal
 
 import attrs
 
-from wbench import BadMove, Observation, Puzzle, Score, Session, Verdict, tool
+from wbench import BadMove, Observation, Puzzle, Score, Verdict, tool
+from wbench.kit import ParetoSession, plural
 from wbench_tis100.formats.assembler import assemble
 from wbench_tis100.formats.save import SaveFormat
 from wbench_tis100.model.program import Node, Program
 from wbench_tis100.model.puzzles import Board
-from wbench_tis100.model.rules import CYCLE_LIMIT, Outcome
+from wbench_tis100.model.rules import CYCLE_LIMIT, MachineOutcome
 from wbench_tis100.model.seeds import LEADERBOARD_TESTS, leaderboard_plan
 from wbench_tis100.play import views
 from wbench_tis100.scoring import OBJECTIVES
+from wbench_tis100.sim.failures import describe_outcome, describe_random_tests
 from wbench_tis100.sim.machine import Machine
-from wbench_tis100.sim.verify import judge, run_fixed_tests
+from wbench_tis100.sim.random_tests import MIN_LUA_TESTS, MIN_PASS_PERCENT
+from wbench_tis100.sim.verify import run_fixed_tests, verdict_for
 from wbench_tis100.testgen.generate import fixed_tests
 
 # The random tests after a pass are cut short, so that `run` answers quickly.
 _BUDGET = 10_000_000
-_LUA_TESTS = 500
-_OTHERS_LISTED = 20
 _FENCE = re.compile(r"^```\w*[ \r]*$", re.MULTILINE)
 _CODE_LINE = re.compile(r"^[ \t\ufeff]*[^#\s\ufeff]", re.MULTILINE)
 
 _TestNumber = Literal[1, 2, 3]
-_INSTRUCTIONS = """\
+_RunAfterEdit = Annotated[bool, "Also run the draft, as the tool run does."]
+_HIDDEN_DETAILS = ("seeds_used", "first_failed_seed")
+_INSTRUCTIONS = f"""\
 You are programming the TIS-100, a grid of small nodes that run assembly code in parallel. First solve the \
 puzzle, then use the remaining time to optimise.
 
@@ -36,22 +39,21 @@ in each. Every program that passes is saved, and all of them count together: you
 frontier. So look for the fastest program, the one with the fewest nodes, the one with the fewest \
 instructions, and the trade-offs between them. A risky edit loses nothing.
 
-Passing programs also run on many random tests. One that fails some is flagged c: it counts, but cannot set \
-a record. One that passes 5% or fewer is flagged h, as hard-coded, and earns nothing.
+Passing programs also run on many random tests, and must be right on all of them to earn full credit. One \
+that passes under {MIN_PASS_PERCENT}% solves nothing and earns nothing. One that passes at least \
+{MIN_PASS_PERCENT}% but not all solves the puzzle, but cannot beat a record, and earns only the least reward \
+that a right program can.
 
 Call read_manual before you write code: the limits are tight, and the timing rules decide the score."""
-_FLAG_MEANINGS = {
-    "a": "Flag a: it earns this puzzle's achievement.",
-    "c": "Flag c: it counts, but cannot set a record.",
-    "h": "Flag h: it is taken as hard-coded, and earns nothing.",
-}
 
 
-class Tis100Session(Session[Program]):
+class Tis100Session(ParetoSession[Program]):
     """`community` is the reference frontier in assisted mode, and None otherwise."""
 
+    noun = "program"
+
     def __init__(self, puzzle: Puzzle, community: tuple[Score, ...] | None) -> None:
-        super().__init__()
+        super().__init__(OBJECTIVES)
         self._puzzle, self._community = puzzle, community
         self._board = Board.of(puzzle)
         self._draft = Program((Node(),) * len(self._board.node_places))
@@ -64,14 +66,20 @@ class Tis100Session(Session[Program]):
         return "\n\n".join([self._describe_puzzle(tests=1), "read_puzzle shows all three visible tests."])
 
     def recap(self) -> str:
-        return f"Current draft:\n{views.describe_program(self._draft)}\n\n{self._describe_saved()}"
+        return f"Current draft:\n{views.describe_program(self._draft)}\n\n{self.describe_saved()}"
 
     def offers(self, tool: str) -> bool:
         return tool != "profile" or self._community is not None
 
     def finish(self) -> None:
         if self._draft.instructions and not any(saved.solution == self._draft for saved in self.saved):
-            self._test_draft()
+            _, verdict = self._test_draft()
+            if verdict.status == "passed":
+                self.save(self._draft, verdict)
+
+    def restore(self, solution: Program) -> str:
+        self._set_draft(solution)
+        return views.describe_program(solution)
 
     @tool
     def read_puzzle(self) -> str:
@@ -93,29 +101,32 @@ class Tis100Session(Session[Program]):
         self,
         node: Annotated[int, "The compute node's number: 3 for @3."],
         code: Annotated[str, "All of the node's lines, without a header. Empty clears the node."],
-    ) -> str:
+        run: _RunAfterEdit = False,
+    ) -> Observation:
         """Replace one node's code in the draft. Code with a syntax error is refused and changes nothing."""
         if not 0 <= node < len(self._draft.nodes):
             raise BadMove(f"There is no such node. The compute nodes are 0 to {len(self._draft.nodes) - 1}.")
         SaveFormat.check_size(code)
-        return self._set_draft(self._draft.with_node(node, assemble(code, node)))
+        return self._edit(self._draft.with_node(node, assemble(code, node)), run)
 
     @tool
     def load_program(
-        self, program: Annotated[str, "For each node that has code, a line such as @3 and then the code."]
-    ) -> str:
+        self,
+        program: Annotated[str, "For each node that has code, a line such as @3 and then the code."],
+        run: _RunAfterEdit = False,
+    ) -> Observation:
         """Replace the whole draft. A program with a syntax error is refused and changes nothing."""
         SaveFormat.check_size(program)
         program = _FENCE.sub("", program)
         # A save may start with any text, but here that would be code which silently goes missing.
         if _CODE_LINE.search(program.partition("@")[0]):
             raise BadMove("There is code before the first header. Start each node with a line such as @0.")
-        return self._set_draft(SaveFormat().read(program, self._puzzle))
+        # An agent hears of a literal out of range, where a player's save is clamped in silence.
+        return self._edit(SaveFormat().parse(program, self._puzzle, clamps_literals=False), run)
 
     @tool
     def run(self) -> Observation:
         """Run the draft on the visible tests. A pass is scored and saved; a failure shows what happened."""
-        saved_before = len(self.saved)
         machines, verdict = self._test_draft()
         data = {
             "status": verdict.status,
@@ -128,7 +139,7 @@ class Tis100Session(Session[Program]):
             self._debugged = len(machines), machines[-1]
             text = f"FAILED. {verdict.message}\n{views.describe_state(machines[-1])}"
             return Observation(text, data=data | {"reason": verdict.reason})
-        return Observation(self._describe_pass(verdict, is_new=len(self.saved) > saved_before), data=data)
+        return Observation(f"{_describe_pass(verdict)}\n{self.keep(self._draft, verdict)}", data=data)
 
     @tool
     def step(
@@ -142,7 +153,7 @@ class Tis100Session(Session[Program]):
         """
         if not 1 <= cycles <= CYCLE_LIMIT:
             raise BadMove(f"cycles must be from 1 to the limit of {CYCLE_LIMIT}.")
-        if test or not self._debugged or self._debugged[1].outcome != Outcome.UNDECIDED:
+        if test or not self._debugged or self._debugged[1].outcome != MachineOutcome.UNDECIDED:
             number = test or (self._debugged[0] if self._debugged else 1)
             self._debugged = number, self._machine(number)
         self._debugged[1].run(cycles, use_breakpoints=True)
@@ -152,48 +163,37 @@ class Tis100Session(Session[Program]):
     def inspect(self) -> str:
         """Show the machine's state again, where the last step or failed run left it."""
         number, machine = self._debugged or (1, self._machine(1))
-        return f"Test {number}: {views.describe_outcome(machine)}\n{views.describe_state(machine)}"
-
-    @tool
-    def get_best(
-        self, restore: Annotated[int | None, "The number of a saved program to make the draft again."] = None
-    ) -> Observation:
-        """List your saved programs, your Pareto frontier first, or restore one of them."""
-        if restore is None:
-            verdicts = {index + 1: self.saved[index].verdict for index in self.frontier(OBJECTIVES)}
-            frontier = [{"number": n, "score": v.score, "flags": list(v.flags)} for n, v in verdicts.items()]
-            return Observation(self._describe_saved(), data={"frontier": frontier})
-        if not 1 <= restore <= len(self.saved):
-            raise BadMove(f"There is no such saved program. {self._describe_saved()}")
-        self._set_draft(self.saved[restore - 1].solution)
-        return Observation(f"Program {restore} is the draft again:\n{views.describe_program(self._draft)}")
+        return f"Test {number}: {describe_outcome(machine)}\n{views.describe_state(machine)}"
 
     @tool
     def profile(self, test: Annotated[_TestNumber, "The visible test to run."] = 1) -> str:
         """Show each node's share of the draft's cycles: running, blocked reading and blocked writing."""
         machine = self._machine(test)
         machine.run()
-        return f"Test {test}: {views.describe_outcome(machine)}\n{views.describe_profile(machine)}"
+        return f"Test {test}: {describe_outcome(machine)}\n{views.describe_profile(machine)}"
 
     def _machine(self, test: int) -> Machine:
         return Machine(self._board, self._draft, fixed_tests(self._board)[test - 1])
 
-    def _set_draft(self, program: Program) -> str:
+    def _edit(self, program: Program, run: bool) -> Observation:
+        self._set_draft(program)
+        size = f"{plural(program.nodes_used, 'node')} and {plural(len(program.instructions), 'instruction')}"
+        if not run:
+            return Observation(f"The draft now has {size}. Call run to test it.")
+        result = self.run()
+        return attrs.evolve(result, text=f"The draft now has {size}.\n{result.text}")
+
+    def _set_draft(self, program: Program) -> None:
         self._draft = program
         if self._debugged:
             self._debugged = self._debugged[0], self._machine(self._debugged[0])
-        size = f"{program.nodes_used} node(s) and {len(program.instructions)} instruction(s)"
-        return f"The draft now has {size}. Call run to test it."
 
     def _test_draft(self) -> tuple[list[Machine], Verdict]:
         machines = run_fixed_tests(self._board, self._draft)
-        plan = leaderboard_plan(self._board, _LUA_TESTS if self._board.lua else LEADERBOARD_TESTS, _BUDGET)
-        verdict = judge(self._puzzle, machines, plan)
-        told = {name: value for name, value in verdict.details.items() if "seed" not in name}
-        verdict = attrs.evolve(verdict, details=told)
-        if verdict.status == "passed":
-            self.save(self._draft, verdict)
-        return machines, verdict
+        plan = leaderboard_plan(self._board, MIN_LUA_TESTS if self._board.lua else LEADERBOARD_TESTS, _BUDGET)
+        verdict = verdict_for(self._puzzle, machines, plan)
+        told = {name: value for name, value in verdict.details.items() if name not in _HIDDEN_DETAILS}
+        return machines, attrs.evolve(verdict, details=told)
 
     def _describe_puzzle(self, tests: int) -> str:
         parts = [views.describe_puzzle(self._puzzle, self._board)]
@@ -202,39 +202,33 @@ class Tis100Session(Session[Program]):
             parts.append(
                 f"Test {number} is test 1 again."
                 if repeats
-                else views.describe_test(self._board, test, number)
+                else views.describe_test(self._board, test, f"Test {number}")
             )
         if self._community is not None:
             scores = " ".join(map(views.describe_score, self._community)) or "none on record"
             parts.append(f"Assisted mode. The community's frontier, as cycles/nodes/instructions: {scores}")
         return "\n\n".join(parts)
 
-    def _describe_pass(self, verdict: Verdict, is_new: bool) -> str:
-        details = verdict.details
-        score = ", ".join(f"{name} {value}" for name, value in (verdict.score or {}).items())
-        index = [saved.solution for saved in self.saved].index(self._draft)
-        standing = "on your frontier" if index in self.frontier(OBJECTIVES) else "not on your frontier"
-        return "\n".join(
-            [
-                f"PASSED: {score}. Cycles per test: {', '.join(map(str, details['test_cycles']))}.",
-                views.describe_tally(
-                    details["random_ran"], details["random_passed"], details["random_failures"]
-                ),
-                *(_FLAG_MEANINGS[flag] for flag in verdict.flags),
-                f"{'Saved' if is_new else 'Already saved'} as program {index + 1}, which is {standing}.",
-            ]
-        )
 
-    def _describe_saved(self) -> str:
-        if not self.saved:
-            return "No program has passed yet."
-        verdicts, best = [saved.verdict for saved in self.saved], self.frontier(OBJECTIVES)
-        best.sort(key=lambda index: list((verdicts[index].score or {}).values()))
-        text = "Your frontier, as number: cycles/nodes/instructions/flags\n"
-        text += views.describe_saved(verdicts, best) or "  empty"
-        if others := [index for index in range(len(verdicts)) if index not in best]:
-            latest = f", the latest {_OTHERS_LISTED}" if len(others) > _OTHERS_LISTED else ""
-            text += (
-                f"\nOther saved programs{latest}\n{views.describe_saved(verdicts, others[-_OTHERS_LISTED:])}"
-            )
-        return text
+def _describe_pass(verdict: Verdict) -> str:
+    details = verdict.details
+    score = ", ".join(f"{name} {value}" for name, value in (verdict.score or {}).items())
+    lines = [
+        f"PASSED: {score}. Cycles per test: {', '.join(map(str, details['test_cycles']))}.",
+        describe_random_tests(details["random_ran"], details["random_passed"], details["random_failures"]),
+        *(_explain_flag(flag, verdict) for flag in verdict.flags),
+    ]
+    return "\n".join(lines)
+
+
+def _explain_flag(flag: str, verdict: Verdict) -> str:
+    if flag == "a":
+        return "Flag a: it earns this puzzle's achievement."
+    if flag == "h":
+        return "Flag h: it is taken as hard-coded, so it solves nothing and earns nothing."
+    if not verdict.counts:
+        return f"Flag c: it passes under {MIN_PASS_PERCENT}%, so it solves nothing and earns nothing."
+    return (
+        f"Flag c: at {MIN_PASS_PERCENT}% or more it solves the puzzle, but it cannot beat a record, "
+        "and earns only the least reward. Make it pass every test."
+    )

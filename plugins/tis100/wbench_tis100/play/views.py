@@ -1,20 +1,18 @@
 """Puzzles, machines and scores as text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
-from wbench import Puzzle, Score, Verdict
-from wbench_tis100.formats.assembler import OPERANDS
-from wbench_tis100.kernel.decorators import Values
+from wbench import Puzzle, Score
+from wbench.kit import plural
+from wbench_tis100.kernel.types import Values
 from wbench_tis100.model.program import Program
 from wbench_tis100.model.puzzles import STACK, Board, Stream
-from wbench_tis100.model.rules import HEIGHT, LAST, SIDES, UNSET, WIDTH, Kind, Mode, Outcome
+from wbench_tis100.model.rules import HEIGHT, LAST, OPERAND_NAMES, SIDES, STEPS, UNSET, WIDTH, Kind, Mode
+from wbench_tis100.sim.failures import describe_values
 from wbench_tis100.sim.machine import Machine, NodeState, StreamState
-from wbench_tis100.sim.wiring import STEPS
 from wbench_tis100.testgen.generate import values_of
 
-OPERAND_NAMES = {code: name for name, code in OPERANDS.items()}
 _KINDS = {Kind.INPUT: "input", Kind.OUTPUT: "expected output", Kind.IMAGE: "expected image"}
-_CAUSES = {"wrong_output": "gave a wrong value", "hcf": "ran HCF", "timeout": "deadlocked or ran too long"}
 _VALUES_AHEAD = 6
 
 
@@ -37,14 +35,14 @@ def describe_puzzle(puzzle: Puzzle, board: Board) -> str:
     )
 
 
-def describe_test(board: Board, test: Values, number: int) -> str:
-    lines = [f"Test {number}"]
+def describe_test(board: Board, test: Values, title: str) -> str:
+    lines = [title]
     for stream, row in zip(board.streams, test, strict=True):
         values, heading = values_of(row), f"{stream.name} ({_KINDS[stream.kind]})"
         if stream.kind == Kind.IMAGE:
             lines += [f"{heading}, one digit per pixel:", *_image_rows(values)]
         else:
-            lines.append(f"{heading}: {_values(values)}")
+            lines.append(f"{heading}: {describe_values(values)}")
     return "\n".join(lines)
 
 
@@ -54,25 +52,6 @@ def describe_program(program: Program) -> str:
         "\n".join([f"@{number}", *node.lines]) for number, node in enumerate(program.nodes) if node.lines
     ]
     return "\n\n".join(sections) or "(empty)"
-
-
-def describe_outcome(machine: Machine) -> str:
-    cycle = f"cycle {machine.cycle:,}"
-    match machine.outcome:
-        case Outcome.PASSED:
-            return f"passed in {cycle}."
-        case Outcome.WRONG_OUTPUT:
-            name, state = machine.board.streams[machine.culprit].name, machine.streams()[machine.culprit]
-            count = len(state.done)
-            got, expected = state.done[-1], state.values[count - 1]
-            return f"in {cycle}, value {count} of {name} was {got}, but {expected} was expected."
-        case Outcome.HCF:
-            return f"node @{machine.culprit} ran HCF in {cycle}."
-        case Outcome.DEADLOCK:
-            return f"deadlock in {cycle}: nothing can move any more, and {_unfinished(machine)}."
-        case Outcome.TIMEOUT:
-            return f"after the limit of {machine.cycle:,} cycles, {_unfinished(machine)}."
-    return f"{'at a breakpoint ' * machine.at_breakpoint}after {cycle}."
 
 
 def describe_state(machine: Machine) -> str:
@@ -86,7 +65,8 @@ def describe_state(machine: Machine) -> str:
         rows.append([f"@{node.number}", str(line + 1), code, *registers, _activity(node)])
     lines = [_table(rows) if len(rows) > 1 else "No node has an instruction."]
     lines += [
-        f"{names[place]}, bottom first: {_values(values)}" for place, values in machine.stacks().items()
+        f"{names[place]}, bottom first: {describe_values(values)}"
+        for place, values in machine.stacks().items()
     ]
     lines += map(_stream_state, machine.board.streams, machine.streams())
     return "\n".join(lines)
@@ -100,18 +80,9 @@ def describe_profile(machine: Machine) -> str:
     return _table([["node", "running", "blocked reading", "blocked writing"], *rows])
 
 
-def describe_tally(ran: int, passed: int, failures: Mapping[str, int]) -> str:
-    causes = ", ".join(f"{count:,} {_CAUSES[cause]}" for cause, count in failures.items())
-    return f"Passed {passed:,} of {ran:,} random tests{f' ({causes})' if causes else ''}."
-
-
-def describe_score(score: Score | None, flags: Iterable[str] = ()) -> str:
-    """As the community writes it, such as 84/5/9/c."""
-    return "/".join(filter(None, [*(f"{value:.0f}" for value in (score or {}).values()), "".join(flags)]))
-
-
-def describe_saved(verdicts: Sequence[Verdict], positions: Iterable[int]) -> str:
-    return "\n".join(f"  {i + 1}: {describe_score(verdicts[i].score, verdicts[i].flags)}" for i in positions)
+def describe_score(score: Score) -> str:
+    """As the community writes it, such as 84/5/9."""
+    return "/".join(f"{value:.0f}" for value in score.values())
 
 
 def _place_names(board: Board) -> dict[tuple[int, int], str]:
@@ -137,44 +108,32 @@ def _activity(node: NodeState) -> str:
     return "ready"
 
 
-def _unfinished(machine: Machine) -> str:
-    return " and ".join(
-        f"{stream.name} differs in {state.missing} pixel(s)"
-        if stream.kind == Kind.IMAGE
-        else f"{stream.name} has {len(state.done)} of {len(state.values)} values"
-        for stream, state in zip(machine.board.streams, machine.streams(), strict=True)
-        if state.missing
-    )
-
-
 def _stream_state(stream: Stream, state: StreamState) -> str:
     count = len(state.done)
     progress = f"{stream.name}: {count} of {len(state.values)}"
-    ahead = _values(state.values[count : count + _VALUES_AHEAD])
+    ahead = describe_values(state.values[count : count + _VALUES_AHEAD])
     if stream.kind == Kind.INPUT:
-        return f"{progress} read: {_values(state.done)}; next: {ahead}"
+        return f"{progress} read: {describe_values(state.done)}; next: {ahead}"
     if stream.kind == Kind.OUTPUT:
         expected = (
-            "" if state.done == state.values[:count] else f"; expected: {_values(state.values[:count])}"
+            ""
+            if state.done == state.values[:count]
+            else f"; expected: {describe_values(state.values[:count])}"
         )
-        return f"{progress} written: {_values(state.done)}{expected}; next expected: {ahead}"
+        return f"{progress} written: {describe_values(state.done)}{expected}; next expected: {ahead}"
     x, y = ("unset" if coordinate == UNSET else coordinate for coordinate in state.cursor)
     rows = [
-        [str(row), drawn, wanted, "<" * (drawn != wanted)]
+        [str(row), drawn, wanted, "" if drawn == wanted else "<"]
         for row, (drawn, wanted) in enumerate(
             zip(_image_rows(state.done), _image_rows(state.values), strict=True)
         )
     ]
-    heading = f"{stream.name}: {state.missing} pixel(s) differ; cursor x {x}, y {y}"
+    heading = f"{stream.name}: {plural(state.missing, 'wrong pixel')}; cursor x {x}, y {y}"
     return f"{heading}\n{_table([['y', 'drawn', 'expected', ''], *rows])}"
 
 
 def _image_rows(pixels: Sequence[int]) -> list[str]:
     return ["".join(map(str, pixels[y * WIDTH : (y + 1) * WIDTH])) for y in range(HEIGHT)]
-
-
-def _values(values: Sequence[int]) -> str:
-    return " ".join(map(str, values)) or "none"
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:

@@ -1,4 +1,4 @@
-"""Scripts that run in a process of their own, because they run code that may hang or abort.
+"""Runs one of this folder's `run_` scripts in a process of its own.
 
 Each reads one JSON request from standard input, writes one JSON reply, and imports nothing from wbench.
 """
@@ -15,7 +15,7 @@ class ChildFailed(Exception):
     """The script replied with an error, or died."""
 
 
-def ask(script: str, request: Mapping[str, Any], seconds: float | None = None) -> dict[str, Any]:
+def run_script(script: str, request: Mapping[str, Any], seconds: float | None = None) -> dict[str, Any]:
     try:
         done = subprocess.run(
             [sys.executable, "-P", str(Path(__file__).with_name(f"{script}.py"))],
@@ -26,8 +26,8 @@ def ask(script: str, request: Mapping[str, Any], seconds: float | None = None) -
     except subprocess.TimeoutExpired:
         raise ChildFailed(f"it ran past the limit of {seconds:.0f} seconds") from None
     if done.returncode:
-        last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].strip()
-        raise ChildFailed(f"it stopped with status {done.returncode}: {last_words[:200]}")
+        last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].strip()
+        raise ChildFailed(f"it stopped with status {done.returncode}: {last_line[:200]}")
     reply: dict[str, Any] = json.loads(done.stdout)
     if "error" in reply:
         raise ChildFailed(reply["error"])

@@ -9,18 +9,23 @@ from wbench import Puzzle, UsageError, Verdict, printable
 from wbench_tis100.formats.save import SaveFormat
 from wbench_tis100.model.program import Program
 from wbench_tis100.model.puzzles import Board
-from wbench_tis100.model.seeds import Plan
-from wbench_tis100.sandbox.child import ChildFailed, ask
+from wbench_tis100.model.rules import CYCLE_LIMIT
+from wbench_tis100.model.seeds import SeedPlan
+from wbench_tis100.sandbox.child import ChildFailed, run_script
 
 
 def cross_check(
-    library: Path, puzzle: Puzzle, program: Program, verdict: Verdict, plan: Plan, threads: int
+    library: Path, puzzle: Puzzle, program: Program, verdict: Verdict, plan: SeedPlan, threads: int
 ) -> Verdict:
     """Run the fixed tests and all of `plan` there. A disagreement fails the solution, and says in what."""
     board = Board.of(puzzle)
     if board.generator.startswith("tournament."):
         note = "Not checked by the engine, which needs this puzzle's Lua spec: give it with --suite."
         return _noted(verdict, "skipped", note)
+    if verdict.score and verdict.score["cycles"] > CYCLE_LIMIT:
+        return _noted(
+            verdict, "skipped", f"Not checked by the engine, which stops at {CYCLE_LIMIT:,} cycles."
+        )
     request = {
         "library": str(library),
         "puzzle": puzzle.id,
@@ -31,7 +36,7 @@ def cross_check(
         "threads": threads,
     }
     try:
-        theirs = ask("run_engine", request)
+        theirs = run_script("run_engine", request)
     except ChildFailed as failure:
         raise UsageError(printable(f"Cannot use {library} as libTIS100: {failure}")) from None
     if not (found := differences(verdict, theirs)):
@@ -56,4 +61,4 @@ def differences(verdict: Verdict, theirs: dict[str, Any]) -> list[str]:
 
 def _noted(verdict: Verdict, opinion: str, note: str) -> Verdict:
     details = {**verdict.details, "engine": opinion}
-    return attrs.evolve(verdict, message=f"{verdict.message} {note}".strip(), details=details)
+    return attrs.evolve(verdict, message=f"{verdict.message}\n{note}".strip(), details=details)

@@ -1,29 +1,46 @@
 """Custom puzzles, written as the game's Lua specs. A spec only ever runs in a sandboxed child process."""
 
 import base64
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from wbench import Puzzle, UsageError, printable, read_text
 from wbench_tis100.model.puzzles import DEFAULT_MINUTES, SEED_COUNT, Board
-from wbench_tis100.sandbox.child import ChildFailed, ask
+from wbench_tis100.sandbox.child import ChildFailed, run_script
 
 MAX_BYTES = 1_000_000
 MAX_MEGABYTES = 64
 SECONDS = 5.0  # For loading a spec. Each test adds a little.
 _SECONDS_PER_TEST = 0.01
 _MAX_NAME_LENGTH = 40
+_ID_PREFIX = "SPEC"
+# Strings and comments are matched whole, so that a != within one is left alone.
+_STRING_COMMENT_OR_NOT_EQUAL = re.compile(
+    r"""
+      (?:--)? \[ (=*) \[ .*? (?: \] \1 \] | \Z )
+    | -- [^\r\n]*
+    | " (?: \\. | [^"\\] )*+ "?
+    | ' (?: \\. | [^'\\] )*+ '?
+    | !=
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def read_specs(path: Path) -> list[Puzzle]:
     """The puzzle of a spec file, or of each in a folder."""
-    if not path.is_dir():
-        return [_read_spec(path)]
-    specs = [
-        file for file in path.iterdir() if file.suffix.lower() == ".lua" and not file.name.startswith(".")
-    ]
-    return [_read_spec(file) for file in sorted(specs)]
+    return [_read_spec(file) for file in (_specs_in(path) if path.is_dir() else [path])]
+
+
+def read_spec_of_save(save: Path) -> Puzzle | None:
+    """The game keeps the spec of `save/SPEC123.0.txt` as `custom/123.lua`."""
+    custom = save.resolve().parent.parent / "custom"
+    if not save.name.startswith(_ID_PREFIX) or not custom.is_dir():
+        return None
+    specs = [file for file in _specs_in(custom) if save.name.startswith(f"{_ID_PREFIX}{file.stem}.")]
+    return _read_spec(max(specs, key=lambda file: len(file.stem))) if specs else None
 
 
 def draw_tests(board: Board, seeds: Sequence[int]) -> bytes:
@@ -31,8 +48,13 @@ def draw_tests(board: Board, seeds: Sequence[int]) -> bytes:
     return base64.b64decode(_run(board.lua, seeds, "of this puzzle")["tests"])
 
 
+def _specs_in(folder: Path) -> list[Path]:
+    files = sorted(folder.iterdir())
+    return [file for file in files if file.suffix.lower() == ".lua" and not file.name.startswith(".")]
+
+
 def _read_spec(path: Path) -> Puzzle:
-    source = read_text(path, MAX_BYTES)
+    source = _standard_lua(read_text(path, MAX_BYTES))
     # The game names a spec's file by a number, which also seeds its fixed tests.
     base_seed = int(path.stem) % SEED_COUNT if path.stem.isascii() and path.stem.isdigit() else 0
     spec = _run(source, Board((), (), "", base_seed).fixed_seeds, str(path))
@@ -45,7 +67,12 @@ def _read_spec(path: Path) -> Puzzle:
             name += "'"
         names.add(name)
         data.setdefault(kind, {})[name] = int(column)
-    return Puzzle(f"SPEC{path.stem}", data, _one_line(spec["name"]), {"group": "custom"}, DEFAULT_MINUTES)
+    return Puzzle(_ID_PREFIX + path.stem, data, _one_line(spec["name"]), {"group": "custom"}, DEFAULT_MINUTES)
+
+
+def _standard_lua(source: str) -> str:
+    """The game's Lua also takes != for ~=."""
+    return _STRING_COMMENT_OR_NOT_EQUAL.sub(lambda match: "~=" if match[0] == "!=" else match[0], source)
 
 
 def _one_line(text: str) -> str:
@@ -56,6 +83,6 @@ def _run(source: str, seeds: Sequence[int], label: str) -> dict[str, Any]:
     seconds = SECONDS + _SECONDS_PER_TEST * len(seeds)
     request = {"source": source, "seeds": list(seeds), "max_megabytes": MAX_MEGABYTES, "seconds": seconds}
     try:
-        return ask("run_spec", request, seconds)
+        return run_script("run_spec", request, seconds)
     except ChildFailed as failure:
         raise UsageError(printable(f"Cannot use the Lua spec {label}: {failure}.")) from None

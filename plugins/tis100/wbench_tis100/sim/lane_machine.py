@@ -5,14 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from wbench_tis100.formats.assembler import CONDITIONAL_JUMPS
 from wbench_tis100.kernel import lane_state as state
 from wbench_tis100.kernel import lanes
-from wbench_tis100.kernel.decorators import Records, Values
+from wbench_tis100.kernel.types import Records, Values
 from wbench_tis100.model import rules
 from wbench_tis100.model.program import Instruction, Program
 from wbench_tis100.model.puzzles import Board
-from wbench_tis100.model.rules import ACC, ANY, DOWN, LAST, NOWHERE, NUMBER, PIXELS, UP, WINDOW, Kind, Op
+from wbench_tis100.model.rules import (
+    ACC,
+    ANY,
+    CONDITIONAL_JUMPS,
+    DOWN,
+    LAST,
+    NOWHERE,
+    NUMBER,
+    PIXELS,
+    UP,
+    WINDOW,
+    Kind,
+    Op,
+)
 from wbench_tis100.sim.wiring import Tile, wire
 
 _EFFECTS = {
@@ -22,7 +34,7 @@ _EFFECTS = {
     Op.SAV: state.SAVES,
     Op.SWP: state.SAVES | state.RESTORES,
     Op.JRO: state.JUMPS_BY_VALUE,
-    Op.HCF: state.CATCHES_FIRE,
+    Op.HCF: state.HALTS,
 }
 # Whether a jump is taken when ACC is zero, negative and positive.
 _JUMPS = {
@@ -33,6 +45,7 @@ _JUMPS = {
     Op.JLZ: (False, True, False),
 }
 _MAX_VALUES = 2**31 - 1  # The kernel addresses a batch with int32.
+_MAX_CYCLES = 2**31 - 1  # Results hold their cycles as int32.
 
 
 class LaneMachine:
@@ -66,11 +79,11 @@ class LaneMachine:
 
     def run(self, tests: Values, limit: int) -> Records:
         """The `outcome` and `cycles` of each test."""
-        shortest_row = WINDOW + PIXELS * self._board.has(Kind.IMAGE)
+        shortest_row = WINDOW + PIXELS if self._board.has(Kind.IMAGE) else WINDOW
         _, rows, row_size = tests.shape
         if rows != len(self._board.streams) or row_size < shortest_row or tests.size > _MAX_VALUES:
             raise ValueError(f"tests of shape {tests.shape} do not fit the lane kernel")
-        if not 0 < limit <= rules.CYCLE_LIMIT:
+        if not 0 < limit <= _MAX_CYCLES:
             raise ValueError(f"the lane kernel cannot count to {limit} cycles")
         results = np.empty(len(tests), lanes.RESULT)
         lanes.run(self._grid, tests, tests.reshape(-1), limit, results)
@@ -126,28 +139,34 @@ def _uses_last(code: Sequence[Instruction]) -> bool:
 
 def _load_code(node: Any, code: Sequence[Instruction]) -> None:
     node["final_index"] = len(code) - 1
-    uses = state.USES_LAST * _uses_last(code)
+    uses = state.USES_LAST if _uses_last(code) else 0
     for index, instruction in enumerate(code):
         entries = _entries(instruction, following=(index + 1) % len(code))
         for table, entry in entries.items():
             node[table][index] = entry
         uses |= entries["effects"]
-        uses |= state.USES_NUMBERS * (instruction.source == NUMBER)
-        uses |= state.USES_BRANCHES * (instruction.op in CONDITIONAL_JUMPS)
+        if instruction.source == NUMBER:
+            uses |= state.USES_NUMBERS
+        if instruction.op in CONDITIONAL_JUMPS:
+            uses |= state.USES_BRANCHES
     node["uses"] = uses
 
 
 def _entries(instruction: Instruction, following: int) -> dict[str, int]:
     """An instruction's entry in each of its node's tables."""
     source, destination = instruction.source, instruction.destination
-    low, high = (instruction.number * (source == NUMBER)).to_bytes(2, "little", signed=True)
+    low, high = (instruction.number if source == NUMBER else 0).to_bytes(2, "little", signed=True)
     taken = _JUMPS.get(instruction.op, (False, False, False))
     zero, negative, positive = (instruction.number if jumps else following for jumps in taken)
-    moves = state.FROM_ACC * (source == ACC) | (state.CLEARS_ACC | state.ADDS) * (destination == ACC)
+    effects = _EFFECTS.get(instruction.op, 0)
+    if source == ACC:
+        effects |= state.FROM_ACC
+    if destination == ACC:
+        effects |= state.CLEARS_ACC | state.ADDS
     return {
         "reads": source & (ANY | LAST),
         "writes": destination & (ANY | LAST),
-        "effects": moves | _EFFECTS.get(instruction.op, 0),
+        "effects": effects,
         "number_low": low,
         "number_high": high,
         "next_if_zero": zero,

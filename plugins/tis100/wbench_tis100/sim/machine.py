@@ -4,10 +4,10 @@ import attrs
 import numpy as np
 
 from wbench_tis100.kernel import stepper
-from wbench_tis100.kernel.decorators import Values
+from wbench_tis100.kernel.types import Values
 from wbench_tis100.model.program import Instruction, Program
 from wbench_tis100.model.puzzles import Board
-from wbench_tis100.model.rules import BLACK, CYCLE_LIMIT, END, PIXELS, UNSET, Kind, Mode, Outcome
+from wbench_tis100.model.rules import BLACK, CYCLE_LIMIT, END, PIXELS, UNSET, Kind, MachineOutcome, Mode
 from wbench_tis100.sim.wiring import Tile, wire
 from wbench_tis100.testgen.generate import values_of
 
@@ -70,9 +70,9 @@ class Machine:
             record["missing"] = np.count_nonzero(self._test[tile.number, :PIXELS] != BLACK)
             self._received[tile.number, :PIXELS] = BLACK
 
-    def run(self, cycles: int = CYCLE_LIMIT, use_breakpoints: bool = False) -> Outcome:
-        """Go on for at most `cycles` cycles."""
-        until = min(self.cycle + cycles, self._limit)
+    def run(self, cycles: int | None = None, use_breakpoints: bool = False) -> MachineOutcome:
+        """Go on to the end of the test, or for at most `cycles` cycles."""
+        until = self._limit if cycles is None else min(self.cycle + cycles, self._limit)
         stepper.advance(self._tiles, self._status, self._test, self._received, until, use_breakpoints)
         return self.outcome
 
@@ -81,14 +81,18 @@ class Machine:
         return int(self._status["cycle"][0])
 
     @property
-    def outcome(self) -> Outcome:
-        outcome = Outcome(self._status["outcome"][0])
-        return Outcome.TIMEOUT if outcome == Outcome.UNDECIDED and self.cycle >= self._limit else outcome
+    def outcome(self) -> MachineOutcome:
+        outcome = MachineOutcome(self._status["outcome"][0])
+        return (
+            MachineOutcome.TIMEOUT
+            if outcome == MachineOutcome.UNDECIDED and self.cycle >= self._limit
+            else outcome
+        )
 
     @property
-    def culprit(self) -> int:
+    def failed_at(self) -> int:
         """The node that ran HCF, or the stream that took a wrong value."""
-        return self._wiring[int(self._status["culprit"][0])].number
+        return self._wiring[int(self._status["failed_at"][0])].number
 
     @property
     def at_breakpoint(self) -> bool:

@@ -9,18 +9,24 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import attrs
 import numpy as np
 
-from wbench_tis100.kernel.decorators import Records
+from wbench_tis100.kernel.types import Records
 from wbench_tis100.kernel.vector import LANES
 from wbench_tis100.model.program import Program
-from wbench_tis100.model.puzzles import Board
-from wbench_tis100.model.rules import CYCLE_LIMIT, Kind, Outcome
-from wbench_tis100.model.seeds import Plan
+from wbench_tis100.model.puzzles import FIXED_TESTS, Board
+from wbench_tis100.model.rules import CYCLE_LIMIT, END, Kind, MachineOutcome
+from wbench_tis100.model.seeds import LEADERBOARD_TESTS, SeedPlan
 from wbench_tis100.sim.lane_machine import LaneMachine
-from wbench_tis100.testgen.generate import batch_size, generate
+from wbench_tis100.testgen.generate import batch_size, fixed_tests, generate
 
 LIMIT_FACTOR = 5  # A random test may take this many times the cycle score.
+MIN_PASS_PERCENT = 99  # A program that passes fewer of its random tests solves nothing.
 _HARDCODED_SHARE = 0.05
+_PASSES_TO_STOP = int(_HARDCODED_SHARE * LEADERBOARD_TESTS)  # With these and a failure, the flag is c.
+MIN_LUA_TESTS = 500
+_MAX_LUA_TESTS = 10_000
+_LUA_VALUES = 1_000_000  # In all the tests of one check.
 _BATCH_CYCLES = 500_000_000  # At most this much work passes between chances to stop, Ctrl-C included.
+_BATCHES_PER_THREAD = 4
 _LEAST_SHARED_CYCLES = 5_000_000  # Less work is not worth handing to a thread.
 
 
@@ -41,12 +47,30 @@ class Tally:
             return ""
         return "h" if self.passed <= int(_HARDCODED_SHARE * self.ran) else "c"
 
+    @property
+    def fails_too_often(self) -> bool:
+        return 100 * self.passed < MIN_PASS_PERCENT * self.ran
+
+
+def random_test_limit(cycle_score: int) -> int:
+    """The cycles that a random test may take. The leaderboard's limit binds only a score within it."""
+    limit = LIMIT_FACTOR * cycle_score
+    return limit if cycle_score > CYCLE_LIMIT else min(limit, CYCLE_LIMIT)
+
+
+def default_test_count(board: Board) -> int:
+    """Lua draws tests far more slowly than they run, so a spec gets fewer, by the size of its tests."""
+    if not board.lua:
+        return LEADERBOARD_TESTS
+    values_per_test = int(np.count_nonzero(fixed_tests(board) != END)) // FIXED_TESTS
+    return max(MIN_LUA_TESTS, min(_LUA_VALUES // max(values_per_test, 1), _MAX_LUA_TESTS))
+
 
 def run_random_tests(
-    board: Board, program: Program, plan: Plan, cycle_score: int, cycles_spent: int = 0, threads: int = 1
+    board: Board, program: Program, plan: SeedPlan, cycle_score: int, cycles_spent: int = 0, threads: int = 1
 ) -> Tally:
     """Results are taken in the plan's order, so neither threads nor batches change them."""
-    limit = min(CYCLE_LIMIT, LIMIT_FACTOR * cycle_score)
+    limit = random_test_limit(cycle_score)
     if not board.has(Kind.INPUT):
         plan = plan.first(1)
     size = _tests_per_batch(board, plan, limit, threads)
@@ -69,15 +93,15 @@ def run_random_tests(
     return tally
 
 
-def _tests_per_batch(board: Board, plan: Plan, limit: int, threads: int) -> int:
+def _tests_per_batch(board: Board, plan: SeedPlan, limit: int, threads: int) -> int:
     size = min(batch_size(board), min(_BATCH_CYCLES, plan.budget or _BATCH_CYCLES) // limit)
     if threads > 1:  # Several batches for each thread, so that all end at about the same time.
         tests = min(plan.size, LIMIT_FACTOR * plan.budget // limit) if plan.budget else plan.size
-        size = min(size, max(tests // (4 * threads), _LEAST_SHARED_CYCLES // limit))
+        size = min(size, max(tests // (_BATCHES_PER_THREAD * threads), _LEAST_SHARED_CYCLES // limit))
     return max(2, size // LANES) * LANES
 
 
-def _batches(plan: Plan, size: int) -> Iterator[Records]:
+def _batches(plan: SeedPlan, size: int) -> Iterator[Records]:
     pending: list[Records] = []
     room = size
     for seeds in plan.ranges:
@@ -104,32 +128,32 @@ def _in_order(
     try:
         for job in jobs:
             started.append(pool.submit(work, job))
-            if len(started) > 4 * threads:
+            if len(started) > _BATCHES_PER_THREAD * threads:
                 yield started.popleft().result()
         yield from (future.result() for future in started)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _stopping_point(plan: Plan, tally: Tally, results: Records) -> int | None:
+def _stopping_point(plan: SeedPlan, tally: Tally, results: Records) -> int | None:
     """How many of these results count if the plan ends among them."""
     stops = np.zeros(len(results), np.bool_)
     if plan.budget is not None:
         stops |= tally.cycles + np.cumsum(results["cycles"]) >= plan.budget
     if plan.stops_early:
-        passed = tally.passed + np.cumsum(results["outcome"] == Outcome.PASSED.value)
-        ran = tally.ran + np.cumsum(results["outcome"] != Outcome.SKIPPED.value)
-        stops |= (passed < ran) & (passed >= _HARDCODED_SHARE * plan.size)
+        passed = tally.passed + np.cumsum(results["outcome"] == MachineOutcome.PASSED.value)
+        ran = tally.ran + np.cumsum(results["outcome"] != MachineOutcome.SKIPPED.value)
+        stops |= (passed < ran) & (passed >= _PASSES_TO_STOP)
     return int(stops.argmax()) + 1 if stops.any() else None
 
 
 def _count(tally: Tally, seeds: Records, results: Records) -> None:
-    counts = np.bincount(results["outcome"], minlength=len(Outcome)).tolist()
+    counts = np.bincount(results["outcome"], minlength=len(MachineOutcome)).tolist()
     tally.seeds_used += len(results)
-    tally.ran += len(results) - counts[Outcome.SKIPPED]
-    tally.passed += counts[Outcome.PASSED]
+    tally.ran += len(results) - counts[MachineOutcome.SKIPPED]
+    tally.passed += counts[MachineOutcome.PASSED]
     tally.cycles += int(results["cycles"].sum())
-    failures = (Outcome.WRONG_OUTPUT, Outcome.HCF, Outcome.TIMEOUT)
+    failures = (MachineOutcome.WRONG_OUTPUT, MachineOutcome.HCF, MachineOutcome.TIMEOUT)
     tally.failures.update({outcome.name.lower(): counts[outcome] for outcome in failures if counts[outcome]})
     if tally.failures and tally.first_failed_seed is None:
         tally.first_failed_seed = int(seeds[np.isin(results["outcome"], failures).argmax()])

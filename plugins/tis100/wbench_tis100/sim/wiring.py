@@ -4,9 +4,7 @@ import attrs
 
 from wbench_tis100.model.program import Instruction, Program
 from wbench_tis100.model.puzzles import STACK, Board
-from wbench_tis100.model.rules import NOWHERE, Kind
-
-STEPS = ((0, -1), (0, 1), (-1, 0), (1, 0))  # In the order of `rules.SIDES`.
+from wbench_tis100.model.rules import NOWHERE, STEPS, Kind
 
 
 @attrs.frozen

@@ -5,7 +5,8 @@ The order of the draws is the game's, so none may be moved, added or dropped.
 
 import numpy as np
 
-from wbench_tis100.kernel.decorators import Record, Values, entry, inline
+from wbench.kit import entry, inlined
+from wbench_tis100.kernel.types import Record, Values
 from wbench_tis100.model.rules import HEIGHT, PIXELS, SKIPPED, WHITE, WIDTH
 from wbench_tis100.testgen.streams import LENGTH, clear, copy, sort
 from wbench_tis100.testgen.xorshift import draw, fill, next_word, seeded, within
@@ -18,14 +19,14 @@ _RECTANGLES = 9
 _RECTANGLE_ATTEMPTS = 251
 
 
-@inline
+@inlined
 def _two_inputs(seed: int, test: Values, low: int, high: int) -> None:
     first, second = seeded(seed), seeded(seed + 1)
     for i in range(LENGTH):
         test[0, i], test[1, i] = draw(first, low, high), draw(second, low, high)
 
 
-@inline
+@inlined
 def _packets(rng: Record, stream: Values, shortest: int, longest: int) -> int:
     """Zero-terminated sequences, cut off at the stream's length. Returns how many values the cut loses."""
     remaining = draw(rng, shortest, longest)
@@ -203,7 +204,7 @@ def image_test_pattern_2(seed: int, test: Values) -> None:
             test[0, y * WIDTH + x] = WHITE * ((x + y) % 2 == 0)
 
 
-@inline
+@inlined
 def _place_rectangle(rng: Record, covered: Record) -> tuple[int, int, int, int]:
     """Draw until a rectangle touches none in `covered`, a bit mask for each row. Zeros if none fits."""
     for _ in range(_RECTANGLE_ATTEMPTS):

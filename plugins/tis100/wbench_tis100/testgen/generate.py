@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numba import from_dtype, types
 
-from wbench_tis100.kernel.decorators import Values
+from wbench_tis100.kernel.types import Values
 from wbench_tis100.model.puzzles import Board
 from wbench_tis100.model.rules import END, PIXELS, WINDOW, Kind
 from wbench_tis100.sandbox import lua

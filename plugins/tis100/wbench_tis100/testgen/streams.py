@@ -1,12 +1,13 @@
 """What the test generators share: stream lengths, sorting and painting."""
 
-from wbench_tis100.kernel.decorators import Values, inline
+from wbench.kit import inlined
+from wbench_tis100.kernel.types import Values
 from wbench_tis100.model.rules import BLACK, PIXELS, WIDTH
 
 LENGTH = 39  # Values in most streams: as many as the game shows.
 
 
-@inline
+@inlined
 def sort(values: Values) -> None:
     for i in range(1, len(values)):
         value = values[i]
@@ -16,13 +17,13 @@ def sort(values: Values) -> None:
         values[i] = value
 
 
-@inline
+@inlined
 def copy(source: Values, target: Values, count: int) -> None:
     for i in range(count):
         target[i] = source[i]
 
 
-@inline
+@inlined
 def contains(values: Values, wanted: int) -> bool:
     found = False
     for value in values:
@@ -30,12 +31,12 @@ def contains(values: Values, wanted: int) -> bool:
     return found
 
 
-@inline
+@inlined
 def clear(image: Values) -> None:
     image[:PIXELS] = BLACK
 
 
-@inline
+@inlined
 def paint(image: Values, x0: int, y0: int, x1: int, y1: int, colour: int) -> None:
     """Fill the rectangle with these two corners, both included."""
     for y in range(min(y0, y1), max(y0, y1) + 1):

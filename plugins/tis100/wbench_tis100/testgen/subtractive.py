@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from wbench_tis100.kernel.decorators import Record, Values, entry, inline
+from wbench.kit import entry, inlined
+from wbench_tis100.kernel.types import Record, Values
 from wbench_tis100.model.rules import END
 
 _MODULUS = 2**31 - 1
@@ -36,7 +37,7 @@ def generate(draw_test: Record, states: Record, seeds: Record, tests: Values) ->
         draw_test(rng, tests[i])
 
 
-@inline
+@inlined
 def draw(rng: Record, low: int, high: int) -> int:
     """One integer from `low` to `high`, both included. Equal bounds use up no output."""
     if low == high:
@@ -44,7 +45,7 @@ def draw(rng: Record, low: int, high: int) -> int:
     return low + int(real(rng) * (high - low + 1))
 
 
-@inline
+@inlined
 def real(rng: Record) -> float:
     """One number from 0 up to 1."""
     terms, column, position = rng.terms, rng.column, rng.position
@@ -55,32 +56,32 @@ def real(rng: Record) -> float:
     return term * (1.0 / _MODULUS)
 
 
-@inline
+@inlined
 def fill(rng: Record, stream: Values, count: int, low: int, high: int) -> None:
     for i in range(count):
         stream[i] = draw(rng, low, high)
 
 
-@inline
+@inlined
 def shuffle(rng: Record, items: Values) -> None:
     for i in range(len(items) - 1, 0, -1):
         other = draw(rng, 0, i)
         items[i], items[other] = items[other], items[i]
 
 
-@inline
+@inlined
 def _row(position: int) -> int:
     return _FIRST_OUTPUT - _RING + (position & (_RING - 1))
 
 
-@inline
+@inlined
 def _minus(a: int, b: int) -> Record:
     """The generator's subtraction. It wraps at 32 bits first, which matters for large seeds."""
     difference = np.int32(a - b)
     return np.int32(difference + _MODULUS) if difference < 0 else difference
 
 
-@inline
+@inlined
 def _seed_group(rng: Record, seeds: Record) -> None:
     terms = rng.terms
     older, newer = _LONG_LAG, 21
@@ -96,7 +97,7 @@ def _seed_group(rng: Record, seeds: Record) -> None:
         _subtract_rows(terms[row], terms[row - _LONG_LAG], terms[row - _SHORT_LAG])
 
 
-@inline
+@inlined
 def _subtract_rows(result: Record, a: Record, b: Record) -> None:
     for column in range(_GROUP):
         result[column] = _minus(a[column], b[column])

@@ -5,7 +5,8 @@ The order of the draws is the game's, so none may be moved, added or dropped.
 
 import numpy as np
 
-from wbench_tis100.kernel.decorators import Record, Values, entry, inline
+from wbench.kit import entry, inlined
+from wbench_tis100.kernel.types import Record, Values
 from wbench_tis100.model.rules import END, HEIGHT, MAX_VALUE, WHITE, WIDTH
 from wbench_tis100.testgen.streams import LENGTH, clear, contains, copy, paint, sort
 from wbench_tis100.testgen.subtractive import draw, fill, real, shuffle
@@ -17,7 +18,7 @@ _PATH_POINTS = 11
 _EAST, _NORTH, _WEST, _SOUTH = 0, 90, 180, 270
 
 
-@inline
+@inlined
 def _merged_size(rng: Record, sent: int, had_empty_pair: bool) -> int:
     if sent > 28:
         return LENGTH - 1 - sent
@@ -27,7 +28,7 @@ def _merged_size(rng: Record, sent: int, had_empty_pair: bool) -> int:
             return size
 
 
-@inline
+@inlined
 def _append_sorted(values: Values, stream: Values, start: int) -> int:
     """Write a sorted, closed sequence from `start` on, and return where the next one starts."""
     end = start + len(values)
@@ -137,7 +138,7 @@ def decimal_decomposer(rng: Record, test: Values) -> None:
         test[0, i], test[1, i], test[2, i], test[3, i] = value, value // 100, value // 10 % 10, value % 10
 
 
-@inline
+@inlined
 def _mode(counts: Values) -> int:
     """The index of the largest count, or 0 for a tie."""
     mode = most = 0
@@ -197,7 +198,7 @@ def image_test_pattern_4(rng: Record, test: Values) -> None:
             test[0, y * WIDTH + x] = (x ^ y) % 4
 
 
-@inline
+@inlined
 def _path_coordinates(rng: Record, chosen: Values, size: int) -> None:
     unused = rng.scratch[0, :size]
     for i in range(size):
@@ -256,7 +257,7 @@ def back_reference_reifier(rng: Record, test: Values) -> None:
         out[i] = values[i + offsets[i]]
 
 
-@inline
+@inlined
 def _overwrite(stream: Values, start: int, fragment: tuple[int, ...]) -> None:
     for i in range(len(fragment)):
         stream[start + i] = fragment[i]

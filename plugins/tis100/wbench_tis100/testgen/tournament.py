@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from wbench_tis100.kernel.decorators import Record, Values, entry, inline
+from wbench.kit import entry, inlined
+from wbench_tis100.kernel.types import Record, Values
 from wbench_tis100.model.rules import HEIGHT, RED, WHITE, WIDTH
 from wbench_tis100.testgen.streams import LENGTH, clear, contains, paint
 from wbench_tis100.testgen.subtractive import draw
@@ -63,7 +64,7 @@ def striation_plotter(rng: Record, test: Values) -> None:
         paint(image, 0, row, WIDTH - 1, row, counts[row] % 5)
 
 
-@inline
+@inlined
 def _nearest_multiple(value: int, step: int) -> int:
     return (value + (step - 1) // 2) // step * step
 
@@ -76,12 +77,12 @@ def undecimal_twin_rounder(rng: Record, test: Values) -> None:
         test[2, i], test[3, i] = _nearest_multiple(value, 11 - twin), _nearest_multiple(value, twin)
 
 
-@inline
+@inlined
 def _numeral(rng: Record) -> int:
     return int(math.sqrt(1000 * draw(rng, 10, 640)))
 
 
-@inline
+@inlined
 def _forced_group(rng: Record, places: Values, numbers: Values, digit: int) -> None:
     """Three steps that all pick `digit`."""
     for i in range(2, -1, -1):
@@ -110,14 +111,14 @@ def numeral_amalgamator(rng: Record, test: Values) -> None:
         test[2, group] = amalgam
 
 
-@inline
+@inlined
 def _scramble(rng: Record, items: Values) -> None:
     for i in range(len(items) - 1, -1, -1):
         other = draw(rng, 0, len(items) - 1)
         items[i], items[other] = items[other], items[i]
 
 
-@inline
+@inlined
 def _template(labels: Values, common: int, gaps: tuple[int, int, int], lacking: int) -> None:
     """The common labels in order, with two of the three decoys in their gaps, the later drawn first."""
     size = 0
@@ -130,7 +131,7 @@ def _template(labels: Values, common: int, gaps: tuple[int, int, int], lacking: 
         size += 1
 
 
-@inline
+@inlined
 def _choose_slots(rng: Record, chosen: Values, count: int) -> None:
     for taken in range(count):
         rank = draw(rng, 0, _SLOTS - 1 - taken)

@@ -8,7 +8,8 @@ import numpy as np
 from numba import from_dtype, types
 from numba.core import cgutils
 
-from wbench_tis100.kernel.decorators import Record, Values, entry, inline, primitive
+from wbench.kit import entry, inlined
+from wbench_tis100.kernel.types import Record, Values, primitive
 from wbench_tis100.model.rules import END
 
 _WORDS = "abcd"
@@ -39,7 +40,7 @@ def seeded(typing_context: Any, seed: Any) -> Any:
     return _STATE(types.uint32), emit
 
 
-@inline
+@inlined
 def next_word(rng: Record) -> int:
     mixed = np.uint32(rng.a ^ (rng.a << 11))
     word = rng.d ^ (rng.d >> 19) ^ mixed ^ (mixed >> 8)
@@ -47,19 +48,19 @@ def next_word(rng: Record) -> int:
     return int(np.int64(rng.d))
 
 
-@inline
+@inlined
 def draw(rng: Record, low: int, high: int) -> int:
     """One integer from `low` to `high`, both included."""
     return within(next_word(rng), low, high)
 
 
-@inline
+@inlined
 def within(word: int, low: int, high: int) -> int:
     """What `draw` makes of a word. Generators that decide late use it in place of a mispredicted branch."""
     return low + int(np.int64(np.uint32(word) % np.uint32(high - low + 1)))
 
 
-@inline
+@inlined
 def fill(rng: Record, stream: Values, count: int, low: int, high: int) -> None:
     for i in range(count):
         stream[i] = draw(rng, low, high)
