@@ -5,7 +5,7 @@ from wbench.kit._canvas import Canvas
 from wbench.kit._kernels import entry, inlined, routine
 from wbench.kit._session import ParetoSession
 from wbench.kit._shapes import Box, Group, Label, Line, Polygon, RawSvg, Shape, TextStyle, disc
-from wbench.kit._tables import list_columns, parse_number, read_columns
+from wbench.kit._tables import column_names, list_columns, parse_number, read_columns
 from wbench.kit._words import plural
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "Record",
     "Shape",
     "TextStyle",
+    "column_names",
     "disc",
     "entry",
     "inlined",

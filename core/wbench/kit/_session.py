@@ -1,6 +1,5 @@
 """The session of a game in which an agent builds up a Pareto frontier."""
 
-import abc
 from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
@@ -17,7 +16,8 @@ _OTHERS_LISTED = 20
 class ParetoSession(Session[SolutionT]):
     """A session that numbers its saved solutions from 1, and offers the tool `get_best`.
 
-    A subclass calls `super().__init__(objectives)`, hands each pass to `keep`, and defines `restore`.
+    A subclass calls `super().__init__(objectives)`, and hands each solution that it runs to `keep`.
+    Its `recap` is `describe_saved`.
 
     Attributes:
         noun: What the game calls a solution, such as `program`.
@@ -29,12 +29,18 @@ class ParetoSession(Session[SolutionT]):
         super().__init__()
         self._objectives = objectives
 
-    @abc.abstractmethod
     def restore(self, solution: SolutionT) -> str:
-        """Make a saved solution the draft again, if the game has drafts, and return it as text."""
+        """Return a saved solution as text. A game with a draft overrides this, and sets the draft too."""
+        return str(solution)
 
     def keep(self, solution: SolutionT, verdict: Verdict) -> str:
-        """Save a solution that passed. The returned sentence gives its number and says where it stands."""
+        """Save a solution if it passed, and return a sentence with its number and where it stands.
+
+        If it failed, the verdict's reason is recorded under `failure`.
+        """
+        if verdict.status != "passed":
+            self.record("failure", verdict.reason)
+            return "It was not saved."
         count_before = len(self.saved)
         self.save(solution, verdict)
         index = [saved.solution for saved in self.saved].index(solution)

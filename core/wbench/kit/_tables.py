@@ -70,6 +70,14 @@ def read_columns(
             yield line, cells
 
 
+def column_names(
+    path: Path, columns: Sequence[str] = (), *, rows: Iterable[tuple[int, Sequence[str]]] | None = None
+) -> list[str]:
+    """The names in a table's header, which is the row with most of `columns`. See `read_columns`."""
+    header, _ = _open(path, columns, rows, _MAX_BYTES)
+    return [name for name in header.names if name]
+
+
 def list_columns(path: Path, *, rows: Iterable[tuple[int, Sequence[str]]] | None = None) -> str:
     """A sentence that names a table's columns. `rows` is as in `read_columns`."""
     header, _ = _open(path, [], rows, _MAX_BYTES)

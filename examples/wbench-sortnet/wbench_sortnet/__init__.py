@@ -5,6 +5,7 @@ import re
 import attrs
 
 import wbench
+from wbench import kit
 
 Network = tuple[tuple[int, int], ...]
 
@@ -58,9 +59,9 @@ class Sortnet(wbench.Game[Network]):
         return wbench.Verdict("passed", score, message=f"It sorts, with the score {score}.")
 
 
-class SortnetSession(wbench.Session[Network]):
+class SortnetSession(kit.ParetoSession[Network]):
     def __init__(self, game: Sortnet, puzzle: wbench.Puzzle) -> None:
-        super().__init__()
+        super().__init__(game.objectives)
         self.game, self.puzzle = game, puzzle
 
     def briefing(self) -> wbench.Observation:
@@ -71,11 +72,7 @@ class SortnetSession(wbench.Session[Network]):
     def submit(self, network: list[tuple[int, int]]) -> str:
         """Test a network, and keep it if it sorts. Each pair puts its smaller value on its first wire."""
         verdict = self.game.verify(self.puzzle, tuple(network), wbench.Checks())
-        if verdict.status == "passed":
-            self.save(tuple(network), verdict)
-        else:
-            self.record("failure", verdict.reason)
-        return verdict.message
+        return f"{verdict.message} {self.keep(tuple(network), verdict)}"
 
 
 @attrs.frozen

@@ -30,6 +30,12 @@ def test_a_pass_is_told_where_it_stands():
     assert poems.passes("a", 5, 5) == "Already saved as poem 1, which is on your frontier."
 
 
+def test_a_failure_is_recorded_and_not_saved():
+    poems = Poems()
+    assert poems.keep("a", Verdict("failed", reason="no_rhyme")) == "It was not saved."
+    assert (poems.saved, poems.records) == ([], [("failure", "no_rhyme")])
+
+
 def test_a_clean_pass_displaces_the_tainted_one_that_it_ties():
     poems = Poems()
     poems.passes("a", 5, 5, standing="tainted")

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from wbench import UsageError
-from wbench.kit import list_columns, parse_number, read_columns
+from wbench.kit import column_names, list_columns, parse_number, read_columns
 
 
 def read(tmp_path, text, **options):
@@ -51,6 +51,7 @@ def test_rows_that_are_already_split_need_no_file():
     rows = [(1, ["Title"]), (2, ["A", "B"]), (4, [" x ", "1,5"])]
     assert list(read_columns(Path("book.xlsx"), ["b", "a"], rows=iter(rows))) == [(4, ["1,5", "x"])]
     assert list_columns(Path("book.xlsx"), rows=rows) == "Its columns: A, B."
+    assert column_names(Path("book.xlsx"), ["title"], rows=rows) == ["Title"]
 
 
 def test_numbers():
