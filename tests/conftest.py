@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,7 @@ settings.load_profile("seeded")
 
 TESTS = Path(__file__).resolve().parent
 SHARED = TESTS.parents[1] / "shared"
+LAST_RELEASE = "c558528"
 GAMES = ("reaction_lab", "spacechem", "sparc", "tis100")
 
 
@@ -64,6 +67,22 @@ def tis100_archive():
 @pytest.fixture(scope="session")
 def spacechem_archive():
     return find_archive("spacechem-archive", "spacechem")
+
+
+@pytest.fixture(scope="session")
+def last_release(tmp_path_factory):
+    """A folder with the README, the docs and the examples of the last release."""
+    git = ["git", "-C", TESTS.parent]
+    exists = [*git, "cat-file", "-e", LAST_RELEASE]
+    if not shutil.which("git") or subprocess.run(exists, capture_output=True).returncode:
+        pytest.skip(f"needs git and the history back to {LAST_RELEASE}")
+    folder = tmp_path_factory.mktemp("last-release")
+    archive = folder / "release.zip"
+    subprocess.run(
+        [*git, "archive", "-o", archive, LAST_RELEASE, "README.md", "docs", "examples"], check=True
+    )
+    shutil.unpack_archive(archive, folder)
+    return folder
 
 
 @pytest.fixture

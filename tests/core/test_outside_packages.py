@@ -1,4 +1,4 @@
-"""The scaffolds and the examples, really installed."""
+"""The scaffolds and the examples, really installed. The last release's examples must still work."""
 
 import json
 import os
@@ -13,13 +13,14 @@ import pytest
 from tests.processes import ROOT
 
 
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
+@pytest.fixture(scope="module", params=["present", pytest.param("last_release", marks=pytest.mark.full)])
+def home(request, tmp_path_factory):
     """A folder with every package installed into `site`, beside this environment's wbench."""
+    source = ROOT if request.param == "present" else request.getfixturevalue(request.param)
     home = tmp_path_factory.mktemp("home")
     python(home, "wbench", "new", "game", "pegs")
     python(home, "wbench", "new", "agent", "my-bot")
-    for example in (ROOT / "examples").glob("wbench-*"):
+    for example in (source / "examples").glob("wbench-*"):
         if shutil.which("cc") or not list(example.glob("*.c")):
             shutil.copytree(example, home / example.name)
     offline = ["--no-index", "--no-deps", "--no-build-isolation"]
@@ -68,7 +69,7 @@ def test_a_scaffolded_game_is_scored_replayed_and_reported(home):
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 def test_the_game_in_c(home):
-    assert [row["problem"] for row in wbench(home, "check", "sortnet")] == [None] * 11
+    assert {row["problem"] for row in wbench(home, "check", "sortnet")} == {None}
     (home / "wires-4.best.txt").write_text("0:1\n2:3\n0:2\n1:3\n1:2\n")
     assert wbench(home, "verify", "wires-4.best.txt")[0]["score"] == {"comparators": 5, "depth": 3}
     (home / "wires-4.short.txt").write_text("0:1\n2:3\n0:2\n1:3\n")

@@ -1,4 +1,4 @@
-"""What a release promised keeps working."""
+"""A run that a release stored opens in every later one."""
 
 import json
 import shutil
@@ -7,15 +7,9 @@ from pathlib import Path
 import pytest
 
 import wbench
-from tests.core.surface import RUNS, surface
 
+RUNS = Path(__file__).with_name("runs-v1")
 GAMES = ["reaction_lab", "spacechem", "sparc", "tis100"]
-
-
-def test_the_public_surface_is_the_listed_one():
-    listed, present = set(Path(__file__).with_name("surface.txt").read_text().splitlines()), surface()
-    assert listed - present == set(), "These were released, and must keep working."
-    assert present - listed == set(), "Add these to surface.txt if they are meant to be public."
 
 
 @pytest.mark.parametrize("game", GAMES)
