@@ -2,6 +2,7 @@
 
 from wbench.kit._archive import Record, read_records, record_frontier
 from wbench.kit._canvas import Canvas
+from wbench.kit._improving import Improved, Improver
 from wbench.kit._kernels import entry, inlined, routine
 from wbench.kit._session import ParetoSession
 from wbench.kit._shapes import Box, Group, Label, Line, Polygon, RawSvg, Shape, TextStyle, disc
@@ -12,6 +13,8 @@ __all__ = [
     "Box",
     "Canvas",
     "Group",
+    "Improved",
+    "Improver",
     "Label",
     "Line",
     "ParetoSession",
