@@ -1,6 +1,6 @@
 """Measure how well agents solve and then optimise puzzles.
 
-The public API is the names listed here, `wbench.jit`, `wbench.cli` and `wbench.hookspecs`.
+docs/api.md lists the public API.
 """
 
 from wbench._authoring.check import Finding, check
@@ -17,7 +17,7 @@ from wbench._contract.errors import (
 from wbench._contract.formats import Skipped, SolutionFormat
 from wbench._contract.frontier import covers, frontier
 from wbench._contract.game import Game, load_suite, verify_text
-from wbench._contract.options import option
+from wbench._contract.options import fingerprint, option, without_folders
 from wbench._contract.records import (
     Call,
     Checks,
@@ -35,6 +35,7 @@ from wbench._contract.records import (
 )
 from wbench._contract.results import Result, Submission, Usage
 from wbench._contract.scorer import Metric, Scorer
+from wbench._contract.search import Find, Search, Start
 from wbench._contract.session import Session
 from wbench._contract.text import printable, read_text, safe_name
 from wbench._contract.tools import Tool, tool
@@ -57,6 +58,7 @@ from wbench._runs.runner import Progress
 from wbench._runs.verify import Verified, verify
 from wbench._scoring.intervals import Estimate
 from wbench._scoring.pareto import ParetoScorer, new_points, pareto_reward
+from wbench._scoring.placing import NearestRecord
 from wbench._scoring.table import ScoreTable
 from wbench.hookspecs import hookimpl
 
@@ -73,6 +75,7 @@ __all__ = [
     "Estimate",
     "Event",
     "Executor",
+    "Find",
     "Finding",
     "Game",
     "IllegalSolution",
@@ -82,6 +85,7 @@ __all__ = [
     "LocalExecutor",
     "Manifest",
     "Metric",
+    "NearestRecord",
     "Objective",
     "Observation",
     "Outcome",
@@ -102,11 +106,13 @@ __all__ = [
     "Score",
     "ScoreTable",
     "Scorer",
+    "Search",
     "Seat",
     "Session",
     "Sink",
     "Skipped",
     "SolutionFormat",
+    "Start",
     "Submission",
     "Tool",
     "Trace",
@@ -120,6 +126,7 @@ __all__ = [
     "covers",
     "episode_specs",
     "evaluate",
+    "fingerprint",
     "frontier",
     "hookimpl",
     "leaderboard",
@@ -141,4 +148,5 @@ __all__ = [
     "unknown",
     "verify",
     "verify_text",
+    "without_folders",
 ]

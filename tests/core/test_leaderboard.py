@@ -85,7 +85,7 @@ def test_points_are_scored_over_the_whole_suite(sums, tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("puzzle_id,model,terms\n", "No column 'largest'"),
+        ("puzzle_id,model,terms\n", "has no column 'largest'"),
         (HEADER + "p.1,M,2,nan\n", "line 2: largest is 'nan'"),
         (HEADER + "p.1,M,2\n", "line 2: largest is ''"),
         (HEADER + "p1,M,2,6\n", "Did you mean 'p.1'"),

@@ -90,7 +90,9 @@ def saved_scores(game: Game, plays: Sequence[Playthrough]) -> None:
     for each in plays:
         final = {each.outcome.files[s.file]: s.verdict for s in each.outcome.result.submissions}
         for saved in (saved for event in each.events for saved in event.data.get("saved", ())):
-            told, verdict = saved["verdict"], final[saved["text"]]
+            told, verdict = saved["verdict"], final.get(saved["text"])
+            if verdict is None:  # An earlier solution with the same key was judged in its place.
+                verdict = verify_text(game, each.spec.puzzle, saved["text"], Checks(quick=True))
             afresh = verdict.status, verdict.score
             require(afresh == (told["status"], told["score"]), f"Saved as {told['score']}, but is {afresh}.")
             if verdict.status == "passed":

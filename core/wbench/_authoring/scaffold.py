@@ -24,7 +24,7 @@ def scaffold(kind: Literal["game", "agent"], name: str, parent: Path) -> Path:
     fields = {
         "name": name,
         "module": module,
-        "Class": class_name + kind.capitalize() * keyword.iskeyword(class_name),
+        "Class": class_name + kind.capitalize() if keyword.iskeyword(class_name) else class_name,
         "kind": kind,
         "version": registry().versions["wbench"],
     }

@@ -57,6 +57,10 @@ class SolutionFormat(abc.ABC, Generic[SolutionT]):
         """
         return []
 
+    def author(self, text: str, path: Path) -> str:
+        """Who made a solution, if its text or its archive says."""
+        return ""
+
     def file_name(self, puzzle: Puzzle, verdict: Verdict) -> str:
         """The community's name for a solution's file, with a suffix."""
         score = "-".join(f"{value:.10g}" for value in (verdict.score or {}).values())

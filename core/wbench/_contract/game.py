@@ -20,9 +20,11 @@ from wbench._contract.records import (
     Puzzle,
     PuzzleReference,
     Reference,
+    Score,
     Trace,
     Verdict,
 )
+from wbench._contract.search import Search, Start
 from wbench._contract.session import Session
 
 
@@ -66,6 +68,7 @@ class Game(Configurable, abc.ABC, Generic[SolutionT]):
 
     @property
     def style(self) -> PlayStyle:
+        """How the game is played."""
         return PlayStyle()
 
     def task_options(self) -> dict[str, Any]:
@@ -164,6 +167,20 @@ class Game(Configurable, abc.ABC, Generic[SolutionT]):
     def confirm(self, puzzle: Puzzle, solution: SolutionT, verdict: Verdict) -> Verdict:
         """Check further a solution whose score the reference does not cover."""
         return verdict
+
+    def start_search(
+        self, puzzle: Puzzle, starts: Sequence[Start[SolutionT]], seed: int, known: Sequence[Score]
+    ) -> Search[SolutionT]:
+        """Begin a local search from solutions. Defining it gives the game `wbench improve`.
+
+        The seed has 63 bits. `known` are the scores that others have reached, which a search may aim past.
+        """
+        raise UsageError(f"{self.name} has no search: it does not define start_search.")
+
+    @property
+    def has_search(self) -> bool:
+        """Whether the game defines `start_search`."""
+        return type(self).start_search is not Game.start_search
 
     def published(self) -> Published | None:
         """Other harnesses' results, for the leaderboard."""

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import inspect
+import re
 import typing
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ import attrs
 from wbench._contract.errors import UsageError, unknown
 
 _Value = TypeVar("_Value")
+_FOLDERS_IN_TEXT = re.compile(r"""(?<![\w:/.~-])(?:/[^\s/"']+)+/(?=[^\s/])""")
 _FINGERPRINT_ROUNDS = 20_000  # Slow enough that nobody finds a random seed by trying them all.
 
 
@@ -60,6 +62,7 @@ class Configurable:
 
     @classmethod
     def option_fields(cls) -> dict[str, "attrs.Attribute[Any]"]:
+        """The attrs field of each option, by its key."""
         return {field.name.removesuffix("_"): field for field in attrs.fields(cls) if field.init}
 
     @classmethod
@@ -103,6 +106,18 @@ def changed_options(part: Configurable) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value != _plain(_default(part, fields[key]))}
 
 
+def reference_paths(kind: type[Configurable], options: Mapping[str, Any]) -> dict[str, str]:
+    """The options that name a file or folder and leave the task alone, such as an archive of records."""
+    return {
+        key: options[key]
+        for key, field in kind.option_fields().items()
+        if options.get(key)
+        and Path in (hint := _hints(kind)[field.name], *typing.get_args(hint))
+        and not field.metadata.get("changes_task", True)
+        and not field.metadata.get("runs_code")
+    }
+
+
 @functools.lru_cache(maxsize=1024)
 def fingerprint(secret: str) -> str:
     """The same for the same secret, which it does not give away."""
@@ -111,12 +126,15 @@ def fingerprint(secret: str) -> str:
 
 
 def without_folders(value: Any) -> Any:
-    """Cut each absolute path in a JSON value down to its last name."""
+    """Cut each absolute path in a text or a JSON value down to its last name."""
     if isinstance(value, list):
         return [without_folders(item) for item in value]
     if isinstance(value, Mapping):
         return {key: without_folders(item) for key, item in value.items()}
-    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+    if not isinstance(value, str):
+        return value
+    is_one_path = Path(value).is_absolute() and "\n" not in value
+    return Path(value).name if is_one_path else _FOLDERS_IN_TEXT.sub("", value)
 
 
 def _default(part: Configurable, field: "attrs.Attribute[Any]") -> Any:
@@ -146,8 +164,14 @@ def _convert(key: str, value: Any, kind: Any) -> Any:
         [converted] = adapter.validate_python([value])
     except pydantic.ValidationError as error:
         raise UsageError(f"Bad value {value!r} for {key}: {error.errors()[0]['msg']}.") from None
-    # An absolute path still holds when the run is resumed from another folder.
-    return converted.expanduser().absolute() if isinstance(converted, Path) else converted
+    if not isinstance(converted, Path):
+        return converted
+    try:
+        return converted.expanduser().absolute()  # It still holds when the run is resumed from elsewhere.
+    except RuntimeError:
+        raise UsageError(
+            f"Bad value {value!r} for {key}: there is no such home. Give the full path."
+        ) from None
 
 
 def _plain(value: Any) -> Any:

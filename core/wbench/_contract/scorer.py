@@ -16,7 +16,7 @@ class Metric:
 
     Attributes:
         bounds: The usual range of one episode's value, which keeps the interval sensible when all values
-            agree. Values may lie beyond it. Without bounds, a single episode has no interval.
+            agree. Values may lie above it. Without bounds, a single episode has no interval.
         total: Add up over puzzles instead of averaging.
         headline: Show it in tables. JSON holds every metric.
     """

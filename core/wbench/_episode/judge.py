@@ -1,18 +1,23 @@
 """Scores come from here: each saved solution is parsed from its text and verified from scratch."""
 
+import contextlib
 import traceback
-from collections.abc import Container, Mapping
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 
 import attrs
 
 from wbench._contract.errors import UsageError
-from wbench._contract.frontier import frontier, is_new
+from wbench._contract.frontier import covers, is_new
 from wbench._contract.game import verify_text
-from wbench._contract.records import Verdict
+from wbench._contract.records import Checks, Objective, Score, Verdict
 from wbench._contract.results import Result, Submission
 from wbench._contract.text import safe_name
 from wbench._episode.events import Ledger
 from wbench._episode.spec import EpisodeSpec
+
+_MAX_ALL_CHECKED = 50  # Past this many solutions, only those that matter get the generalisation checks.
+_LEFT_UNCHECKED = "Not checked further, since another solution of this episode is at least as good."
 
 
 @attrs.frozen
@@ -25,17 +30,18 @@ class Outcome:
 
 def judge(spec: EpisodeSpec, ledger: Ledger) -> Outcome:
     """Verify what an episode saved. A game's bug is recorded, and costs only the solution that met it."""
-    saved = ledger.saved()
-    verdicts = [_verify(spec, text) for text in saved]
-    bugs = [verdict.message for verdict in verdicts if verdict.reason == "bug"]
+    saved = _distinct(spec, ledger.saved())
+    are_many = len(saved) > _MAX_ALL_CHECKED
+    verdicts = [_verify(spec, text, quick=are_many) for text in saved]
     files: dict[str, str] = {}
     submissions = []
+    bugs = []
     try:
-        _confirm_new_points(spec, list(saved), verdicts)
-        for (text, seconds), verdict in zip(saved.items(), verdicts, strict=True):
-            file = _file_for(spec, verdict, files)
+        _check_frontier(spec, list(saved), verdicts, were_quick=are_many)
+        bugs = [verdict.message for verdict in verdicts if verdict.reason == "bug"]
+        for text, verdict, file in zip(saved, verdicts, _file_names(spec, verdicts), strict=True):
             files[file] = text
-            submissions.append(Submission(verdict, file, seconds))
+            submissions.append(Submission(verdict, file, saved[text]))
         reward = spec.game.reward(spec.puzzle, verdicts)
     except UsageError:
         raise
@@ -53,9 +59,20 @@ def judge(spec: EpisodeSpec, ledger: Ledger) -> Outcome:
     return Outcome(result, files)
 
 
-def _verify(spec: EpisodeSpec, text: str) -> Verdict:
+def _distinct(spec: EpisodeSpec, saved: Mapping[str, float]) -> dict[str, float]:
+    """The first solution of each key."""
+    firsts: dict[Hashable, str] = {}
+    for text in saved:
+        key: Hashable = text
+        with contextlib.suppress(Exception):  # Verification reports a text that cannot be read.
+            key = spec.game.solution_key(spec.puzzle, spec.game.format.read(text, spec.puzzle))
+        firsts.setdefault(key, text)
+    return {text: saved[text] for text in firsts.values()}
+
+
+def _verify(spec: EpisodeSpec, text: str, quick: bool) -> Verdict:
     try:
-        return verify_text(spec.game, spec.puzzle, text)
+        return verify_text(spec.game, spec.puzzle, text, Checks(quick))
     except UsageError:
         raise
     except Exception as bug:
@@ -63,23 +80,50 @@ def _verify(spec: EpisodeSpec, text: str) -> Verdict:
         return Verdict("failed", reason="bug", message=f"{type(bug).__name__}: {bug}", details=details)
 
 
-def _confirm_new_points(spec: EpisodeSpec, texts: list[str], verdicts: list[Verdict]) -> None:
-    """Confirm the frontier's new points. One that falls can uncover another, which is then confirmed too."""
+def _check_frontier(spec: EpisodeSpec, texts: list[str], verdicts: list[Verdict], were_quick: bool) -> None:
+    """Give the full checks to each solution that could be on the frontier, and confirm the new points.
+
+    The best scores go first, and a solution is left out only for one that has passed every check and is
+    as good in every objective. So the frontier is the same as if all had been checked.
+    """
     game, puzzle = spec.game, spec.puzzle
     reference = game.reference_for(puzzle) if verdicts else None
-    checked: set[int] = set()
-    while reference and (pending := set(frontier(verdicts, game.objectives)) - checked):
-        for index in pending:
-            verdict = verdicts[index]
-            if is_new(verdict, reference, game.objectives):
-                verdicts[index] = game.confirm(puzzle, game.format.read(texts[index], puzzle), verdict)
-        checked |= pending
+    proven: list[Score] = []
+    for index in _best_first(verdicts, game.objectives):
+        verdict = verdicts[index]
+        if any(covers(score, verdict.score or {}, game.objectives) for score in proven):
+            if were_quick:
+                verdicts[index] = attrs.evolve(verdict, standing="undecided", message=_LEFT_UNCHECKED)
+            continue
+        if were_quick:
+            verdict = _verify(spec, texts[index], quick=False)
+        if reference and is_new(verdict, reference, game.objectives):
+            verdict = game.confirm(puzzle, game.format.read(texts[index], puzzle), verdict)
+        if verdict.can_be_new:
+            proven.append(verdict.score or {})
+        verdicts[index] = verdict
 
 
-def _file_for(spec: EpisodeSpec, verdict: Verdict, taken: Container[str]) -> str:
+def _best_first(verdicts: Sequence[Verdict], objectives: Sequence[Objective]) -> list[int]:
+    """The positions of those that count, in an order in which none dominates an earlier one."""
+
+    def costs(index: int) -> list[float]:
+        score = verdicts[index].score or {}
+        return [-score[o.name] if o.higher_is_better else score[o.name] for o in objectives]
+
+    return sorted((index for index, verdict in enumerate(verdicts) if verdict.counts), key=costs)
+
+
+def _file_names(spec: EpisodeSpec, verdicts: Sequence[Verdict]) -> list[str]:
     folder = safe_name(spec.puzzle.id) + (f"/repeat-{spec.repeat}" if spec.repeat else "")
-    stem, _, suffix = spec.game.format.file_name(spec.puzzle, verdict).rpartition(".")
-    stem, suffix, copy = safe_name(stem), safe_name(suffix), 1
-    while (file := f"{folder}/{stem}{f'.{copy}' if copy > 1 else ''}.{suffix}") in taken:
-        copy += 1
-    return file
+    copies: Counter[str] = Counter()
+    files: dict[str, None] = {}
+    for verdict in verdicts:
+        stem, _, suffix = spec.game.format.file_name(spec.puzzle, verdict).rpartition(".")
+        stem, suffix = f"{folder}/{safe_name(stem)}", safe_name(suffix)
+        file = f"{stem}.{suffix}"
+        while file in files:
+            copies[stem] += 1
+            file = f"{stem}.{copies[stem] + 1}.{suffix}"
+        files[file] = None
+    return list(files)

@@ -6,29 +6,39 @@ import attrs
 
 from wbench._contract.errors import UsageError
 from wbench._contract.scorer import Metric
-from wbench._runs.run import Run, score_table
+from wbench._runs.run import Run, is_finished, score_table
 from wbench._scoring.intervals import Estimate, estimate
 
 
 @attrs.frozen
 class Difference:
-    """Two runs' values of one metric on the same puzzles, and the first less the second."""
+    """Two runs' values of one metric on the same puzzles, and the first less the second.
+
+    `left_out` counts the episodes of both runs, on their common puzzles, that are unfinished or faulted.
+    """
 
     metric: Metric
     puzzles: int
     first: float
     second: float
     difference: Estimate
+    left_out: int = 0
 
 
 def compare(first: Run, second: Run) -> Mapping[str, Difference]:
-    """Pair two runs by puzzle, as `wbench compare` does. Both are scored against the first's reference."""
+    """Pair two runs by puzzle, as `wbench compare` does.
+
+    Only finished episodes count, and both runs are scored against the first's reference.
+    """
     if first.manifest.game != second.manifest.game:
         raise UsageError(f"The runs are of two games, {first.manifest.game} and {second.manifest.game}.")
     shared = dict(first.manifest.puzzles.items() & second.manifest.puzzles.items())
     if not shared:
         raise UsageError("The runs have no puzzle in common.")
-    tables = first.table.only(shared), score_table(first.game, second.puzzles, second.results).only(shared)
+    puzzles = [puzzle for puzzle in first.puzzles if puzzle.id in shared]
+    results = [[result for result in run.results if result.puzzle in shared] for run in (first, second)]
+    left_out = sum(not is_finished(result) for side in results for result in side)
+    tables = [score_table(first.game, puzzles, filter(is_finished, side)) for side in results]
     differences = {}
     for name, metric in tables[0].metrics.items():
         ours, theirs = (table.by_puzzle(name) for table in tables)
@@ -37,5 +47,11 @@ def compare(first: Run, second: Run) -> Mapping[str, Difference]:
             gap = estimate([a - b for a, b in pairs], None if span is None else (-span, span))
             scale = len(pairs) if metric.total else 1
             means = (sum(side) / len(pairs) * scale for side in zip(*pairs, strict=True))
-            differences[name] = Difference(metric, len(pairs), next(means), next(means), gap.scaled(scale))
+            differences[name] = Difference(
+                metric, len(pairs), next(means), next(means), gap.scaled(scale), left_out
+            )
+    if not differences:
+        raise UsageError(
+            "No puzzle has a finished episode in both runs. First finish them with wbench resume."
+        )
     return differences

@@ -5,11 +5,12 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
 import attrs
 
 from wbench._contract.errors import IllegalSolution, UsageError
-from wbench._contract.formats import SolutionFormat
+from wbench._contract.formats import Skipped, SolutionFormat
 from wbench._contract.game import Game
 from wbench._contract.records import Puzzle
 from wbench._contract.text import safe_name
@@ -18,6 +19,7 @@ from wbench._runs.registry import registry
 _log = logging.getLogger("wbench")
 
 _FOLDERS_UP = 2  # A run keeps repeats one folder below their puzzle's.
+_NO_CLUE = "Its content, name and folder name no known puzzle. Give --game and --puzzle or --suite."
 
 
 @attrs.frozen
@@ -44,21 +46,56 @@ class _Reading:
 
 
 _Match = tuple[_Reading, Puzzle]
+_PuzzleSource = Callable[[Game], Sequence[Puzzle]]
+
+
+class _Catalogue:
+    """Puzzles by game, each game's loaded when it is first asked for."""
+
+    def __init__(self, games: Sequence[Game], source: _PuzzleSource) -> None:
+        by_name = {game.name: game for game in games}
+        self.puzzles = functools.cache(lambda game: source(by_name[game]))
+        self._by_name = functools.cache(
+            lambda game: {name: p for p in self.puzzles(game) for name in (safe_name(p.id), p.id)}
+        )
+
+    def all(self, readings: Sequence[_Reading]) -> list[_Match]:
+        return [(reading, puzzle) for reading in readings for puzzle in self.puzzles(reading.game.name)]
+
+    def by_content(self, readings: Sequence[_Reading], index: int) -> list[_Match]:
+        return [
+            (reading, puzzle)
+            for reading in readings
+            if index < len(reading.texts)
+            for puzzle in reading.format.puzzles_named(reading.texts[index], self.puzzles(reading.game.name))
+        ]
+
+    def by_name(self, readings: Sequence[_Reading], names: Iterable[str]) -> list[_Match]:
+        """The puzzles that the first known one of `names` stands for."""
+        for name in names:
+            if matches := [(r, puzzle) for r in readings if (puzzle := self._by_name(r.game.name).get(name))]:
+                return matches
+        return []
 
 
 class Finder:
-    """Finds solutions for some games. With `is_told`, each game's one puzzle holds whatever a file says."""
+    """Finds the solutions in files, for some games.
+
+    Args:
+        sources: Each gives a game's puzzles. An earlier source is searched before a later one.
+        assumed: When a file is taken to be for the first source's only puzzle, whatever its clues say or
+            only if it has none.
+    """
 
     def __init__(
-        self, games: Sequence[Game], puzzles_of: Callable[[Game], Sequence[Puzzle]], is_told: bool = False
+        self,
+        games: Sequence[Game],
+        *sources: _PuzzleSource,
+        assumed: Literal["never", "without_clues", "always"] = "never",
     ) -> None:
         self._formats = [(game, format) for game in games for format in registry().formats(game)]
-        by_name = {game.name: game for game in games}
-        self._puzzles = functools.cache(lambda game: puzzles_of(by_name[game]))
-        self._names = functools.cache(
-            lambda game: {name: p for p in self._puzzles(game) for name in (safe_name(p.id), p.id)}
-        )
-        self._is_told = is_told
+        self._catalogues = [_Catalogue(games, source) for source in sources]
+        self.assumed = assumed
         self._mentions = functools.cache(self._read_mentions)
 
     def files(self, folder: Path) -> Iterator[Path]:
@@ -72,18 +109,23 @@ class Finder:
     def solutions(self, path: Path, is_named: bool) -> list[Found]:
         """The solutions in a file. One that the user did not name may turn out to hold none."""
         readings = self._readings(path)
+        if skipped := next((r for r in readings if isinstance(r.problem, Skipped)), None):
+            return [Found(path, game=skipped.game, problem=skipped.problem)]
         recognised = [r for r in readings if r.texts and r.format.recognises(r.texts[0])]
         first_of_each_game = {reading.game.name: reading for reading in reversed(recognised or readings)}
-        pool = list(reversed(first_of_each_game.values()))
-        if not (is_named or recognised or self._by_name(pool, path)):
-            is_unreadable = all(reading.problem for reading in pool)
+        readings = list(reversed(first_of_each_game.values()))
+        if not (is_named or recognised or self._knows(readings, _stems(path))):
+            is_unreadable = all(reading.problem for reading in readings)
             if not is_unreadable:
                 return []
-            if not self._by_folder(pool, path):
-                _log.warning("Passed over: %s", _kindest_problem(pool))
+            if not self._knows(readings, _folders(path)):
+                _log.warning("Passed over: %s", _problem_of_widest_format(readings))
                 return []
-        count = max((len(reading.texts) for reading in pool), default=0)
-        return [self._identify(pool, path, index) for index in range(max(count, 1))]
+        count = max((len(reading.texts) for reading in readings), default=0)
+        return [self._identify(readings, path, index) for index in range(max(count, 1))]
+
+    def is_named_for_a_puzzle(self, path: Path) -> bool:
+        return self._knows([_Reading(game, format) for game, format in self._formats], _stems(path))
 
     def mentions(self, path: Path, puzzle: Puzzle) -> bool:
         """Whether any clue of a file could point to a puzzle. The file is read once for all puzzles."""
@@ -103,45 +145,44 @@ class Finder:
         fitting = [pair for pair in self._formats if path.name.lower().endswith(pair[1].suffixes)]
         return [_read(game, format, path) for game, format in fitting or self._formats]
 
-    def _identify(self, pool: list[_Reading], path: Path, index: int) -> Found:
-        only = pool[0].game if len(pool) == 1 else None
+    def _knows(self, readings: Sequence[_Reading], names: Sequence[str]) -> bool:
+        return any(catalogue.by_name(readings, names) for catalogue in self._catalogues)
+
+    def _identify(self, readings: list[_Reading], path: Path, index: int) -> Found:
+        only_game = readings[0].game if len(readings) == 1 else None
         try:
-            match = next((fits[0] for fits in self._clues(pool, path, index) if len(fits) == 1), None)
+            match = next((fits[0] for fits in self._clues(readings, path, index) if len(fits) == 1), None)
         except IllegalSolution as problem:
-            return Found(path, index, game=only, problem=problem)
+            return Found(path, index, game=only_game, problem=problem)
         if match is None:
-            message = (
-                "Its content, name and folder name no known puzzle. Give --game and --puzzle or --suite."
+            is_unreadable = readings and all(reading.problem for reading in readings)
+            unread = _problem_of_widest_format(readings) if is_unreadable else None
+            return Found(
+                path, index, game=only_game, problem=unread or IllegalSolution(_NO_CLUE, "unknown_puzzle")
             )
-            unread = _kindest_problem(pool) if pool and all(reading.problem for reading in pool) else None
-            return Found(path, index, game=only, problem=unread or IllegalSolution(message, "unknown_puzzle"))
         reading, puzzle = match
         text = reading.texts[index] if index < len(reading.texts) else ""
         return Found(path, index, text, reading.game, reading.format, puzzle, reading.problem)
 
-    def _clues(self, pool: list[_Reading], path: Path, index: int) -> Iterator[list[_Match]]:
-        if self._is_told:
-            yield [(reading, puzzle) for reading in pool for puzzle in self._puzzles(reading.game.name)]
-        yield [
-            (reading, puzzle)
-            for reading in pool
-            if index < len(reading.texts)
-            for puzzle in reading.format.puzzles_named(reading.texts[index], self._puzzles(reading.game.name))
-        ]
-        yield self._by_name(pool, path)
-        yield self._by_folder(pool, path)
+    def _clues(self, readings: list[_Reading], path: Path, index: int) -> Iterator[list[_Match]]:
+        """The puzzles that each clue fits, the strongest clue first."""
+        if self.assumed == "always":
+            yield self._catalogues[0].all(readings)
+        for catalogue in self._catalogues:
+            yield catalogue.by_content(readings, index)
+            yield catalogue.by_name(readings, _stems(path))
+        yield [(reading, puzzle) for reading in readings if (puzzle := _puzzle_beside(reading.game, path))]
+        for catalogue in self._catalogues:
+            yield catalogue.by_name(readings, _folders(path))
+        if self.assumed == "without_clues":
+            yield self._catalogues[0].all(readings)
 
-    def _by_name(self, pool: list[_Reading], path: Path) -> list[_Match]:
-        return self._first_known(pool, _stems(path))
 
-    def _by_folder(self, pool: list[_Reading], path: Path) -> list[_Match]:
-        return self._first_known(pool, _folders(path))
-
-    def _first_known(self, pool: list[_Reading], names: Iterable[str]) -> list[_Match]:
-        for name in names:
-            if matches := [(r, puzzle) for r in pool if (puzzle := self._names(r.game.name).get(name))]:
-                return matches
-        return []
+def _puzzle_beside(game: Game, path: Path) -> Puzzle | None:
+    try:
+        return game.puzzle_beside(path)
+    except UsageError as error:
+        raise IllegalSolution(str(error), "unknown_puzzle") from None
 
 
 def _stems(path: Path) -> list[str]:
@@ -154,9 +195,9 @@ def _folders(path: Path) -> list[str]:
     return [parent.name for parent in path.resolve().parents[:_FOLDERS_UP]]
 
 
-def _kindest_problem(pool: list[_Reading]) -> IllegalSolution | None:
-    """That of the format which takes the largest files."""
-    return max(pool, key=lambda reading: reading.format.max_bytes).problem
+def _problem_of_widest_format(readings: list[_Reading]) -> IllegalSolution | None:
+    """Why the format that takes the largest files could not read this one."""
+    return max(readings, key=lambda reading: reading.format.max_bytes).problem
 
 
 def _read(game: Game, format: SolutionFormat, path: Path) -> _Reading:

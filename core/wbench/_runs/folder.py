@@ -18,20 +18,30 @@ import attrs
 
 from wbench._contract.codec import from_json, json_text, to_json
 from wbench._contract.errors import UsageError
-from wbench._contract.records import Puzzle
+from wbench._contract.records import Puzzle, Reference
 from wbench._contract.results import Result
 from wbench._contract.text import read_text
-from wbench._episode.events import Event
+from wbench._episode.events import Event, Ledger
 from wbench._episode.judge import Outcome
 from wbench._runs.manifest import FORMAT_VERSION, Manifest
 
 SWEEP_FILE = "sweep.json"
+_REFERENCE_FILE = "reference.json"
 
 _Record = TypeVar("_Record")
 _INSIDE = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
 _MAX_BYTES = 100_000_000  # Of a manifest, or one line of another file.
 _LARGE = "large"  # The folder of records that are too long for a line, and the key that points there.
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+
+
+@attrs.frozen(kw_only=True)
+class KeptReference:
+    """The fields of `reference.json`: a copy of the reference that was read from `paths`."""
+
+    format_version: int = FORMAT_VERSION
+    paths: tuple[str, ...]
+    reference: Reference
 
 
 @attrs.frozen
@@ -76,6 +86,18 @@ class RunFolder:
     def write_manifest(self, manifest: Manifest) -> None:
         write_json(self.path / "run.json", manifest)
 
+    def kept_reference(self) -> KeptReference | None:
+        path = self.path / _REFERENCE_FILE
+        return read_versioned(path, KeptReference) if path.exists() else None
+
+    def write_kept_reference(self, kept: KeptReference | None) -> None:
+        path = self.path / _REFERENCE_FILE
+        if kept:
+            write_json(path, kept)
+        else:
+            with _writing(path):
+                path.unlink(missing_ok=True)
+
     def puzzles(self) -> list[Puzzle]:
         path = self.path / "puzzles.jsonl"
         puzzles = list(self._read(path, lambda row: from_json(row, Puzzle)))
@@ -85,7 +107,7 @@ class RunFolder:
 
     def results(self) -> dict[str, Result]:
         """By episode. An episode that went on after a fault has two lines until the run ends."""
-        results = self._read(self.path / "results.jsonl", lambda row: from_json(row, Result))
+        results = self._read(self.path / "results.jsonl", self._result)
         return {result.episode: result for result in results}
 
     def write_results(self, results: Iterable[Result]) -> None:
@@ -117,7 +139,7 @@ class RunFolder:
         copies = (self.path / "history" / str(number) for number in itertools.count(1))
         copy, left_out = next(copy for copy in copies if not copy.exists()), ["episodes", "history", ".lock"]
         with _writing(copy):
-            shutil.copytree(self.path, copy, ignore=lambda at, _: left_out * (Path(at) == self.path))
+            shutil.copytree(self.path, copy, ignore=lambda at, _: left_out if Path(at) == self.path else [])
 
     def solution_path(self, file: str) -> Path:
         if not _INSIDE.fullmatch(file):
@@ -148,6 +170,16 @@ class RunFolder:
 
     def _log(self, episode: str) -> Path:
         return _log_path(self.path, episode)
+
+    def _result(self, row: Any) -> Result:
+        """A result of the first release lacks two totals, which its log gives."""
+        result = from_json(row, Result)
+        if "truncated_replies" in row or not (result.usage.tokens or result.usage.cost_usd is None):
+            return result
+        events = list(self.events(result.episode))
+        cut_off = sum(event.kind == "note" and event.data["topic"] == "cut_off" for event in events)
+        usage = attrs.evolve(result.usage, cost_at_least_usd=Ledger(events).bill.usage.cost_at_least_usd)
+        return attrs.evolve(result, truncated_replies=cut_off, usage=usage)
 
     def _line(self, row: object) -> str:
         """A record that no reader would take as a line gets a file of its own, which the line names."""

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import datetime
 import itertools
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -12,15 +12,16 @@ from typing import Any
 import attrs
 
 from wbench._contract.errors import UsageError
-from wbench._contract.game import Game, load_suite
+from wbench._contract.game import Game
 from wbench._contract.text import safe_name
 from wbench._episode.agent import Agent
 from wbench._runs.budget import Budget, spent_usd
 from wbench._runs.folder import SWEEP_FILE, RunFolder, claim_folder, resume_command, write_json
-from wbench._runs.manifest import describe, reference_source
+from wbench._runs.manifest import describe
 from wbench._runs.open_files import reserve_open_files
-from wbench._runs.plan import Plan, Settings, configured_game, find_puzzle, make_plan
-from wbench._runs.registry import registry
+from wbench._runs.plan import Plan, Settings, make_plan
+from wbench._runs.recorded import keep_reference
+from wbench._runs.resuming import bring_up_to_date, recorded_plan
 from wbench._runs.run import Run, SweepManifest, run_folders, sweep_manifest
 from wbench._runs.runner import Runner, Watcher, run_all
 from wbench._runs.sweep import read_sweep
@@ -45,6 +46,7 @@ def evaluate(
     reserve_open_files([plan])
     folder = RunFolder(Path(out) if out else _new_path(f"{plan.game.name}-{plan.agent.name}"))
     folder.create(describe(plan), plan.puzzles)
+    keep_reference(folder, plan.game)
     [run] = _finish(folder.path, [(plan, folder)], Budget("sweep", folder.path, None), watcher, is_new=True)
     return run
 
@@ -59,6 +61,7 @@ def sweep(file: str | Path, *, out: str | Path | None = None, watcher: Watcher |
     runs = [(plan, RunFolder(path / name)) for name, plan in plans.items()]
     for (plan, folder), manifest in zip(runs, manifests, strict=True):
         folder.create(manifest, plan.puzzles)
+        keep_reference(folder, plan.game)
     write_json(path / SWEEP_FILE, SweepManifest(runs=tuple(plans), max_cost=max_cost))
     return _finish(path, runs, Budget("sweep", path, max_cost), watcher, is_new=True)
 
@@ -66,6 +69,7 @@ def sweep(file: str | Path, *, out: str | Path | None = None, watcher: Watcher |
 def resume(path: str | Path, *, watcher: Watcher | None = None, **changes: Any) -> list[Run]:
     """Finish a run or a sweep, as `wbench resume` does. Episodes that ended in a provider fault go on.
 
+    A run of an older version of its game is scored again by today's.
     Only `jobs`, `max_cost`, `executor` and `executor_options` may change, since no score depends on them.
     """
     if fixed := changes.keys() - _CHANGEABLE:
@@ -74,7 +78,7 @@ def resume(path: str | Path, *, watcher: Watcher | None = None, **changes: Any) 
     changes = {key: getattr(settings, key) for key in changes}
     manifest = sweep_manifest(path)
     joint = Budget("sweep", path, changes.pop("max_cost", manifest.max_cost)) if manifest else _share(path)
-    runs = [(_recorded_plan(folder, changes), folder) for folder in map(RunFolder, run_folders(path))]
+    runs = [(recorded_plan(folder, changes), folder) for folder in map(RunFolder, run_folders(path))]
     for plan, _ in runs:
         plan.require_price(joint.limit)
     reserve_open_files(plan for plan, _ in runs)
@@ -100,8 +104,11 @@ def _finish(
     is_new: bool,
 ) -> list[Run]:
     with contextlib.ExitStack() as locks:
-        for plan, folder in runs:
+        for _, folder in runs:
             locks.enter_context(folder.locked())
+        for plan, folder in runs:
+            if not is_new:
+                bring_up_to_date(plan, folder)
             folder.write_manifest(attrs.evolve(folder.manifest(), jobs=plan.jobs, max_cost=plan.max_cost))
         if (manifest := sweep_manifest(path)) and manifest.max_cost != joint.limit:
             write_json(path / SWEEP_FILE, attrs.evolve(manifest, max_cost=joint.limit))
@@ -137,40 +144,3 @@ def _new_path(name: str) -> Path:
     stem = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{name}"
     names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
     return next(path for path in (Path("runs", name) for name in names) if not path.exists())
-
-
-def _recorded_plan(folder: RunFolder, changes: Mapping[str, Any]) -> Plan:
-    recorded = folder.manifest()
-    if changes.get("executor", recorded.executor) != recorded.executor:
-        changes = {"executor_options": {}, **changes}
-    manifest = attrs.evolve(recorded, **changes)
-    game = configured_game(manifest.game, manifest.game_options)
-    refusal = f"{folder.path} cannot be resumed:"
-    if game.version != manifest.game_version:
-        raise UsageError(f"{refusal} {game.name} was version {manifest.game_version} and is {game.version}.")
-    if reference_source(game) != manifest.reference:
-        raise UsageError(f"{refusal} its reference was {manifest.reference}. First run wbench rescore on it.")
-    puzzles = folder.puzzles()
-    is_gone = manifest.suite not in game.suites and not Path(manifest.suite).exists()
-    suite_puzzles = puzzles if is_gone else load_suite(game, manifest.suite)  # The run has its own copy.
-    by_id = {puzzle.id: puzzle for puzzle in suite_puzzles}
-    for puzzle in puzzles:
-        suite = None if manifest.suite in game.suites else manifest.suite
-        current = by_id.get(puzzle.id) or find_puzzle(game, puzzle.id, suite)
-        if current.digest() != manifest.puzzles.get(puzzle.id):
-            raise UsageError(f"{refusal} the puzzle {puzzle.id} has changed since it began.")
-    agent = registry().agent(manifest.agent, game.name).configure(manifest.agent_options)
-    agent.check(game)
-    return Plan(
-        game=game,
-        agent=agent,
-        executor=registry().executor(manifest.executor).configure(manifest.executor_options),
-        suite=manifest.suite,
-        suite_puzzles=suite_puzzles,
-        puzzles=puzzles,
-        repeats=manifest.repeats,
-        seed=manifest.seed,
-        jobs=manifest.jobs,
-        limits=manifest.limits,
-        max_cost=manifest.max_cost,
-    )

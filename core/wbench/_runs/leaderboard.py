@@ -1,7 +1,6 @@
 """Ranking runs beside published results, all against one reference."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,17 +8,22 @@ import attrs
 
 from wbench._contract.errors import UsageError, unknown
 from wbench._contract.game import Game, load_suite
-from wbench._contract.records import Puzzle, Verdict
+from wbench._contract.options import reference_paths, without_folders
+from wbench._contract.records import Published, Puzzle, Reference, Verdict
 from wbench._contract.results import Result, Submission, Usage
 from wbench._contract.scorer import Metric
 from wbench._episode.spec import Limits
+from wbench._runs.eligibility import Standard, Task, choose_standard, finishing_command, task_of, why_unranked
 from wbench._runs.plan import configured_game
-from wbench._runs.points import read_points
+from wbench._runs.points import Points, read_points, reference_of
+from wbench._runs.recorded import with_reference
 from wbench._runs.run import Run, score_table
 from wbench._scoring.intervals import Estimate
+from wbench._scoring.pareto import are_costs, reference_sources
 from wbench._scoring.table import ScoreTable
 
 _OTHER_HARNESS = "another harness"
+_Source = Literal["run", "published", "points", "pooled"]
 
 
 @attrs.frozen(kw_only=True)
@@ -28,16 +32,18 @@ class Entry:
 
     Attributes:
         rank: None for a row that is not comparable with the ranked ones; `marks` says why.
+        finish_with: The command that an unranked run needs first. It holds a local path.
         table: None, with no `results`, for a published row that has no points behind it.
     """
 
     agent: str
-    source: Literal["run", "published", "points", "pooled"]
+    source: _Source
     rank: int | None = None
     marks: tuple[str, ...] = ()
     estimates: Mapping[str, Estimate]
     puzzles_solved: float | None = None
     usage: Usage | None = None
+    finish_with: str | None = None
     run: Run | None = attrs.field(default=None, repr=False)
     results: Sequence[Result] = attrs.field(default=(), repr=False)
     table: ScoreTable | None = attrs.field(default=None, repr=False)
@@ -45,13 +51,19 @@ class Entry:
 
 @attrs.frozen(kw_only=True)
 class Leaderboard:
-    """One game's rows, the ranked ones first. `puzzles` are all that any row was scored on."""
+    """One game's rows, the ranked ones first.
+
+    Attributes:
+        puzzles: All that any row was scored on. `game.reference_for` gives what each was scored against.
+        reference: The source of those references, if there are any.
+    """
 
     game: Game
     suite: str
     metrics: Mapping[str, Metric]
     puzzles: Sequence[Puzzle] = attrs.field(repr=False)
     entries: Sequence[Entry]
+    reference: str | None = None
 
 
 def leaderboard(
@@ -59,6 +71,7 @@ def leaderboard(
     runs: Sequence[Run] = (),
     *,
     points: str | Path | None = None,
+    reference: str | Path | None = None,
     rank_by: str | None = None,
     groups: Mapping[str, str] | None = None,
     pool: bool = False,
@@ -68,71 +81,78 @@ def leaderboard(
 
     Args:
         points: A CSV file whose points take the place of the published ones.
+        reference: A CSV file of points, or `pooled` for those of all ranked rows. Their frontiers take the
+            place of the game's reference.
         groups: Only puzzles with these labels, such as `{"difficulty": "hard"}`.
         pool: Add a row of every ranked agent's points together.
     """
-    game = configured_game(game, game_options)
-    runs = [run for run in runs if run.manifest.game == game.name]
+    runs = [run for run in runs if run.manifest.game == (game if isinstance(game, str) else game.name)]
+    game, kept = _scoring_game(game, game_options or {}, runs)
     published = game.published()
-    usual_suite = published.suite if published else next(iter(game.suites))
-    standard = _standard_run(runs, usual_suite, has_points=bool(points or (published and published.points)))
-    suite = standard.manifest.suite if standard else usual_suite
-    outside, usual_puzzles = _outside_points(game, usual_suite, points)
-    puzzles = {p.id: p for p in [*(p for run in runs for p in run.puzzles), *usual_puzzles]}
-    board = _Board(game, _filtered(list(puzzles.values()), groups or {}))
-    entries = [board.run_entry(run, _why_unranked(run, game, suite, standard)) for run in runs]
-    source: Literal["points", "published"] = "points" if points else "published"
-    entries += [board.points_entry(agent, source, usual_puzzles, found) for agent, found in outside.items()]
-    variant = standard.manifest.variant if standard else ""
-    if published and suite == published.suite and not (points or groups or variant):
-        entries += [_table_entry(agent, values) for agent, values in published.rows.items()]
+    usual = _usual_standard(game)
+    standard = choose_standard(runs, usual, is_fixed=bool(points or (published and published.points)))
+    outside, usual_puzzles = _outside_points(game, usual.suite, points)
+    source: _Source = "points" if points else "published"
+    rows = [_run_row(run, game, standard) for run in runs]
+    rows += [_points_row(agent, source, usual_puzzles, found) for agent, found in outside.items()]
     if pool:
-        entries.append(board.pooled_entry([entry for entry in entries if entry.rank is not None]))
-    metrics = score_table(game, (), ()).metrics
+        rows.append(_pooled_row(rows))
+    chosen = _chosen_reference(game, reference, rows) if reference else None
+    puzzles = _filtered(list({p.id: p for row in rows for p in row.puzzles}.values()), groups or {})
+    puzzles = _referenced(puzzles, kept, chosen)
+    ids = {puzzle.id for puzzle in puzzles}
+    entries = [_scored(game, row, _referenced(row.puzzles, kept, chosen), ids) for row in rows]
+    if not (points or groups):
+        entries += _table_entries(published, usual, standard)
+    metrics = score_table(game, puzzles, ()).metrics
     if rank_by is not None and rank_by not in metrics:
         raise UsageError(unknown("metric", rank_by, metrics))
-    order = [metrics[name] for name in (rank_by or "", *game.ranking) if name in metrics]
-    ranked = _ranked(entries, order)
-    return Leaderboard(game=game, suite=suite, metrics=metrics, puzzles=board.puzzles, entries=ranked)
+    has_references = any(puzzle.reference for puzzle in puzzles)
+    names = (rank_by or "", *game.ranking, "record_proximity" if has_references else "")
+    return Leaderboard(
+        game=game,
+        suite=standard.suite,
+        metrics=metrics,
+        puzzles=puzzles,
+        entries=_ranked(entries, [metrics[name] for name in names if name in metrics]),
+        reference=reference_sources(game, puzzles),
+    )
 
 
-def _standard_run(runs: Sequence[Run], usual_suite: str, has_points: bool) -> Run | None:
-    """The run that others must match to be ranked. Published points fix the suite and the variant.
+@attrs.frozen
+class _Row:
+    """An entry before it is scored. Until the entries are sorted, a rank of 0 marks those that get one."""
 
-    Among rivals, it is the one that lets the most runs be ranked, and then the one with the most puzzles.
+    entry: Entry
+    puzzles: Sequence[Puzzle]
+
+
+def _scoring_game(
+    game: str | Game, options: Mapping[str, Any], runs: Sequence[Run]
+) -> tuple[Game, Reference | None]:
+    """The game whose reference scores every row, and a run's copy of that reference if it has gone.
+
+    Runs that agree on an archive are scored against it, unless the caller chooses another.
     """
-    plain = [run for run in runs if not run.manifest.variant]
-    usual = [run for run in plain if run.manifest.suite == usual_suite]
-    unassisted = [run for run in runs if "assisted" not in run.manifest.variant]
-    rivals = usual if has_points else usual or plain or unassisted
-
-    def task(run: Run) -> tuple[int, str, str]:
-        return run.manifest.suite_size, run.manifest.suite_digest, run.manifest.variant
-
-    whole = Counter(task(run) for run in rivals if run.covers_suite and not run.unfinished)
-    return max(rivals, key=lambda run: (whole[task(run)], task(run)), default=None)
-
-
-def _why_unranked(run: Run, game: Game, suite: str, standard: Run | None) -> list[str]:
-    manifest, reasons = run.manifest, []
-    if manifest.variant != (standard.manifest.variant if standard else ""):
-        reasons.append(manifest.variant)
-    if manifest.suite_digest != (standard.manifest.suite_digest if standard else manifest.suite_digest):
-        reasons.append(f"suite {Path(manifest.suite).name}" if manifest.suite != suite else "other puzzles")
-    elif not standard and manifest.suite != suite:
-        reasons.append(f"suite {Path(manifest.suite).name}")
-    if not run.covers_suite:
-        reasons.append(f"partial: {len(run.puzzles)} of {manifest.suite_size} puzzles")
-    if run.unfinished:
-        reasons.append(f"partial: {run.unfinished} unfinished")
-    if manifest.scored_version != game.version:
-        reasons.append(f"game version {manifest.scored_version}")
-    return reasons
+    if isinstance(game, Game) or options:
+        game = configured_game(game, options)
+        return game, next((run.kept_reference for run in runs if task_of(run) and run.game is game), None)
+    if len({run.manifest.reference for run in runs}) != 1 or not task_of(runs[0]):
+        return configured_game(game), None
+    first = runs[0]
+    return configured_game(
+        game, reference_paths(type(first.game), first.game.options())
+    ), first.kept_reference
 
 
-def _outside_points(
-    game: Game, suite: str, file: str | Path | None
-) -> tuple[Mapping[str, Mapping[str, Sequence[Verdict]]], Sequence[Puzzle]]:
+def _usual_standard(game: Game) -> Standard:
+    published = game.published()
+    if published is None:
+        return Standard(Task(), next(iter(game.suites)))
+    return Standard(Task.of(game.configure(published.options)), published.suite)
+
+
+def _outside_points(game: Game, suite: str, file: str | Path | None) -> tuple[Points, Sequence[Puzzle]]:
     """The points of the file or else the published ones, with the puzzles that they are averaged over."""
     published = game.published()
     if file:
@@ -147,6 +167,38 @@ def _outside_points(
     return points, load_suite(game, suite)
 
 
+def _chosen_reference(game: Game, choice: str | Path, rows: Sequence[_Row]) -> Reference:
+    if not are_costs(game.objectives):
+        raise UsageError(
+            f"A reference needs objectives that are all costs, and those of {game.name} are not."
+        )
+    if choice == "pooled":
+        pooled = (
+            (row.entry.agent, result.puzzle, verdict)
+            for row in rows
+            if row.entry.rank is not None
+            for result in row.entry.results
+            for verdict in result.verdicts
+        )
+        return reference_of("the pooled points of the ranked rows", game, pooled)
+    points = read_points(Path(choice), game, (puzzle.id for row in rows for puzzle in row.puzzles))
+    listed = (
+        (agent, puzzle_id, verdict)
+        for agent, found in points.items()
+        for puzzle_id, verdicts in found.items()
+        for verdict in verdicts
+    )
+    return reference_of(f"the points of {Path(choice).name}", game, listed)
+
+
+def _referenced(puzzles: Sequence[Puzzle], kept: Reference | None, chosen: Reference | None) -> list[Puzzle]:
+    """A chosen reference goes before a puzzle's own, and a kept one after it."""
+    puzzles = with_reference(puzzles, kept)
+    if chosen is None:
+        return puzzles
+    return [attrs.evolve(p, reference=chosen.of(p.id) or p.reference) for p in puzzles]
+
+
 def _filtered(puzzles: list[Puzzle], groups: Mapping[str, str]) -> list[Puzzle]:
     for group, value in groups.items():
         if group not in (known := sorted({name for puzzle in puzzles for name in puzzle.groups})):
@@ -157,71 +209,82 @@ def _filtered(puzzles: list[Puzzle], groups: Mapping[str, str]) -> list[Puzzle]:
     return puzzles
 
 
-class _Board:
-    """Scores rows on some puzzles. Until they are sorted, a rank of 0 marks the rows that will get one."""
+def _run_row(run: Run, game: Game, standard: Standard) -> _Row:
+    manifest, task, reasons = run.manifest, task_of(run), why_unranked(run, game, standard)
+    marks = [*manifest.marks, task.label if task else "", *reasons]
+    if manifest.limits != Limits():
+        marks.append("own limits")
+    counts = {
+        "errors": run.errors - run.faults,
+        "rejected": sum(result.ending == "rejected" for result in run.results),
+        "truncated replies": run.truncated_replies,
+    }
+    marks += [f"{name}: {count}" for name, count in counts.items() if count > 0]
+    entry = Entry(
+        agent=without_folders(manifest.label),
+        source="run",
+        rank=None if reasons else 0,
+        marks=tuple(filter(None, dict.fromkeys(marks))),
+        estimates={},
+        finish_with=finishing_command(run, game),
+        run=run,
+        results=run.results,
+    )
+    return _Row(entry, run.stored_puzzles)
 
-    def __init__(self, game: Game, puzzles: list[Puzzle]) -> None:
-        self.puzzles = puzzles
-        self._game = game
-        self._ids = {puzzle.id for puzzle in puzzles}
 
-    def run_entry(self, run: Run, reasons: list[str]) -> Entry:
-        manifest = run.manifest
-        results = [result for result in run.results if result.puzzle in self._ids]
-        notes = [manifest.variant, *reasons, "own limits" * (manifest.limits != Limits())]
-        entry = self._entry(manifest.label, "run", run.puzzles, results)
-        return attrs.evolve(
-            entry,
-            rank=None if reasons else 0,
-            marks=tuple(filter(None, dict.fromkeys([*manifest.marks, *notes, _errors(results)]))),
-            usage=sum((result.usage for result in results), Usage()),
-            run=run,
-        )
+def _points_row(
+    agent: str, source: _Source, puzzles: Sequence[Puzzle], points: Mapping[str, Sequence[Verdict]]
+) -> _Row:
+    results = [
+        Result(episode=p.id, puzzle=p.id, submissions=tuple(map(Submission, points.get(p.id, ()))))
+        for p in puzzles
+    ]
+    marks = {"published": (_OTHER_HARNESS,), "pooled": ("pooled",)}.get(source, ())
+    rank = None if source == "pooled" else 0
+    return _Row(
+        Entry(agent=agent, source=source, rank=rank, marks=marks, estimates={}, results=results), puzzles
+    )
 
-    def points_entry(
-        self,
-        agent: str,
-        source: Literal["published", "points", "pooled"],
-        puzzles: Sequence[Puzzle],
-        points: Mapping[str, Sequence[Verdict]],
-    ) -> Entry:
-        results = [
-            Result(episode=p.id, puzzle=p.id, submissions=tuple(map(Submission, points.get(p.id, ()))))
-            for p in puzzles
-            if p.id in self._ids
-        ]
-        entry = self._entry(agent, source, puzzles, results)
-        return attrs.evolve(entry, rank=0, marks=(_OTHER_HARNESS,) if source == "published" else ())
 
-    def pooled_entry(self, entries: Sequence[Entry]) -> Entry:
-        points: dict[str, list[Verdict]] = {}
-        for result in (result for entry in entries for result in entry.results):
-            points.setdefault(result.puzzle, []).extend(result.verdicts)
-        puzzles = [puzzle for puzzle in self.puzzles if puzzle.id in points]
-        entry = self.points_entry("All ranked agents", "pooled", puzzles, points)
-        return attrs.evolve(entry, rank=None, marks=("pooled",))
+def _pooled_row(rows: Sequence[_Row]) -> _Row:
+    ranked = [row for row in rows if row.entry.rank is not None]
+    points: dict[str, list[Verdict]] = {}
+    for result in (result for row in ranked for result in row.entry.results):
+        points.setdefault(result.puzzle, []).extend(result.verdicts)
+    puzzles = {puzzle.id: puzzle for row in ranked for puzzle in row.puzzles}
+    return _points_row("All ranked agents", "pooled", list(puzzles.values()), points)
 
-    def _entry(self, agent: str, source: Any, puzzles: Sequence[Puzzle], results: Sequence[Result]) -> Entry:
-        table = score_table(self._game, puzzles, results)
-        solved = round(sum(table.by_puzzle("solved").values()) / 100, 6)
-        return Entry(
+
+def _scored(game: Game, row: _Row, puzzles: Sequence[Puzzle], ids: Container[str]) -> Entry:
+    results = [result for result in row.entry.results if result.puzzle in ids]
+    table = score_table(game, puzzles, results)
+    solved = round(sum(table.by_puzzle("solved").values()) / 100, 6)
+    return attrs.evolve(
+        row.entry,
+        estimates=table.estimates(),
+        puzzles_solved=int(solved) if solved.is_integer() else solved,
+        usage=sum((result.usage for result in results), Usage()) if row.entry.run else None,
+        results=results,
+        table=table,
+    )
+
+
+def _table_entries(published: Published | None, usual: Standard, standard: Standard) -> list[Entry]:
+    """Rows with no points behind them. Beside runs of the default task, those of another are only listed."""
+    is_same_task = standard.task == usual.task
+    if published is None or standard.suite != usual.suite or (standard.task.label and not is_same_task):
+        return []
+    return [
+        Entry(
             agent=agent,
-            source=source,
-            estimates=table.estimates(),
-            puzzles_solved=int(solved) if solved.is_integer() else solved,
-            results=results,
-            table=table,
+            source="published",
+            rank=0 if is_same_task else None,
+            marks=tuple(filter(None, (_OTHER_HARNESS, usual.task.label))),
+            estimates={name: Estimate(value) for name, value in values.items()},
         )
-
-
-def _errors(results: Sequence[Result]) -> str:
-    errors = sum(result.error is not None for result in results)
-    return f"errors: {errors}" if errors else ""
-
-
-def _table_entry(agent: str, values: Mapping[str, float]) -> Entry:
-    estimates = {name: Estimate(value) for name, value in values.items()}
-    return Entry(agent=agent, source="published", rank=0, marks=(_OTHER_HARNESS,), estimates=estimates)
+        for agent, values in published.rows.items()
+    ]
 
 
 def _ranked(entries: Sequence[Entry], order: Sequence[Metric]) -> list[Entry]:

@@ -20,6 +20,15 @@ FORMAT_VERSION = 1
 
 
 @attrs.frozen(kw_only=True)
+class Upgrade:
+    """What had changed when a run was resumed. Each pair is the old version and the new one."""
+
+    time: str
+    game_version: tuple[str, str] | None
+    packages: Mapping[str, tuple[str | None, str]]
+
+
+@attrs.frozen(kw_only=True)
 class Manifest:
     """The fields of `run.json`; docs/run-format.md describes each."""
 
@@ -47,12 +56,19 @@ class Manifest:
     reference: str | None
     packages: Mapping[str, str]
     puzzles: Mapping[str, str]
+    why_unranked: tuple[str, ...] = attrs.field()
+    upgrades: tuple[Upgrade, ...] = ()
+
+    @why_unranked.default
+    def _from_marks(self) -> tuple[str, ...]:
+        """A run of the first release lacks the field, and has this one reason among its marks."""
+        return tuple(mark for mark in self.marks if mark == "unsandboxed")
 
 
 def describe(plan: Plan) -> Manifest:
     game, agent = plan.game, plan.agent
     return Manifest(
-        created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        created=_now(),
         game=game.name,
         game_version=game.version,
         game_options=game.options(),
@@ -73,8 +89,27 @@ def describe(plan: Plan) -> Manifest:
         executor_options=plan.executor.options(),
         scored_version=game.version,
         reference=reference_source(game),
-        packages=_versions("numba", "numpy", *game.packages, *agent.packages, *plan.executor.packages),
+        packages=_versions(plan),
         puzzles={puzzle.id: puzzle.digest() for puzzle in plan.puzzles},
+        why_unranked=agent.why_unranked,
+    )
+
+
+def describe_resumed(manifest: Manifest, plan: Plan) -> Manifest:
+    """The manifest of a run that plays on: with today's versions, and any new reason not to rank it."""
+    versions, before = _versions(plan), manifest.packages
+    packages = {name: (before.get(name), now) for name, now in versions.items() if before.get(name) != now}
+    is_same_game = manifest.game_version == plan.game.version
+    game_version = None if is_same_game else (manifest.game_version, plan.game.version)
+    upgrades = manifest.upgrades
+    if packages or game_version:
+        upgrades += (Upgrade(time=_now(), game_version=game_version, packages=packages),)
+    return attrs.evolve(
+        manifest,
+        game_version=plan.game.version,
+        packages={**before, **versions},
+        upgrades=upgrades,
+        why_unranked=tuple(dict.fromkeys([*manifest.why_unranked, *plan.agent.why_unranked])),
     )
 
 
@@ -87,9 +122,13 @@ def reference_source(game: Game) -> str | None:
     return reference.source if reference else None
 
 
-def _versions(*names: str) -> dict[str, str]:
+def _now() -> str:
+    return datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+
+
+def _versions(plan: Plan) -> dict[str, str]:
     versions = {"python": platform.python_version(), **registry().versions}
-    for name in names:
+    for name in ("numba", "numpy", *plan.game.packages, *plan.agent.packages, *plan.executor.packages):
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):
             versions[name] = importlib.metadata.version(name)
     return versions

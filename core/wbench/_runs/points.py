@@ -1,60 +1,58 @@
 """Reading a CSV file of points, as the publications give them and reports export them."""
 
-import csv
-import io
-import math
 import re
 import typing
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from wbench._contract.errors import UsageError, unknown
+from wbench._contract.frontier import frontier
 from wbench._contract.game import Game
-from wbench._contract.records import Standing, Verdict
-from wbench._contract.text import read_text
+from wbench._contract.records import Reference, Standing, Verdict
+from wbench.kit import parse_number, read_columns
 
 _MAX_BYTES = 20_000_000
 _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
-_HEADER = re.compile(r"\bpuzzle[ _]id\b", re.IGNORECASE)
 _GROUPED = re.compile(r"[0-9]{1,3}([.,' ][0-9]{3})+")
 
-Points = dict[str, dict[str, list[Verdict]]]
+# An agent's name, then a puzzle's id, to the verdicts.
+Points = Mapping[str, Mapping[str, Sequence[Verdict]]]
 
 
 def read_points(path: Path, game: Game, suite_ids: Iterable[str]) -> Points:
-    """Agent, then puzzle id, to a passing verdict for each row."""
-    text = read_text(path, _MAX_BYTES)
-    start = text.rfind("\n", 0, found.start()) + 1 if (found := _HEADER.search(text)) else 0
-    title_lines, text = text.count("\n", 0, start), text[start:]
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter)
+    """A passing verdict for each row."""
     known = {*suite_ids, *(puzzle.id for puzzle in game.known_puzzles())}
     counts = _counts(game)
-    points: Points = {}
-    try:
-        header = ["_".join(name.lower().split()) for name in next(reader, [])]
-        if missing := [
-            c for c in ("puzzle_id", "model", *(o.name for o in game.objectives)) if c not in header
-        ]:
-            raise UsageError(f"No column {missing[0]!r}. The columns are: {', '.join(header)[:200]}.")
-        for cells in filter(lambda cells: "".join(cells).strip(), reader):
-            row = dict(zip(header, map(_tidy, cells), strict=False))
-            if row.get("puzzle_id", "") not in known:
-                raise UsageError(_unknown_id(row.get("puzzle_id", ""), sorted(known)))
-            if not row.get("model"):
+    columns = ["puzzle_id", "model", *(objective.name for objective in game.objectives)]
+    points: dict[str, dict[str, list[Verdict]]] = {}
+    for line, cells in read_columns(path, columns, ["standing"], max_bytes=_MAX_BYTES):
+        row = dict(zip([*columns, "standing"], (_FORMULA_GUARD.sub("", cell) for cell in cells), strict=True))
+        try:
+            if row["puzzle_id"] not in known:
+                raise UsageError(_unknown_id(row["puzzle_id"], sorted(known)))
+            if not row["model"]:
                 raise UsageError("The model is empty.")
-            points.setdefault(row["model"], {}).setdefault(row["puzzle_id"], []).append(
-                _verdict(game, row, counts)
-            )
-    except (csv.Error, UsageError) as error:
-        raise UsageError(f"{path}, line {title_lines + max(reader.line_num, 1)}: {error}") from None
+            verdict = _verdict(game, row, counts)
+        except UsageError as error:
+            raise UsageError(f"{path}, line {line}: {error}") from None
+        points.setdefault(row["model"], {}).setdefault(row["puzzle_id"], []).append(verdict)
     if not points:
         raise UsageError(f"{path} holds no points.")
     return points
 
 
-def _tidy(cell: str) -> str:
-    return _FORMULA_GUARD.sub("", " ".join(cell.split()))
+def reference_of(source: str, game: Game, points: Iterable[tuple[str, str, Verdict]]) -> Reference:
+    """The frontiers of some points, each given with its holder and its puzzle's id."""
+    by_puzzle: dict[str, list[tuple[str, Verdict]]] = {}
+    for holder, puzzle_id, verdict in points:
+        if verdict.can_be_new:
+            by_puzzle.setdefault(puzzle_id, []).append((holder, verdict))
+    frontiers, holders = {}, {}
+    for puzzle_id, held in by_puzzle.items():
+        best = [held[index] for index in frontier([verdict for _, verdict in held], game.objectives)]
+        frontiers[puzzle_id] = tuple(verdict.score or {} for _, verdict in best)
+        holders[puzzle_id] = tuple(holder for holder, _ in best)
+    return Reference(source, frontiers, holders=holders)
 
 
 def _counts(game: Game) -> set[str]:
@@ -73,16 +71,14 @@ def _unknown_id(puzzle_id: str, listed: list[str]) -> str:
 def _verdict(game: Game, row: dict[str, str], counts: set[str]) -> Verdict:
     score = {}
     for objective in game.objectives:
-        cell = row.get(objective.name, "")
+        cell = row[objective.name]
         if objective.name in counts and _GROUPED.fullmatch(cell):  # 1.013 cycles would beat every record.
             raise UsageError(f"{objective.name} is {cell[:40]!r}. Write it with no thousands separator.")
-        try:
-            score[objective.name] = value = float(cell)
-        except ValueError:
-            value = math.nan
-        if not 0 <= value < math.inf:
+        value = parse_number(cell)
+        if value is None or value < 0:
             raise UsageError(f"{objective.name} is {cell[:40]!r}, which is not a number of zero or more.")
-    standing = row.get("standing") or "clean"
+        score[objective.name] = value
+    standing = row["standing"] or "clean"
     if standing not in typing.get_args(Standing):
         raise UsageError(unknown("standing", standing, typing.get_args(Standing)))
     return Verdict("passed", score, standing=typing.cast(Standing, standing))

@@ -18,7 +18,8 @@ from wbench._episode.agent import Agent
 from wbench._episode.events import Event
 from wbench._episode.executor import Executor, LocalExecutor
 from wbench._episode.spec import EpisodeSpec
-from wbench._scoring.table import SolvedScorer
+from wbench._scoring.basic import BestScorer, SolvedScorer
+from wbench._scoring.pareto import ParetoScorer
 
 if TYPE_CHECKING:
     import typer
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 _Item = TypeVar("_Item")
 _log = logging.getLogger("wbench")
 _HOOKS = [name for name in vars(hookspecs) if name.startswith("wbench_")]
+# The core's one agent is loaded as any plugin is, so that it may use the registry.
+_REPLAY = importlib.metadata.EntryPoint("wbench", "wbench._runs.replay", "wbench")
 
 
 class Registry:
@@ -52,6 +55,7 @@ class Registry:
         self._collected.clear()
 
     def unregister(self, name: str) -> None:
+        """Remove a plugin by the name that it was registered under."""
         self._manager.unregister(name=name)
         self._collected.clear()
 
@@ -59,10 +63,12 @@ class Registry:
         return [name for name, _ in self._manager.list_name_plugin()]
 
     def games(self) -> dict[str, type[Game]]:
+        """The installed games, by name."""
         games = self._collect("wbench_games", Game, lambda game: [game.name])
         return {game.name: game for game in games}
 
     def game(self, name: str) -> type[Game]:
+        """A game by its name, or `UsageError`."""
         return _named("game", name, self.games())
 
     def agents(self, game: str | None = None) -> list[type[Agent]]:
@@ -76,10 +82,12 @@ class Registry:
         return _named(f"{game} agent", name, agents)
 
     def executors(self) -> dict[str, type[Executor]]:
+        """The installed executors, by name."""
         executors = self._collect("wbench_executors", Executor, lambda executor: [executor.name])
         return {executor.name: executor for executor in [*executors, LocalExecutor]}
 
     def executor(self, name: str) -> type[Executor]:
+        """An executor by its name, or `UsageError`."""
         return _named("executor", name, self.executors())
 
     def formats(self, game: Game) -> list[SolutionFormat]:
@@ -91,7 +99,9 @@ class Registry:
         """Those for all games come first, so that a game's own can replace their metrics."""
         scorers = self._collect("wbench_scorers", Scorer, _names_by_game)
         general = [scorer for scorer in scorers if not scorer.games]
-        return [SolvedScorer(), *general, *(scorer for scorer in scorers if game.name in scorer.games)]
+        own = [scorer for scorer in scorers if game.name in scorer.games]
+        has_own_measure = not all(isinstance(scorer, ParetoScorer) for scorer in own)
+        return [SolvedScorer(), BestScorer(has_own_measure), *general, *own]
 
     def commands(self, taken: Iterable[str]) -> list["typer.Typer"]:
         import typer
@@ -141,16 +151,13 @@ class Registry:
 @functools.cache
 def registry() -> Registry:
     """The registry of this process, with every plugin of the entry-point group `wbench`."""
-    from wbench._runs import replay
-
     loaded = Registry()
-    loaded.register(replay, "wbench")
     own = importlib.metadata.distribution("wbench")
     loaded.versions["wbench"] = version = own.version
     bundled = own.entry_points.select(group="wbench")
     outside = {entry for entry in importlib.metadata.entry_points(group="wbench") if entry not in bundled}
     # Bundled plugins go first, so that theirs is the name that holds in a clash.
-    for entry in [*bundled, *sorted(outside, key=lambda entry: (entry.name, entry.value))]:
+    for entry in [_REPLAY, *bundled, *sorted(outside, key=lambda entry: (entry.name, entry.value))]:
         try:
             if entry in outside and entry.dist:
                 _require_version(entry.dist, version)

@@ -18,6 +18,7 @@ from wbench._episode.agent import Agent, Play
 from wbench._episode.seat import Seat
 from wbench._runs.finder import Finder, Found
 from wbench.hookspecs import hookimpl
+from wbench.kit import plural
 
 _log = logging.getLogger("wbench")
 
@@ -39,10 +40,13 @@ class Replay(Agent):
 
     @contextlib.asynccontextmanager
     async def open(self, game: Game) -> AsyncIterator[Play]:
-        yield functools.partial(_play, _Shelf(game, self._source(game)))
+        files = _SolutionFiles(game, self._source(game))
+        yield functools.partial(_play, files)
+        if self.from_:
+            files.warn_of_unplayed()
 
     async def play(self, seat: Seat) -> None:
-        await _play(_Shelf(seat.game, self._source(seat.game)), seat)
+        await _play(_SolutionFiles(seat.game, self._source(seat.game)), seat)
 
     def _source(self, game: Game) -> Path:
         source = self.from_ or game.examples
@@ -50,23 +54,51 @@ class Replay(Agent):
             raise UsageError(f"{game.name} ships no solutions to replay. Give -a from=DIR, or another agent.")
         if not source.exists():
             raise UsageError(f"{source} does not exist.")
-        if source.is_dir() and not any(Finder([game], lambda _: ()).files(source)):
+        if source.is_dir() and not any(Finder([game]).files(source)):
             raise UsageError(f"No {game.name} solution files in {source}.")
         return source
 
 
-class _Shelf:
+class _SolutionFiles:
     """A folder's solutions. It is read once for all of the game's own puzzles, and once more for others."""
 
     def __init__(self, game: Game, source: Path) -> None:
         self._game, self._source, self._is_file = game, source, source.is_file()
         self._lock = threading.Lock()
+        self._asked_for: set[str] = set()
+        self._replayed: set[tuple[Path, int]] = set()
         self._finder = Finder([game], lambda _: list(self._known.values()))
 
     def solutions(self, puzzle: Puzzle) -> list[Found]:
         with self._lock:
             found = self._for_known if puzzle.id in self._known else self._for_other(puzzle)
-        return [each for each in found if each.puzzle and each.puzzle.id == puzzle.id]
+            found = [each for each in found if each.puzzle and each.puzzle.id == puzzle.id]
+            self._asked_for.add(puzzle.id)
+            self._replayed.update((each.path, each.index) for each in found)
+        return found
+
+    def warn_of_unplayed(self) -> None:
+        """Say what the run left out, and which flag takes it."""
+        if not self._asked_for & self._known.keys():
+            return
+        left = [each for each in self._for_known if (each.path, each.index) not in self._replayed]
+        known = [each.puzzle.id for each in left if each.puzzle and each.puzzle.id in self._known]
+        custom = [each for each in left if self._is_for_custom_puzzle(each)]
+        if known:
+            suites = self._game.suites
+            suite = "--suite all" if "all" in suites else f"--suite NAME ({', '.join(suites)})"
+            message = "Not replayed: %s to other puzzles, such as %s. Take them with %s or --puzzle ID."
+            _log.warning(message, plural(len(known), "solution"), known[0], suite)
+        if custom:
+            message = (
+                "Not replayed: %s to puzzles that %s does not ship, such as %s. Take them with --suite FILE."
+            )
+            _log.warning(message, plural(len(custom), "solution"), self._game.name, custom[0].path.name)
+
+    def _is_for_custom_puzzle(self, found: Found) -> bool:
+        if found.puzzle:
+            return found.puzzle.id not in self._known
+        return found.problem is not None and found.problem.reason == "unknown_puzzle"
 
     @functools.cached_property
     def _known(self) -> dict[str, Puzzle]:
@@ -92,9 +124,9 @@ class _Shelf:
         return [found for file in files for found in finder.solutions(file, is_named=self._is_file)]
 
 
-async def _play(shelf: _Shelf, seat: Seat) -> None:
+async def _play(files: _SolutionFiles, seat: Seat) -> None:
     with seat.paused():
-        solutions = await asyncio.to_thread(shelf.solutions, seat.puzzle)
+        solutions = await asyncio.to_thread(files.solutions, seat.puzzle)
     for found in solutions:
         try:
             if found.problem:

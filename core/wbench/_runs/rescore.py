@@ -1,6 +1,6 @@
 """Verifying a run's solutions again."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -8,15 +8,21 @@ from typing import Any
 import attrs
 
 from wbench._contract.errors import UsageError
-from wbench._contract.game import Game
-from wbench._contract.options import option_key
+from wbench._contract.game import Game, variant_of
+from wbench._contract.options import option_key, reference_paths
 from wbench._episode.events import Ledger
 from wbench._episode.judge import Outcome, judge
 from wbench._episode.spec import EpisodeSpec
 from wbench._episode.workers import cpu_count
 from wbench._runs.folder import RunFolder
 from wbench._runs.manifest import reference_source
-from wbench._runs.plan import configured_game
+from wbench._runs.recorded import (
+    keep_reference,
+    recorded_game,
+    stand_in_reference,
+    warn_of_lost_reference,
+    with_reference,
+)
 from wbench._runs.registry import registry
 from wbench._runs.run import Run, run_folders
 from wbench._scoring.table import episode_metrics
@@ -32,11 +38,14 @@ def rescore(path: str | Path, game_options: Mapping[str, Any] | None = None) -> 
     options = game_options or {}
     kinds = [registry().game(folder.manifest().game) for folder in folders]
     known = {key for kind in kinds for key in options if _has(kind, key)}
-    games = [
-        _game_for(folder, {key: options[key] for key in options if _has(kind, key) or key not in known})
-        for folder, kind in zip(folders, kinds, strict=True)
+    changes = [
+        {key: options[key] for key in options if _has(kind, key) or key not in known} for kind in kinds
     ]
-    return list(map(_rescore, folders, games))
+    games = list(map(_game_for, folders, changes))
+    for folder, game, given in zip(folders, games, changes, strict=True):
+        with folder.locked():
+            judge_again(folder, game, given)
+    return [Run(folder.path, game) for folder, game in zip(folders, games, strict=True)]
 
 
 def _has(game: type[Game], option: str) -> bool:
@@ -46,40 +55,61 @@ def _has(game: type[Game], option: str) -> bool:
 def _game_for(folder: RunFolder, options: Mapping[str, Any]) -> Game:
     manifest = folder.manifest()
     try:
-        game = configured_game(manifest.game, {**manifest.game_options, **options})
+        game = recorded_game(manifest, options)
         game.reference()
-        if game.task_options() != configured_game(manifest.game, manifest.game_options).task_options():
+        if game.task_options() != recorded_game(manifest).task_options():
             raise UsageError("These options change how the game is played.")
-        if unlogged := folder.results().keys() - folder.logged_episodes():
-            raise UsageError(f"The log episodes/{min(unlogged)}.jsonl is missing.")
+        require_logs(folder)
     except UsageError as error:
         raise UsageError(f"{folder.path} cannot be rescored. {error}") from None
     return game
 
 
-def _rescore(folder: RunFolder, game: Game) -> Run:
-    manifest = folder.manifest()
-    scorers = registry().scorers(game)
+def require_logs(folder: RunFolder) -> None:
+    if unlogged := folder.results().keys() - folder.logged_episodes():
+        raise UsageError(f"The log episodes/{min(unlogged)}.jsonl is missing.")
 
-    def judge_again(spec: EpisodeSpec) -> Outcome:
+
+def judge_again(folder: RunFolder, game: Game, given_options: Iterable[str] = ()) -> None:
+    """Replace a run's results. The caller holds its lock. The run records the game's `given_options`."""
+    manifest, scorers = folder.manifest(), registry().scorers(game)
+    given = {key: game.options()[key] for key in map(option_key, given_options)}
+    names_archive = given.keys() & reference_paths(type(game), manifest.game_options).keys()
+    stand_in = None if names_archive else stand_in_reference(folder)
+    if not names_archive:
+        warn_of_lost_reference(folder, manifest)
+
+    def judge_episode(spec: EpisodeSpec) -> Outcome:
         outcome = judge(spec, Ledger(folder.events(spec.id)))
         metrics = episode_metrics(game, scorers, spec.puzzle, outcome.result)
-        return Outcome(attrs.evolve(outcome.result, metrics=metrics), outcome.files)
+        truncated = old[spec.id].truncated_replies
+        return Outcome(
+            attrs.evolve(outcome.result, metrics=metrics, truncated_replies=truncated), outcome.files
+        )
 
-    with folder.locked():
-        puzzles = {puzzle.id: puzzle for puzzle in folder.puzzles()}
-        old = folder.results().values()
-        specs = [EpisodeSpec(game, puzzles[r.puzzle], r.repeat, manifest.seed, manifest.limits) for r in old]
-        pool = ThreadPoolExecutor(cpu_count())
-        try:
-            outcomes = list(pool.map(judge_again, specs))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        folder.keep_history()
-        for outcome in outcomes:
-            folder.write_solutions(outcome)
-        folder.write_results(outcome.result for outcome in outcomes)
-        manifest = attrs.evolve(manifest, game_options=game.options(), scored_version=game.version)
-        folder.write_manifest(attrs.evolve(manifest, reference=reference_source(game)))
-        folder.remove_solutions(old, (outcome.result for outcome in outcomes))
-    return Run(folder.path, game)
+    puzzles = {puzzle.id: puzzle for puzzle in with_reference(folder.puzzles(), stand_in)}
+    old = folder.results()
+    specs = [
+        EpisodeSpec(game, puzzles[r.puzzle], r.repeat, manifest.seed, manifest.limits) for r in old.values()
+    ]
+    pool = ThreadPoolExecutor(cpu_count())
+    try:
+        outcomes = list(pool.map(judge_episode, specs))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    folder.keep_history()
+    for outcome in outcomes:
+        folder.write_solutions(outcome)
+    folder.write_results(outcome.result for outcome in outcomes)
+    if stand_in is None:
+        keep_reference(folder, game)
+    folder.write_manifest(
+        attrs.evolve(
+            manifest,
+            game_options={**manifest.game_options, **given},
+            variant=variant_of(game),
+            scored_version=game.version,
+            reference=stand_in.source if stand_in else reference_source(game),
+        )
+    )
+    folder.remove_solutions(old.values(), (outcome.result for outcome in outcomes))

@@ -12,14 +12,15 @@ from wbench._contract.codec import to_json
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game, variant_of
 from wbench._contract.options import shared_options, without_folders
-from wbench._contract.records import Puzzle
+from wbench._contract.records import Puzzle, Reference
 from wbench._contract.results import Result, Submission, Usage
 from wbench._episode.events import Event, Ledger
 from wbench._episode.spec import episode_id
 from wbench._runs.folder import SWEEP_FILE, RunFolder, read_versioned
 from wbench._runs.manifest import FORMAT_VERSION, Manifest, suite_digest
-from wbench._runs.plan import configured_game
+from wbench._runs.recorded import recorded_game, stand_in_reference, warn_of_lost_reference, with_reference
 from wbench._runs.registry import registry
+from wbench._scoring.pareto import ParetoScorer, are_costs, reference_sources
 from wbench._scoring.table import ScoreTable, tabulate
 
 
@@ -37,6 +38,9 @@ class Run:
 
     Attributes:
         manifest: The content of `run.json`.
+        kept_reference: The run's copy of its reference, if the archive that it named has gone. Its `puzzles`
+            then carry their frontiers.
+        stored_puzzles: The puzzles as the run stored them, without those frontiers.
         results: One for every episode. One that has not been judged yet ends `unfinished`, and scores as if
             it had saved nothing.
     """
@@ -46,7 +50,9 @@ class Run:
         self._folder = RunFolder(self.path)
         self._game = game
         self.manifest: Manifest = self._folder.manifest()
-        self.puzzles: list[Puzzle] = self._folder.puzzles()
+        self.kept_reference: Reference | None = stand_in_reference(self._folder)
+        self.stored_puzzles: list[Puzzle] = self._folder.puzzles()
+        self.puzzles: list[Puzzle] = with_reference(self.stored_puzzles, self.kept_reference)
         judged = self._folder.results()
         self.results: list[Result] = [
             judged.get(episode_id(puzzle.id, repeat)) or self._unfinished(puzzle.id, repeat)
@@ -56,8 +62,11 @@ class Run:
 
     @functools.cached_property
     def game(self) -> Game:
-        """The game with the run's options. It must be installed."""
-        return self._game or configured_game(self.manifest.game, self.manifest.game_options)
+        """The game with the run's options, but for those that name code. It must be installed."""
+        if self._game:
+            return self._game
+        warn_of_lost_reference(self._folder, self.manifest)
+        return recorded_game(self.manifest)
 
     @property
     def variant(self) -> str:
@@ -76,6 +85,8 @@ class Run:
         return attrs.evolve(
             manifest,
             variant=self.variant,
+            label=without_folders(manifest.label),
+            reference=reference_sources(self.game, self.puzzles),
             suite=without_folders(manifest.suite),
             game_options=shared_options(type(self.game), manifest.game_options),
             agent_options=shared_options(agent, manifest.agent_options),
@@ -84,19 +95,41 @@ class Run:
 
     @functools.cached_property
     def table(self) -> ScoreTable:
+        """Every metric's values, scored now by the installed scorers."""
         return score_table(self.game, self.puzzles, self.results)
 
     @property
     def usage(self) -> Usage:
+        """The tokens and the cost of all episodes."""
         return sum((result.usage for result in self.results), Usage())
 
     @property
     def errors(self) -> int:
+        """Episodes that met a provider's fault or a bug."""
         return sum(result.error is not None for result in self.results)
 
     @property
     def unfinished(self) -> int:
+        """Episodes that have not been judged yet."""
         return sum(result.ending == "unfinished" for result in self.results)
+
+    @property
+    def faults(self) -> int:
+        """Episodes that a provider's trouble stopped. Resuming plays them on."""
+        return sum(result.ending == "fault" for result in self.results)
+
+    @property
+    def truncated_replies(self) -> int:
+        """Replies that were cut at the limit on their length."""
+        return sum(result.truncated_replies for result in self.results)
+
+    @property
+    def answered_by(self) -> dict[str, int]:
+        """Replies by the model and host that the provider named, the most first."""
+        counts: Counter[str] = Counter()
+        for result in self.results:
+            counts.update(result.answered_by)
+        return dict(counts.most_common())
 
     @property
     def covers_suite(self) -> bool:
@@ -104,9 +137,11 @@ class Run:
         return suite_digest(self.puzzles) == self.manifest.suite_digest
 
     def events(self, episode: str) -> Iterator[Event]:
+        """An episode's log, by the episode's id."""
         return self._folder.events(episode)
 
     def solution_text(self, submission: Submission) -> str:
+        """The content of a saved solution's file."""
         return self._folder.solution_text(submission.file)
 
     def summary(self) -> dict[str, Any]:
@@ -129,6 +164,9 @@ class Run:
             "resumes": sum(result.resumes for result in self.results),
             "endings": dict(Counter(result.ending for result in self.results).most_common()),
             "usage": to_json(self.usage),
+            "truncated_replies": self.truncated_replies,
+            "answered_by": self.answered_by,
+            "why_unranked": list(manifest.why_unranked),
         }
 
     def _unfinished(self, puzzle_id: str, repeat: int) -> Result:
@@ -136,9 +174,21 @@ class Run:
         return Ledger(self.events(episode)).result(episode, puzzle_id, repeat)
 
 
+def is_finished(result: Result) -> bool:
+    """Whether resuming would leave the episode as it is."""
+    return result.ending not in ("fault", "unfinished")
+
+
 def score_table(game: Game, puzzles: Iterable[Puzzle], results: Iterable[Result]) -> ScoreTable:
-    """Score results with the installed scorers, against this game's reference."""
-    return tabulate(game, registry().scorers(game), puzzles, results)
+    """Score results with the installed scorers, against each puzzle's reference.
+
+    Puzzles that carry their own get the Pareto metrics even if the game lists no such scorer.
+    """
+    puzzles, scorers = list(puzzles), registry().scorers(game)
+    has_pareto = any(isinstance(scorer, ParetoScorer) for scorer in scorers)
+    if not has_pareto and are_costs(game.objectives) and any(puzzle.reference for puzzle in puzzles):
+        scorers.insert(1, ParetoScorer())
+    return tabulate(game, scorers, puzzles, results)
 
 
 def load_runs(*paths: str | Path) -> list[Run]:

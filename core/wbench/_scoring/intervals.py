@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import attrs
 
 _Z = 1.959964
+_CORNISH_FISHER = (2.3723, 2.8225, 2.5558)  # The series' terms at _Z, by power of 1 / degrees.
 _STUDENT_T = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228)
 
 
@@ -27,17 +28,18 @@ def estimate(values: Sequence[float], bounds: tuple[float, float] | None) -> Est
     """Estimate the mean of independent values.
 
     Bounded values get Wilson's interval at their effective sample size (Korn and Graubard, 1998), which
-    for passes and failures is Wilson's own. Unbounded ones get Student's.
+    for passes and failures is Wilson's own. Unbounded ones get Student's. So do those that fall below their
+    bounds, since the lowest value that was seen is no floor.
     """
     count = len(values)
     mean = math.fsum(values) / count
     variance = math.fsum((value - mean) ** 2 for value in values) / max(count - 1, 1)
-    if bounds is None:
-        if count == 1:
+    if bounds is None or min(values) < bounds[0]:
+        if count == 1 or (bounds and min(values) == max(values)):
             return Estimate(mean)
         margin = _student_t(count - 1) * math.sqrt(variance / count)
         return Estimate(mean, mean - margin, mean + margin)
-    floor, ceiling = min(bounds[0], *values), max(bounds[1], *values)
+    floor, ceiling = bounds[0], max(bounds[1], *values)  # A record can be beaten.
     if min(values) == max(values):
         # This share of all puzzles could differ from those seen, and lie at either end.
         unseen, value = _Z**2 / (count + _Z**2), values[0]
@@ -60,4 +62,4 @@ def _student_t(degrees: int) -> float:
     """The 97.5th percentile; past the table, by its Cornish-Fisher series."""
     if degrees <= len(_STUDENT_T):
         return _STUDENT_T[degrees - 1]
-    return _Z + 2.3723 / degrees + 2.8225 / degrees**2 + 2.5558 / degrees**3
+    return _Z + sum(term / degrees**power for power, term in enumerate(_CORNISH_FISHER, 1))

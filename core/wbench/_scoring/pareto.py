@@ -5,13 +5,14 @@ from statistics import fmean
 
 from wbench._contract.frontier import frontier, is_new
 from wbench._contract.game import Game
-from wbench._contract.records import Puzzle, Score, Verdict
+from wbench._contract.records import Objective, Puzzle, Score, Verdict
 from wbench._contract.results import Result
 from wbench._contract.scorer import Metric, Scorer
 
 _Point = tuple[float, ...]
 _SOLVED_REWARD = 0.5
 _MAX_REWARD = 2.0
+_SOURCES_NAMED = 3
 
 
 class ParetoScorer(Scorer):
@@ -71,6 +72,19 @@ class ParetoScorer(Scorer):
             "tainted_points": sum(verdict.standing == "tainted" for verdict in best),
             **{f"proximity_{o.name}": 100 * p for o, p in zip(game.objectives, proximities, strict=True)},
         }
+
+
+def are_costs(objectives: Sequence[Objective]) -> bool:
+    """Whether the Pareto metrics apply."""
+    return not any(objective.higher_is_better for objective in objectives)
+
+
+def reference_sources(game: Game, puzzles: Sequence[Puzzle]) -> str | None:
+    """Where the references of some puzzles come from, in words."""
+    references = filter(None, map(game.reference_for, puzzles))
+    sources = list(dict.fromkeys(reference.source for reference in references))
+    more = ["others"] if len(sources) > _SOURCES_NAMED else []
+    return "; ".join([*sources[:_SOURCES_NAMED], *more]) or None
 
 
 def new_points(game: Game, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> list[int]:

@@ -16,18 +16,6 @@ from wbench._contract.scorer import Metric, Scorer
 from wbench._scoring.intervals import Estimate, estimate
 
 
-class SolvedScorer(Scorer):
-    """Every game's first metric."""
-
-    name = "solved"
-
-    def metrics(self, game: Game) -> Sequence[Metric]:
-        return [Metric("solved", "Episodes with a solution that counts.")]
-
-    def score_episode(self, game: Game, puzzle: Puzzle, result: Result) -> Mapping[str, float]:
-        return {"solved": 100.0 * any(verdict.counts for verdict in result.verdicts)}
-
-
 @attrs.frozen
 class ScoreTable:
     """`values` maps a metric's name, then a puzzle's id, to the value of each repeat."""

@@ -4,7 +4,6 @@ import contextlib
 import json
 import sys
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -15,11 +14,13 @@ from wbench._runs.folder import resume_command
 from wbench._runs.run import Run
 from wbench._runs.runner import Progress, Watcher
 from wbench._scoring.intervals import Estimate
+from wbench.kit import plural
 
 if TYPE_CHECKING:
     from rich.progress import TaskID
 
 _ERRORS_SHOWN = 3
+_ERROR_LENGTH = 400
 
 
 def say(text: str = "", *, aside: bool = False) -> None:
@@ -57,7 +58,17 @@ def interval(estimate: Estimate) -> str:
 
 
 def cost(usage: Usage) -> str:
-    return "unknown" if usage.cost_usd is None else f"${usage.cost_usd:,.{2 if usage.cost_usd >= 1 else 4}f}"
+    """A cost that is partly unknown is shown as a lower bound."""
+    known = usage.cost_at_least_usd
+    amount = f"${known:,.{2 if known >= 1 else 4}f}"
+    if usage.cost_usd is not None:
+        return amount
+    return f"at least {amount}" if known else "unknown"
+
+
+def has_cost(usage: Usage) -> bool:
+    """Whether a model was asked, even if its provider gave no counts."""
+    return usage.tokens > 0 or usage.cost_usd != 0
 
 
 def print_runs(runs: Sequence[Run], as_json: bool = False) -> None:
@@ -75,10 +86,10 @@ def print_runs(runs: Sequence[Run], as_json: bool = False) -> None:
 
 
 def _print_run(run: Run) -> None:
-    manifest, summary, usage = run.manifest, run.summary(), run.usage
+    manifest, summary, usage = run.shared_manifest, run.summary(), run.usage
     game = f"{manifest.game} ({manifest.variant})" if manifest.variant else manifest.game
     marks = f" ({', '.join(manifest.marks)})" if manifest.marks else ""
-    say(f"{manifest.label}{marks} on {game}, suite {Path(manifest.suite).name}")
+    say(f"{manifest.label}{marks} on {game}, suite {manifest.suite}")
     if about := run.game.suites.get(manifest.suite):
         say(about)
     say()
@@ -90,13 +101,24 @@ def _print_run(run: Run) -> None:
     say_table([("metric", "value", "95% interval"), *rows], "<>>")
     say()
     endings = ", ".join(f"{count} {ending}" for ending, count in summary["endings"].items())
-    facts = [
-        ("episodes", f"{len(run.results)} ({endings}), {run.errors} errors, {summary['resumes']} resumes")
-    ]
+    trouble = f"{plural(run.errors, 'error')}, {plural(summary['resumes'], 'resume')}"
+    facts = [("episodes", f"{len(run.results)} ({endings}), {trouble}")]
     if usage.tokens:
         tokens_in = f"{usage.input_tokens:,} in ({usage.cached_tokens:,} cached)"
         tokens_out = f"{usage.output_tokens:,} out ({usage.reasoning_tokens:,} reasoning)"
-        facts += [("tokens", f"{tokens_in}, {tokens_out}"), ("cost", cost(usage))]
+        facts.append(("tokens", f"{tokens_in}, {tokens_out}"))
+    if has_cost(usage):
+        facts.append(("cost", cost(usage)))
+    if run.truncated_replies:
+        facts.append(
+            ("truncated", f"{plural(run.truncated_replies, 'reply', 'replies')} cut at the length limit")
+        )
+    if run.answered_by:
+        facts.append(
+            ("answered by", ", ".join(f"{name} ({count:,})" for name, count in run.answered_by.items()))
+        )
+    if manifest.why_unranked:
+        facts.append(("not ranked", ", ".join(manifest.why_unranked)))
     options = {key: as_typed(value) for key, value in manifest.game_options.items()}
     if listed := [f"{key}={value}" for key, value in options.items() if value not in ("", "false")]:
         facts.append(("options", " ".join(listed)))
@@ -108,10 +130,10 @@ def _print_run(run: Run) -> None:
 def _print_trouble(run: Run) -> None:
     failed = [result for result in run.results if result.error]
     for result in failed[:_ERRORS_SHOWN]:
-        say(f"{result.episode}: {result.error}"[:400], aside=True)
+        say(f"{result.episode}: {result.error}"[:_ERROR_LENGTH], aside=True)
     if failed:
         say(f"Episodes with errors: {len(failed)}. Their logs are in {run.path / 'episodes'}.", aside=True)
-    if run.unfinished or any(result.ending == "fault" for result in failed):
+    if run.unfinished or run.faults:
         say(f"Resume with: {resume_command(run.path)}", aside=True)
 
 

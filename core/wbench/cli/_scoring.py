@@ -15,9 +15,18 @@ from wbench._runs.registry import registry
 from wbench._runs.run import Run, load_runs
 from wbench._runs.verify import Verified, verify
 from wbench.cli import _flags as flags
-from wbench.cli._output import cost, interval, number, say, say_json, say_table
+from wbench.cli._output import cost, has_cost, interval, number, say, say_json, say_table
+from wbench.kit import plural
 
 app = typer.Typer()
+
+_PLACES = {
+    "new": "A new frontier point!",
+    "tie": "Ties a published score.",
+    "behind": "Behind the frontier.",
+    None: "It may be a new frontier point: verify it without --quick.",
+}
+_TITLE_WIDTH = 12
 
 
 @app.command("verify")
@@ -42,7 +51,8 @@ def verify_command(
         counts[each.verdict.status] += 1
         if as_json:
             about = {"path": str(each.path), "index": each.index, "game": each.game, "puzzle": each.puzzle}
-            say_json(about | to_json(each.verdict))
+            standing = {"frontier": each.frontier, "nearest_record": to_json(each.nearest_record)}
+            say_json(about | to_json(each.verdict) | standing)
         else:
             say(_verdict_line(each))
     if counts.total() > 1:
@@ -58,7 +68,20 @@ def _verdict_line(each: Verified) -> str:
     facts += [f"{name} {number(value)}" for name, value in (verdict.score or {}).items()]
     facts.append(f"flags {' '.join(verdict.flags)}" if verdict.flags else "")
     line = f"{verdict.status:7}  {place}  {', '.join(filter(None, facts))}".rstrip()
-    return "\n         ".join([line, *verdict.message.splitlines()])
+    return "\n         ".join([line, *_frontier_lines(each), *verdict.message.splitlines()])
+
+
+def _frontier_lines(each: Verified) -> list[str]:
+    record = each.nearest_record
+    if record is None:
+        return []
+    described = "/".join(map(number, record.score.values())) + (
+        f" by {record.holder}" if record.holder else ""
+    )
+    gaps = [f"{name} {gap:+.10g}" for name, gap in record.distance.items() if gap]
+    if not gaps and each.frontier == "tie":
+        return [f"Ties the record {described}."]
+    return [f"{_PLACES[each.frontier]} Nearest record: {described} ({', '.join(gaps) or 'the same score'})."]
 
 
 @app.command("leaderboard")
@@ -67,6 +90,10 @@ def leaderboard_command(
     game: Annotated[str | None, typer.Option(help="The game. By default each game of the runs.")] = None,
     points: Annotated[
         Path | None, typer.Option(metavar="CSV", help="Score these points in place of the published ones.")
+    ] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(metavar="CSV|pooled", help="Measure against these points, or those of all ranked rows."),
     ] = None,
     rank_by: Annotated[str | None, typer.Option(metavar="METRIC", help="Rank by this metric.")] = None,
     difficulty: Annotated[str | None, typer.Option(help="Only puzzles of this difficulty.")] = None,
@@ -80,13 +107,20 @@ def leaderboard_command(
     """Rank runs beside the published models."""
     runs = load_runs(*folders or ())
     names = [game] if game else list(dict.fromkeys(run.manifest.game for run in runs))
-    if not names and (points or game_options):
-        raise UsageError("--points and -o need --game or a run.")
+    if not names and (points or reference or game_options):
+        raise UsageError("--points, --reference and -o need --game or a run.")
     groups = flags.assignments(group) | ({"difficulty": difficulty} if difficulty else {})
     options = flags.assignments(game_options)
     boards = [
         leaderboard(
-            name, runs, points=points, rank_by=rank_by, groups=groups, pool=pool, game_options=options
+            name,
+            runs,
+            points=points,
+            reference=reference,
+            rank_by=rank_by,
+            groups=groups,
+            pool=pool,
+            game_options=options,
         )
         for name in names or registry().games()
     ]
@@ -104,6 +138,7 @@ def _say_board_json(board: Leaderboard) -> None:
             {name: estimate.mean for name, estimate in entry.estimates.items()}
             | {"agent": entry.agent, "puzzles_solved": entry.puzzles_solved, **about}
             | {"run": str(entry.run.path) if entry.run else None, "metrics": to_json(entry.estimates)}
+            | {"usage": to_json(entry.usage), "finish_with": entry.finish_with}
         )
 
 
@@ -113,25 +148,33 @@ def _say_board(board: Leaderboard, rank_by: str | None) -> None:
     names = [
         name for name in dict.fromkeys([rank_by, *board.game.ranking, *shown]) if name and name in filled
     ]
-    reference, published = board.game.reference(), board.game.published()
-    say(f"{board.game.name}, suite {Path(board.suite).name}" + (f"; {reference.source}" if reference else ""))
+    published = board.game.published()
+    say(
+        f"{board.game.name}, suite {Path(board.suite).name}"
+        + (f"; {board.reference}" if board.reference else "")
+    )
     rows = []
     for entry in board.entries:
         values = [f"{entry.estimates[name].mean:z.1f}" if name in entry.estimates else "" for name in names]
         first = entry.estimates.get(names[0]) if names else None
         values.insert(1, interval(first) if first else "")
-        spent = cost(entry.usage) if entry.usage and entry.usage.tokens else ""
+        spent = cost(entry.usage) if entry.usage and has_cost(entry.usage) else ""
         rows.append([str(entry.rank or "-"), entry.agent, *values, spent, "; ".join(entry.marks)])
     titles = ["rank", "agent", *names[:1], "95% interval", *names[1:], "cost", "notes"]
     say_table([*_stacked(titles), *rows], "><" + ">" * (len(names) + 2))
     if published and any(entry.source == "published" for entry in board.entries):
         say(f"Rows from another harness: {published.source}")
+    for entry in board.entries:
+        if entry.finish_with:
+            say(f"{entry.agent} cannot be ranked before: {entry.finish_with}")
     say()
 
 
 def _stacked(titles: list[str]) -> list[list[str]]:
     """Header rows with a long name broken at its underscores, to keep the columns narrow."""
-    wrapped = [textwrap.wrap(title.replace("_", " "), 12, break_long_words=False) for title in titles]
+    wrapped = [
+        textwrap.wrap(title.replace("_", " "), _TITLE_WIDTH, break_long_words=False) for title in titles
+    ]
     height = max(map(len, wrapped))
     return [list(row) for row in zip(*([""] * (height - len(w)) + w for w in wrapped), strict=True)]
 
@@ -142,21 +185,18 @@ def compare_command(
     second: Annotated[Path, typer.Argument(metavar="B", help="Another run of the same game.")],
     as_json: flags.JsonFlag = False,
 ) -> None:
-    """Give the difference A - B on the puzzles that both played, with its interval."""
+    """Give the difference A - B on the puzzles that both finished, with its interval."""
     runs = Run(first), Run(second)
     differences = compare(*runs)
     for letter, run in zip("AB", runs, strict=True):
-        marks = [
-            run.manifest.variant,
-            *run.manifest.marks,
-            f"{run.unfinished} unfinished" * bool(run.unfinished),
-        ]
-        say(
-            ", ".join(filter(None, [f"{letter}: {run.manifest.label}", *marks, str(run.path)])), aside=as_json
-        )
+        manifest = run.shared_manifest
+        about = [f"{letter}: {manifest.label}", manifest.variant, *manifest.marks, str(run.path)]
+        say(", ".join(filter(None, about)), aside=as_json)
+    if left_out := next(iter(differences.values())).left_out:
+        say(f"Left out: {plural(left_out, 'episode')} that a fault or a stop left unfinished.", aside=as_json)
     if as_json:
         for name, each in differences.items():
-            sides = {"puzzles": each.puzzles, "a": each.first, "b": each.second}
+            sides = {"puzzles": each.puzzles, "a": each.first, "b": each.second, "left_out": each.left_out}
             say_json({"metric": name, **sides, "difference": to_json(each.difference)})
         return
     rows = [

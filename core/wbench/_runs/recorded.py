@@ -1,0 +1,63 @@
+"""The game and the reference of a stored run, which may come from another person or another machine."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from wbench._contract.game import Game
+from wbench._contract.options import option_key, reference_paths
+from wbench._contract.records import Puzzle, Reference
+from wbench._runs.folder import KeptReference, RunFolder
+from wbench._runs.manifest import Manifest
+from wbench._runs.registry import registry
+
+_log = logging.getLogger("wbench")
+
+
+def recorded_game(manifest: Manifest, changes: Mapping[str, Any] | None = None) -> Game:
+    """The run's game, without any option that names code, or that names an archive which has gone."""
+    kind = registry().game(manifest.game)
+    left_out = {*code_options(manifest), *_gone_paths(manifest)}
+    options = {key: value for key, value in manifest.game_options.items() if key not in left_out}
+    return kind.configure(options | {option_key(key): value for key, value in (changes or {}).items()})
+
+
+def code_options(manifest: Manifest) -> list[str]:
+    """The names of the run's game options that name code."""
+    fields = registry().game(manifest.game).option_fields()
+    options = manifest.game_options
+    return [key for key, field in fields.items() if field.metadata.get("runs_code") and options.get(key)]
+
+
+def keep_reference(folder: RunFolder, game: Game) -> None:
+    """Copy a reference that comes from a user's files into the run, since those files may go."""
+    paths = tuple(reference_paths(type(game), game.options()).values())
+    reference = game.reference() if paths else None
+    folder.write_kept_reference(KeptReference(paths=paths, reference=reference) if reference else None)
+
+
+def stand_in_reference(folder: RunFolder) -> Reference | None:
+    """The run's copy of its reference, if the files that it came from have gone."""
+    kept = folder.kept_reference()
+    return kept.reference if kept and not all(Path(path).exists() for path in kept.paths) else None
+
+
+def warn_of_lost_reference(folder: RunFolder, manifest: Manifest) -> None:
+    if (gone := _gone_paths(manifest)) and folder.kept_reference() is None:
+        message = "The %s of %s has gone, and the run kept no copy. The game's own reference takes its place."
+        _log.warning(message, " and ".join(gone), folder.path)
+
+
+def with_reference(puzzles: Iterable[Puzzle], reference: Reference | None) -> list[Puzzle]:
+    """The puzzles, each carrying its part of a reference unless it has one of its own."""
+    if reference is None:
+        return list(puzzles)
+    return [attrs.evolve(p, reference=p.reference or reference.of(p.id)) for p in puzzles]
+
+
+def _gone_paths(manifest: Manifest) -> list[str]:
+    paths = reference_paths(registry().game(manifest.game), manifest.game_options)
+    return [key for key, path in paths.items() if not Path(path).exists()]

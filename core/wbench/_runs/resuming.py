@@ -1,0 +1,130 @@
+"""Whether a stored run can play on under today's versions, and what it records of them."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from wbench._contract.errors import EpisodeOver, IllegalSolution, UsageError
+from wbench._contract.game import Game, load_suite
+from wbench._contract.records import Puzzle
+from wbench._episode.episode import Episode
+from wbench._episode.events import Event
+from wbench._episode.spec import EpisodeSpec, Limits
+from wbench._runs.folder import RunFolder
+from wbench._runs.manifest import Manifest, describe_resumed, reference_source
+from wbench._runs.plan import Plan, find_puzzle
+from wbench._runs.recorded import code_options, recorded_game, stand_in_reference, with_reference
+from wbench._runs.registry import registry
+from wbench._runs.rescore import judge_again, require_logs
+from wbench._runs.run import is_finished
+
+_log = logging.getLogger("wbench")
+
+
+def recorded_plan(folder: RunFolder, changes: Mapping[str, Any]) -> Plan:
+    """The plan of a stored run, or `UsageError` if it cannot play on. Writes nothing."""
+    recorded = folder.manifest()
+    if changes.get("executor", recorded.executor) != recorded.executor:
+        changes = {"executor_options": {}, **changes}
+    manifest = attrs.evolve(recorded, **changes)
+    game = recorded_game(manifest)
+    agent = registry().agent(manifest.agent, game.name).configure(manifest.agent_options)
+    puzzles = with_reference(folder.puzzles(), stand_in_reference(folder))
+    plan = Plan(
+        game=game,
+        agent=agent,
+        executor=registry().executor(manifest.executor).configure(manifest.executor_options),
+        suite=manifest.suite,
+        suite_puzzles=puzzles,
+        puzzles=puzzles,
+        repeats=manifest.repeats,
+        seed=manifest.seed,
+        jobs=manifest.jobs,
+        limits=manifest.limits,
+        max_cost=manifest.max_cost,
+    )
+    try:
+        if game.version != manifest.game_version:
+            require_logs(folder)
+            _require_same_saves(plan, folder, manifest)
+        elif _reference_changed(folder, manifest, game):
+            raise UsageError(f"Its reference was {manifest.reference}. First run wbench rescore on it.")
+        else:
+            _require_same_puzzles(game, manifest, puzzles)
+    except UsageError as error:
+        raise UsageError(f"{folder.path} cannot be resumed. {error}") from None
+    agent.check(game)
+    for option in code_options(manifest):
+        _log.warning("The option %s names code, so it is not taken from the stored run.", option)
+    return plan
+
+
+def bring_up_to_date(plan: Plan, folder: RunFolder) -> None:
+    """Score what was played by today's game, and record the versions that play the rest. Needs the lock."""
+    manifest, game = folder.manifest(), plan.game
+    if manifest.scored_version != game.version or _reference_changed(folder, manifest, game):
+        message = "%s was played with version %s of %s. The whole run is now scored by version %s."
+        _log.warning(message, folder.path, manifest.game_version, game.name, game.version)
+        judge_again(folder, game)
+    if _open_specs(plan, folder):
+        folder.write_manifest(describe_resumed(folder.manifest(), plan))
+
+
+def _reference_changed(folder: RunFolder, manifest: Manifest, game: Game) -> bool:
+    return stand_in_reference(folder) is None and reference_source(game) != manifest.reference
+
+
+def _open_specs(plan: Plan, folder: RunFolder) -> list[EpisodeSpec]:
+    finished = {episode for episode, result in folder.results().items() if is_finished(result)}
+    return [spec for spec in plan.specs() if spec.id not in finished]
+
+
+def _require_same_puzzles(game: Game, manifest: Manifest, puzzles: Sequence[Puzzle]) -> None:
+    is_built_in = manifest.suite in game.suites
+    is_gone = not is_built_in and not Path(manifest.suite).exists()  # The run has its own copy.
+    by_id = {puzzle.id: puzzle for puzzle in (puzzles if is_gone else load_suite(game, manifest.suite))}
+    for puzzle in puzzles:
+        current = by_id.get(puzzle.id) or find_puzzle(
+            game, puzzle.id, None if is_built_in else manifest.suite
+        )
+        if current.digest() != manifest.puzzles.get(puzzle.id):
+            raise UsageError(f"The puzzle {puzzle.id} has changed since it began.")
+
+
+def _require_same_saves(plan: Plan, folder: RunFolder, manifest: Manifest) -> None:
+    for spec in _open_specs(plan, folder):
+        events = list(folder.events(spec.id))
+        ends = [event for event in events if event.kind in ("end", "resume")]
+        is_over = bool(ends) and ends[-1].kind == "end" and ends[-1].data["ending"] != "fault"
+        calls = [event for event in events if event.kind == "call"]
+        if calls and not is_over and not _save_the_same(spec, calls):
+            raise UsageError(
+                f"{plan.game.name} was version {manifest.game_version} and is {plan.game.version}, "
+                f"in which the logged calls of {spec.id} save other solutions. "
+                "Finish it with the wbench that began it."
+            )
+
+
+def _save_the_same(spec: EpisodeSpec, calls: Sequence[Event]) -> bool:
+    """Make the calls again, with no limit and on a clock that stands still."""
+    repeated: list[Event] = []
+    episode = Episode(attrs.evolve(spec, limits=Limits()), repeated.append, clock=lambda: 0.0)
+    try:
+        for call in calls:
+            episode.call(call.data["tool"], call.data["arguments"])
+        return _saved_texts(spec, calls) == _saved_texts(spec, repeated)
+    except (EpisodeOver, IllegalSolution):
+        return False
+
+
+def _saved_texts(spec: EpisodeSpec, events: Sequence[Event]) -> list[list[str]]:
+    """What each call saved, as today's format writes it."""
+    format, puzzle = spec.game.format, spec.puzzle
+    return [
+        [format.write(format.read(saved["text"], puzzle), puzzle) for saved in event.data.get("saved", ())]
+        for event in events
+        if event.kind == "call"
+    ]
