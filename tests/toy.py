@@ -78,7 +78,7 @@ class Sums(wbench.Game):
     reward_range = (0.0, 2.0)
     style = wbench.PlayStyle(ended_by="clock")
 
-    count: int = wbench.option(4, "How many puzzles.", attrs.validators.gt(0))
+    count: int = wbench.option(4, "How many puzzles.", attrs.validators.gt(0), changes_task=False)
     assisted: bool = wbench.option(False, "Marks the run as assisted.")
     record_terms: int = wbench.option(1, "The reference's fewest terms.", changes_task=False)
 

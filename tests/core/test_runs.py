@@ -28,7 +28,7 @@ def test_a_run_is_plain_files(sums, tmp_path):
 
 def test_a_game_and_an_agent_need_no_registration(tmp_path):
     run = wbench.evaluate(toy.Sums(count=2), toy.Halves(), out=tmp_path / "run")
-    assert run.summary()["metrics"].keys() == {"solved"}
+    assert run.summary()["metrics"].keys() == {"solved", "best_terms", "best_largest"}
     assert [len(result.submissions) for result in run.results] == [2, 2]
 
 
@@ -141,15 +141,12 @@ def test_a_cost_limit_needs_a_price(sums, tmp_path):
     assert wbench.evaluate("sums", Thinker(price=None), out=tmp_path / "b").usage.cost_usd is None
 
 
-def test_a_changed_game_or_puzzle_is_refused(sums, tmp_path, monkeypatch):
+def test_a_changed_puzzle_or_setting_is_refused(sums, tmp_path):
     suite = tmp_path / "suite.txt"
     suite.write_text("a 2\n")
     run = wbench.evaluate("sums", suite=suite, out=tmp_path / "run")
     suite.write_text("a 4\n")
     with pytest.raises(wbench.UsageError, match="puzzle a has changed"):
-        wbench.resume(run.path)
-    monkeypatch.setattr(toy.Sums, "version", "2", raising=False)
-    with pytest.raises(wbench.UsageError, match="was version 1 and is 2"):
         wbench.resume(run.path)
     with pytest.raises(wbench.UsageError, match="keeps its seed"):
         wbench.resume(run.path, seed=3)
