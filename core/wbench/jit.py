@@ -8,6 +8,7 @@ import functools
 import hashlib
 import inspect
 import logging
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
@@ -18,6 +19,7 @@ from numba.core import caching
 __all__ = ["kernel"]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_DEFINITION = re.compile(rb"^(@|def |class )", re.MULTILINE)
 
 
 @overload
@@ -101,11 +103,20 @@ def _imported_files(file: Path, package: str) -> list[tuple[Path, str]]:
     parents = package.split(".") if package else []
     root = file.parents[len(parents)] if len(parents) < len(file.parents) else file.parent
     found = []
-    for name in _imported_names(ast.parse(file.read_bytes()), parents):
+    for name in _imported_names(_parse_past_imports(file.read_bytes()), parents):
         if parents and name[:1] == parents[:1]:
             path = root.joinpath(*name)
             found += [(path.with_suffix(".py"), ".".join(name[:-1])), (path / "__init__.py", ".".join(name))]
     return [(source, its_package) for source, its_package in found if source.is_file()]
+
+
+def _parse_past_imports(source: bytes) -> ast.Module:
+    """Every start pays for the parsing, so it stops at the first definition after the last import."""
+    definition = _DEFINITION.search(source, source.rfind(b"import"))
+    try:
+        return ast.parse(source[: definition.start()] if definition else source)
+    except SyntaxError:  # The cut fell inside a string.
+        return ast.parse(source)
 
 
 def _imported_names(node: ast.AST, parents: list[str]) -> Iterator[list[str]]:

@@ -40,7 +40,7 @@ def test_the_cache_follows_imports_across_the_folders_of_a_package(tmp_path):
         return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path, text=True).split()
 
     climb = KERNEL.format(imports="from game.kernel.step import step", name="climb", value="step()")
-    write("model/__init__.py", "from .limits import SIZE")
+    write("model/__init__.py", 'from .limits import SIZE\nTEXT = """\ndef """')
     write("model/limits.py", "SIZE = 1")
     write("kernel/step.py", KERNEL.format(imports="from .. import model", name="step", value="model.SIZE"))
     write("search/climb.py", climb)
