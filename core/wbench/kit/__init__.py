@@ -4,6 +4,7 @@ from wbench.kit._archive import Record, read_records, record_frontier
 from wbench.kit._canvas import Canvas
 from wbench.kit._improving import Improved, Improver
 from wbench.kit._kernels import entry, inlined, routine
+from wbench.kit._search_session import SearchSession
 from wbench.kit._session import ParetoSession
 from wbench.kit._shapes import Box, Group, Label, Line, Polygon, RawSvg, Shape, TextStyle, disc
 from wbench.kit._tables import column_names, list_columns, parse_number, read_columns
@@ -21,6 +22,7 @@ __all__ = [
     "Polygon",
     "RawSvg",
     "Record",
+    "SearchSession",
     "Shape",
     "TextStyle",
     "column_names",
