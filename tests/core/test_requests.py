@@ -8,6 +8,7 @@ import pytest
 
 import wbench
 from tests.core.test_episode import Clock, start
+from tests.toy import SumSession
 
 A_MOMENT = 0.005  # Minutes.
 
@@ -195,3 +196,18 @@ def test_a_run_that_is_never_answered_is_a_mistake_and_leaves_nothing(play_with,
     with pytest.raises(wbench.UsageError, match="Rejected"):
         play_with(lambda seat: seat.turn(functools.partial(provider.ask, seat)), jobs=1, repeats=repeats)
     assert provider.requests == requests and not list((tmp_path / "run").iterdir())
+
+
+def test_a_resumed_agent_meets_the_opening_that_its_replies_answer(play_with, monkeypatch):
+    openings = []
+
+    async def play(seat):
+        openings.append((seat.instructions, seat.briefing.text))
+        await seat.call("run")
+        raise wbench.ProviderFault("503")
+
+    run = play_with(play, limit=1)
+    monkeypatch.setattr(SumSession, "instructions", lambda _: "Newer words.")
+    monkeypatch.setattr(SumSession, "briefing", lambda _: "Newer words.")
+    wbench.resume(run.path)
+    assert openings[1] == openings[0]

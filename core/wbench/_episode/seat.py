@@ -46,7 +46,10 @@ class Seat:
         self.game, self.puzzle, self.limits, self.seed = spec.game, spec.puzzle, spec.limits, spec.agent_seed
         self.instructions, self.briefing, self.tools = episode.instructions, episode.briefing, episode.tools
         self.seconds_allowed, self.run_folder = episode.seconds_allowed, spec.run_folder
-        self.observation = episode.observation if self._history.is_empty else episode.briefing
+        self.observation = episode.observation
+        if not self._history.is_empty:  # Its logged replies answer the logged opening, however it reads now.
+            self.instructions = past[0].data["instructions"]
+            self.briefing = self.observation = observation_from_json(past[0].data)
 
     @property
     def over(self) -> bool:
