@@ -17,8 +17,8 @@ from tests.processes import ROOT
 
 mcp = pytest.importorskip("mcp", reason="needs the extra mcp")
 
-from wbench_adapters.mcp.desk import EpisodeDesk  # noqa: E402
 from wbench_adapters.mcp.server import build_server  # noqa: E402
+from wbench_adapters.mcp.services import EpisodeService  # noqa: E402
 
 
 @contextlib.asynccontextmanager
@@ -163,8 +163,8 @@ def test_pictures_and_data_reach_the_client():
     [spec] = wbench.episode_specs("sparc", limit=1, game_options={"mode": "step", "picture": "plain"})
 
     async def show():
-        desk = EpisodeDesk(wbench.Seat(wbench.Episode(spec)))
-        async with mcp.Client(build_server(desk)) as client:
+        service = EpisodeService(wbench.Seat(wbench.Episode(spec)))
+        async with mcp.Client(build_server(service)) as client:
             return await client.call_tool("show_episode", {})
 
     shown = asyncio.run(show())

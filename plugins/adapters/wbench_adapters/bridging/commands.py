@@ -10,7 +10,7 @@ import typer
 
 import wbench
 from wbench import cli
-from wbench_adapters.bridging.attended import PlayerLeft
+from wbench_adapters.bridging.stdin import PlayerLeft
 
 _LabelFlag = Annotated[str | None, typer.Option(metavar="NAME", help="The player's name in the results.")]
 _ResumeFlag = Annotated[

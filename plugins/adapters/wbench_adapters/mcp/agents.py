@@ -45,14 +45,14 @@ class McpClient(_OutsideAgent):
 
     @contextlib.asynccontextmanager
     async def open(self, game: Game) -> AsyncIterator[Play]:
-        from wbench_adapters.mcp.desk import SuiteDesk
+        from wbench_adapters.mcp.services import SuiteService
         from wbench_adapters.mcp.transports import serve_stdio
 
-        desk = SuiteDesk()
-        serving = asyncio.create_task(serve_stdio(desk))
+        service = SuiteService()
+        serving = asyncio.create_task(serve_stdio(service))
         try:
-            yield desk.play
-            desk.complete()
+            yield service.play
+            service.complete()
             await serving  # A client takes a server that ends by itself for one that crashed.
         finally:
             serving.cancel()

@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
 
 from wbench import ProviderFault, Seat, UsageError
-from wbench_adapters.mcp.desk import EPISODE_PROMPT, EpisodeDesk
+from wbench_adapters.mcp.services import EPISODE_PROMPT, EpisodeService
 from wbench_adapters.mcp.transports import serve_http
 
 MAX_OUTPUT_BYTES = 65_536
@@ -50,10 +50,10 @@ class _Watch(asyncio.SubprocessProtocol):
 
 
 async def play_by_program(seat: Seat, words: Sequence[str], *, in_scratch: bool, idle_seconds: float) -> None:
-    desk, watch = EpisodeDesk(seat), _Watch()
+    service, watch = EpisodeService(seat), _Watch()
     async with contextlib.AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-        url = await stack.enter_async_context(serve_http(desk))
+        url = await stack.enter_async_context(serve_http(service))
         config, scratch = folder / "mcp.json", folder / "scratch"
         config.write_text(json.dumps({"mcpServers": {"wbench": {"type": "http", "url": url}}}))
         scratch.mkdir()
@@ -61,7 +61,7 @@ async def play_by_program(seat: Seat, words: Sequence[str], *, in_scratch: bool,
         try:
             async with _running(words, values, scratch if in_scratch else None, watch) as process:
                 try:
-                    await _wait_for_exit(desk, watch, idle_seconds)
+                    await _wait_for_exit(service, watch, idle_seconds)
                 finally:
                     stack.enter_context(seat.paused())  # Clearing up is not the player's time.
         finally:
@@ -73,12 +73,12 @@ async def play_by_program(seat: Seat, words: Sequence[str], *, in_scratch: bool,
         raise ProviderFault(f"{Path(words[0]).name} {how}. {last_line}".strip())
 
 
-async def _wait_for_exit(desk: EpisodeDesk, watch: _Watch, idle_seconds: float) -> None:
+async def _wait_for_exit(service: EpisodeService, watch: _Watch, idle_seconds: float) -> None:
     """Or end the episode, if the program has stopped calling."""
-    while (patience := desk.called_at + idle_seconds - time.monotonic()) > 0:
+    while (patience := service.called_at + idle_seconds - time.monotonic()) > 0:
         if await _happens(watch.exited, patience):
             return
-    await desk.seat.end("idle")
+    await service.seat.end("idle")
 
 
 @contextlib.asynccontextmanager

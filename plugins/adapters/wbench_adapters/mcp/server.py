@@ -1,4 +1,4 @@
-"""A desk as an MCP server."""
+"""A service as an MCP server."""
 
 import base64
 from typing import Any
@@ -8,17 +8,17 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from wbench import Observation, registry
-from wbench_adapters.mcp.desk import EpisodeDesk, Offer, SuiteDesk
+from wbench_adapters.mcp.services import EpisodeService, Offer, SuiteService
 
 DATA_KEY = "wbench/data"
 
 
-def build_server(desk: EpisodeDesk | SuiteDesk) -> Server[Any]:
+def build_server(service: EpisodeService | SuiteService) -> Server[Any]:
     bus = InMemorySubscriptionBus()
     announced: list[Offer] = []
 
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
-        announced[:] = await desk.offers()
+        announced[:] = await service.offers()
         tools = [
             types.Tool(name=offer.name, description=offer.description, input_schema=dict(offer.parameters))
             for offer in announced
@@ -28,8 +28,8 @@ def build_server(desk: EpisodeDesk | SuiteDesk) -> Server[Any]:
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        observation = await desk.call(call.name, call.arguments)
-        if announced and announced != (offers := await desk.offers()):
+        observation = await service.call(call.name, call.arguments)
+        if announced and announced != (offers := await service.offers()):
             announced[:] = offers
             # Clients of the older protocol hear of it in the first way, and newer ones in the second.
             await context.session.send_tool_list_changed()
@@ -39,10 +39,10 @@ def build_server(desk: EpisodeDesk | SuiteDesk) -> Server[Any]:
     return Server(
         "wbench",
         version=registry().versions["wbench"],
-        instructions=desk.instructions,
+        instructions=service.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
-        on_subscriptions_listen=ListenHandler(bus) if isinstance(desk, SuiteDesk) else None,
+        on_subscriptions_listen=ListenHandler(bus) if isinstance(service, SuiteService) else None,
     )
 
 

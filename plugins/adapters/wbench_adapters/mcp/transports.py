@@ -1,4 +1,4 @@
-"""The two ways to reach a desk: standard input and output, and HTTP on the loopback address."""
+"""The two ways to reach a service: standard input and output, and HTTP on the loopback address."""
 
 import asyncio
 import contextlib
@@ -11,17 +11,17 @@ import uvicorn
 from mcp.server import NotificationOptions
 from mcp.server.stdio import stdio_server
 
-from wbench_adapters.bridging.attended import InputLines
-from wbench_adapters.mcp.desk import EpisodeDesk, SuiteDesk
+from wbench_adapters.bridging.stdin import InputLines
 from wbench_adapters.mcp.server import build_server
+from wbench_adapters.mcp.services import EpisodeService, SuiteService
 
 _LOOPBACK = "127.0.0.1"
 _SHUTDOWN_SECONDS = 1
 
 
-async def serve_stdio(desk: SuiteDesk) -> None:
+async def serve_stdio(service: SuiteService) -> None:
     """Serve until the client has gone."""
-    server = build_server(desk)
+    server = build_server(service)
     options = server.create_initialization_options(NotificationOptions(tools_changed=True))
     try:
         # The library's own reader would hold up Ctrl-C until the client's next line.
@@ -30,7 +30,7 @@ async def serve_stdio(desk: SuiteDesk) -> None:
     except* BrokenPipeError:
         pass
     finally:
-        desk.leave()
+        service.leave()
 
 
 class _WebServer(uvicorn.Server):
@@ -40,10 +40,10 @@ class _WebServer(uvicorn.Server):
 
 
 @contextlib.asynccontextmanager
-async def serve_http(desk: EpisodeDesk) -> AsyncIterator[str]:
+async def serve_http(service: EpisodeService) -> AsyncIterator[str]:
     """Serve on a free port and give the URL, whose path is a secret that keeps other local users out."""
     path = f"/{secrets.token_hex(16)}/mcp"
-    app = build_server(desk).streamable_http_app(
+    app = build_server(service).streamable_http_app(
         streamable_http_path=path, stateless_http=True, json_response=True, host=_LOOPBACK
     )
     config = uvicorn.Config(

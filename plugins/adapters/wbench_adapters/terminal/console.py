@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from wbench import Observation, Seat, Tool, UsageError, printable, unknown
-from wbench_adapters.bridging.attended import InputLines, PlayerLeft
 from wbench_adapters.bridging.conversation import call_tool
+from wbench_adapters.bridging.stdin import InputLines, PlayerLeft
 from wbench_adapters.bridging.wording import followed_by, overview, status
 from wbench_adapters.terminal.syntax import parameters_of, parse_arguments, usage, value_of
 

@@ -4,7 +4,7 @@ import contextlib
 
 import verifiers.v1 as vf
 
-from wbench_adapters.mcp.desk import EPISODE_PROMPT, EpisodeDesk
+from wbench_adapters.mcp.services import EPISODE_PROMPT, EpisodeService
 from wbench_adapters.mcp.transports import serve_http
 from wbench_adapters.verifiers.harness import ChatHarness
 from wbench_adapters.verifiers.taskset import GameTask
@@ -41,7 +41,7 @@ class ServedTask(GameTask):
         await super().setup(trace, runtime)
         # The clock waits for the first call, as the harness has yet to be installed.
         self._url = await self._servers.enter_async_context(
-            serve_http(EpisodeDesk(trace.state.seat, waits=True))
+            serve_http(EpisodeService(trace.state.seat, waits=True))
         )
 
     def toolsets(self, config: vf.TaskConfig) -> list[vf.Toolset]:

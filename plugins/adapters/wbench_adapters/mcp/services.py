@@ -9,8 +9,8 @@ from typing import Any
 import attrs
 
 from wbench import Observation, Seat, UsageError
-from wbench_adapters.bridging.attended import PlayerLeft
 from wbench_adapters.bridging.conversation import call_tool
+from wbench_adapters.bridging.stdin import PlayerLeft
 from wbench_adapters.bridging.wording import followed_by, overview, status
 
 SHOW, NEXT = "show_episode", "next_episode"
@@ -41,7 +41,7 @@ _SHOW_OFFER = Offer(SHOW, "Show the rules, the puzzle and your progress on it. T
 _NEXT_OFFER = Offer(NEXT, "End the episode in play for good, if there is one, and begin and show the next.")
 
 
-class EpisodeDesk:
+class EpisodeService:
     """One episode. With `waits`, its clock stands until the first call.
 
     Attributes:
@@ -85,29 +85,29 @@ class EpisodeDesk:
                 self.done.set()
 
 
-class SuiteDesk:
+class SuiteService:
     """A run's episodes in turn. The run hands each to `play`, and the client takes it when it is ready."""
 
     instructions = SUITE_PROMPT
 
     def __init__(self) -> None:
-        self._waiting: asyncio.Queue[EpisodeDesk | None] = asyncio.Queue()
-        self._latest: EpisodeDesk | None = None
-        self._current: EpisodeDesk | None = None
+        self._waiting: asyncio.Queue[EpisodeService | None] = asyncio.Queue()
+        self._latest: EpisodeService | None = None
+        self._current: EpisodeService | None = None
         self._offers = {NEXT: _NEXT_OFFER}
         self._has_offers = asyncio.Event()
         self._lock = asyncio.Lock()
         self._is_complete = self._has_left = False
 
     async def play(self, seat: Seat) -> None:
-        self._latest = desk = EpisodeDesk(seat, waits=True)
+        self._latest = service = EpisodeService(seat, waits=True)
         if not self._has_left:
             # Tools are only ever added, so that a client's stale list holds no name that is gone.
-            self._offers |= {offer.name: offer for offer in await desk.offers()}
+            self._offers |= {offer.name: offer for offer in await service.offers()}
             self._has_offers.set()
-            self._waiting.put_nowait(desk)
-            await desk.done.wait()
-        if self._has_left and not desk.has_moves and not seat.over:
+            self._waiting.put_nowait(service)
+            await service.done.wait()
+        if self._has_left and not service.has_moves and not seat.over:
             raise PlayerLeft
 
     def complete(self) -> None:
