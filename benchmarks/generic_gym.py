@@ -24,7 +24,7 @@ def main() -> None:
     plays = first_solutions(records)
     replies = {name: [f"Final: {action}" for action in actions] for name, actions in plays.items()}
     peer = environment(spatial_gym(arguments.peer, records, "SPaRC"))
-    env = gymnasium.make("wbench_adapters.gym:wbench/sparc-v1", suite=arguments.suite, mode="step")
+    env = gymnasium.make("wbench_adapters.gym:wbench/sparc", suite=arguments.suite, mode="step")
 
     def begin(name: str) -> Any:
         env.reset(options={"puzzle": name})
@@ -40,7 +40,7 @@ def main() -> None:
     print(f"{len(plays)} puzzles, {steps} steps")
     print(f"Spatial-Gym, text: {steps / peer_seconds[0]:,.0f} steps/s")
     ratios = f"{peer_seconds[0] / stepping:.0f} times; with resets {peer_seconds.sum() / whole:.0f}"
-    print(f"wbench/sparc-v1: {steps / stepping:,.0f} steps/s, {ratios}")
+    print(f"wbench/sparc: {steps / stepping:,.0f} steps/s, {ratios}")
 
 
 if __name__ == "__main__":

@@ -3,8 +3,10 @@
 It speaks the protocol by hand, which starts ten times sooner than the library.
 """
 
+import fcntl
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -25,12 +27,22 @@ def call(tool, arguments):
         print(json.load(response)["result"]["content"][0]["text"], flush=True)
 
 
+def wind_up(*_):
+    time.sleep(0.05)
+    script.with_suffix(".warned").touch()
+    sys.exit()
+
+
 script, then = Path(sys.argv[1]), sys.argv[2]
 for tool, arguments in json.loads(script.read_text()):
     call(tool, arguments)
 if then in ("hang", "abandon"):
-    child = subprocess.Popen(["sh", "-c", "trap '' TERM; exec sleep 600"])
-    script.with_suffix(".pids").write_text(f"{os.getpid()} {child.pid}")
+    # Process ids mean nothing outside a sandbox. This lock is free once both processes have ended.
+    lock = os.open(script.with_suffix(".lock"), os.O_CREAT | os.O_WRONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    subprocess.Popen(["sh", "-c", "trap '' TERM; exec sleep 600"], pass_fds=[lock])
+    signal.signal(signal.SIGTERM, wind_up)
+    script.with_suffix(".waiting").touch()
 if then == "hang":
     time.sleep(600)
 if then == "crash":

@@ -1,8 +1,10 @@
 """The agent `command`, with real programs."""
 
+import fcntl
 import json
 import shlex
-import subprocess
+import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import pytest
 
 import wbench
 from tests.adapters.plays import SEED, documented, every_play, record
+from tests.processes import started, wait_until
 
 pytest.importorskip("mcp", reason="needs the extra mcp")
 
@@ -30,14 +33,17 @@ asyncio.run(main())
 """
 
 
+def command_line(folder, calls, then):
+    """The program is copied, since a sandbox covers the tests."""
+    program = shutil.copy(Path(__file__).with_name("mcp_program.py"), folder)
+    (folder / "calls.json").write_text(json.dumps(calls))
+    return shlex.join([sys.executable, program, str(folder / "calls.json"), then])
+
+
 @pytest.fixture
 def run_program(sums, tmp_path):
     def run(calls, then, game="sums", puzzle="p.1", agent_options=None, **settings):
-        script = tmp_path / "calls.json"
-        script.write_text(json.dumps(calls))
-        line = shlex.join(
-            [sys.executable, str(Path(__file__).with_name("mcp_program.py")), str(script), then]
-        )
+        line = command_line(tmp_path, calls, then)
         options = {"run": line, **(agent_options or {})}
         return wbench.evaluate(
             game, "command", agent_options=options, puzzles=[puzzle], out=tmp_path / "run", **settings
@@ -46,10 +52,13 @@ def run_program(sums, tmp_path):
     return run
 
 
-def assert_stopped(folder):
-    pids = (folder / "calls.pids").read_text().split()
-    listing = subprocess.run(["ps", "-o", "stat=", "-p", ",".join(pids)], capture_output=True, text=True)
-    assert [state for state in listing.stdout.split() if not state.startswith("Z")] == []
+def has_stopped(folder):
+    with (folder / "calls.lock").open() as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+    return True
 
 
 @every_play("sums", "sparc-step", "spacechem")
@@ -62,7 +71,7 @@ def test_each_episode_has_a_server_and_a_folder_of_its_own(cli, sums):
     line = shlex.join([sys.executable, "-c", LIBRARY_CLIENT, "{config}", "{url}", "{prompt}"])
     options = ["-a", f"run={line}", "-a", "scratch=true", "-a", "label=coder"]
     [row] = cli("eval", "--game", "sums", "--limit", 2, "--agent", "command", *options, "--json").rows
-    assert (row["agent"], row["marks"], row["errors"]) == ("coder", ["unsandboxed"], 0)
+    assert (row["agent"], row["errors"]) == ("coder", 0)
     assert row["metrics"]["solved"]["mean"] == 100
 
 
@@ -105,12 +114,33 @@ def test_a_crashed_episode_goes_on_where_it_was(run_program, tmp_path, monkeypat
         ("time_limit", "hang", {"minutes": 0.08}),
         ("idle", "hang", {"agent_options": {"idle_minutes": 0.08}}),
         ("stopped", "abandon", {}),
+        ("stopped", "abandon", {"agent_options": {"sandbox": False}}),
     ],
 )
 def test_a_hang_keeps_the_frontier_and_leaves_no_process(ending, then, settings, run_program, tmp_path):
     [result] = run_program(SAVE, then, **settings).results
     assert (result.ending, result.error, result.metrics["solved"]) == (ending, None, 100)
-    assert_stopped(tmp_path)
+    wait_until(lambda: has_stopped(tmp_path))
+    assert (tmp_path / "calls.warned").exists() == (then == "hang")
+
+
+@pytest.mark.parametrize(
+    ("number", "sandbox"),
+    [
+        (signal.SIGHUP, False),
+        (signal.SIGKILL, False),
+        pytest.param(signal.SIGHUP, True, marks=pytest.mark.full),
+        (signal.SIGKILL, True),
+    ],
+)
+def test_no_program_outlives_wbench(number, sandbox, tmp_path):
+    options = ["-a", f"run={command_line(tmp_path, SAVE, 'hang')}", "-a", f"sandbox={sandbox}"]
+    flags = ["--game", "sums", "--limit", 1, "--agent", "command", "--out", tmp_path / "run"]
+    with started("tests.adapters.toy_cli", "eval", *flags, *options) as process:
+        wait_until((tmp_path / "calls.waiting").exists, process)
+        assert not has_stopped(tmp_path)
+        process.send_signal(number)
+        wait_until(lambda: has_stopped(tmp_path))
 
 
 @pytest.mark.parametrize(

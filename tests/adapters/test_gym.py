@@ -3,9 +3,11 @@
 import json
 import time
 
+import attrs
 import pytest
 
 import wbench
+from tests import toy
 from tests.adapters.plays import RECIPES, SEED, documented, every_play, record
 
 gymnasium = pytest.importorskip("gymnasium", reason="needs the extra gymnasium")
@@ -20,9 +22,7 @@ END = '{"tool": "end_episode"}'
 @pytest.fixture
 def make(sums):
     register_games()
-    return lambda game, **arguments: gymnasium.make(
-        f"wbench_adapters.gym:wbench/{game}-v{wbench.registry().game(game).version}", **arguments
-    )
+    return lambda game, **arguments: gymnasium.make(f"wbench_adapters.gym:wbench/{game}", **arguments)
 
 
 @pytest.mark.filterwarnings("error")
@@ -107,9 +107,29 @@ def test_misuse_is_named(make):
 @pytest.mark.parametrize("mode", ["sync", pytest.param("async", marks=pytest.mark.full)])
 def test_vector_environments(mode):
     more = {"shared_memory": False} if mode == "async" else {}
-    envs = gymnasium.make_vec("wbench/sparc-v1", 2, mode, more, mode="step", max_steps=2, picture="plain")
+    envs = gymnasium.make_vec("wbench/sparc", 2, mode, more, mode="step", max_steps=2, picture="plain")
     _, info = envs.reset(seed=1)
     assert info["images"][1][0].startswith(b"\x89PNG")
     ends = [envs.step(("Final: 0", "é"))[2:4] for _ in range(4)]
     envs.close()
     assert all(ends[1][0] | ends[1][1]) and not any(ends[2][0] | ends[2][1])
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_id_may_pin_the_version_and_an_old_one_names_the_plain_id(plugin):
+    @attrs.frozen
+    class Revised(toy.Sums):
+        name, version = "revised", "2"
+
+    class Hooks:
+        @wbench.hookimpl
+        def wbench_games(self):
+            return [Revised]
+
+    plugin(Hooks())
+    register_games()
+    for env_id in ("wbench/revised", "wbench/revised-v2"):
+        env = gymnasium.make(env_id)
+        assert env.spec.id == env_id and env.spec.make().reset(seed=0) == env.reset(seed=0)
+    with pytest.raises(gymnasium.error.DeprecatedEnv, match=r"`v1`.* default version `wbench/revised`"):
+        gymnasium.make("wbench/revised-v1")

@@ -52,6 +52,7 @@ def test_a_play_scores_as_it_does_natively(name, sums, tmp_path):
     run = wbench.Run(tmp_path / "run")
     play.assert_same(run.results[0])
     assert (run.manifest.label, run.manifest.marks) == ("coder", ("unsandboxed",))
+    assert "not sandboxed" in run.manifest.why_unranked[0]
 
 
 def test_a_suite_survives_bad_calls_a_bug_and_a_new_connection(sums, tmp_path):
@@ -99,36 +100,32 @@ def test_a_suite_survives_bad_calls_a_bug_and_a_new_connection(sums, tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["legacy", pytest.param("auto", marks=pytest.mark.full)])
-def test_the_clock_ends_an_episode_and_the_next_brings_its_tools(mode, sums, tmp_path):
-    messages = []
-
-    async def hear(message):
-        messages.append(message)
-
+def test_all_tools_are_listed_from_the_start_and_the_clock_ends_an_episode(mode, sums, tmp_path):
     async def client_side():
         flags = ["--game", "growing", "-o", "count=2", "--minutes", "0.01"]
-        async with connect(tmp_path / "run", *flags, mode=mode, message_handler=hear) as client:
-            assert "hint" not in await tool_names(client)
+        async with connect(tmp_path / "run", *flags, mode=mode) as client:
+            assert await tool_names(client) == ["next_episode", "show_episode", "edit", "run", "hint"]
             await say(client, "edit", terms=[12])
             await asyncio.sleep(0.7)
             assert "time_limit" in await say(client, "run")
+            assert "for other puzzles" in await say(client, "hint")
             await say(client, "next_episode")
-            assert "hint" in await tool_names(client)
+            assert "Add." in await say(client, "hint")
 
     asyncio.run(client_side())
-    assert mode != "legacy" or "tools/list_changed" in str(messages)
     [first, _] = wbench.Run(tmp_path / "run").results
     assert (first.ending, first.metrics["solved"]) == ("time_limit", 100)
 
 
-def test_a_signal_leaves_the_episode_open(sums, tmp_path):
+@contextlib.contextmanager
+def server_after_one_move(out):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
     lines = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
         {"id": 2, "method": "tools/call", "params": {"name": "edit", "arguments": {"terms": [12]}}},
     ]
-    command = [*COMMAND, "mcp", "--game", "sums", "--out", tmp_path / "run"]
+    command = [*COMMAND, "mcp", "--game", "sums", "--out", out]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, cwd=ROOT, text=True, **pipes) as server:
         print(
@@ -140,6 +137,22 @@ def test_a_signal_leaves_the_episode_open(sums, tmp_path):
         server.stdin.flush()
         while json.loads(server.stdout.readline()).get("id") != 2:
             pass
+        yield server
+
+
+@pytest.mark.parametrize("then_sigterm", [False, True])
+def test_sigint_is_a_disconnect(then_sigterm, sums, tmp_path):
+    with server_after_one_move(tmp_path / "run") as server:
+        server.send_signal(signal.SIGINT)
+        if then_sigterm:
+            server.send_signal(signal.SIGTERM)
+        assert server.wait(60) == 0, server.stderr.read()
+    first, second, *_ = wbench.Run(tmp_path / "run").results
+    assert (first.ending, first.metrics["solved"], second.ending) == ("stopped", 100, "unfinished")
+
+
+def test_sigterm_leaves_the_episode_open(sums, tmp_path):
+    with server_after_one_move(tmp_path / "run") as server:
         server.send_signal(signal.SIGTERM)
         assert server.wait(30) == 130
         assert "wbench resume" in server.stderr.read()

@@ -1,9 +1,10 @@
 """Every installed game as a Gymnasium environment over text. Importing this module registers them.
 
-env = gymnasium.make("wbench_adapters.gym:wbench/GAME-v1", max_turns=50)
+env = gymnasium.make("wbench_adapters.gym:wbench/GAME", max_turns=50)
 """
 
 import contextlib
+import dataclasses
 import json
 import pickle
 import string
@@ -156,11 +157,18 @@ def _info(observation: Observation) -> dict[str, Any]:
 
 
 def register_games() -> None:
-    """Register each game that is not registered yet as `wbench/NAME-vVERSION`."""
+    """Register each game that is not registered yet as `wbench/NAME`, and as `wbench/NAME-vVERSION`."""
     for name, game in wbench.registry().games().items():
-        env_id = f"wbench/{name}-v{game.version}" if game.version.isdecimal() else f"wbench/{name}"
-        if env_id not in gymnasium.registry:
-            gymnasium.register(env_id, entry_point=f"{__name__}:GameEnv", kwargs={"game": name})
+        env_id = f"wbench/{name}"
+        if env_id in gymnasium.registry:
+            continue
+        gymnasium.register(env_id, entry_point=f"{__name__}:GameEnv", kwargs={"game": name})
+        if game.version.isdecimal():
+            # Gymnasium warns of an id without a version if it knows a version of that name. So this id is
+            # entered as a name of its own, and Gymnasium answers any other version with the plain id.
+            pinned = dataclasses.replace(gymnasium.spec(env_id), id=f"{env_id}-v{game.version}")
+            pinned.name, pinned.version = f"{name}-v{game.version}", None
+            gymnasium.registry[pinned.id] = pinned
 
 
 register_games()

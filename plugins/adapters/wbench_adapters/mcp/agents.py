@@ -11,6 +11,8 @@ import attrs
 from attrs.validators import gt
 
 from wbench import Agent, Game, Play, Seat, UsageError, option, require_extra
+from wbench_adapters.mcp.sandbox import why_unavailable
+from wbench_adapters.mcp.signals import sigint_as_disconnect
 
 
 @attrs.frozen
@@ -26,7 +28,7 @@ class _OutsideAgent(Agent):
 
     @property
     def marks(self) -> tuple[str, ...]:
-        return ("unsandboxed",)
+        return ("unsandboxed",) if self.why_unranked else ()
 
     def check(self, game: Game) -> None:
         require_extra("mcp", "mcp")
@@ -39,6 +41,10 @@ class McpClient(_OutsideAgent):
     name = "mcp"
     max_jobs = 1
 
+    @property
+    def why_unranked(self) -> tuple[str, ...]:
+        return ("not sandboxed: an MCP client can read the answers",)
+
     async def play(self, seat: Seat) -> None:
         async with self.open(seat.game) as play:
             await play(seat)
@@ -50,10 +56,14 @@ class McpClient(_OutsideAgent):
 
         service = SuiteService()
         serving = asyncio.create_task(serve_stdio(service))
+        serving.add_done_callback(lambda _: service.leave())
         try:
-            yield service.play
-            service.complete()
-            await serving  # A client takes a server that ends by itself for one that crashed.
+            with sigint_as_disconnect(serving.cancel, lambda: service.has_left):
+                yield service.play
+                service.complete()
+                await asyncio.wait([serving])  # A client takes a server that ends by itself for a crash.
+            if not serving.cancelled():
+                serving.result()
         finally:
             serving.cancel()
             await asyncio.wait([serving])
@@ -61,13 +71,24 @@ class McpClient(_OutsideAgent):
 
 @attrs.frozen
 class Command(_OutsideAgent):
-    """Any program, started for each episode with that episode's MCP server. It is not sandboxed."""
+    """Any program, started for each episode with that episode's MCP server, and kept from the answers."""
 
     name = "command"
 
     run: str = option("", "The command line. {url}, {config} and {prompt} in it are filled in.")
     scratch: bool = option(False, "Start it in a new, empty folder, which is then deleted.")
     idle_minutes: float = option(30.0, "End the episode as idle after this long without a call.", gt(0))
+    sandbox: bool = option(True, "Hide the answers from it with bubblewrap. Without, the run is not ranked.")
+    # Found once and sent along to workers, so that none plays unsandboxed in a run that counts as sandboxed.
+    _why_no_sandbox: str | None = attrs.field(init=False, eq=False, repr=False)
+
+    @_why_no_sandbox.default
+    def _try_sandbox(self) -> str | None:
+        return why_unavailable() if self.sandbox else "sandbox=false"
+
+    @property
+    def why_unranked(self) -> tuple[str, ...]:
+        return (f"not sandboxed: {self._why_no_sandbox}",) if self._why_no_sandbox else ()
 
     @property
     def label(self) -> str:
@@ -81,7 +102,13 @@ class Command(_OutsideAgent):
         from wbench_adapters.mcp.program import play_by_program
 
         words = [self._program(), *self._words()[1:]]
-        await play_by_program(seat, words, in_scratch=self.scratch, idle_seconds=self.idle_minutes * 60)
+        await play_by_program(
+            seat,
+            words,
+            in_scratch=self.scratch,
+            in_sandbox=not self._why_no_sandbox,
+            idle_seconds=self.idle_minutes * 60,
+        )
 
     def _words(self) -> list[str]:
         try:

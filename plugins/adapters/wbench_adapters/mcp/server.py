@@ -1,40 +1,29 @@
-"""A service as an MCP server."""
+"""An episode's or a suite's service, in the protocol's terms."""
 
 import base64
 from typing import Any
 
 from mcp import types
 from mcp.server import Server, ServerRequestContext
-from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from wbench import Observation, registry
-from wbench_adapters.mcp.services import EpisodeService, Offer, SuiteService
+from wbench_adapters.mcp.services import EpisodeService, SuiteService
 
 DATA_KEY = "wbench/data"
 
 
 def build_server(service: EpisodeService | SuiteService) -> Server[Any]:
-    bus = InMemorySubscriptionBus()
-    announced: list[Offer] = []
-
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
-        announced[:] = await service.offers()
         tools = [
-            types.Tool(name=offer.name, description=offer.description, input_schema=dict(offer.parameters))
-            for offer in announced
+            types.Tool(name=tool.name, description=tool.description, input_schema=dict(tool.parameters))
+            for tool in await service.tools()
         ]
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        observation = await service.call(call.name, call.arguments)
-        if announced and announced != (offers := await service.offers()):
-            announced[:] = offers
-            # Clients of the older protocol hear of it in the first way, and newer ones in the second.
-            await context.session.send_tool_list_changed()
-            await bus.publish(ToolsListChanged())
-        return _result(observation)
+        return _result(await service.call(call.name, call.arguments))
 
     return Server(
         "wbench",
@@ -42,7 +31,6 @@ def build_server(service: EpisodeService | SuiteService) -> Server[Any]:
         instructions=service.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
-        on_subscriptions_listen=ListenHandler(bus) if isinstance(service, SuiteService) else None,
     )
 
 

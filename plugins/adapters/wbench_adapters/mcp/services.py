@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
+import itertools
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
 
-from wbench import Observation, Seat, UsageError
+from wbench import Episode, EpisodeSpec, Observation, Run, Seat, Tool, UsageError
 from wbench_adapters.bridging.conversation import call_tool
 from wbench_adapters.bridging.stdin import PlayerLeft
 from wbench_adapters.bridging.wording import followed_by, overview, status
@@ -29,7 +30,7 @@ _NONE_LEFT = "No episode is left. The run is complete."
 
 
 @attrs.frozen
-class Offer:
+class ListedTool:
     """A tool as the client is told of it."""
 
     name: str
@@ -37,12 +38,14 @@ class Offer:
     parameters: Mapping[str, Any] = attrs.field(factory=lambda: {"type": "object", "properties": {}})
 
 
-_SHOW_OFFER = Offer(SHOW, "Show the rules, the puzzle and your progress on it. This is not a move.")
-_NEXT_OFFER = Offer(NEXT, "End the episode in play for good, if there is one, and begin and show the next.")
+_SHOW_TOOL = ListedTool(SHOW, "Show the rules, the puzzle and your progress on it. This is not a move.")
+_NEXT_TOOL = ListedTool(
+    NEXT, "End the episode in play for good, if there is one, and begin and show the next."
+)
 
 
 class EpisodeService:
-    """One episode. With `waits`, its clock stands until the first call.
+    """One episode. With `starts_paused`, its clock stands until the first call.
 
     Attributes:
         called_at: The time of the last call, on `time.monotonic`.
@@ -51,23 +54,23 @@ class EpisodeService:
 
     instructions = EPISODE_PROMPT
 
-    def __init__(self, seat: Seat, *, waits: bool = False) -> None:
+    def __init__(self, seat: Seat, *, starts_paused: bool = False) -> None:
         if taken := {SHOW, NEXT} & {tool.name for tool in seat.tools}:
             raise UsageError(f"{seat.game.name} cannot be served: MCP needs the tool name {min(taken)}.")
         self.seat = seat
         self.called_at = time.monotonic()
         self.has_moves = False
         self.done = asyncio.Event()
-        self._wait = contextlib.ExitStack()
-        if waits:
-            self._wait.enter_context(seat.paused())
+        self._pause = contextlib.ExitStack()
+        if starts_paused:
+            self._pause.enter_context(seat.paused())
 
-    async def offers(self) -> list[Offer]:
-        return [_SHOW_OFFER, *(Offer(t.name, t.description, t.parameters) for t in self.seat.tools)]
+    async def tools(self) -> list[ListedTool]:
+        return [_SHOW_TOOL, *_listed(self.seat.tools)]
 
     async def call(self, name: str, arguments: object) -> Observation:
         seat = self.seat
-        self._wait.close()
+        self._pause.close()
         self.called_at = time.monotonic()
         if name == SHOW:
             hint = _HOW_TO_REPLY if seat.game.style.replies == "text" else ""
@@ -86,7 +89,10 @@ class EpisodeService:
 
 
 class SuiteService:
-    """A run's episodes in turn. The run hands each to `play`, and the client takes it when it is ready."""
+    """A run's episodes in turn. The run hands each to `play`, and the client takes it when it is ready.
+
+    Some clients read a server's tools only once, so the list holds those of every puzzle from the start.
+    """
 
     instructions = SUITE_PROMPT
 
@@ -94,36 +100,36 @@ class SuiteService:
         self._waiting: asyncio.Queue[EpisodeService | None] = asyncio.Queue()
         self._latest: EpisodeService | None = None
         self._current: EpisodeService | None = None
-        self._offers = {NEXT: _NEXT_OFFER}
-        self._has_offers = asyncio.Event()
+        self._game_tools: list[ListedTool] = []
+        self._knows_tools = asyncio.Event()
         self._lock = asyncio.Lock()
-        self._is_complete = self._has_left = False
+        self._is_complete = self.has_left = False
 
     async def play(self, seat: Seat) -> None:
-        self._latest = service = EpisodeService(seat, waits=True)
-        if not self._has_left:
-            # Tools are only ever added, so that a client's stale list holds no name that is gone.
-            self._offers |= {offer.name: offer for offer in await service.offers()}
-            self._has_offers.set()
+        self._latest = service = EpisodeService(seat, starts_paused=True)
+        if not self._knows_tools.is_set():
+            self._game_tools = await asyncio.to_thread(_tools_of_run, seat)
+            self._knows_tools.set()
+        if not self.has_left:
             self._waiting.put_nowait(service)
             await service.done.wait()
-        if self._has_left and not service.has_moves and not seat.over:
+        if self.has_left and not service.has_moves and not seat.over:
             raise PlayerLeft
 
     def complete(self) -> None:
         """The run has no more episodes."""
-        self._has_offers.set()
+        self._knows_tools.set()
         self._waiting.put_nowait(None)
 
     def leave(self) -> None:
         """The client has gone."""
-        self._has_left = True
+        self.has_left = True
         if self._latest:
             self._latest.done.set()
 
-    async def offers(self) -> list[Offer]:
-        await self._has_offers.wait()
-        return list(self._offers.values())
+    async def tools(self) -> list[ListedTool]:
+        await self._knows_tools.wait()
+        return [_NEXT_TOOL, _SHOW_TOOL, *self._game_tools]
 
     async def call(self, name: str, arguments: object) -> Observation:
         async with self._lock:
@@ -132,7 +138,13 @@ class SuiteService:
             if self._current is None:
                 return Observation(_NONE_LEFT, data={"complete": True}, is_error=name != NEXT)
             observation = await self._current.call(SHOW if name == NEXT else name, arguments)
+            if self._is_for_other_puzzles(name, self._current.seat):
+                observation = followed_by(observation, f"{name} is for other puzzles of this suite.")
             return followed_by(observation, f"Call {NEXT} to go on." if self._current.seat.over else "")
+
+    def _is_for_other_puzzles(self, name: str, seat: Seat) -> bool:
+        is_listed = any(tool.name == name for tool in self._game_tools)
+        return is_listed and all(tool.name != name for tool in seat.tools)
 
     async def _advance(self) -> None:
         if self._current:
@@ -142,3 +154,19 @@ class SuiteService:
                 self._current.done.set()
         self._current = await self._waiting.get()
         self._is_complete = self._current is None
+
+
+def _listed(tools: Iterable[Tool]) -> list[ListedTool]:
+    return [ListedTool(tool.name, tool.description, tool.parameters) for tool in tools]
+
+
+def _tools_of_run(seat: Seat) -> list[ListedTool]:
+    """A session decides which tools it offers, so each episode of the run is opened once."""
+    tools = {tool.name: tool for tool in seat.tools}
+    if seat.run_folder and seat.game.style.replies == "tools":
+        run = Run(seat.run_folder, seat.game)
+        for puzzle, repeat in itertools.product(run.puzzles, range(run.manifest.repeats)):
+            with contextlib.suppress(Exception):  # A game's bug is recorded when that episode's turn comes.
+                episode = Episode(EpisodeSpec(seat.game, puzzle, repeat, run.manifest.seed))
+                tools |= {tool.name: tool for tool in episode.tools}
+    return _listed(tools.values())

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator
 from typing import Any, cast
 
 import uvicorn
-from mcp.server import NotificationOptions
 from mcp.server.stdio import stdio_server
 
 from wbench_adapters.bridging.stdin import InputLines
@@ -22,15 +21,12 @@ _SHUTDOWN_SECONDS = 1
 async def serve_stdio(service: SuiteService) -> None:
     """Serve until the client has gone."""
     server = build_server(service)
-    options = server.create_initialization_options(NotificationOptions(tools_changed=True))
     try:
         # The library's own reader would hold up Ctrl-C until the client's next line.
         async with stdio_server(stdin=cast(Any, InputLines())) as (incoming, outgoing):
-            await server.run(incoming, outgoing, options)
+            await server.run(incoming, outgoing, server.create_initialization_options())
     except* BrokenPipeError:
         pass
-    finally:
-        service.leave()
 
 
 class _WebServer(uvicorn.Server):

@@ -41,7 +41,7 @@ class ServedTask(GameTask):
         await super().setup(trace, runtime)
         # The clock waits for the first call, as the harness has yet to be installed.
         self._url = await self._servers.enter_async_context(
-            serve_http(EpisodeService(trace.state.seat, waits=True))
+            serve_http(EpisodeService(trace.state.seat, starts_paused=True))
         )
 
     def toolsets(self, config: vf.TaskConfig) -> list[vf.Toolset]:
