@@ -88,7 +88,7 @@ def test_a_sweep_covers_all_of_its_runs_and_those_beside_it():
     wbench.evaluate("sums", limit=1, out="study/earlier")
     line = shlex.join(["sh", "-c", "find study -type f; echo done"])
     agent = f'[[agents]]\nagent = "command"\nagent_options = {{run = {json.dumps(line)}}}'
-    [run] = wbench.sweep(write("s.toml", f'games = ["sums"]\nlimit = 1\n{agent}'), out="study/sweep")
+    [run] = wbench.sweep(write("s.toml", f'limit = 1\n[[games]]\ngame = "sums"\n{agent}'), out="study/sweep")
     assert printed(run) == ["done"]
 
 
