@@ -7,8 +7,15 @@ import pytest
 
 import wbench
 from tests.processes import ROOT
+from wbench_adapters.bridging.secret_options import concealed
 
 SEED = 3
+OVERFLOWS = [
+    (400, "This model's maximum prompt length is 8 but the request contains 9 tokens."),
+    (400, "The decoder prompt (length 9) is longer than the maximum model length of 8."),
+    (500, "Context size has been exceeded."),
+    (429, "Request too large for mock on tokens per min (TPM): Limit 8, Requested 9."),
+]
 
 
 @attrs.frozen
@@ -48,6 +55,10 @@ class Play:
         return {key: value for key, value in self.game.options().items() if value not in (None, [])}
 
     @property
+    def loggable_options(self):
+        return {key: value for key, value in concealed(self.game).items() if key in self.options}
+
+    @property
     def flags(self):
         options = [word for key, value in self.options.items() for word in ("-o", f"{key}={value}")]
         return ["--game", self.game.name, "--puzzle", self.puzzle, "--seed", str(SEED), *options]
@@ -62,11 +73,16 @@ class Play:
         assert self.result.metrics.items() <= result.metrics.items() <= self.metrics.items()
 
 
-def record(name, folder):
+def record(name, folder, **options):
     recipe = RECIPES[name]
     choice = {"puzzles": [recipe.puzzle]} if recipe.puzzle else {"limit": 1}
     run = wbench.evaluate(
-        recipe.game, recipe.agent, game_options=recipe.options, seed=SEED, out=folder / "native", **choice
+        recipe.game,
+        recipe.agent,
+        game_options=recipe.options | options,
+        seed=SEED,
+        out=folder / "native",
+        **choice,
     )
     [result] = run.results
     assert result.reward > run.game.reward_range[0]

@@ -4,18 +4,20 @@ import asyncio
 import dataclasses
 import itertools
 import json
+import math
 import subprocess
 import sys
 from pathlib import Path
 from typing import Literal
 
+import attrs
 import cattrs
 import pytest
 
 import wbench
 from tests import toy
-from tests.adapters.mock_provider import MockProvider
-from tests.adapters.plays import SEED, every_play, record
+from tests.adapters.mock_provider import Failure, MockProvider
+from tests.adapters.plays import OVERFLOWS, SEED, every_play, record
 
 inspect_ai = pytest.importorskip("inspect_ai", reason="needs the extra inspect")
 
@@ -23,7 +25,11 @@ from inspect_ai.log import read_eval_log  # noqa: E402
 from inspect_ai.model import ModelOutput, ModelUsage, get_model  # noqa: E402
 from inspect_ai.util._json import json_schema_dump  # noqa: E402
 
-from wbench_adapters.inspect import register_games  # noqa: E402
+from wbench_adapters.bridging import conversation  # noqa: E402
+from wbench_adapters.inspect import (
+    register_games,
+    tasks,
+)
 
 SAVE = [("edit", {"terms": [12]}), ("run", {})]
 
@@ -32,6 +38,8 @@ SAVE = [("edit", {"terms": [12]}), ("run", {})]
 def own_folders(tmp_path, monkeypatch):
     """Inspect keeps traces and buffers in the user's data folder."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setattr(conversation, "RETRY_SECONDS", (0, 0))
 
 
 @pytest.fixture
@@ -80,7 +88,7 @@ def test_a_play_scores_as_it_does_natively(name, evaluate, tmp_path):
     by_text = play.game.style.replies == "text"
     steps = [arguments["text"] for _, arguments in play.calls] if by_text else play.calls
     log = evaluate(
-        play.game.name, steps, {"puzzles": [play.puzzle], "seed": SEED, "game_options": play.options}
+        play.game.name, steps, {"puzzles": [play.puzzle], "seed": SEED, "game_options": play.loggable_options}
     )
     play.assert_same(result_of(log.samples[0]))
     assert log.samples[0].scores["verification"].value == play.result.reward
@@ -122,15 +130,99 @@ def test_bad_calls_are_tool_errors_and_silence_ends_as_idle(evaluate):
         (600.0, {"minutes": 0.07}, {}, "time_limit"),
         ("Hm.", {"max_tokens": 250}, {}, "token_limit"),
         ("Hm.", {}, {"token_limit": 250}, "stopped"),
-        (600.0, {}, {"time_limit": 4}, "stopped"),
+        pytest.param(600.0, {}, {"time_limit": 4}, "stopped", marks=pytest.mark.full),
         (ModelOutput.from_content("mockllm", "", stop_reason="model_length"), {}, {}, "context_limit"),
-        (RuntimeError("The provider is down."), {}, {}, "stopped"),
         (("edit", {"terms": [666]}), {}, {}, "error"),
     ],
 )
 def test_trouble_keeps_what_was_saved(trouble, task_args, settings, ending, evaluate):
     log = evaluate("sums", [*SAVE, trouble], {"limit": 1, **task_args}, **settings)
     assert (result_of(log.samples[0]).ending, metrics_of(log)["solved"]) == (ending, 100)
+
+
+def unfinished_reply():
+    return ModelOutput.from_content("mockllm", "Half a rep", stop_reason="unknown")
+
+
+def test_a_failure_inside_a_reply_is_retried_and_billed_and_is_no_turn(evaluate):
+    log = evaluate("sums", [unfinished_reply(), *SAVE], {"limit": 1, "max_turns": 2})
+    result = result_of(log.samples[0])
+    assert (metrics_of(log)["solved"], result.usage.tokens, result.usage.cost_usd) == (100, 300, None)
+
+
+@pytest.mark.parametrize("trouble", [[RuntimeError("It is down.")], [unfinished_reply() for _ in range(3)]])
+def test_a_providers_failure_is_an_error_and_no_zero(trouble, evaluate):
+    log = evaluate("sums", [*SAVE, *trouble], {"count": 2, "max_turns": 2}, max_samples=1)
+    played, failed = log.samples
+    assert failed.error and math.isnan(failed.scores["verification"].value)
+    assert (played.error, metrics_of(log)["solved"]) == (None, 100)
+
+
+def test_a_provider_that_never_answers_is_an_error(evaluate):
+    [sample] = evaluate("sums", [600.0], {"limit": 1, "minutes": 0.005}).samples
+    assert "before any reply" in sample.error.message and math.isnan(sample.scores["verification"].value)
+
+
+@pytest.mark.parametrize(("status", "message"), OVERFLOWS)
+def test_an_overflow_ends_the_episode_at_once(status, message, sums, tmp_path):
+    pytest.importorskip("openai", reason="needs the package openai")
+    register_games()
+    with MockProvider(lambda request: Failure(status, message)) as provider:
+        model = get_model("openai-api/local/mock", base_url=provider.url, api_key="none", max_retries=0)
+        [log] = inspect_ai.eval(
+            "wbench/sums", model, task_args={"limit": 1}, log_dir=str(tmp_path), display="none", max_retries=1
+        )
+    assert (result_of(log.samples[0]).ending, len(provider.requests)) == ("context_limit", 1)
+
+
+@pytest.mark.parametrize(
+    ("form", "reward"), [("<think>{}", 0), ("{}</think>No idea.", 0), ("Hm.</think>{}", 1)]
+)
+def test_inline_reasoning_is_not_graded_and_a_cut_is_counted(form, reward, evaluate, tmp_path):
+    play = record("sparc", tmp_path)
+    [(_, answer)] = play.calls
+    reply = ModelOutput.from_content("mockllm", form.format(answer["text"]), stop_reason="max_tokens")
+    metrics = metrics_of(evaluate("sparc", [reply], {"puzzles": [play.puzzle]}))
+    assert (metrics["reward"], metrics["truncated_replies"]) == (reward, 1)
+
+
+def test_a_secret_stays_out_of_the_log_which_is_still_scored_again(evaluate, tmp_path, monkeypatch):
+    secret_seed = 918273645546372819
+    with pytest.raises(wbench.UsageError, match="give its fingerprint") as refusal:
+        evaluate("reaction_lab", [], {"secret_seed": secret_seed})
+    play = record("reaction_lab", tmp_path, secret_seed=secret_seed)
+    arguments = {"secret_seed": str(refusal.value).rpartition("=")[2], "puzzles": [play.puzzle], "seed": SEED}
+    log = evaluate("reaction_lab", play.calls, arguments)
+    puzzle = wbench.load_suite(play.game)[0]
+    whole = read_eval_log(log.location, resolve_attachments=True)
+    assert not [s for s in (str(secret_seed), *play.game.secrets(puzzle)) if s in whole.model_dump_json()]
+    monkeypatch.setattr(tasks, "_specs_by_setup", {})
+    again = inspect_ai.score(whole, tasks.verification(), action="overwrite", display="none")
+    play.assert_same(result_of(again.samples[0]))
+
+
+def test_scoring_a_log_takes_no_option_that_names_code(evaluate, plugin, monkeypatch):
+    engines = []
+
+    @attrs.frozen
+    class WithEngine(toy.Sums):
+        name = "with_engine"
+        engine: str | None = wbench.option(None, "A library to load.", runs_code=True)
+
+        def start(self, puzzle, seed):
+            engines.append(self.engine)
+            return super().start(puzzle, seed)
+
+    class Hooks:
+        @wbench.hookimpl
+        def wbench_games(self):
+            return [WithEngine]
+
+    plugin(Hooks())
+    log = evaluate("with_engine", SAVE, {"limit": 1, "max_turns": 2, "engine": "lib.so"})
+    monkeypatch.setattr(tasks, "_specs_by_setup", {})
+    inspect_ai.score(log, tasks.verification(), action="overwrite", display="none")
+    assert (engines[0], engines[-1]) == ("lib.so", None)
 
 
 def test_a_picture_reaches_the_model(evaluate):

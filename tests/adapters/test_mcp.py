@@ -146,7 +146,8 @@ def test_sigint_is_a_disconnect(then_sigterm, sums, tmp_path):
         server.send_signal(signal.SIGINT)
         if then_sigterm:
             server.send_signal(signal.SIGTERM)
-        assert server.wait(60) == 0, server.stderr.read()
+        server.wait(60)
+        assert "3 unfinished, 1 stopped" in server.stderr.read()
     first, second, *_ = wbench.Run(tmp_path / "run").results
     assert (first.ending, first.metrics["solved"], second.ending) == ("stopped", 100, "unfinished")
 

@@ -8,7 +8,8 @@ import pytest
 
 import wbench
 from tests.adapters.mock_provider import Failure, MockProvider, Reply, call, overflow
-from tests.adapters.plays import SEED, every_play, record
+from tests.adapters.plays import OVERFLOWS, SEED, every_play, record
+from wbench_adapters.bridging import conversation
 
 pytestmark = pytest.mark.full
 vf = pytest.importorskip("verifiers.v1", reason="needs the extra verifiers; see .ci/verifiers")
@@ -51,6 +52,8 @@ def vf_eval(sums, tmp_path, monkeypatch):
     """Runs the command in this process, with nothing of the vendor's, and gives the traces."""
     monkeypatch.setenv("LOCAL_API_KEY", "none")
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setattr(conversation, "RETRY_SECONDS", (0, 0))
     monkeypatch.setattr(sys, "argv", ["vf-eval"])
     monkeypatch.setattr(command, "install_interrupt", lambda: None)
 
@@ -77,7 +80,7 @@ def in_turn(steps):
 
 def flags_of(play):
     chosen = ["--select.include.ids", json.dumps([play.puzzle]), "--env.taskset.seed", str(SEED)]
-    return [*chosen, "--env.taskset.options", json.dumps(play.options)]
+    return [*chosen, "--env.taskset.options", json.dumps(play.loggable_options)]
 
 
 @every_play()
@@ -89,6 +92,10 @@ def test_a_play_scores_as_it_does_natively(name, vf_eval, tmp_path):
     play.assert_same(result_of(trace))
     assert trace["rewards"]["reward"]["score"] == play.result.reward
     assert trace["metrics"] == play.metrics
+    if name == "reaction_lab":
+        written = "".join(file.read_text() for file in (tmp_path / "outputs").rglob("*") if file.is_file())
+        secrets = [str(play.game.secret_seed), *play.game.secrets(wbench.load_suite(play.game)[0])]
+        assert not [secret for secret in secrets if secret in written]
     if play.game.style.history == "fresh":
         assert {request.turn for request in vf_eval.requests} == {0}
 
@@ -119,6 +126,7 @@ def test_the_rollouts_of_a_group_are_apart(vf_eval):
         ("Hm.", ["--env.agent.max-turns", "3"], "stopped"),
         (Failure(400, "This model's maximum context length is 8 tokens."), [], "context_limit"),
         (overflow("responses"), [], "context_limit"),
+        *((Failure(status, message), [], "context_limit") for status, message in OVERFLOWS),
         ("Hm.", [], "idle"),
     ],
 )
@@ -130,6 +138,23 @@ def test_a_limit_keeps_what_was_saved(trouble, flags, ending, vf_eval):
 def test_a_providers_refusal_fails_the_rollout(vf_eval):
     [trace] = vf_eval("sums", [Failure(401, "Wrong key.")], "-n", "1")
     assert not trace["ok"] and "Wrong key" in trace["errors"][-1]["message"]
+
+
+def test_a_passing_failure_is_retried_and_is_no_turn(vf_eval):
+    [trace] = vf_eval("sums", in_turn([Failure(503), *SAVE]), "-n", "1", "--env.taskset.max-turns", "2")
+    assert (trace["metrics"]["solved"], result_of(trace).usage.cost_usd) == (100, None)
+
+
+def test_a_provider_that_never_answers_fails_the_rollout(vf_eval):
+    [trace] = vf_eval("sums", [Reply(delay=60)], "-n", "1", "--env.taskset.minutes", "0.02")
+    assert not trace["ok"] and "before any reply" in trace["errors"][-1]["message"]
+
+
+def test_an_unfinished_thought_is_not_graded_and_its_cut_is_counted(vf_eval, tmp_path):
+    play = record("sparc", tmp_path)
+    [(_, answer)] = play.calls
+    [trace] = vf_eval("sparc", [Reply(f"<think>{answer['text']}", stop="length")], *flags_of(play))
+    assert (result_of(trace).reward, result_of(trace).truncated_replies) == (0, 1)
 
 
 def test_a_picture_reaches_the_model(vf_eval):

@@ -14,7 +14,7 @@ import attrs
 
 import wbench
 from wbench import Call, Episode, EpisodeOver, Observation, Outcome
-from wbench_adapters.bridging.episodes import scored, specs_for
+from wbench_adapters.bridging.episodes import scored, split_arguments
 
 wbench.require_extra("gymnasium", "gymnasium")
 
@@ -60,7 +60,8 @@ class GameEnv(gymnasium.Env[str, str | Call]):
     def __init__(self, game: str, render_mode: str | None = None, **arguments: Any) -> None:
         if "seed" in arguments:
             raise wbench.UsageError("Give the seed to reset().")
-        self._specs = specs_for(game, arguments)
+        settings, options = split_arguments(arguments)
+        self._specs = wbench.episode_specs(game, game_options=options, **settings)
         self._by_puzzle = {spec.puzzle.id: spec for spec in self._specs}
         self._by_text = self._specs[0].game.style.replies == "text"
         self._is_open = False

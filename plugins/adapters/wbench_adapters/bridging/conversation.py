@@ -4,9 +4,22 @@ import asyncio
 import contextlib
 from typing import Protocol
 
-from wbench import EpisodeOver, Observation, Seat, Turn
+import attrs
+
+from wbench import EpisodeOver, Observation, ProviderFault, Seat, Turn, Usage
 from wbench_adapters.bridging.wording import followed_by, status
-from wbench_adapters.llm.prompts import MAX_REMINDERS, REMINDER
+from wbench_adapters.llm.prompts import CUT_OFF, MAX_REMINDERS, REMINDER
+from wbench_adapters.models.inline_reasoning import split_reasoning
+
+RETRY_SECONDS = (1.0, 4.0, 16.0)
+
+
+class FailedRequest(ProviderFault):
+    """The provider failed in a way that another try may get past. `usage` is what it may have billed."""
+
+    def __init__(self, message: str, usage: Usage | None = None) -> None:
+        super().__init__(message)
+        self.usage = usage
 
 
 class ContextFull(Exception):
@@ -23,20 +36,21 @@ class Chat(Protocol):
         """Leave out of later requests every message so far but the instructions."""
 
     async def ask(self) -> Turn:
-        """Add the model's reply."""
+        """Add the model's reply, or raise `ContextFull` or a `ProviderFault`."""
 
     async def make_calls(self) -> bool:
         """Answer the last reply's tool calls by way of `call_tool`, and say whether it had any."""
 
 
 async def converse(seat: Seat, chat: Chat) -> None:
-    """Play until the episode is over."""
+    """Play until the episode is over. A `ProviderFault` leaves it without a score to report."""
     style = seat.game.style
-    silent_turns = 0
+    silent_turns, has_replied = 0, False
     chat.tell(followed_by(seat.briefing, status(seat)))
     with contextlib.suppress(EpisodeOver):
         while not seat.over:
-            turn = await _ask_in_time(seat, chat)
+            turn = await _ask_in_time(seat, chat, has_replied)
+            has_replied = True
             if style.replies == "text":
                 await seat.reply(turn.text)
             elif await chat.make_calls():
@@ -52,7 +66,7 @@ async def converse(seat: Seat, chat: Chat) -> None:
             if style.history == "fresh" or style.replies == "text":
                 chat.tell(followed_by(seat.observation, status(seat)))
             if silent_turns:
-                chat.tell(followed_by(Observation(REMINDER), status(seat)))
+                chat.tell(followed_by(Observation(CUT_OFF if turn.truncated else ""), REMINDER, status(seat)))
 
 
 async def call_tool(seat: Seat, name: str, arguments: object) -> Observation:
@@ -63,9 +77,9 @@ async def call_tool(seat: Seat, name: str, arguments: object) -> Observation:
         return Observation(status(seat), is_error=True)
 
 
-async def _ask_in_time(seat: Seat, chat: Chat) -> Turn:
+async def _ask_in_time(seat: Seat, chat: Chat, has_replied: bool) -> Turn:
     """The episode's clock may stop meanwhile, so the time left is read again after each wait."""
-    asking = asyncio.create_task(seat.turn(chat.ask))
+    asking = asyncio.create_task(seat.turn(lambda: _ask_with_retries(seat, chat)))
     try:
         while True:
             await asyncio.wait([asking], timeout=None if seat.limits.turn_seconds else seat.seconds_left)
@@ -79,5 +93,25 @@ async def _ask_in_time(seat: Seat, chat: Chat) -> Turn:
     finally:
         if asking.cancel():
             await asyncio.wait([asking])
+            seat.spend(Usage(cost_usd=None))  # The provider may bill what it began.
+    if ending == "time_limit" and not has_replied:
+        raise ProviderFault("The time ran out before any reply came.")
     await seat.end(ending)
     raise EpisodeOver
+
+
+async def _ask_with_retries(seat: Seat, chat: Chat) -> Turn:
+    waits = list(RETRY_SECONDS)
+    while True:
+        try:
+            async with seat.request():
+                turn = await chat.ask()
+            reasoning, answer = split_reasoning(turn.text)
+            return attrs.evolve(turn, text=answer, reasoning=turn.reasoning or reasoning)
+        except FailedRequest as failure:
+            if failure.usage:
+                seat.spend(failure.usage)
+            if not waits:
+                raise
+        with seat.paused():
+            await asyncio.sleep(waits.pop(0))

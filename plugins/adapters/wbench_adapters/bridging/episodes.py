@@ -5,20 +5,20 @@ from typing import Any
 
 import attrs
 
-from wbench import Episode, EpisodeSpec, Outcome, episode_specs, score_table
+from wbench import Episode, EpisodeSpec, Outcome, score_table
 
 _RUN_SETTINGS = {"suite", "puzzles", "limit", "seed", "minutes", "max_turns", "max_tokens", "turn_seconds"}
 
 
-def specs_for(game: str, arguments: Mapping[str, Any]) -> list[EpisodeSpec]:
-    """One episode for each puzzle. An argument that is no setting of a run is an option of the game.
+def split_arguments(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings of a run, and the game's options, which are all the other arguments.
 
     `game_options` holds more of those, for one that has a setting's name.
     """
     settings = {key: value for key, value in arguments.items() if key in _RUN_SETTINGS}
     options = {key: value for key, value in arguments.items() if key not in _RUN_SETTINGS}
     more_options = options.pop("game_options", None) or {}
-    return episode_specs(game, game_options={**options, **more_options}, **settings)
+    return settings, {**options, **more_options}
 
 
 def scored(episode: Episode) -> Outcome:
@@ -29,6 +29,7 @@ def scored(episode: Episode) -> Outcome:
     return Outcome(attrs.evolve(outcome.result, metrics=metrics), outcome.files)
 
 
-def outcome_to_json(outcome: Outcome) -> dict[str, Any]:
+def shared_outcome(spec: EpisodeSpec, outcome: Outcome) -> dict[str, Any]:
     """What a harness's log keeps of an episode."""
-    return {"result": attrs.asdict(outcome.result), "solutions": dict(outcome.files)}
+    kept = {"result": attrs.asdict(outcome.result), "solutions": dict(outcome.files)}
+    return dict(spec.game.redact(spec.puzzle, kept))

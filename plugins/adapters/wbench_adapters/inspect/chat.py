@@ -1,6 +1,7 @@
 """An episode's observations and tools in Inspect's terms."""
 
-from typing import Any
+import copy
+from typing import Any, cast
 
 from inspect_ai.model import (
     ChatMessage,
@@ -8,19 +9,24 @@ from inspect_ai.model import (
     ChatMessageUser,
     ContentImage,
     ContentText,
+    Model,
+    ModelName,
     ModelUsage,
     execute_tools,
     get_model,
 )
 from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolDef, ToolError, ToolParams
+from inspect_ai.util import LimitExceededError
 
-from wbench import Observation, Seat, Tool, Turn, Usage
-from wbench_adapters.bridging.conversation import ContextFull, call_tool
+from wbench import Observation, ProviderFault, Seat, Tool, Turn, Usage
+from wbench_adapters.bridging.conversation import ContextFull, FailedRequest, call_tool
 from wbench_adapters.bridging.wording import data_url
 from wbench_adapters.llm.prompts import system_prompt
+from wbench_adapters.models.overflow import is_overflow
 
-_UNCUT = 0
+_NO_OUTPUT_LIMIT = 0
+_GIVE_NO_STOP_REASON = {"hf", "nnterp", "transformer_lens"}  # They run the model in this process.
 
 
 class InspectChat:
@@ -28,6 +34,7 @@ class InspectChat:
 
     def __init__(self, seat: Seat, state: TaskState) -> None:
         self._state = state
+        self._model = _without_retries_of_overflow(get_model())
         system = system_prompt(seat, notes="")
         self._system: list[ChatMessage] = [ChatMessageSystem(content=system)] if system else []
         state.messages = list(self._system)
@@ -44,11 +51,26 @@ class InspectChat:
     async def ask(self) -> Turn:
         state = self._state
         messages = [*self._system, *state.messages[self._first_shown :]]
-        state.output = output = await get_model().generate(messages, self._tools)
-        if output.stop_reason == "model_length":
+        try:
+            state.output = output = await self._model.generate(messages, self._tools)
+        except LimitExceededError:
+            raise
+        except Exception as error:  # Inspect has already retried what is worth it.
+            if _is_overflow(error):
+                raise ContextFull from error
+            raise ProviderFault(_provider_message(error)) from error
+        usage = _usage(output.usage)
+        stop_reason = output.stop_reason if output.choices else "unknown"
+        if stop_reason == "model_length" or is_overflow(output.error or ""):
             raise ContextFull
+        is_unfinished = stop_reason == "unknown" and ModelName(self._model).api not in _GIVE_NO_STOP_REASON
+        if is_unfinished or (output.error and stop_reason != "content_filter"):
+            raise FailedRequest(
+                output.error or "The provider did not say that the reply was finished.", usage
+            )
         state.messages.append(output.message)
-        return Turn(text=output.completion, usage=_usage(output.usage or ModelUsage()))
+        is_cut_off = stop_reason == "max_tokens"
+        return Turn(text=output.completion, usage=usage, truncated=is_cut_off, model=output.model)
 
     async def make_calls(self) -> bool:
         answers, _ = await execute_tools(self._state.messages, self._tools)
@@ -56,13 +78,31 @@ class InspectChat:
         return bool(answers)
 
 
+def _without_retries_of_overflow(model: Model) -> Model:
+    """Inspect would retry for ever an overflow that comes as a 429 or a 500."""
+    own: Any = copy.copy(model)
+    own.should_retry = lambda error: not _is_overflow(error) and model.should_retry(error)
+    return cast(Model, own)
+
+
+def _provider_message(error: BaseException) -> str:
+    """Inspect's own text quotes the request, whose words are not the provider's."""
+    return str(getattr(error, "provider_message", None) or error)
+
+
+def _is_overflow(error: BaseException) -> bool:
+    return is_overflow(_provider_message(error), getattr(error, "status_code", None))
+
+
 def _content(observation: Observation) -> Any:
     images = [ContentImage(image=data_url(image)) for image in observation.images]
     return [ContentText(text=observation.text), *images] if images else observation.text
 
 
-def _usage(usage: ModelUsage) -> Usage:
+def _usage(usage: ModelUsage | None) -> Usage:
     """Inspect leaves cached tokens out of the input."""
+    if usage is None:
+        return Usage(cost_usd=None)
     cached = usage.input_tokens_cache_read or 0
     all_input = usage.input_tokens + cached + (usage.input_tokens_cache_write or 0)
     return Usage(all_input, cached, usage.output_tokens, usage.reasoning_tokens or 0, usage.total_cost)
@@ -79,7 +119,7 @@ def _tool_def(seat: Seat, tool: Tool) -> ToolDef:
     for name, parameter in schema["properties"].items():
         parameter.setdefault("description", name)  # Inspect refuses a parameter without one.
     parameters = ToolParams(properties=schema["properties"], required=schema.get("required", []))
-    return ToolDef(execute, tool.name, tool.description or tool.name, parameters, max_output=_UNCUT)
+    return ToolDef(execute, tool.name, tool.description or tool.name, parameters, max_output=_NO_OUTPUT_LIMIT)
 
 
 def _plain(schema: Any, definitions: dict[str, Any]) -> Any:

@@ -1,9 +1,9 @@
 """The task, its solver, its scorer and its metrics."""
 
 import asyncio
-import functools
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
@@ -16,12 +16,14 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import sample_limits
 
 import wbench
-from wbench import Episode, EpisodeSpec, Event, Result, Seat
+from wbench import Episode, EpisodeSpec, Event, ProviderFault, Result, Seat
 from wbench_adapters.bridging.conversation import converse
-from wbench_adapters.bridging.episodes import outcome_to_json, scored, specs_for
+from wbench_adapters.bridging.episodes import scored, shared_outcome, split_arguments
+from wbench_adapters.bridging.secret_options import concealed, revealed, unredacted
 from wbench_adapters.inspect.chat import InspectChat
 
-_SETUP, _EVENTS = "wbench:setup", "wbench:events"
+_SETUP, _EVENTS, _FAULT = "wbench:setup", "wbench:events", "wbench:fault"
+_specs_by_setup: dict[tuple[str, str], dict[str, EpisodeSpec]] = {}
 _Factory = TypeVar("_Factory", bound=Callable[..., Any])
 
 
@@ -40,16 +42,20 @@ def register_games() -> None:
 def _task_factory(game: str) -> Callable[..., Task]:
     @_in_wbench
     def game_task(**arguments: Any) -> Task:
-        specs = specs_for(game, arguments)
+        settings, options = split_arguments(arguments)
+        specs = wbench.episode_specs(game, game_options=revealed(game, options), **settings)
         settled = specs[0].game
         settled.warm_up()
         # Each sample says how its episode was set up, so that a log can be scored again.
-        recorded = json.dumps({**arguments, "game_options": settled.options()}, default=str)
+        recorded = json.dumps({**settings, "game_options": concealed(settled)}, default=str)
+        _specs_by_setup[game, recorded] = {spec.puzzle.id: spec for spec in specs}
         setup = {_SETUP: {"game": game, "arguments": recorded}}
         puzzles = [spec.puzzle for spec in specs]
         samples = [Sample(p.name or p.id, id=p.id, metadata={**p.groups, **setup}) for p in puzzles]
         return Task(
-            dataset=MemoryDataset(samples, name=str(arguments.get("suite") or next(iter(settled.suites)))),
+            dataset=MemoryDataset(
+                samples, name=Path(settings.get("suite") or next(iter(settled.suites))).name
+            ),
             solver=play(),
             scorer=verification(),
             version=settled.version,
@@ -61,9 +67,19 @@ def _task_factory(game: str) -> Callable[..., Task]:
     return game_task
 
 
-@functools.cache
 def _specs(game: str, arguments: str) -> dict[str, EpisodeSpec]:
-    return {spec.puzzle.id: spec for spec in specs_for(game, json.loads(arguments))}
+    """The episodes of a task of this process, or else those of a log, which may be someone else's."""
+    if (game, arguments) not in _specs_by_setup:
+        settings, options = split_arguments(json.loads(arguments))
+        fields = wbench.registry().game(game).option_fields()
+        safe = {
+            key: value
+            for key, value in options.items()
+            if key in fields and not fields[key].metadata.get("runs_code")
+        }
+        specs = wbench.episode_specs(game, game_options=revealed(game, safe), **settings)
+        _specs_by_setup[game, arguments] = {spec.puzzle.id: spec for spec in specs}
+    return _specs_by_setup[game, arguments]
 
 
 def _spec_of(state: TaskState) -> EpisodeSpec:
@@ -82,10 +98,13 @@ def play() -> Solver:
         seat = Seat(await asyncio.to_thread(Episode, spec, events.append, lambda: working.usage))
         try:
             await converse(seat, InspectChat(seat, state))
+        except ProviderFault as fault:
+            state.store.set(_FAULT, str(fault))
+            raise
         finally:
             with anyio.CancelScope(shield=True):
                 await seat.end()
-            state.store.set(_EVENTS, [attrs.asdict(event) for event in events])
+            state.store.set(_EVENTS, spec.game.redact(spec.puzzle, [attrs.asdict(event) for event in events]))
         return state
 
     return solve
@@ -105,6 +124,7 @@ def estimates() -> Metric:
         found = table.estimates()
         values: dict[str, float | None] = {name: estimate.mean for name, estimate in found.items()}
         values["reward"] = sum(result.reward for result in results) / len(results)
+        values["truncated_replies"] = sum(result.truncated_replies for result in results)
         for name, estimate in found.items():
             if table.metrics[name].headline:
                 values |= {f"{name}_low": estimate.low, f"{name}_high": estimate.high}
@@ -116,17 +136,20 @@ def estimates() -> Metric:
 @scorer(metrics=[estimates()])
 @_in_wbench
 def verification() -> Scorer:
-    """Verify afresh what the episode saved. The score is the game's reward."""
+    """Verify afresh what the episode saved. The score is the game's reward, unless the provider failed."""
 
     async def score(state: TaskState, target: Target) -> Score:
+        if (fault := state.store.get(_FAULT)) is not None:
+            return Score.unscored(explanation=f"The provider failed: {fault}")
         spec = _spec_of(state)
-        events = [Event(**event) for event in state.store.get(_EVENTS) or ()]
+        logged = unredacted(spec.game, spec.puzzle, state.store.get(_EVENTS) or [])
+        events = [Event(**event) for event in logged]
         outcome = await asyncio.to_thread(lambda: scored(Episode(spec, events=events)))
         result = outcome.result
         return Score(
             value=result.reward,
             explanation=f"Ending: {result.ending}. Saved solutions: {len(result.submissions)}.",
-            metadata=outcome_to_json(outcome),
+            metadata=shared_outcome(spec, outcome),
         )
 
     return score

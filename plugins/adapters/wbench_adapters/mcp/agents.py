@@ -74,6 +74,7 @@ class Command(_OutsideAgent):
     """Any program, started for each episode with that episode's MCP server, and kept from the answers."""
 
     name = "command"
+    files_per_job = 6  # The server's socket, two connections, and three files and pipes for the program.
 
     run: str = option("", "The command line. {url}, {config} and {prompt} in it are filled in.")
     scratch: bool = option(False, "Start it in a new, empty folder, which is then deleted.")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import wbench
 from wbench import Game
+from wbench_adapters.bridging.secret_options import secrets_folder
 
 _DEFAULT_RUNS, _DEFAULT_REPORT = "runs", "report.html"
 _RUN_MANIFESTS = ("run.json", "sweep.json")
@@ -28,7 +29,7 @@ _IN_A_CLONE = (
 
 def paths_with_answers(game: Game, run_folder: Path | None) -> list[Path]:
     """Runs, the games' data, the files that this game was given, and the copies of those in a clone."""
-    paths = [*_installed_data(game), *_option_paths(game), *_downloaded_suites()]
+    paths = [*_installed_data(game), *_option_paths(game), *_downloaded_suites(), secrets_folder()]
     paths += [*_runs_in(Path.cwd()), *_runs_in(Path.cwd() / _DEFAULT_RUNS)]
     if run_folder:
         paths += _run_and_neighbours(run_folder.resolve())

@@ -1,15 +1,19 @@
 """The task set's own harness: a chat loop in the worker's process, so a rollout starts no program."""
 
 import json
+from http import HTTPStatus
 from typing import Any
 
 import openai
 import verifiers.v1 as vf
-from verifiers.v1.harnesses.utils.compaction import is_context_overflow
 
 from wbench import Image, Observation, Seat, Turn, Usage
-from wbench_adapters.bridging.conversation import ContextFull, call_tool, converse
+from wbench_adapters.bridging.conversation import ContextFull, FailedRequest, call_tool, converse
+from wbench_adapters.models.overflow import is_overflow
 from wbench_adapters.verifiers.taskset import content_of
+
+_FINISHED = {"stop", "length", "tool_calls", "function_call", "content_filter"}
+_WORTH_A_RETRY = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS}
 
 
 class ChatHarnessConfig(vf.HarnessConfig):
@@ -35,7 +39,7 @@ class ChatHarness(vf.Harness[ChatHarnessConfig]):
         # The endpoint is verifiers' own, on this machine, so no proxy of the environment applies.
         http = openai.DefaultAsyncHttpxClient(trust_env=False)
         async with openai.AsyncOpenAI(
-            base_url=endpoint, api_key=secret, timeout=None, http_client=http
+            base_url=endpoint, api_key=secret, timeout=None, max_retries=0, http_client=http
         ) as api:
             try:
                 await converse(seat, _Chat(seat, api, ctx.model, data.system_prompt))
@@ -74,13 +78,21 @@ class _Chat:
                 model=self._model, messages=self._messages, tools=self._tools or openai.omit
             )
         except openai.APIStatusError as error:
-            if is_context_overflow(error):
+            if is_overflow(str(error), error.status_code):
                 raise ContextFull from error
+            if error.status_code in _WORTH_A_RETRY or error.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
+                raise FailedRequest(str(error), Usage(cost_usd=None)) from error
             raise
-        message, usage = response.choices[0].message, response.usage
-        self._messages.append({"content": ""} | message.model_dump(exclude_none=True))
-        counts = Usage(usage.prompt_tokens, 0, usage.completion_tokens, 0, None) if usage else Usage()
-        return Turn(text=message.content or "", usage=counts)
+        except openai.APIConnectionError as error:
+            raise FailedRequest(str(error)) from error
+        choice, usage = response.choices[0], _usage(response.usage)
+        if choice.finish_reason not in _FINISHED:
+            raise FailedRequest(f"The reply ended with the reason {choice.finish_reason}.", usage)
+        self._messages.append({"content": ""} | choice.message.model_dump(exclude_none=True))
+        is_cut_off = choice.finish_reason == "length"
+        return Turn(
+            text=choice.message.content or "", usage=usage, truncated=is_cut_off, model=response.model
+        )
 
     async def make_calls(self) -> bool:
         calls = self._messages[-1].get("tool_calls", ())
@@ -93,6 +105,13 @@ class _Chat:
         if pictures:  # A tool's message can hold only text.
             self.tell(Observation("The pictures of those results:", tuple(pictures)))
         return bool(calls)
+
+
+def _usage(reported: openai.types.CompletionUsage | None) -> Usage:
+    if (usage := vf.Usage.from_openai(reported)) is None:
+        return Usage(cost_usd=None)
+    cached, reasoning = usage.cached_input_tokens or 0, usage.reasoning_tokens or 0
+    return Usage(usage.input_tokens, cached, usage.completion_tokens, reasoning, usage.cost)
 
 
 def _parsed(arguments: str) -> object:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import attrs
+import cattrs
 import verifiers.v1 as vf
 
 import wbench
 from wbench import Episode, EpisodeSpec, Limits, Observation, Puzzle, Seat
-from wbench_adapters.bridging.episodes import outcome_to_json, scored
+from wbench_adapters.bridging.episodes import scored, shared_outcome
+from wbench_adapters.bridging.secret_options import concealed, revealed
 from wbench_adapters.bridging.wording import data_url
 from wbench_adapters.llm.prompts import system_prompt
 
@@ -32,15 +34,22 @@ class GameTasksetConfig(vf.TasksetConfig):
 
 
 class GameData(vf.TaskData):
+    """It goes into the traces. So a puzzle that holds a secret is left out, and found in `suite` again."""
+
     game: str
     options: dict[str, Any]
-    puzzle: dict[str, Any]
+    puzzle: dict[str, Any] | None
+    suite: str | None = None
     seed: int
     limits: dict[str, Any]
 
     def spec(self) -> EpisodeSpec:
-        game = wbench.registry().game(self.game).configure(self.options)
-        return EpisodeSpec(game, Puzzle(**self.puzzle), seed=self.seed, limits=Limits(**self.limits))
+        game = wbench.registry().game(self.game).configure(revealed(self.game, self.options))
+        if self.puzzle:
+            puzzle = cattrs.structure(self.puzzle, Puzzle)
+        else:
+            [puzzle] = (each for each in wbench.load_suite(game, self.suite) if each.id == self.id)
+        return EpisodeSpec(game, puzzle, seed=self.seed, limits=Limits(**self.limits))
 
 
 class GameState(vf.State):
@@ -59,7 +68,8 @@ class GameTask(vf.Task[GameData, GameState]):
 
     async def finalize(self, trace: vf.Trace, runtime: vf.Runtime) -> None:
         await trace.state.seat.end()
-        trace.info["wbench"] = outcome_to_json(await asyncio.to_thread(scored, trace.state.episode))
+        episode = trace.state.episode
+        trace.info["wbench"] = shared_outcome(episode.spec, await asyncio.to_thread(scored, episode))
         trace.state = GameState()  # A run keeps its traces, and need not keep their simulators.
 
     @vf.reward
@@ -78,7 +88,10 @@ class GameTaskset(vf.Taskset[GameTask, GameTasksetConfig]):
             games = ", ".join(wbench.registry().games())
             raise wbench.UsageError(f"Name a game with --env.taskset.game. Choose from: {games}.")
         settings = config.model_dump(include={"suite", "seed", "minutes", "max_turns", "turn_seconds"})
-        for spec in wbench.episode_specs(config.game, game_options=config.options, **settings):
+        options = revealed(config.game, config.options)
+        for spec in wbench.episode_specs(config.game, game_options=options, **settings):
+            logged_options = concealed(spec.game)
+            has_secret = logged_options != spec.game.options() or bool(spec.game.secrets(spec.puzzle))
             opening = Seat(Episode(spec))
             data = GameData(
                 id=spec.puzzle.id,
@@ -86,8 +99,9 @@ class GameTaskset(vf.Taskset[GameTask, GameTasksetConfig]):
                 system_prompt=system_prompt(opening, notes="") or None,
                 prompt=[{"role": "user", "content": content_of(opening.briefing)}],
                 game=config.game,
-                options=spec.game.options(),
-                puzzle=attrs.asdict(spec.puzzle),
+                options=logged_options,
+                puzzle=None if has_secret else attrs.asdict(spec.puzzle),
+                suite=config.suite if has_secret else None,
                 seed=spec.seed,
                 limits=attrs.asdict(spec.limits),
             )
