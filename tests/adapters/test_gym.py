@@ -41,7 +41,9 @@ def test_a_play_scores_as_it_does_natively(name, make, tmp_path):
         actions = [arguments["text"] for _, arguments in play.calls]
     else:
         actions = [json.dumps({"tool": tool, "arguments": arguments}) for tool, arguments in play.calls]
-    steps = [env.step(action) for action in actions + [END] * (play.game.style.ended_by == "clock")]
+    if play.game.style.ended_by == "clock":
+        actions.append(END)
+    steps = [env.step(action) for action in actions]
     *_, (_, reward, terminated, truncated, info) = steps
     assert [step[1:4] for step in steps[:-1]] == [(0, False, False)] * (len(steps) - 1)
     assert (reward, terminated, truncated) == (play.result.reward, True, False)

@@ -26,10 +26,7 @@ from inspect_ai.model import ModelOutput, ModelUsage, get_model  # noqa: E402
 from inspect_ai.util._json import json_schema_dump  # noqa: E402
 
 from wbench_adapters.bridging import conversation  # noqa: E402
-from wbench_adapters.inspect import (
-    register_games,
-    tasks,
-)
+from wbench_adapters.inspect import register_games, tasks  # noqa: E402
 
 SAVE = [("edit", {"terms": [12]}), ("run", {})]
 

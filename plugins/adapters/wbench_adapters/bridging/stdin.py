@@ -23,7 +23,9 @@ class InputLines:
     def __init__(self) -> None:
         self._lines: asyncio.Queue[str] = asyncio.Queue()
         source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
-        threading.Thread(target=self._pump, args=(source, asyncio.get_running_loop()), daemon=True).start()
+        threading.Thread(
+            target=self._read_all, args=(source, asyncio.get_running_loop()), daemon=True
+        ).start()
 
     async def read(self) -> str:
         """The next line with its line feed, or an empty text once the input has ended."""
@@ -40,7 +42,7 @@ class InputLines:
             return line
         raise StopAsyncIteration
 
-    def _pump(self, source: io.RawIOBase, loop: asyncio.AbstractEventLoop) -> None:
+    def _read_all(self, source: io.RawIOBase, loop: asyncio.AbstractEventLoop) -> None:
         # A buffer of its own: the interpreter aborts at exit if a thread holds the lock of sys.stdin's.
         stream = io.TextIOWrapper(io.BufferedReader(source), encoding="utf-8-sig", errors="replace")
         with contextlib.suppress(RuntimeError):  # The run has ended, and its loop is closed.

@@ -1,4 +1,4 @@
-"""The two ways to reach a service: standard input and output, and HTTP on the loopback address."""
+"""The two ways to reach a server: standard input and output, and HTTP on the loopback address."""
 
 import asyncio
 import contextlib
@@ -53,10 +53,10 @@ async def serve_http(service: EpisodeService) -> AsyncIterator[str]:
             yield url
         finally:
             server.should_exit = True
-            await _despite_cancellation(serving)
+            await _wait_even_if_cancelled(serving)
 
 
-async def _despite_cancellation(task: asyncio.Task[None]) -> None:
+async def _wait_even_if_cancelled(task: asyncio.Task[None]) -> None:
     """The time can run out while the server stops, and it must not lose its socket before it has."""
     try:
         await asyncio.shield(task)

@@ -55,7 +55,8 @@ class Console:
 
     async def _take_line(self, seat: Seat) -> None:
         line = (await self._ask("\n> ")).strip()
-        word, rest = [*line.split(maxsplit=1), "", ""][:2]
+        word = line.split(maxsplit=1)[0] if line else ""
+        rest = line.removeprefix(word).lstrip()
         try:
             if word == ":help":
                 _say(_tool_help(_tool(seat, rest)) if rest else _help(seat))

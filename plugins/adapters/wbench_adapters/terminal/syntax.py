@@ -9,6 +9,7 @@ from typing import Any
 from wbench import Tool, UsageError, read_text
 
 MAX_FILE_BYTES = 1_000_000
+_MAX_QUOTED_LENGTH = 40
 _NAME = re.compile(r"\s*(?:(\w+)=)?")
 _WORD = re.compile(r"'([^']*)'|(\S*)")
 
@@ -65,7 +66,9 @@ def _end_of_value(text: str, start: int) -> int:
     try:
         return json.JSONDecoder(strict=False).raw_decode(text, start)[1]
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{text[start:][:40]} is not JSON: {getattr(error, 'msg', error)}.") from None
+        raise UsageError(
+            f"{text[start:][:_MAX_QUOTED_LENGTH]} is not JSON: {getattr(error, 'msg', error)}."
+        ) from None
 
 
 def _unquoted(word: str) -> str:
