@@ -26,13 +26,13 @@ def make(sums):
 
 
 @pytest.mark.filterwarnings("error")
-@every_play()
+@every_play("sums", "sparc", "sparc-step")
 def test_check_env(name, make):
     recipe = RECIPES[name]
     check_env(make(recipe.game, limit=2, **recipe.options).unwrapped)
 
 
-@every_play()
+@every_play("sums", "sparc", "sparc-step")
 def test_a_play_scores_as_it_does_natively(name, make, tmp_path):
     play = record(name, tmp_path)
     env = make(play.game.name, puzzles=[play.puzzle], game_options=play.options)

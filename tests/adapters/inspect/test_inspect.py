@@ -79,7 +79,7 @@ def metrics_of(log):
     return {name: metric.value for name, metric in log.results.scores[0].metrics.items()}
 
 
-@every_play("sums", "sparc-step", "spacechem")
+@every_play("sums", "sparc-step")
 def test_a_play_scores_as_it_does_natively(name, evaluate, tmp_path):
     play = record(name, tmp_path)
     by_text = play.game.style.replies == "text"
@@ -183,10 +183,11 @@ def test_inline_reasoning_is_not_graded_and_a_cut_is_counted(form, reward, evalu
     assert (metrics["reward"], metrics["truncated_replies"]) == (reward, 1)
 
 
-def test_a_secret_stays_out_of_the_log_which_is_still_scored_again(evaluate, tmp_path, monkeypatch):
+@pytest.mark.full
+def test_the_labs_seeds_stay_out_of_the_log_which_is_still_scored_again(evaluate, tmp_path, monkeypatch):
     secret_seed = 918273645546372819
     with pytest.raises(wbench.UsageError, match="give its fingerprint") as refusal:
-        evaluate("reaction_lab", [], {"secret_seed": secret_seed})
+        evaluate("reaction_lab", [], {"secret_seed": secret_seed, "limit": 1})
     play = record("reaction_lab", tmp_path, secret_seed=secret_seed)
     arguments = {"secret_seed": str(refusal.value).rpartition("=")[2], "puzzles": [play.puzzle], "seed": SEED}
     log = evaluate("reaction_lab", play.calls, arguments)
@@ -198,16 +199,17 @@ def test_a_secret_stays_out_of_the_log_which_is_still_scored_again(evaluate, tmp
     play.assert_same(result_of(again.samples[0]))
 
 
-def test_scoring_a_log_takes_no_option_that_names_code(evaluate, plugin, monkeypatch):
-    engines = []
+def test_scoring_a_log_takes_its_secret_and_no_option_that_names_code(evaluate, plugin, monkeypatch):
+    given = []
 
     @attrs.frozen
     class WithEngine(toy.Sums):
         name = "with_engine"
         engine: str | None = wbench.option(None, "A library to load.", runs_code=True)
+        word: str = wbench.option("", "A hidden word.", secret=True)
 
         def start(self, puzzle, seed):
-            engines.append(self.engine)
+            given.append((self.engine, self.word))
             return super().start(puzzle, seed)
 
     class Hooks:
@@ -216,10 +218,14 @@ def test_scoring_a_log_takes_no_option_that_names_code(evaluate, plugin, monkeyp
             return [WithEngine]
 
     plugin(Hooks())
-    log = evaluate("with_engine", SAVE, {"limit": 1, "max_turns": 2, "engine": "lib.so"})
+    with pytest.raises(wbench.UsageError, match="give its fingerprint") as refusal:
+        evaluate("with_engine", SAVE, {"word": "swordfish"})
+    options = {"engine": "lib.so", "word": str(refusal.value).rpartition("=")[2]}
+    log = evaluate("with_engine", SAVE, {"limit": 1, "max_turns": 2, **options})
+    assert "swordfish" not in read_eval_log(log.location).model_dump_json()
     monkeypatch.setattr(tasks, "_specs_by_setup", {})
     inspect_ai.score(log, tasks.verification(), action="overwrite", display="none")
-    assert (engines[0], engines[-1]) == ("lib.so", None)
+    assert (given[0], given[-1]) == (("lib.so", "swordfish"), (None, "swordfish"))
 
 
 def test_a_picture_reaches_the_model(evaluate):

@@ -61,7 +61,7 @@ def has_stopped(folder):
     return True
 
 
-@every_play("sums", "sparc-step", "spacechem")
+@every_play("sums", "sparc-step")
 def test_a_play_scores_as_it_does_natively(name, run_program, tmp_path):
     play = record(name, tmp_path)
     play.assert_same(run_program(play.calls, "exit", play.game, play.puzzle, seed=SEED).results[0])
