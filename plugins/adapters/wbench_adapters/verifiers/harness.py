@@ -9,7 +9,6 @@ import verifiers.v1 as vf
 
 from wbench import Image, Observation, Seat, Turn, Usage
 from wbench_adapters.bridging.conversation import ContextFull, FailedRequest, call_tool, converse
-from wbench_adapters.models.finish_reasons import describe_failure, meaning_of
 from wbench_adapters.models.overflow import is_overflow
 from wbench_adapters.verifiers.taskset import content_of
 
@@ -85,11 +84,10 @@ class _Chat:
             raise
         except openai.APIConnectionError as error:
             raise FailedRequest(str(error)) from error
+        # verifiers has answered a reply without a known finish reason with a 502.
         choice, usage = response.choices[0], _usage(response.usage)
-        if (finish := meaning_of(choice.finish_reason)) is None:
-            raise FailedRequest(describe_failure(choice.finish_reason), usage)
         self._messages.append({"content": ""} | choice.message.model_dump(exclude_none=True))
-        is_cut_off = finish == "length"
+        is_cut_off = choice.finish_reason == "length"
         return Turn(
             text=choice.message.content or "", usage=usage, truncated=is_cut_off, model=response.model
         )
