@@ -125,7 +125,15 @@ class Tis100(Game[Program]):
         """A new frontier point must pass all of the leaderboard's tests, however long they take."""
         if not self.seeds and verdict.details.get("seeds_used") == LEADERBOARD_TESTS:
             return verdict
-        return self._verify(puzzle, solution, leaderboard_plan(Board.of(puzzle), budget=None), Checks())
+        confirmed = self._verify(puzzle, solution, leaderboard_plan(Board.of(puzzle), budget=None), Checks())
+        if not self.seeds:
+            return confirmed
+        # The counts stay those of the seeds that the user asked for.
+        message = (
+            confirmed.message and f"As a would-be new point, on the leaderboard's seeds: {confirmed.message}"
+        )
+        details = {**verdict.details, "confirmation": dict(confirmed.details)}
+        return attrs.evolve(confirmed, message=message, details=details)
 
     def _verify(self, puzzle: Puzzle, solution: Program, plan: SeedPlan, checks: Checks) -> Verdict:
         from wbench_tis100.sandbox.engine import cross_check

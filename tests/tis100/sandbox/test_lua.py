@@ -1,7 +1,7 @@
 import pytest
 
 import wbench
-from tests.tis100.programs import ECHO, ECHO_STREAMS, PUZZLES, spec
+from tests.tis100.programs import DOUBLER, ECHO, ECHO_STREAMS, PUZZLES, spec
 from wbench_tis100 import Tis100
 from wbench_tis100.model.puzzles import Board
 from wbench_tis100.sandbox import lua
@@ -48,6 +48,23 @@ def test_not_equal_is_lua_outside_strings_and_comments(load):
 def test_the_final_check_is_bounded_by_the_size_of_a_test(load, length, tests):
     verdict = wbench.verify_text(Tis100(), load(spec(ECHO_STREAMS.replace("39", str(length)))), ECHO)
     assert verdict.message == f"Passed {tests:,} of {tests:,} random tests."
+
+
+@pytest.mark.parametrize("arguments", [["game"], ["game/save"], ["game/save", "--suite=game/custom"]])
+def test_the_games_folder_has_specs_beside_saves_and_sandbox_slots(cli, tmp_path, arguments):
+    files = {
+        "custom/7.lua": spec(ECHO_STREAMS),
+        "save/SPEC7.0.txt": ECHO,
+        "save/10981.0.txt": DOUBLER,
+        "save/USEG0.0.txt": "@0\nADD 1",
+    }
+    for name, text in files.items():
+        (tmp_path / "game" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "game" / name).write_text(text)
+    result = cli("verify", *arguments, "--quick", "--json")
+    assert {row["puzzle"]: row["score"]["cycles"] for row in result.rows} == {"10981": 160, "SPEC7": 81}
+    assert result.exit_code == 0
+    assert "Test 1: passed in cycle 81" in cli("tis100", "step", "game/save/SPEC7.0.txt").output
 
 
 def test_math_random_is_the_built_in_generator(load):

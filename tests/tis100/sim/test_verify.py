@@ -143,7 +143,9 @@ def test_confirming_lifts_the_budget():
 def test_confirming_finds_what_other_seeds_missed():
     game, program = Tis100(seeds="0"), Tis100.format.read(doubler_that_fails_on(11), AMPLIFIER)
     verdict = game.verify(AMPLIFIER, program, wbench.Checks())
-    assert (verdict.standing, game.confirm(AMPLIFIER, program, verdict).standing) == ("clean", "void")
+    confirmed = game.confirm(AMPLIFIER, program, verdict)
+    assert (verdict.standing, confirmed.standing) == ("clean", "void")
+    assert (counts(confirmed), confirmed.details["confirmation"]["random_passed"]) == ((1, 1), 5000)
 
 
 def test_the_leaderboards_extra_seeds_come_first():

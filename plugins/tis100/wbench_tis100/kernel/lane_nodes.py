@@ -9,6 +9,7 @@ from wbench_tis100.kernel.lane_state import (
     IDLE,
     JUMPS_BY_VALUE,
     NO_SIDE,
+    PICK_ROWS,
     RELAYS,
     RESTORES,
     SAVES,
@@ -131,7 +132,8 @@ def settle(port: Record, stack: Record) -> int:
     if changed:
         store(stack.depth, depth)
         store(port.offer, where(depth > 0, ANY, 0))
-        store(port.value, where(depth > 7, pick(stack.cells, 8, depth), pick(stack.cells, 0, depth)))
+        lower, upper = pick(stack.cells, 0, depth), pick(stack.cells, PICK_ROWS, depth)
+        store(port.value, where(depth < PICK_ROWS, lower, upper))
     return changed
 
 

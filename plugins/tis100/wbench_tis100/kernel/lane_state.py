@@ -26,6 +26,8 @@ USES_LAST = 512
 USES_BRANCHES = 1024
 RELAYS = 2048
 
+PICK_ROWS = 8  # How many rows `pick` chooses among.
+
 _ALIGNMENT = 64
 
 
@@ -123,7 +125,7 @@ def assign(field: Record, lanes: Mask, value: Vector) -> None:
 
 @inlined
 def pick(rows: Record, first: int, index: Vector) -> Vector:
-    """`rows[first + index % 8]` in every lane."""
+    """`rows[first + index % PICK_ROWS]` in every lane."""
     odd, upper = has(index, 1), has(index, 2)
     a = where(odd, load(rows[first + 1].lanes), load(rows[first].lanes))
     b = where(odd, load(rows[first + 3].lanes), load(rows[first + 2].lanes))

@@ -15,6 +15,7 @@ DATA = Path(__file__).parents[1] / "data"
 COMPUTE, STACK, DAMAGED = "C", "S", "X"
 FIXED_TESTS = 3
 SEED_COUNT = 2**32
+_SEEDS_PER_BASE = 100  # From one base seed's fixed tests to the next one's.
 DEFAULT_MINUTES = 30  # For a puzzle that the benchmark gives no limit.
 
 SUITES = {
@@ -79,7 +80,7 @@ class Board:
 
     @property
     def fixed_seeds(self) -> list[int]:
-        return [(100 * self.base_seed + test) % SEED_COUNT for test in range(FIXED_TESTS)]
+        return [(_SEEDS_PER_BASE * self.base_seed + test) % SEED_COUNT for test in range(FIXED_TESTS)]
 
     def place_of(self, stream: Stream) -> tuple[int, int]:
         """Inputs are in the row above the grid, and outputs in the row below."""

@@ -10,6 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+_QUOTED_LENGTH = 200
+
 
 class ChildFailed(Exception):
     """The script replied with an error, or died."""
@@ -27,7 +29,7 @@ def run_script(script: str, request: Mapping[str, Any], seconds: float | None = 
         raise ChildFailed(f"it ran past the limit of {seconds:.0f} seconds") from None
     if done.returncode:
         last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].strip()
-        raise ChildFailed(f"it stopped with status {done.returncode}: {last_line[:200]}")
+        raise ChildFailed(f"it stopped with status {done.returncode}: {last_line[:_QUOTED_LENGTH]}")
     reply: dict[str, Any] = json.loads(done.stdout)
     if "error" in reply:
         raise ChildFailed(reply["error"])

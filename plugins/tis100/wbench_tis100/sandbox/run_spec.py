@@ -11,6 +11,8 @@ from typing import Any
 
 from lupa import lua52  # The game's dialect, in which every number is a double.
 
+_QUOTED_LENGTH = 300
+
 
 def run_spec(source: str, seeds: list[int], max_megabytes: int) -> dict[str, Any]:
     lua = lua52.LuaRuntime(
@@ -29,7 +31,7 @@ def run_spec(source: str, seeds: list[int], max_megabytes: int) -> dict[str, Any
     except lua52.LuaMemoryError:
         return {"error": f"it needs more memory than the limit of {max_megabytes} MB"}
     except lua52.LuaError as error:
-        return {"error": re.sub(r"^spec:(\d+)", r"line \1", str(error)).partition("\n")[0][:300]}
+        return {"error": re.sub(r"^spec:(\d+)", r"line \1", str(error)).partition("\n")[0][:_QUOTED_LENGTH]}
 
 
 def _text(data: bytes) -> str:

@@ -1,21 +1,22 @@
 """Test generators of the campaign. Each fills `test`: inputs, then outputs, both from left to right.
 
-The order of the draws is the game's, so none may be moved, added or dropped.
+The order of the draws is the game's, so none may be moved, added or dropped. The bounds of a draw are each
+puzzle's own facts. Where a value is multiplied by a condition, a branch would be mispredicted on random data.
 """
 
 import numpy as np
 
 from wbench.kit import entry, inlined
 from wbench_tis100.kernel.types import Record, Values
-from wbench_tis100.model.rules import HEIGHT, PIXELS, SKIPPED, WHITE, WIDTH
+from wbench_tis100.model.rules import BLACK, HEIGHT, MAX_VALUE, PIXELS, SKIPPED, WHITE, WIDTH
 from wbench_tis100.testgen.streams import LENGTH, clear, copy, sort
 from wbench_tis100.testgen.xorshift import draw, fill, next_word, seeded, within
 
 # By kind, then by a draw of nine. That draw also serves the ranges of three, since 3 divides 9.
-_EDGE_STEPS = np.array(
-    [[-11, -10, -9] * 3 if k == 1 else [9, 10, 11] * 3 if k == 2 else range(-4, 5) for k in range(6)]
-)
+_DRIFTS, _FALLS, _RISES = list(range(-4, 5)), [-11, -10, -9] * 3, [9, 10, 11] * 3
+_EDGE_STEPS = np.array([_DRIFTS, _FALLS, _RISES, _DRIFTS, _DRIFTS, _DRIFTS])
 _RECTANGLES = 9
+_LONGEST_SIDE = 5  # Of a rectangle.
 _RECTANGLE_ATTEMPTS = 251
 
 
@@ -161,11 +162,11 @@ def sequence_peak_detector(seed: int, test: Values) -> None:
     for _ in range(_packets(rng, given, 3, 5)):
         next_word(rng)  # The game draws the values that it cuts off.
     given[LENGTH - 2] = draw(rng, 10, 99)
-    sent, low, high = 0, 999, 0
+    sent, low, high = 0, MAX_VALUE, 0
     for value in given[:LENGTH]:
         if value == 0:
             least[sent], greatest[sent] = low, high
-            sent, low, high = sent + 1, 999, 0
+            sent, low, high = sent + 1, MAX_VALUE, 0
         else:
             low, high = min(low, value), max(high, value)
 
@@ -201,19 +202,19 @@ def image_test_pattern_1(seed: int, test: Values) -> None:
 def image_test_pattern_2(seed: int, test: Values) -> None:
     for y in range(HEIGHT):
         for x in range(WIDTH):
-            test[0, y * WIDTH + x] = WHITE * ((x + y) % 2 == 0)
+            test[0, y * WIDTH + x] = WHITE if (x + y) % 2 == 0 else BLACK
 
 
 @inlined
 def _place_rectangle(rng: Record, covered: Record) -> tuple[int, int, int, int]:
     """Draw until a rectangle touches none in `covered`, a bit mask for each row. Zeros if none fits."""
     for _ in range(_RECTANGLE_ATTEMPTS):
-        width, height = draw(rng, 3, 5), draw(rng, 3, 5)
+        width, height = draw(rng, 3, _LONGEST_SIDE), draw(rng, 3, _LONGEST_SIDE)
         x, y = draw(rng, 1, 28 - width), draw(rng, 1, 16 - height)
         # No rectangle is under three rows high, so one that comes near must show in one of these three rows.
         nearby = covered[y - 1] | covered[y + 2] | covered[y + height]
         if not nearby >> (x - 1) & ((4 << width) - 1):
-            for row in range(5):
+            for row in range(_LONGEST_SIDE):
                 covered[y + row] |= ((1 << width) - 1 << x) * (row < height)
             return x, y, width, height
     return 0, 0, 0, 0
@@ -233,7 +234,7 @@ def exposure_mask_viewer(seed: int, test: Values) -> None:
     clear(image)
     for i in range(0, 4 * _RECTANGLES, 4):
         x, y, width, height = given[i], given[i + 1], given[i + 2], given[i + 3]
-        for row in range(5):  # Loops of a fixed length are not mispredicted.
+        for row in range(_LONGEST_SIDE):  # Loops of a fixed length are not mispredicted.
             pixels = image[(y + min(row, height - 1)) * WIDTH + x :]
             pixels[0] = pixels[1] = pixels[2] = pixels[width - 2] = pixels[width - 1] = WHITE
 
@@ -251,7 +252,7 @@ def histogram_viewer(seed: int, test: Values) -> None:
     for y in range(HEIGHT):
         row = image[y * WIDTH :]
         for x in range(WIDTH):
-            row[x] = WHITE * (heights[x] >= HEIGHT - y)
+            row[x] = WHITE if heights[x] >= HEIGHT - y else BLACK
 
 
 @entry

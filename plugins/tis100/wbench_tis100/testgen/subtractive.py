@@ -10,8 +10,10 @@ _MODULUS = 2**31 - 1
 _SEED_BASE = 161803398
 _LONG_LAG = 55
 _SHORT_LAG = 24
+_SEEDING_STRIDE = 21  # Seeding fills the first _LONG_LAG terms in steps of this.
 _FIRST_OUTPUT = 276  # Earlier terms only stir the state.
 _RING = 64
+_SCRATCH_ROWS, _SCRATCH_ROW_SIZE = 4, 192
 _GROUP = 64  # Seeding costs more than most tests, so this many seeds share each vector operation.
 
 STATE = np.dtype(
@@ -19,7 +21,7 @@ STATE = np.dtype(
         ("terms", "i4", (_FIRST_OUTPUT, _GROUP)),  # One column per seed. The last _RING rows are a ring.
         ("column", "u8"),
         ("position", "i8"),
-        ("scratch", "i2", (4, 192)),  # Working space for the puzzle's generator.
+        ("scratch", "i2", (_SCRATCH_ROWS, _SCRATCH_ROW_SIZE)),  # Working space for the puzzle's generator.
     ]
 )
 
@@ -84,13 +86,13 @@ def _minus(a: int, b: int) -> Record:
 @inlined
 def _seed_group(rng: Record, seeds: Record) -> None:
     terms = rng.terms
-    older, newer = _LONG_LAG, 21
+    older, newer = _LONG_LAG, _SEEDING_STRIDE
     for column in range(len(seeds)):
         magnitude: Record = min(abs(np.int64(np.int32(seeds[column]))), _MODULUS)
         terms[older, column] = _SEED_BASE - magnitude
         terms[newer, column] = 1
     for k in range(2, _LONG_LAG):
-        row = 21 * k % _LONG_LAG
+        row = _SEEDING_STRIDE * k % _LONG_LAG
         _subtract_rows(terms[row], terms[older], terms[newer])
         older, newer = newer, row
     for row in range(_LONG_LAG + 1, _FIRST_OUTPUT):

@@ -7,7 +7,7 @@ import numpy as np
 
 from wbench.kit import entry, inlined
 from wbench_tis100.kernel.types import Record, Values
-from wbench_tis100.model.rules import END, HEIGHT, MAX_VALUE, WHITE, WIDTH
+from wbench_tis100.model.rules import BLACK, END, HEIGHT, MAX_VALUE, WHITE, WIDTH
 from wbench_tis100.testgen.streams import LENGTH, clear, contains, copy, paint, sort
 from wbench_tis100.testgen.subtractive import draw, fill, real, shuffle
 
@@ -16,6 +16,17 @@ _GAP_RANGE_SIZES = (5, 4, 4, 4, 5, 4, 5, 4, 4)
 _LARGEST_EXPONENTS = (0, 10, 9, 6, 4, 4, 3, 3, 3, 3, 2)  # By base, for powers below 1000.
 _PATH_POINTS = 11
 _EAST, _NORTH, _WEST, _SOUTH = 0, 90, 180, 270
+_LOAD_P, _LOAD_Q, _SWAP, _ADD, _OUTPUT = range(5)  # The T20 node's instructions.
+_GLYPHS = np.array(  # The character terminal's, by code, row and column.
+    [
+        [[BLACK, BLACK], [BLACK, BLACK]],
+        [[WHITE, BLACK], [WHITE, BLACK]],
+        [[WHITE, BLACK], [BLACK, WHITE]],
+        [[BLACK, WHITE], [WHITE, BLACK]],
+        [[WHITE, WHITE], [WHITE, BLACK]],
+    ],
+    np.int16,
+)
 
 
 @inlined
@@ -188,7 +199,7 @@ def sequence_normalizer(rng: Record, test: Values) -> None:
 def image_test_pattern_3(rng: Record, test: Values) -> None:
     for y in range(HEIGHT):
         for x in range(WIDTH):
-            test[0, y * WIDTH + x] = WHITE * (min(x, y, WIDTH - 1 - x, HEIGHT - 1 - y) % 2 == 0)
+            test[0, y * WIDTH + x] = WHITE if min(x, y, WIDTH - 1 - x, HEIGHT - 1 - y) % 2 == 0 else BLACK
 
 
 @entry
@@ -240,8 +251,8 @@ def character_terminal(rng: Record, test: Values) -> None:
     for code in given[:LENGTH]:
         if code != 0:
             corner = y * WIDTH + x
-            image[corner], image[corner + 1] = WHITE * (code != 3), WHITE * (code >= 3)
-            image[corner + WIDTH], image[corner + WIDTH + 1] = WHITE * (code != 2), WHITE * (code == 2)
+            image[corner], image[corner + 1] = _GLYPHS[code, 0, 0], _GLYPHS[code, 0, 1]
+            image[corner + WIDTH], image[corner + WIDTH + 1] = _GLYPHS[code, 1, 0], _GLYPHS[code, 1, 1]
             x += 3
         if code == 0 or x == WIDTH:
             x, y = 0, y + 3
@@ -363,19 +374,19 @@ def signal_exponentiator(rng: Record, test: Values) -> None:
 @entry
 def t20_node_emulator(rng: Record, test: Values) -> None:
     instructions, values, out = test[0], test[1], test[2]
-    instructions[0], instructions[1] = 0, 1
+    instructions[0], instructions[1] = _LOAD_P, _LOAD_Q
     values[:2] = 0
     loaded = 2
     p = q = sent = 0
     for i in range(2, LENGTH):
-        instruction = instructions[i] = draw(rng, 0, 4)
-        if instruction <= 1:
+        instruction = instructions[i] = draw(rng, _LOAD_P, _OUTPUT)
+        if instruction <= _LOAD_Q:
             value = values[loaded] = draw(rng, 10, 99)
-            p, q = (value, q) if instruction == 0 else (p, value)
+            p, q = (value, q) if instruction == _LOAD_P else (p, value)
             loaded += 1
-        elif instruction == 2:
+        elif instruction == _SWAP:
             p, q = q, p
-        elif instruction == 3:
+        elif instruction == _ADD:
             p = min(p + q, MAX_VALUE)
         else:
             out[sent] = p

@@ -15,6 +15,7 @@ from wbench_tis100.model.rules import END
 _WORDS = "abcd"
 _STATE = from_dtype(np.dtype([(word, "u4") for word in _WORDS], align=True))
 _MULTIPLIER = 1812433253
+_SHIFT_A, _SHIFT_MIXED, _SHIFT_D = 11, 8, 19  # Marsaglia's triple for xorshift128.
 
 
 @entry
@@ -42,8 +43,8 @@ def seeded(typing_context: Any, seed: Any) -> Any:
 
 @inlined
 def next_word(rng: Record) -> int:
-    mixed = np.uint32(rng.a ^ (rng.a << 11))
-    word = rng.d ^ (rng.d >> 19) ^ mixed ^ (mixed >> 8)
+    mixed = np.uint32(rng.a ^ (rng.a << _SHIFT_A))
+    word = rng.d ^ (rng.d >> _SHIFT_D) ^ mixed ^ (mixed >> _SHIFT_MIXED)
     rng.a, rng.b, rng.c, rng.d = rng.b, rng.c, rng.d, word
     return int(np.int64(rng.d))
 
