@@ -14,12 +14,12 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.spacechem_peer import Peer, reactor_states
-from wbench_spacechem import format, puzzles
-from wbench_spacechem.legality import build
-from wbench_spacechem.levels import parse_level
-from wbench_spacechem.outcome import Cause
-from wbench_spacechem.simulation import Simulation, run
-from wbench_spacechem.solution import IllegalError
+from wbench_spacechem.formats import exports, puzzles
+from wbench_spacechem.formats.levels import parse_level
+from wbench_spacechem.model.legality import build
+from wbench_spacechem.model.solution import IllegalError
+from wbench_spacechem.sim.records import Cause
+from wbench_spacechem.sim.simulation import Simulation, run
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.spacechem.mutations import mutate, random_laboratory
@@ -28,9 +28,9 @@ LONGEST_SOURCE = 1500
 
 
 def disagreement(peer, definition, level, solution, max_cycles, tally):
-    text = format.write(solution)
+    text = exports.write(solution)
     try:
-        factory = build(level, format.read(text))
+        factory = build(level, exports.read(text))
     except IllegalError as error:
         tally["illegal"] += 1
         theirs = peer.ask("play", text=text, definition=definition, max_cycles=1, look_at=0)
@@ -71,7 +71,7 @@ def trials(archive, generator):
     ]
     while True:
         for path in generator.choices(paths, k=2):
-            level, solution = puzzles.level(path.parent.name), format.read(path.read_text("utf-8"))
+            level, solution = puzzles.level(path.parent.name), exports.read(path.read_text("utf-8"))
             for _ in range(generator.choice((1, 1, 1, 2, 3))):
                 solution = mutate(solution, generator)
             yield None, level, solution, int(path.name.split("-")[0]) * 5 // 4

@@ -2,9 +2,9 @@
 
 from attrs import evolve
 
-from wbench_spacechem.legality import blank
-from wbench_spacechem.levels import parse_level
-from wbench_spacechem.solution import DIRECTED_OPS, Direction, Feature, Instruction, Op, Waldo
+from wbench_spacechem.formats.levels import parse_level
+from wbench_spacechem.model.legality import blank
+from wbench_spacechem.model.solution import DIRECTED_OPS, Direction, Feature, Instruction, Op, Waldo
 
 MOLECULES = [
     "Iron;;112600",

@@ -3,7 +3,7 @@
 import json
 
 import wbench
-from wbench_spacechem import puzzles
+from wbench_spacechem.formats import puzzles
 from wbench_spacechem.game import SpaceChem
 
 

@@ -5,10 +5,10 @@ import gzip
 
 from attrs import evolve
 
-from wbench_spacechem import format
-from wbench_spacechem.legality import blank
-from wbench_spacechem.levels import parse_level
-from wbench_spacechem.solution import Direction, Feature, FeatureKind, Instruction, Op, Waldo
+from wbench_spacechem.formats import exports
+from wbench_spacechem.formats.levels import parse_level
+from wbench_spacechem.model.legality import blank
+from wbench_spacechem.model.solution import Direction, Feature, FeatureKind, Instruction, Op, Waldo
 
 OXYGEN = "Oxygen;O;11800"
 HYDROGEN = "Hydrogen;H;11100"
@@ -76,7 +76,7 @@ def code_of(data):
 
 
 def export(definition, *arguments, **keywords):
-    return format.write(program(parse_level("test", definition), *arguments, **keywords))
+    return exports.write(program(parse_level("test", definition), *arguments, **keywords))
 
 
 # Carries the atom at (1, 1) of alpha to psi. A lap takes 12 cycles; the first delivery is in cycle 10.

@@ -11,10 +11,11 @@ import pytest
 from tests.spacechem.mutations import mutate, random_laboratory
 from tests.spacechem.support import FERRY, depot, export, research
 from wbench import verify_text
-from wbench_spacechem import SpaceChem, format, puzzles
-from wbench_spacechem.legality import blank, build
-from wbench_spacechem.levels import LevelError
-from wbench_spacechem.simulation import Simulation
+from wbench_spacechem import SpaceChem
+from wbench_spacechem.formats import exports, puzzles
+from wbench_spacechem.formats.levels import LevelError
+from wbench_spacechem.model.legality import blank, build
+from wbench_spacechem.sim.simulation import Simulation
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "500"))
 GAME = SpaceChem(max_cycles=500)
@@ -56,7 +57,7 @@ def test_damaged_exports():
         else:
             puzzle = generator.choice(puzzles.suite("production"))
             solution = blank(puzzles.level_of(puzzle))
-        text = format.write(mutate(solution, generator))
+        text = exports.write(mutate(solution, generator))
         if generator.random() < 0.6:
             text = damaged(text, r"-?\d+|[,'\n]", [*ODD_VALUES, "", ",", "'", "\n", "\0"], generator)
         verdict = verify_text(GAME, puzzle, text)
@@ -81,7 +82,7 @@ def test_damaged_levels():
         with contextlib.suppress(LevelError):
             puzzle = puzzles.custom_puzzle("damaged", damaged(text, pattern, values, generator))
             accepted += 1
-            for solution in (format.write(blank(puzzles.level_of(puzzle))), export(research(), FERRY)):
+            for solution in (exports.write(blank(puzzles.level_of(puzzle))), export(research(), FERRY)):
                 assert verify_text(GAME, puzzle, solution).status in ("passed", "failed", "illegal")
     assert 0 < accepted < ROUNDS
 

@@ -10,14 +10,15 @@ from attrs import evolve
 
 from tests.spacechem.support import FERRY, HYDROGEN, OXYGEN, code_of, export, program, research, route
 from wbench import Checks, Result, Submission, UsageError, verify, verify_text
-from wbench_spacechem import SpaceChem, format, puzzles, reference
-from wbench_spacechem.legality import blank
+from wbench_spacechem import SpaceChem
+from wbench_spacechem.formats import exports, puzzles, reference
+from wbench_spacechem.model.legality import blank
 from wbench_spacechem.scoring import SpaceChemScorer
 
 PANCAKES = puzzles.level("research_example_1")
-SHORT = format.write(program(PANCAKES, FERRY))
+SHORT = exports.write(program(PANCAKES, FERRY))
 # One symbol more and one cycle less: blue outputs as soon as red drops.
-QUICK = format.write(program(PANCAKES, FERRY, (1, 7, "< output_psi")))
+QUICK = exports.write(program(PANCAKES, FERRY, (1, 7, "< output_psi")))
 TABLES = """
 CREATE TABLE Level (id TEXT PRIMARY KEY, passed, mastered, cycles, symbols, reactors,
                     best_cycles, best_symbols, best_reactors);
@@ -43,7 +44,7 @@ def pipelines():
     first, second = blank(level).components
     first = evolve(first, pipes=(route((14, 6), "DDDDDDD" + "R" * 8),), label="it's, benzene")
     second = evolve(second, pipes=(route((13, 14), "RRR" + "U" * 7 + "R" * 6),))
-    return format.write(evolve(blank(level), components=(first, second))) + "ANNOTATION:0,1,4,5,'a\\nb''c'\n"
+    return exports.write(evolve(blank(level), components=(first, second))) + "ANNOTATION:0,1,4,5,'a\\nb''c'\n"
 
 
 def custom(definition):
@@ -89,7 +90,7 @@ def test_a_shared_name_goes_to_the_level_in_which_the_solution_is_legal(tmp_path
     namesakes = [puzzle for puzzle in puzzles.suite("all") if puzzle.name in ("Pyridine", "Sulfuric Acid")]
     assert len(namesakes) == 4
     for puzzle in namesakes:
-        [found] = verify(written(tmp_path / "x.txt", format.write(blank(puzzles.level_of(puzzle)))))
+        [found] = verify(written(tmp_path / "x.txt", exports.write(blank(puzzles.level_of(puzzle)))))
         assert found.puzzle == puzzle.id
 
 
@@ -119,7 +120,7 @@ def test_a_wrong_output_carries_both_molecules():
 def confirmed(puzzle, text):
     game = SpaceChem()
     verdict = verify_text(game, puzzle, text)
-    return verdict, game.confirm(puzzle, format.read(text), verdict)
+    return verdict, game.confirm(puzzle, exports.read(text), verdict)
 
 
 def test_a_new_point_on_incomplete_terrain_is_unconfirmed():
@@ -143,7 +144,7 @@ def test_a_candidate_gets_a_larger_budget_and_no_point_if_undecided(monkeypatch,
 
 def test_solutions_that_differ_only_in_names_notes_or_order_have_one_key():
     def key(text):
-        return SpaceChem().solution_key(puzzles.built_in(PANCAKES.id), format.read(text))
+        return SpaceChem().solution_key(puzzles.built_in(PANCAKES.id), exports.read(text))
 
     header, block, first, second, *rest = SHORT.splitlines()
     renamed = block.replace("empty-research", "custom-research").replace("''", "'mine'")

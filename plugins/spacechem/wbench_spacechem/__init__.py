@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from wbench import Game, Scorer, SolutionFormat, hookimpl
-from wbench_spacechem.files import SaveFormat
+from wbench_spacechem.formats.files import SaveFormat
 from wbench_spacechem.game import SpaceChem
 from wbench_spacechem.scoring import SpaceChemScorer
 

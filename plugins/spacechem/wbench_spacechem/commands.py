@@ -11,14 +11,13 @@ import typer
 from attrs import evolve
 
 from wbench import UsageError, Verified, frontier, printable, verify
-from wbench_spacechem import format
-from wbench_spacechem.files import ExportFormat, SaveFormat
+from wbench_spacechem.formats.files import ExportFormat, SaveFormat
+from wbench_spacechem.formats.puzzles import built_in, level
+from wbench_spacechem.formats.saves import write_save
 from wbench_spacechem.game import SpaceChem
-from wbench_spacechem.legality import with_own_reactor
-from wbench_spacechem.naming import count
-from wbench_spacechem.puzzles import built_in, level
-from wbench_spacechem.saves import write_save
-from wbench_spacechem.solution import Score, Solution
+from wbench_spacechem.model.legality import with_own_reactor
+from wbench_spacechem.model.naming import count
+from wbench_spacechem.model.solution import Score, Solution
 
 app = typer.Typer(name="spacechem", help="Take solutions into the game.", no_args_is_help=True)
 
@@ -52,12 +51,12 @@ def save(
         raise UsageError("None of the solutions passes, so there is nothing to write.")
 
     @functools.cache
-    def exports(path: Path) -> list[str]:
+    def texts_in(path: Path) -> list[str]:
         is_save = path.name.lower().endswith(SaveFormat.suffixes)
         return list((SaveFormat() if is_save else ExportFormat()).split(path))
 
     def scored(found: Verified) -> Solution:
-        return evolve(format.read(exports(found.path)[found.index]), claimed=_score(found))
+        return evolve(exports.read(texts_in(found.path)[found.index]), claimed=_score(found))
 
     solutions = {}
     for level_id, passed in by_level.items():

@@ -23,11 +23,11 @@ from wbench import (
     option,
     pareto_reward,
 )
-from wbench_spacechem import format, puzzles, reference
-from wbench_spacechem.files import ExportFormat, defense_refusal
-from wbench_spacechem.legality import blank, with_own_reactor
-from wbench_spacechem.solution import Score, Solution
-from wbench_spacechem.verify import BUDGET_CYCLES, CANDIDATE_BUDGET_CYCLES, judge, legal_factory
+from wbench_spacechem.formats import exports, puzzles, reference
+from wbench_spacechem.formats.files import ExportFormat, defense_refusal
+from wbench_spacechem.model.legality import blank, with_own_reactor
+from wbench_spacechem.model.solution import Score, Solution
+from wbench_spacechem.sim.verify import BUDGET_CYCLES, CANDIDATE_BUDGET_CYCLES, judge, legal_factory
 
 _ASSISTED_MINUTES = 60
 _CYCLE_RANGE = (ge(1), le(10**12))
@@ -80,7 +80,7 @@ class SpaceChem(Game[Solution]):
         return puzzles.read_suite(path)
 
     def start(self, puzzle: Puzzle, seed: int) -> Session[Solution]:
-        from wbench_spacechem.session import SpaceChemSession
+        from wbench_spacechem.play.session import SpaceChemSession
 
         community = None
         if self.assisted:
@@ -90,7 +90,7 @@ class SpaceChem(Game[Solution]):
         return SpaceChemSession(puzzles.level_of(puzzle), max_cycles, self.pictures, community)
 
     def calls_for(self, puzzle: Puzzle, solution: Solution) -> Sequence[Call]:
-        return [Call("load_solution", {"export": format.write(solution)}), Call("run")]
+        return [Call("load_solution", {"export": exports.write(solution)}), Call("run")]
 
     def verify(self, puzzle: Puzzle, solution: Solution, checks: Checks) -> Verdict:
         factory = legal_factory(puzzles.level_of(puzzle), solution)
@@ -113,7 +113,7 @@ class SpaceChem(Game[Solution]):
         return with_own_reactor(puzzles.level_of(puzzle), solution).key
 
     def warm_up(self) -> None:
-        from wbench_spacechem.precognition import compile_kernels
+        from wbench_spacechem.sim.precognition import compile_kernels
 
         compile_kernels()
 
@@ -127,13 +127,13 @@ class SpaceChem(Game[Solution]):
         return reference.published()
 
     def draw(self, puzzle: Puzzle, solution: Solution | None) -> Sequence[Image]:
-        from wbench_spacechem.drawing import draw
+        from wbench_spacechem.drawing.pictures import draw
 
         level = puzzles.level_of(puzzle)
         return draw(legal_factory(level, solution or blank(level)))
 
     def trace(self, puzzle: Puzzle, solution: Solution, max_frames: int) -> Trace:
-        from wbench_spacechem.drawing import trace
+        from wbench_spacechem.drawing.pictures import trace
 
         return trace(legal_factory(puzzles.level_of(puzzle), solution), max_frames)
 

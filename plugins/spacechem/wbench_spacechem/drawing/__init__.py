@@ -1,0 +1,1 @@
+"""Pictures of reactors, maps and molecules."""

@@ -1,0 +1,1 @@
+"""The community's files: level codes, exports, saves and the archive's tables."""

@@ -1,0 +1,132 @@
+"""The built-in levels, their suites, and suites of custom levels."""
+
+import functools
+import json
+from importlib.resources import files
+from pathlib import Path
+
+from wbench import Puzzle, UsageError, read_text
+from wbench_spacechem.formats.levels import (
+    MAX_LEVEL_BYTES,
+    Json,
+    Level,
+    LevelError,
+    decode,
+    mechanic,
+    parse_level,
+)
+from wbench_spacechem.model.legality import blank, build
+from wbench_spacechem.model.solution import IllegalError
+
+DEFENSE_LEVELS = frozenset(
+    {
+        "A Most Unfortunate Malfunction",
+        "Collapsar",
+        "Don't Fear the Reaper",
+        "End of the Line",
+        "Exploding Head Syndrome",
+        "Freedom of Choice",
+        "More than Machine",
+        "No Need for Introductions",
+    }
+)
+_MINUTES = {"easy": 10, "medium": 40, "hard": 60}
+_RATINGS = {"0": "easy", "1": "easy", "2": "medium", "3": "hard"}
+
+SUITES = {
+    "benchmark": "The 55 puzzles of SpaceChem Bench: the campaign, 63 Corvi and the TF2 set.",
+    "easy": "The benchmark's 10-minute puzzles.",
+    "medium": "The benchmark's 40-minute puzzles.",
+    "hard": "The benchmark's 60-minute puzzles.",
+    "single_reactor": "The benchmark's 37 research puzzles.",
+    "production": "The benchmark's 18 production puzzles.",
+    "bonding_routing": "The benchmark's research puzzles with at most bonders.",
+    "sensing": "The benchmark's research puzzles with a sensor and no laser or tunnel.",
+    "fusion": "The benchmark's research puzzles with a fuser.",
+    "quantum_tunnels": "The benchmark's research puzzles with tunnels.",
+    "main": "The campaign.",
+    "corvi63": "The 63 Corvi expansion.",
+    "tf2": "The Team Fortress 2 set.",
+    "researchnet": "All of ResearchNet. None is in the benchmark, so it serves for training.",
+    **{f"researchnet{volume}": f"ResearchNet, volume {volume}." for volume in range(1, 10)},
+    "all": "All 346 research and production levels.",
+}
+
+
+def suite(name: str) -> list[Puzzle]:
+    return [puzzle for puzzle in _built_in().values() if name in _suites_of(puzzle)]
+
+
+def read_suite(path: Path) -> list[Puzzle]:
+    """A level code or a level's JSON in a file, or a folder of such files."""
+    paths = (
+        [p for p in sorted(path.glob("[!.]*")) if p.suffix in (".json", ".puzzle")]
+        if path.is_dir()
+        else [path]
+    )
+    puzzles = []
+    for file in paths:
+        try:
+            puzzles.append(custom_puzzle(file.stem, read_text(file, MAX_LEVEL_BYTES)))
+        except LevelError as error:
+            raise UsageError(f"{file}: {error}.") from None
+    return puzzles
+
+
+def custom_puzzle(id: str, text: str) -> Puzzle:
+    """The puzzle of a level code or JSON, or `LevelError`."""
+    definition = decode(text)
+    parsed = parse_level(id, definition)
+    try:
+        build(parsed, blank(parsed))
+    except IllegalError as error:
+        raise LevelError(f"the level's own layout is illegal: {error}") from None
+    # Records are kept by id, and those of a built-in level must not be held against another.
+    return _puzzle(
+        {"id": f"custom_{id}" if id in _built_in() else id, "group": "custom", "level": definition}
+    )
+
+
+def built_in(id: str) -> Puzzle | None:
+    """A puzzle by the name of its folder in the community archive."""
+    return _built_in().get(id)
+
+
+@functools.cache
+def level(id: str) -> Level:
+    return parse_level(id, dict(_built_in()[id].data))
+
+
+def level_of(puzzle: Puzzle) -> Level:
+    is_built_in = _built_in().get(puzzle.id) is puzzle
+    return level(puzzle.id) if is_built_in else _parsed(puzzle.id, json.dumps(puzzle.data))
+
+
+@functools.lru_cache(maxsize=1024)
+def _parsed(id: str, definition: str) -> Level:
+    return parse_level(id, json.loads(definition))
+
+
+@functools.cache
+def _built_in() -> dict[str, Puzzle]:
+    lines = (files("wbench_spacechem") / "data/levels.jsonl").read_text("utf-8").splitlines()
+    return {entry["id"]: _puzzle(entry) for entry in map(json.loads, lines)}
+
+
+def _puzzle(entry: Json) -> Puzzle:
+    definition = entry["level"]
+    difficulty = entry.get("difficulty") or _RATINGS.get(str(definition.get("difficulty")), "medium")
+    groups = {
+        "kind": "single_reactor" if definition["type"].startswith("research") else "production",
+        "difficulty": difficulty,
+        "mechanic": mechanic(definition),
+        "group": entry["group"],
+    }
+    return Puzzle(entry["id"], definition, definition["name"].strip(), groups, _MINUTES[difficulty])
+
+
+def _suites_of(puzzle: Puzzle) -> tuple[str, ...]:
+    group = puzzle.groups["group"]
+    if group.startswith("researchnet"):
+        return ("all", "researchnet", group)
+    return ("all", "benchmark", *puzzle.groups.values())

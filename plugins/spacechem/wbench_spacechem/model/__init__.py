@@ -1,0 +1,1 @@
+"""Plain records and their rules: molecules, levels, solutions, and what is legal."""

@@ -1,0 +1,33 @@
+"""How every message and view names cells, zones, buildings and amounts."""
+
+from collections.abc import Sequence
+
+from wbench_spacechem.formats.levels import Level
+from wbench_spacechem.model.buildings import Building, BuildingType, Role
+
+IN_ZONES, OUT_ZONES = ("alpha", "beta"), ("psi", "omega")
+
+
+def at(cell: Sequence[int]) -> str:
+    return f"({cell[0]},{cell[1]})"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def short_name(kind: BuildingType) -> str:
+    return kind.name.removeprefix("drag-").removesuffix("-reactor")
+
+
+def name_of(level: Level, building: Building) -> str:
+    role = building.type.role
+    if not level.is_research:
+        return f"the {role.partition('_')[0]} at {at((building.x, building.y))}"
+    if role is Role.REACTOR:
+        return "the reactor"
+    return f"{role} {(IN_ZONES if role is Role.INPUT else OUT_ZONES)[building.y - 1]}"

@@ -1,0 +1,1 @@
+"""An episode: the tools, and the text that an agent reads."""

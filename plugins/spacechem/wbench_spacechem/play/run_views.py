@@ -1,0 +1,179 @@
+"""Text views of a factory at work: its state, the cycles before, a failure and a profile."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from wbench_spacechem.model.chemistry import Molecule
+from wbench_spacechem.model.legality import Factory
+from wbench_spacechem.model.naming import at, count, name_of, sentence_case
+from wbench_spacechem.model.solution import Waldo
+from wbench_spacechem.play.editing import reactors
+from wbench_spacechem.play.remarks import Remarks
+from wbench_spacechem.play.tracks import Program
+from wbench_spacechem.play.views import describe_molecule, indent, list_molecule, name_pipe, sketch
+from wbench_spacechem.sim.playback import Clip, Profile
+from wbench_spacechem.sim.records import Failure, PipeState, ReactorState, Snapshot, WaldoState
+
+_CYCLES_BEFORE_FAILURE = 8
+_WAITS = {
+    "input": "waits for input",
+    "output": "waits to output",
+    "sync": "waits at a sync",
+    "wall": "stands at the wall",
+    "rotate": "rotates",
+}
+
+
+def reactors_involved(factory: Factory, failure: Failure) -> list[int]:
+    """The reactor that crashed or made a wrong molecule. If the run does not end, those that are blamed."""
+    every = reactors(factory)
+    if failure.unit is None:
+        return list(failure.suspects) if failure.suspects or failure.period else every
+    feeders = [link.source for link in factory.links if link.sink == failure.unit]
+    return [failure.unit] if failure.unit in every else [unit for unit in feeders if unit in every]
+
+
+def describe_failure(factory: Factory, failure: Failure, before: Clip) -> str:
+    """`before` is searched for commands that did nothing, and its last few cycles are listed."""
+    parts = [f"FAILED ({failure.cause}). {failure.message}"]
+    if failure.delivered:
+        parts.append(f"Delivered, in cells of its zone: {describe_molecule(failure.delivered)}")
+    if failure.wanted:
+        parts.append(f"Wanted: {describe_molecule(failure.wanted)}")
+    units = reactors_involved(factory, failure)
+    for link in factory.links:
+        # An output takes a molecule every cycle, so nothing queues in its pipe.
+        if failure.wanted and link.sink == failure.unit and link.source in units and len(link.cells) > 1:
+            maker = name_of(factory.level, factory.units[link.source].building)
+            parts.append(f"It left {maker} in cycle {failure.cycle - len(link.cells) + 1}.")
+    parts += _idle_commands(factory, before, units)
+    # In a run that does not end, the last cycles are no more telling than any others.
+    listed = 0 if failure.unit is None else _CYCLES_BEFORE_FAILURE
+    lead = "State" if failure.unit is None else "Just before,"
+    shown = Clip(before.snapshots[-1 - listed :], None)
+    return "\n".join([*parts, f"{lead} {describe_state(factory, shown, units)}"])
+
+
+def describe_state(factory: Factory, clip: Clip, units: Sequence[int]) -> str:
+    """Some reactors at the end of a clip with what their waldos did in it, and the rest of the factory."""
+    now = clip.last
+    lines = [f"after cycle {now.cycle}:" if now.cycle else "at the start:"]
+    for unit in units:
+        building, block = factory.units[unit]
+        remarks = Remarks(block)
+        body = [*_history(clip, unit, remarks), *_board(now.reactors[unit], remarks.programs)]
+        lines += [f"{sentence_case(name_of(factory.level, building))}:", indent("\n".join(body))]
+    if not factory.level.is_research:
+        lines.append("Pipes, with their molecules from the far end backwards:")
+        for link, pipe in zip(factory.links, now.pipes, strict=True):
+            lines.append(f"  {at(link.cells[0])} {name_pipe(factory, link)}: {_pipe_contents(pipe)}")
+    for unit, held in now.tanks.items():
+        name = sentence_case(name_of(factory.level, factory.units[unit].building))
+        lines.append(f"{name} holds {_formulas(held) or 'nothing'}.")
+    return "\n".join([*lines, describe_deliveries(factory, now)])
+
+
+def describe_deliveries(factory: Factory, now: Snapshot) -> str:
+    tallies = [
+        f"{name_of(factory.level, building)} has {now.delivered[unit]} of {building.target.count}"
+        for unit, (building, _) in enumerate(factory.units)
+        if building.target
+    ]
+    return f"{sentence_case(', '.join(tallies))}."
+
+
+def describe_profile(factory: Factory, profile: Profile) -> str:
+    failure, cycles = profile.outcome.failure, profile.last.cycle
+    ending = f"fails ({failure.cause}) in cycle {failure.cycle}" if failure else "passes"
+    lines = [f"The draft {ending}. Of the {count(cycles, 'cycle')} before that:"]
+    for unit, reactor in profile.last.reactors.items():
+        lines.append(f"{sentence_case(name_of(factory.level, factory.units[unit].building))}:")
+        for waldo, state in zip(Waldo, reactor.waldos, strict=True):
+            spent = {"moves": cycles - sum(state.stalls.values())}
+            spent |= {_WAITS[reason]: stalls for reason, stalls in state.stalls.items() if stalls}
+            shares = ", ".join(f"{doing} {n} ({n / max(cycles, 1):.0%})" for doing, n in spent.items())
+            lines.append(f"  {waldo.name.lower()} {shares}")
+    if not factory.level.is_research:
+        lines.append("Pipes:")
+        for link, pipe, load in zip(factory.links, profile.last.pipes, profile.loads, strict=True):
+            lines.append(
+                f"  {at(link.cells[0])} {name_pipe(factory, link)}: took {count(pipe.carried, 'molecule')}, "
+                f"on average {load / len(link.cells):.0%} full, "
+                f"blocked its source {count(pipe.blocked, 'time')}"
+            )
+    if failure:
+        lines.append(describe_deliveries(factory, profile.last))
+    return "\n".join(lines)
+
+
+def _idle_commands(factory: Factory, clip: Clip, units: Sequence[int]) -> Iterator[str]:
+    for unit in units:
+        building, block = factory.units[unit]
+        if idle := list(Remarks(block).idle([snapshot.reactors[unit] for snapshot in clip.snapshots])):
+            first, last = clip.snapshots[1].cycle, clip.last.cycle
+            span = f"cycle {last}" if first == last else f"cycles {first}-{last}"
+            yield f"Commands of {name_of(factory.level, building)} that never did anything in {span}:"
+            yield from map(indent, idle)
+
+
+def _history(clip: Clip, unit: int, remarks: Remarks) -> Iterator[str]:
+    """A line for each cycle, or for each stretch of cycles in which the waldos did the same."""
+    waldos = [waldo for waldo in Waldo if not remarks.programs[waldo].is_empty] or list(Waldo)
+
+    def doings(pair: tuple[Snapshot, Snapshot]) -> str:
+        before, after = (snapshot.reactors[unit] for snapshot in pair)
+        if not after.has_acted:
+            return "the run ends before this reactor acts"
+        return " | ".join(_doing(waldo, remarks, before, after) for waldo in waldos)
+
+    for text, pairs in itertools.groupby(itertools.pairwise(clip.snapshots), doings):
+        first, *rest = [after.cycle for _, after in pairs]
+        yield f"cycles {first}-{rest[-1]}: {text}" if rest else f"cycle {first}: {text}"
+
+
+def _doing(waldo: Waldo, remarks: Remarks, before: ReactorState, after: ReactorState) -> str:
+    was, now, commands = before.waldos[waldo], after.waldos[waldo], remarks.programs[waldo].commands
+    cell = (was.x, was.y)
+    command = f" {commands[cell].op}" if cell in commands else ""
+    if remark := remarks.on(waldo, before, after):
+        command += f" {remark.text}"
+    motion = "carries" if now.holding else "goes"
+    result = _WAITS[now.waiting] if now.waiting else f"{motion} {now.direction.name.lower()}"
+    if not after.has_moved:
+        result = "the run ends"
+    return f"{waldo.name.lower()} {at(cell)}{command}, {result}"
+
+
+def _board(reactor: ReactorState, programs: Sequence[Program]) -> Iterator[str]:
+    for waldo, state in zip(Waldo, reactor.waldos, strict=True):
+        cell = (state.x, state.y)
+        parts = [f"{waldo.name.lower()} is at {at(cell)} heading {state.direction.name.lower()}"]
+        parts += [f"holds {m.formula}" for m in reactor.molecules if _holds(state, m)] or ["holds nothing"]
+        if contents := programs[waldo].contents(cell):
+            parts.append(f"does next: {' then '.join(contents)}")
+        if state.flip_flops_on:
+            parts.append(f"flip-flops that are on: {' '.join(map(at, sorted(state.flip_flops_on)))}")
+        yield ", ".join(parts)
+    yield "molecules, oldest first:" if reactor.molecules else "no molecules"
+    for molecule in reactor.molecules:
+        yield f"  {molecule.formula}: {list_molecule(molecule)}"
+    if any(molecule.bonds for molecule in reactor.molecules):
+        yield indent(sketch([atom for molecule in reactor.molecules for atom in molecule.atoms]))
+
+
+def _holds(waldo: WaldoState, molecule: Molecule) -> bool:
+    return waldo.holding and any((atom.x, atom.y) == (waldo.x, waldo.y) for atom in molecule.atoms)
+
+
+def _pipe_contents(pipe: PipeState) -> str:
+    molecules = [molecule for molecule in reversed(pipe.cells) if molecule]
+    if not molecules:
+        return "empty"
+    fill = "FULL" if all(pipe.cells) else f"{len(molecules)} of {len(pipe.cells)} cells"
+    atoms = " ".join(f"{atom.symbol}{at(atom)}" for atom in molecules[0].atoms)
+    return f"{fill}, {_formulas(molecules)}; the first has {atoms}"
+
+
+def _formulas(molecules: Sequence[Molecule]) -> str:
+    runs = [(formula, len(list(run))) for formula, run in itertools.groupby(m.formula for m in molecules)]
+    return ", ".join(formula if length == 1 else f"{length} x {formula}" for formula, length in runs)

@@ -1,0 +1,105 @@
+"""Whether a solution assumes the order of a random input instead of sensing it."""
+
+import random
+from collections.abc import Iterator
+
+import numpy as np
+
+from wbench_spacechem.formats.puzzles import level
+from wbench_spacechem.kernel import trials
+from wbench_spacechem.kernel.sources import MAX_SEED
+from wbench_spacechem.kernel.state import Record, Records
+from wbench_spacechem.model.legality import Factory, blank, build
+from wbench_spacechem.sim.records import Precognition
+from wbench_spacechem.sim.simulation import SLICE_CYCLES, Check, Simulation
+
+_FEWEST_TRIALS = 2
+_CLEAN = "Not precognitive"
+
+
+def check_precognition(winner: Simulation, budget: int, check: Check = None) -> Precognition:
+    """Judge a simulation that has just won. The trials reuse its machine, for `budget` cycles in all."""
+    machine = winner.machine
+    sources = np.flatnonzero(machine.sources["kinds"] > 1)
+    pipes = machine.pipes[machine.sources["pipe"][sources]]
+    taken = pipes["carried"] - pipes["count"]
+    if not taken.any():
+        return Precognition(False, f"{_CLEAN}: it takes nothing from a random input.")
+    if machine.run[0]["clock"] * _FEWEST_TRIALS > budget:
+        return Precognition(
+            None, f"Precognition undecided: the run is too long for the limit of {budget:,} cycles."
+        )
+
+    level_seeds = machine.sources["seed"][sources]
+    inputs = np.zeros(len(sources), trials.RANDOM_INPUT)
+    inputs["source"], inputs["seed_offset"] = sources, level_seeds - level_seeds[0]
+    inputs["taken"], inputs["first_row"] = taken, taken.cumsum() - taken
+    evidence = np.zeros((taken.sum(), machine.sources["kinds"].max()), trials.EVIDENCE)
+    progress_records = np.zeros(1, trials.PROGRESS)
+    progress = progress_records[0]
+    # A trial may take twice the cycles of the score, which leaves out the winning cycle.
+    progress["budget"], progress["last_cycle"] = budget, 2 * (winner.cycle - 1) + 1
+    batches = _seed_batches(int(level_seeds[0]))
+    seeds = next(batches)
+    while progress["verdict"] == trials.OPEN:
+        used = trials.try_seeds(
+            machine, winner.checkpoint, progress_records, inputs, evidence, seeds, SLICE_CYCLES
+        )
+        seeds = seeds[used:] if used < len(seeds) else next(batches)
+        if check:
+            check()
+    return _report(winner.factory, progress, budget)
+
+
+def compile_kernels() -> None:
+    """Compile or load both entry points, by calls that have nothing to do."""
+    empty = level("sensing_1")
+    simulation = Simulation(build(empty, blank(empty)))
+    simulation.advance(0)
+    tables = (
+        np.zeros(1, trials.PROGRESS),
+        np.zeros(0, trials.RANDOM_INPUT),
+        np.zeros((0, 0), trials.EVIDENCE),
+    )
+    trials.try_seeds(simulation.machine, simulation.checkpoint, *tables, np.zeros(0, np.int64), 0)
+
+
+def _seed_batches(level_seed: int) -> Iterator[Records]:
+    """The seeds that schem tries, in its order, so that close calls tend to fall the same way."""
+    generator = random.Random(0)
+    seen = {level_seed}
+    while True:
+        drawn = dict.fromkeys([generator.randint(0, MAX_SEED) for _ in range(64)])
+        yield np.array([seed for seed in drawn if seed not in seen], np.int64)
+        seen.update(drawn)
+
+
+def _report(factory: Factory, progress: Record, budget: int) -> Precognition:
+    count = int(progress["trials"]) - 1
+    passes, runs = progress["passes"], progress["runs"]
+    matching_passes, matching_runs = progress["matching_passes"], progress["matching_runs"]
+    rate = float(max(passes / max(runs, 1), matching_passes / max(matching_runs, 1)))
+    if progress["verdict"] == trials.CLEAN:
+        return Precognition(
+            False, f"{_CLEAN}: it passes about {rate:.0%} of other input sequences.", count, rate
+        )
+    if progress["verdict"] == trials.UNDECIDED:
+        return Precognition(
+            None, f"Precognition undecided within the limit of {budget:,} cycles.", count, rate
+        )
+    if progress["verdict"] == trials.LOW_RATE:
+        cause = (
+            f"it passed {passes} of {runs} other input sequences, and {matching_passes} of {matching_runs} "
+            f"that start with the same molecule, where {trials.MIN_PASS_RATE:.0%} are needed"
+        )
+    else:
+        inputs = [(b, b.source) for b, _ in factory.units if b.source and b.source.is_random]
+        building, source = inputs[progress["suspect_input"]]
+        zone = "alpha" if building.y == 1 else "beta"
+        name = f"input {zone}" if factory.level.is_research else f"the input at {building.x, building.y}"
+        molecule = source.supplies[progress["suspect_kind"]].molecule
+        cause = (
+            f"it failed all {progress['suspect_failures']} times that molecule "
+            f"{progress['suspect_position'] + 1} from {name} was {molecule.formula}"
+        )
+    return Precognition(True, f"Precognitive: {cause}.", count, rate)
