@@ -11,12 +11,13 @@ import typer
 from attrs import evolve
 
 from wbench import UsageError, Verified, frontier, printable, verify
+from wbench.kit import plural
+from wbench_spacechem.formats import exports
 from wbench_spacechem.formats.files import ExportFormat, SaveFormat
 from wbench_spacechem.formats.puzzles import built_in, level
 from wbench_spacechem.formats.saves import write_save
 from wbench_spacechem.game import SpaceChem
 from wbench_spacechem.model.legality import with_own_reactor
-from wbench_spacechem.model.naming import count
 from wbench_spacechem.model.solution import Score, Solution
 
 app = typer.Typer(name="spacechem", help="Take solutions into the game.", no_args_is_help=True)
@@ -64,7 +65,7 @@ def save(
         kept.sort(key=lambda found: (getattr(_score(found), best), _score(found)))
         solutions[level_id] = [with_own_reactor(level(level_id), scored(found)) for found in kept]
     write_save(profile, out, solutions)
-    written, levels = count(sum(map(len, solutions.values())), "solution"), count(len(solutions), "level")
+    written, levels = plural(sum(map(len, solutions.values())), "solution"), plural(len(solutions), "level")
     print(printable(f"Wrote {written} of {levels} to {out}."), file=sys.stderr)
 
 

@@ -12,7 +12,6 @@ from wbench import (
     Checks,
     Game,
     Image,
-    Objective,
     PlayStyle,
     Published,
     Puzzle,
@@ -25,9 +24,10 @@ from wbench import (
 )
 from wbench_spacechem.formats import exports, puzzles, reference
 from wbench_spacechem.formats.files import ExportFormat, defense_refusal
+from wbench_spacechem.formats.reading import legal_factory
 from wbench_spacechem.model.legality import blank, with_own_reactor
-from wbench_spacechem.model.solution import Score, Solution
-from wbench_spacechem.sim.verify import BUDGET_CYCLES, CANDIDATE_BUDGET_CYCLES, judge, legal_factory
+from wbench_spacechem.model.solution import OBJECTIVES, Solution
+from wbench_spacechem.sim.verify import BUDGET_CYCLES, CANDIDATE_BUDGET_CYCLES, judge
 
 _ASSISTED_MINUTES = 60
 _CYCLE_RANGE = (ge(1), le(10**12))
@@ -39,7 +39,7 @@ class SpaceChem(Game[Solution]):
 
     name = "spacechem"
     version = 2
-    objectives = tuple(map(Objective, Score._fields))
+    objectives = OBJECTIVES
     suites = puzzles.SUITES
     format = ExportFormat()
     ranking = ("record_proximity",)

@@ -5,7 +5,9 @@ from PIL import Image
 
 from tests.spacechem.playing import CRASH, Player, built
 from tests.spacechem.support import research
-from wbench_spacechem.drawing import parts
+from wbench_spacechem.drawing.map import MAP
+from wbench_spacechem.drawing.molecules import ascii_symbol
+from wbench_spacechem.drawing.reactor import REACTOR
 from wbench_spacechem.formats import puzzles
 from wbench_spacechem.game import SpaceChem
 
@@ -64,7 +66,7 @@ def test_a_trace_ends_with_the_pass_or_the_marked_failure():
 
 def test_a_models_picture_follows_the_steps():
     player = built("research_example_1")
-    x, y = parts.REACTOR.point(2, 2)
+    x, y = REACTOR.point(2, 2)
     beside_symbol = (x + 12, y)
     empty = pixel(player.view_picture(), beside_symbol)
     player.step(cycles=3)
@@ -77,7 +79,7 @@ def test_a_models_picture_is_of_the_map_unless_a_reactor_is_named():
     player = built("sensing_4")
     assert player.view_picture().text.startswith("The map at the start")
     assert player.view_picture(reactor="17,1").text.startswith("The reactor at (17,1)")
-    on_pipe, beside = (parts.MAP.point(16, y) for y in (6, 12))
+    on_pipe, beside = (MAP.point(16, y) for y in (6, 12))
     assert pixel(player.view_picture(), on_pipe) != pixel(player.view_picture(), beside)
 
 
@@ -93,7 +95,7 @@ def test_pictures_come_unasked_only_if_the_option_says_so():
 def test_greek_elements_are_letters_in_svg_and_numbers_in_png():
     player = Player(research(alpha="Omega;O;1120100"))
     assert "Ω" in words(player.game.draw(player.puzzle, None)[-1])
-    assert [parts.plain_symbol(number) for number in (8, 201)] == ["O", "201"]
+    assert [ascii_symbol(number) for number in (8, 201)] == ["O", "201"]
 
 
 def test_a_command_draws_a_solution_file(cli, tmp_path):

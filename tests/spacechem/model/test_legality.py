@@ -5,10 +5,10 @@ from tests.spacechem.support import FERRY, depot, export, research, route
 from wbench import IllegalSolution
 from wbench_spacechem.formats import exports, puzzles
 from wbench_spacechem.formats.levels import parse_level
+from wbench_spacechem.formats.reading import read_legal
 from wbench_spacechem.model.buildings import BUILDING_TYPES, place
 from wbench_spacechem.model.legality import blank, build, default_component
 from wbench_spacechem.model.solution import IllegalError, Solution
-from wbench_spacechem.sim.verify import read_legal
 
 LABORATORY = research(
     bonder_count=2, has_sensor=True, has_fuser=True, disallowed_instructions=["instr-toggle"]

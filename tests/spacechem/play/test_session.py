@@ -70,7 +70,9 @@ def test_get_best_lists_the_frontier_and_restores_any_saved_solution():
         passed = player.run().text
     assert "Already saved as solution 1, which is not on your frontier" in passed
     best = player.get_best()
-    assert best.data["frontier"] == [{"number": 2, "score": {"cycles": 135, "reactors": 1, "symbols": 8}}]
+    assert best.data["frontier"] == [
+        {"number": 2, "score": {"cycles": 135, "reactors": 1, "symbols": 8}, "flags": []}
+    ]
     assert "  2: 135/1/8\nOther saved solutions\n  1: 154/1/8" in best.text
     player.get_best(restore=2)
     assert "cycles 135" in player.run().text
@@ -136,7 +138,7 @@ def test_a_precognitive_pass_is_told_and_earns_nothing():
     assert "Precognitive: it failed all" in passed.text
     assert "EARNS NOTHING" in passed.text
     assert passed.data["flags"] == ["P"]
-    assert "  empty\nOther saved solutions\n  1: 37/1/8 (precognitive" in player.get_best().text
+    assert "  empty\nOther saved solutions\n  1: 37/1/8/P (precognitive" in player.get_best().text
     assert player.episode.judge().result.reward == 0
 
 

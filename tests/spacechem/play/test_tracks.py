@@ -4,9 +4,10 @@ from hypothesis import strategies as st
 
 from wbench import BadMove
 from wbench_spacechem.formats import exports
+from wbench_spacechem.model.program import Program
 from wbench_spacechem.model.solution import DIRECTED_OPS, Direction, Instruction, Op, Waldo
 from wbench_spacechem.play.notation import MAX_CHARACTERS
-from wbench_spacechem.play.tracks import Program, read_program
+from wbench_spacechem.play.tracks import extra_symbols, read_program
 
 LOOP = "3,1; 1,1 grab; 1,2; 7,2 drop; 7,1; 3,1"
 
@@ -112,7 +113,7 @@ def test_a_bad_track_is_refused_with_its_cause(text, message):
 
 def test_symbols_that_no_track_implies_are_listed():
     spare = [Instruction(Waldo.RED, Op.ARROW, 4, 2, Direction.RIGHT), Instruction(Waldo.RED, Op.SYNC, 9, 7)]
-    extras = Program([*read_program(LOOP, Waldo.RED), *spare], Waldo.RED).extras()
+    extras = extra_symbols(Program([*read_program(LOOP, Waldo.RED), *spare], Waldo.RED))
     assert extras == [((4, 2), "arrow right"), ((9, 7), "sync")]
 
 
@@ -137,11 +138,11 @@ def test_any_program_is_shown_as_text_that_rebuilds_its_routes(instructions):
     original = Program(instructions, Waldo.RED)
     rebuilt = program(str(original))
     assert behaviour(rebuilt) == behaviour(original)
-    assert len(rebuilt.arrows) + len(rebuilt.commands) + len(original.extras()) == len(instructions)
+    assert len(rebuilt.arrows) + len(rebuilt.commands) + len(extra_symbols(original)) == len(instructions)
 
 
-def test_the_communitys_programs_can_be_written_as_tracks(shared):
-    paths = [path for path in sorted(shared.glob("spacechem/archive/*/*/*.txt")) if "boss" not in str(path)]
+def test_the_communitys_programs_can_be_written_as_tracks(spacechem_archive):
+    paths = [path for path in sorted(spacechem_archive.glob("*/*/*.txt")) if "boss" not in path.parent.name]
     blocks = [block for path in paths[::6] for block in exports.read(path.read_text("utf-8")).components]
     originals = [Program(b.instructions, waldo) for b in blocks if b.instructions for waldo in Waldo]
     assert len(originals) > 600

@@ -5,9 +5,11 @@ import pytest
 from tests.spacechem.playing import FERRY, SOLUTIONS, Player, built
 from tests.spacechem.support import research
 from wbench_spacechem.formats import puzzles
-from wbench_spacechem.model.chemistry import parse_molecule
+from wbench_spacechem.formats.molecules import parse_molecule
 from wbench_spacechem.model.legality import blank, build
 from wbench_spacechem.play import views
+from wbench_spacechem.play.briefing import describe_puzzle
+from wbench_spacechem.play.molecules import describe_molecule
 
 
 def failure(level, **programs):
@@ -18,7 +20,7 @@ def failure(level, **programs):
 
 def test_a_molecule_is_listed_by_cell_and_sketched():
     molecule = parse_molecule("Thing;X;001710;10632;20700;11800")
-    assert views.describe_molecule(molecule, rows_down=4).split("\n") == [
+    assert describe_molecule(molecule, rows_down=4).split("\n") == [
         "CClNO (Thing): atoms Cl(0,4) C(1,4) N(2,4) O(1,5); bonds (0,4)-(1,4) (1,4)#(2,4) (1,4)=(1,5)",
         "       x=0   x=1   x=2",
         "  y=4  Cl -- C ### N",
@@ -50,7 +52,7 @@ def test_a_production_briefing_has_buildings_ports_and_terrain():
 
 def test_every_level_has_a_briefing_of_modest_size_with_all_its_atoms():
     for level in map(puzzles.level_of, puzzles.suite("all")):
-        text = views.describe_puzzle(level)
+        text = describe_puzzle(level)
         assert len(text + views.describe_draft(build(level, blank(level)))) < 9000
         for building in level.buildings:
             if building.target:

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 
 import pytest
 
@@ -115,6 +116,17 @@ def test_the_archive_keeps_its_scores_and_its_bugs_fail(shared):
             assert result.verdict.score == {o.name: int(row[o.name]) for o in SpaceChem.objectives}, row[
                 "path"
             ]
+
+
+def test_the_archives_solutions_have_the_scores_in_their_names(spacechem_archive):
+    named = {}
+    for path in sorted(spacechem_archive.glob("*/*/*.txt")):
+        match = re.fullmatch(r"(\d{1,5})-(\d+)-(\d+)(-P)?", path.stem)
+        if match and puzzles.built_in(path.parent.name):
+            named[path] = tuple(map(int, match.groups()[:3]))
+    assert len(named) > 1000
+    for found in verify(*named, game="spacechem", quick=True, jobs=1):
+        assert tuple((found.verdict.score or {}).values()) == named[found.path], found.path
 
 
 def test_broken_solutions_fail_for_the_right_cause_in_the_right_cycle(shared):

@@ -3,21 +3,18 @@
 from collections.abc import Iterable, Iterator
 
 from wbench import Image, Trace
-from wbench_spacechem.drawing import parts
-from wbench_spacechem.drawing.parts import INK, MAP, PAPER, REACTOR, Grid, Spelling
-from wbench_spacechem.drawing.sheet import Mark, Panel, Sheet, Tile, Words
-from wbench_spacechem.formats.levels import Level
-from wbench_spacechem.model.chemistry import Molecule
-from wbench_spacechem.model.legality import Factory
+from wbench.kit import Canvas, Group, Shape, TextStyle
+from wbench_spacechem.drawing.grid import FONT, INK, PAPER
+from wbench_spacechem.drawing.map import MAP, map_shapes, map_state_shapes
+from wbench_spacechem.drawing.molecules import Spelling, ascii_symbol, element_symbol, molecule_cards
+from wbench_spacechem.drawing.reactor import REACTOR, reactor_shapes, reactor_state_shapes
+from wbench_spacechem.model.factory import Factory
 from wbench_spacechem.model.naming import name_of, sentence_case
-from wbench_spacechem.model.solution import ZONE_SIZE
-from wbench_spacechem.play.editing import reactors
-from wbench_spacechem.play.run_views import describe_deliveries
 from wbench_spacechem.sim import playback
+from wbench_spacechem.sim.playback import describe_deliveries
 from wbench_spacechem.sim.records import Failure, Snapshot
 
-_CARD = Grid(ZONE_SIZE, ZONE_SIZE, 42, left=14, top=46)
-_CARDS_IN_A_ROW = 4
+_MOST_IN_TWO_COLUMNS = 4
 
 Subject = int | None
 """A reactor by its index among the factory's units, or None for the map."""
@@ -26,23 +23,23 @@ Subject = int | None
 def draw(factory: Factory) -> list[Image]:
     """The map if there is one, each reactor, and the puzzle's molecules."""
     pictures = [
-        _on_paper(_grid(subject), _still(factory, subject)).svg(_title(factory, subject))
+        _canvas_of(subject, _fixed_shapes(factory, subject)).svg(_title(factory, subject))
         for subject in _subjects(factory)
     ]
-    return [*pictures, _molecule_cards(factory.level).svg("The molecules of the inputs and outputs")]
+    return [*pictures, _canvas(*molecule_cards(factory.level)).svg("The molecules of the inputs and outputs")]
 
 
 def trace(factory: Factory, max_frames: int) -> Trace:
     """The start of a run, one frame a cycle, over one board that has the map and every reactor."""
     subjects = _subjects(factory)
-    columns = min(len(subjects), 2 if len(subjects) <= 4 else 3)
+    columns = min(len(subjects), 2 if len(subjects) <= _MOST_IN_TWO_COLUMNS else 3)
     corners = [
         (index % columns * REACTOR.width, index // columns * REACTOR.height) for index in range(len(subjects))
     ]
     width, height = columns * REACTOR.width, corners[-1][1] + REACTOR.height
 
-    def arranged(contents: Iterable[Iterable[Mark]]) -> list[Mark]:
-        return [Panel(*corner, list(marks)) for corner, marks in zip(corners, contents, strict=True)]
+    def arranged(contents: Iterable[Iterable[Shape]]) -> list[Shape]:
+        return [Group(*corner, list(shapes)) for corner, shapes in zip(corners, contents, strict=True)]
 
     clip = playback.clip(factory, max_frames - 1, max_frames)
     frames = []
@@ -50,32 +47,28 @@ def trace(factory: Factory, max_frames: int) -> Trace:
         outcome = clip.outcome if now is clip.last else None
         failure = outcome.failure if outcome else None
         ending = f" Next: {failure.message}" if failure else f" Passed: {outcome.score}." if outcome else ""
-        marks = arranged(_moving(factory, subject, now, failure) for subject in subjects)
+        shapes = arranged(_state_shapes(factory, subject, now, failure) for subject in subjects)
         caption = f"After cycle {now.cycle}. {describe_deliveries(factory, now)}{ending}"
-        frames.append(Sheet(width, height, marks).svg(caption))
-    board = [Tile(0, 0, width, height, PAPER), *arranged(_still(factory, subject) for subject in subjects)]
-    return Trace(Sheet(width, height, board).svg(factory.level.name), tuple(frames))
+        frames.append(_canvas(width, height, shapes, background=None).svg(caption))
+    board = arranged(_fixed_shapes(factory, subject) for subject in subjects)
+    return Trace(_canvas(width, height, board).svg(factory.level.name), tuple(frames))
 
 
 def for_model(factory: Factory, subject: Subject, cycle: int) -> Image:
     """The state after a cycle, with the cells marked where the next one fails."""
     now, failure = playback.clip(factory, cycle, 0).last, playback.failure_after(factory, cycle)
-    marks = [*_still(factory, subject, parts.plain_symbol)]
-    marks += _moving(factory, subject, now, failure, parts.plain_symbol)
+    shapes = [*_fixed_shapes(factory, subject, ascii_symbol)]
+    shapes += _state_shapes(factory, subject, now, failure, ascii_symbol)
     caption = f"{_title(factory, subject)} {f'after cycle {now.cycle}' if now.cycle else 'at the start'}."
     if subject is not None:
         caption += " The ring is the red waldo and the square the blue; a thick one holds an atom."
         if failure and failure.unit == subject:
             caption += " The next cycle fails at the cells marked with !."
-    return _on_paper(_grid(subject), marks).png(caption)
+    return _canvas_of(subject, shapes).png(caption)
 
 
 def _subjects(factory: Factory) -> list[Subject]:
-    return [*reactors(factory)] if factory.level.is_research else [None, *reactors(factory)]
-
-
-def _grid(subject: Subject) -> Grid:
-    return MAP if subject is None else REACTOR
+    return [*factory.reactor_units] if factory.level.is_research else [None, *factory.reactor_units]
 
 
 def _title(factory: Factory, subject: Subject) -> str:
@@ -84,50 +77,30 @@ def _title(factory: Factory, subject: Subject) -> str:
     return sentence_case(name_of(factory.level, factory.units[subject].building))
 
 
-def _on_paper(size: Grid | Sheet, marks: Iterable[Mark]) -> Sheet:
-    return Sheet(size.width, size.height, [Tile(0, 0, size.width, size.height, PAPER), *marks])
+def _canvas(width: int, height: int, shapes: Iterable[Shape], background: str | None = PAPER) -> Canvas:
+    return Canvas(width, height, list(shapes), background, TextStyle(INK, FONT))
 
 
-def _still(factory: Factory, subject: Subject, spell: Spelling = parts.symbol) -> Iterator[Mark]:
+def _canvas_of(subject: Subject, shapes: Iterable[Shape]) -> Canvas:
+    grid = MAP if subject is None else REACTOR
+    return _canvas(grid.width, grid.height, shapes)
+
+
+def _fixed_shapes(factory: Factory, subject: Subject, spell: Spelling = element_symbol) -> Iterator[Shape]:
     title = _title(factory, subject)
-    return (
-        parts.layout(factory, title)
-        if subject is None
-        else parts.reactor(factory.units[subject], title, spell)
-    )
-
-
-def _moving(
-    factory: Factory, subject: Subject, now: Snapshot, failure: Failure | None, spell: Spelling = parts.symbol
-) -> Iterator[Mark]:
     if subject is None:
-        return parts.layout_state(factory, now)
+        return map_shapes(factory, title)
+    return reactor_shapes(factory.units[subject], title, spell)
+
+
+def _state_shapes(
+    factory: Factory,
+    subject: Subject,
+    now: Snapshot,
+    failure: Failure | None,
+    spell: Spelling = element_symbol,
+) -> Iterator[Shape]:
+    if subject is None:
+        return map_state_shapes(factory, now)
     faults = failure.cells if failure and failure.unit == subject else ()
-    return parts.reactor_state(now.reactors[subject], faults, spell)
-
-
-def _molecule_cards(level: Level) -> Sheet:
-    cards = list(_molecules(level))
-    grid = _CARD._replace(rows=max(ZONE_SIZE, *(atom.y + 1 for *_, shown in cards for atom in shown.atoms)))
-    marks: list[Mark] = []
-    for index, (building, amount, shown) in enumerate(cards):
-        card = [
-            Words(grid.width / 2, 14, building, INK, 14),
-            Words(grid.width / 2, 32, f"{shown.formula}, {amount}", INK),
-            grid.area(0, 0, grid.columns, grid.rows, "#fff")._replace(edge=INK, radius=6),
-            *parts.molecule(shown, grid),
-        ]
-        row, column = divmod(index, _CARDS_IN_A_ROW)
-        marks.append(Panel(column * grid.width, row * grid.height, card))
-    size = Sheet(min(len(cards), _CARDS_IN_A_ROW) * grid.width, (row + 1) * grid.height, ())
-    return _on_paper(size, marks)
-
-
-def _molecules(level: Level) -> Iterator[tuple[str, str, Molecule]]:
-    for building in level.buildings:
-        name = sentence_case(name_of(level, building))
-        if building.source:
-            total = sum(supply.copies for supply in building.source.supplies)
-            yield from ((name, f"{copies / total:.0%}", shown) for shown, copies in building.source.supplies)
-        elif building.target:
-            yield name, f"{building.target.count} wanted", building.target.molecule
+    return reactor_state_shapes(now.reactors[subject], faults, spell)

@@ -20,8 +20,8 @@ from wbench_spacechem.model.solution import (
     FeatureKind,
     IllegalError,
     Instruction,
+    Location,
     Op,
-    Place,
     Score,
     Solution,
     Waldo,
@@ -54,6 +54,9 @@ OP_TYPES: dict[Op, tuple[str, int]] = {
 """The member type and choice that the game writes for each instruction."""
 
 _ANGLES = {Direction.RIGHT: 0, Direction.DOWN: 90, Direction.LEFT: 180, Direction.UP: -90, None: -1}
+_COMMAND_LAYERS = {Waldo.RED: 128, Waldo.BLUE: 32}
+_ARROW_LAYERS = {Waldo.RED: 64, Waldo.BLUE: 16}
+_FEATURE_LAYER = 1
 _PADDING = " \t\r\n\ufeff"
 _QUOTED = r"'(?:[^']|'')*+'"
 _NUMBER = r"(-?[0-9]{1,9})"
@@ -77,11 +80,16 @@ Row = tuple[str | int, ...]
 
 def _instruction_head(waldo: Waldo, op: Op, direction: Direction | None) -> Row:
     member_type, choice = OP_TYPES[op]
-    return member_type, _ANGLES[direction], choice, (128, 32)[waldo] // (2 if op is Op.ARROW else 1)
+    return (
+        member_type,
+        _ANGLES[direction],
+        choice,
+        (_ARROW_LAYERS if op is Op.ARROW else _COMMAND_LAYERS)[waldo],
+    )
 
 
 def _feature_head(kind: FeatureKind) -> Row:
-    return f"feature-{kind.replace('_', '-')}", -1, 0, 1
+    return f"feature-{kind.replace('_', '-')}", _ANGLES[None], 0, _FEATURE_LAYER
 
 
 def quote(text: str) -> str:
@@ -180,7 +188,7 @@ def level_name(text: str) -> str | None:
         return None
 
 
-def line_of(place: Place, text: str) -> int:
+def line_of(location: Location, text: str) -> int:
     """The line that holds a part of the solution which `text` was read as."""
     component = -1
     seen: Counter[str] = Counter()
@@ -188,9 +196,9 @@ def line_of(place: Place, text: str) -> int:
     for number, raw in _lines(text):
         line = raw.strip(_PADDING)
         component += line.startswith("COMPONENT:")
-        if component == place.component:
+        if component == location.component:
             part = _part(line)
-            if part == "" or (part, seen[part]) == place[1:]:
+            if part == "" or (part, seen[part]) == location[1:]:
                 found = number
             seen[part] += 1
     return found
@@ -199,7 +207,9 @@ def line_of(place: Place, text: str) -> int:
 def write(solution: Solution) -> str:
     """The export of a solution, which `read` turns back into it."""
     header = [solution.level_name, solution.author, str(solution.claimed or Score(0, 0, 0))]
-    lines = ["SOLUTION:" + ",".join(map(_header_field, header + [solution.title] * bool(solution.title)))]
+    if solution.title:
+        header.append(solution.title)
+    lines = ["SOLUTION:" + ",".join(map(_header_field, header))]
     for component in solution.components:
         lines.append(write_line("COMPONENT", (component.type, component.x, component.y, component.label)))
         lines += [write_line("MEMBER", row) for row in member_rows(component)]

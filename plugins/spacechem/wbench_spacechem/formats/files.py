@@ -8,9 +8,9 @@ from wbench import IllegalSolution, Puzzle, Skipped, SolutionFormat, UsageError,
 from wbench_spacechem.formats import exports
 from wbench_spacechem.formats.levels import LevelError
 from wbench_spacechem.formats.puzzles import DEFENSE_LEVELS, built_in, custom_puzzle, level_of
+from wbench_spacechem.formats.reading import read_export, read_legal
 from wbench_spacechem.formats.saves import MAX_SAVE_BYTES, SavedExport, read_save
 from wbench_spacechem.model.solution import Solution
-from wbench_spacechem.sim.verify import read_export, read_legal
 
 MAX_SOLUTIONS_PER_FILE = 10_000
 

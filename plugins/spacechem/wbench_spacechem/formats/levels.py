@@ -1,4 +1,4 @@
-"""The level record, and the game's level JSON and level codes."""
+"""The game's level JSON and level codes."""
 
 import base64
 import functools
@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from wbench_spacechem.formats.exports import OP_TYPES
+from wbench_spacechem.formats.molecules import parse_molecule
 from wbench_spacechem.model.buildings import (
     BUILDING_TYPES,
     Building,
@@ -21,14 +22,17 @@ from wbench_spacechem.model.buildings import (
     Target,
     place,
 )
-from wbench_spacechem.model.chemistry import Cell, parse_molecule
-from wbench_spacechem.model.solution import MAP_HEIGHT, MAP_WIDTH, Direction, FeatureKind, Op, Pipe
+from wbench_spacechem.model.chemistry import Cell
+from wbench_spacechem.model.level import CUSTOM_REACTOR, Level
+from wbench_spacechem.model.solution import MAP_HEIGHT, MAP_WIDTH, Direction, FeatureKind, Pipe
 
 MAX_LEVEL_BYTES = 200_000
 MAX_SEED = 161_803_398
 MAX_SUPPLIES = 12
 MAX_BUILDINGS = 32
-CUSTOM_REACTOR = "custom-research-reactor"
+
+_LAST_TERRAIN = 7
+_PRODUCTION_COUNT_FACTOR = 4  # The game asks for four times the count in a production level's output zone.
 
 Json = dict[str, Any]
 
@@ -66,29 +70,6 @@ _RESEARCH_OUTPUT = BuildingType("research-output", Role.OUTPUT, 1, 1, in_rows=(0
 
 class LevelError(ValueError):
     """A level is malformed, or uses something that is not simulated."""
-
-
-@frozen(eq=False)
-class Level:
-    """A research or production level.
-
-    A research level is a tiny factory: inputs at (0, 1) and (0, 2), the reactor at (2, 0) and outputs
-    at (7, 1) and (7, 2).
-    """
-
-    id: str
-    name: str
-    is_research: bool
-    buildings: tuple[Building, ...]
-    offered: tuple[BuildingType, ...] = ()
-    max_reactors: int = 1
-    obstacles: frozenset[Cell] = frozenset()
-    disallowed: frozenset[Op] = frozenset()
-    terrain_is_incomplete: bool = False
-
-    @property
-    def is_random(self) -> bool:
-        return any(building.source and building.source.is_random for building in self.buildings)
 
 
 def decode(text: str) -> Json:
@@ -183,7 +164,9 @@ def _features(definition: Json) -> tuple[FeatureKind, ...]:
 
 def _with_map(level: Level, definition: Json) -> Level:
     terrain_id = definition["terrain"]
-    terrain = _terrains().get(str(min(terrain_id, 7) if isinstance(terrain_id, int) else terrain_id))
+    terrain = _terrains().get(
+        str(min(terrain_id, _LAST_TERRAIN) if isinstance(terrain_id, int) else terrain_id)
+    )
     if terrain is None:
         raise LevelError(f"unknown terrain {terrain_id!r}")
     buildings = (*_zone_buildings(definition, terrain), *_listed_buildings(definition))
@@ -221,7 +204,7 @@ def _zone_buildings(definition: Json, terrain: Json) -> Iterator[Building]:
     for building, molecule in zones("fixed-input-zones"):
         yield evolve(building, source=Source((Supply(parse_molecule(molecule), 1),)))
     for building, zone in zones("output-zones"):
-        yield evolve(building, target=_target(zone, factor=4))
+        yield evolve(building, target=_target(zone, factor=_PRODUCTION_COUNT_FACTOR))
     if definition.get("has-recycler"):
         if not terrain["recycler"]:
             raise LevelError("has-recycler: the terrain has no site for one")

@@ -6,16 +6,9 @@ from importlib.resources import files
 from pathlib import Path
 
 from wbench import Puzzle, UsageError, read_text
-from wbench_spacechem.formats.levels import (
-    MAX_LEVEL_BYTES,
-    Json,
-    Level,
-    LevelError,
-    decode,
-    mechanic,
-    parse_level,
-)
+from wbench_spacechem.formats.levels import MAX_LEVEL_BYTES, Json, LevelError, decode, mechanic, parse_level
 from wbench_spacechem.model.legality import blank, build
+from wbench_spacechem.model.level import Level
 from wbench_spacechem.model.solution import IllegalError
 
 DEFENSE_LEVELS = frozenset(

@@ -3,17 +3,14 @@
 import csv
 import functools
 import hashlib
-import re
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
 import wbench
-from wbench import Published, Reference, UsageError, read_text
-from wbench_spacechem.model.solution import Score
-
-_MAX_TABLE_BYTES = 1_000_000
-_SCORE = re.compile(r"([0-9][0-9,]{0,15})/([0-9]{1,9})/([0-9]{1,9})(/B?P?)?")
+from wbench import Published, Reference, UsageError
+from wbench.kit import Record, read_records, record_frontier
+from wbench_spacechem.model.solution import OBJECTIVES, Score
 
 
 @functools.cache
@@ -45,35 +42,18 @@ def read_archive(folder: Path) -> Reference:
     if not tables:
         raise UsageError(f"{folder} holds no level's solutions.psv. Give a checkout of spacechem-archive.")
     for table in tables:
-        best = _frontier(_fair_scores(table))
-        frontiers[table.parent.name] = tuple(score._asdict() for score in best)
-        holders[table.parent.name] = tuple(best.values())
+        best = _fair_frontier(table)
+        frontiers[table.parent.name] = tuple(record.score for record in best)
+        holders[table.parent.name] = tuple(record.holder for record in best)
     digest = hashlib.sha256(repr(frontiers).encode()).hexdigest()[:8]
     return Reference(f"spacechem-archive checkout, scores {digest}", frontiers, holders=holders)
 
 
-def _fair_scores(table: Path) -> dict[Score, str]:
-    """The scores without a flag, each with the first author who is listed for it."""
-    text = read_text(table, _MAX_TABLE_BYTES)
-    if not text.strip():
+def _fair_frontier(table: Path) -> list[Record]:
+    records = read_records(table, OBJECTIVES)
+    if not records:
         raise UsageError(f"{table} is empty. Restore it or delete it.")
-    authors: dict[Score, str] = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        field, author, *_ = [part.strip() for part in f"{line}|".split("|")]
-        match = _SCORE.fullmatch(field)
-        if line.strip() and not match:
-            raise UsageError(f"{table}, line {number}: {field[:40]!r} is no score such as 333/1/79.")
-        if match and not match[4]:
-            authors.setdefault(Score(int(match[1].replace(",", "")), int(match[2]), int(match[3])), author)
-    return authors
-
-
-def _frontier(authors: dict[Score, str]) -> dict[Score, str]:
-    kept: dict[Score, str] = {}
-    for score in sorted(authors):
-        if not any(other.reactors <= score.reactors and other.symbols <= score.symbols for other in kept):
-            kept[score] = authors[score]
-    return kept
+    return record_frontier([record for record in records if not record.flags], OBJECTIVES)
 
 
 def _rows(name: str) -> Iterator[dict[str, str]]:

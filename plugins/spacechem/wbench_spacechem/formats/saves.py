@@ -17,6 +17,7 @@ from wbench_spacechem.model.solution import Component, Solution
 MAX_SAVE_BYTES = 150_000_000
 _MAX_QUERY_STEPS = 100_000_000
 _UNSOLVED = 2**31 - 1
+_DEFAULT_LAYERS = (200, 255, 0)  # The editor's active, visible and locked layers, as bit masks.
 _PARTS = {
     "Member": "type, arrow_dir, choice, layer, x, y, element_type, element",
     "Pipe": "output_id, x, y",
@@ -123,8 +124,8 @@ def _store(save: sqlite3.Connection, slot: str, solution: Solution) -> None:
 def _store_component(save: sqlite3.Connection, slot: str, component: Component) -> None:
     owner = save.execute(
         "INSERT INTO Component (level_id, type, x, y, name, active_layers, visible_layers, locked_layers) "
-        "VALUES (?, ?, ?, ?, ?, 200, 255, 0)",
-        (slot, component.type, component.x, component.y, component.label),
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (slot, component.type, component.x, component.y, component.label, *_DEFAULT_LAYERS),
     ).lastrowid
     notes = [
         (*note[:-1], note.text.replace(r"\n", "\n").replace(r"\r", "\r")) for note in component.annotations

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, cast
 from llvmlite import ir
 from numba import extending, types
 
-from wbench_spacechem.kernel.compiling import inlined
+from wbench.kit import inlined
 
 Board: TypeAlias = int
 

@@ -1,8 +1,10 @@
 """The cycle: buildings act, waldos move, and inputs emit. Pipes advance by themselves."""
 
+import functools
+
+from wbench.kit import entry, inlined, routine
 from wbench_spacechem.kernel import loops, pipes
 from wbench_spacechem.kernel.boards import board, store, without_first
-from wbench_spacechem.kernel.compiling import entry, inlined, pasted, routine
 from wbench_spacechem.kernel.matching import identical, isomorphic
 from wbench_spacechem.kernel.movement import move
 from wbench_spacechem.kernel.sources import draw, reseed
@@ -71,7 +73,8 @@ def _reset(machine: Machine) -> None:
             store(waldo.flip_flops, board(0, 0))
 
 
-@pasted
+# numba optimises each function with all that it calls. Inlining this one early saves seconds of that.
+@functools.partial(routine, inline="always")
 def _cycle(machine: Machine, run: Record, clock: int) -> int:
     for index in range(len(machine.units)):
         unit = machine.units[index]
@@ -82,12 +85,12 @@ def _cycle(machine: Machine, run: Record, clock: int) -> int:
         else:
             status = _receive(machine, run, unit, clock)
         if status != RUNNING:
-            run.culprit = index
+            run.last_unit = index
             return status
     for index in range(len(machine.reactors)):
         status = move(machine.reactors[index])
         if status != RUNNING:
-            run.culprit = machine.reactors[index].unit
+            run.last_unit = machine.reactors[index].unit
             return status
     if clock == run.next_turn:
         _emit_inputs(machine, run, clock)

@@ -3,9 +3,9 @@
 States are compared only a whole number of input periods apart, and in full, so no hash can mislead.
 """
 
+from wbench.kit import inlined, routine
 from wbench_spacechem.kernel import pipes
 from wbench_spacechem.kernel.boards import load
-from wbench_spacechem.kernel.compiling import inlined, routine
 from wbench_spacechem.kernel.matching import identical, same_atoms
 from wbench_spacechem.kernel.state import ENDLESS, NEVER, RUNNING, Checkpoint, Machine, Record
 

@@ -1,7 +1,7 @@
 """Whether two molecules are the same graph of elements and bond orders."""
 
+from wbench.kit import inlined, routine
 from wbench_spacechem.kernel.boards import Board, board, first, without_first
-from wbench_spacechem.kernel.compiling import inlined, routine
 from wbench_spacechem.kernel.molecules import bond, bond_total
 from wbench_spacechem.kernel.state import ELEMENT_BITS, STEPS, Record
 

@@ -1,25 +1,30 @@
 """A reactor's molecules: their bonds, and their list in order of age."""
 
+from wbench.kit import inlined, routine
 from wbench_spacechem.kernel.boards import Board, board, first, load, only, store, without_first
-from wbench_spacechem.kernel.compiling import inlined, routine
-from wbench_spacechem.kernel.state import BOND_SHIFT, NONE, STEPS, Record
+from wbench_spacechem.kernel.state import BOND_MASK, BOND_SHIFT, BOND_WIDTH, NONE, REVERSE, STEPS, Record
+
+_RIGHT_AND_LEFT = 0b00110011
+_LOW_HALF = 0b1111
 
 
 @inlined
 def bond(atom: int, direction: int) -> int:
-    return atom >> BOND_SHIFT + 2 * direction & 3
+    return atom >> BOND_SHIFT + BOND_WIDTH * direction & BOND_MASK
 
 
 @inlined
 def bond_total(atom: int) -> int:
-    pairs = (atom >> BOND_SHIFT & 0x33) + (atom >> BOND_SHIFT + 2 & 0x33)
-    return (pairs & 0xF) + (pairs >> 4)
+    """The sum of an atom's four bond orders, added two at a time in the halves of a byte."""
+    bonds = atom >> BOND_SHIFT
+    pairs = (bonds & _RIGHT_AND_LEFT) + (bonds >> BOND_WIDTH & _RIGHT_AND_LEFT)
+    return (pairs & _LOW_HALF) + (pairs >> 2 * BOND_WIDTH)
 
 
 @inlined
 def change_bond(reactor: Record, cell: int, direction: int, change: int) -> None:
-    reactor.atoms[cell] += change << BOND_SHIFT + 2 * direction
-    reactor.atoms[cell + STEPS[direction]] += change << BOND_SHIFT + 2 * (direction ^ 2)
+    reactor.atoms[cell] += change << BOND_SHIFT + BOND_WIDTH * direction
+    reactor.atoms[cell + STEPS[direction]] += change << BOND_SHIFT + BOND_WIDTH * (direction ^ REVERSE)
 
 
 @inlined
@@ -78,7 +83,7 @@ def connected(reactor: Record, cell: int) -> Board:
 
 
 @inlined
-def blame(reactor: Record, action: int, waldo: Record, cell: int, other: int, at: int) -> None:
+def note_fault(reactor: Record, action: int, waldo: Record, cell: int, other: int, at: int) -> None:
     """Note that the atom on `cell` met the atom on `other`, or a wall, on the cell `at`."""
     fault = reactor.fault
     fault.action, fault.blue, fault.atom = action, waldo.is_blue, reactor.atoms[cell]

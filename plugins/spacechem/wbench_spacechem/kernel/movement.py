@@ -1,5 +1,6 @@
 """The second step of a cycle: both waldos move or rotate at once. A fault leaves the reactor as it was."""
 
+from wbench.kit import inlined, routine
 from wbench_spacechem.kernel.boards import (
     Board,
     board,
@@ -11,7 +12,6 @@ from wbench_spacechem.kernel.boards import (
     store,
     without_first,
 )
-from wbench_spacechem.kernel.compiling import inlined, routine
 from wbench_spacechem.kernel.geometry import (
     BASE,
     CLEAR_OF_BARRIER,
@@ -28,10 +28,11 @@ from wbench_spacechem.kernel.geometry import (
     TIMES,
     WALDO_STEPS,
 )
-from wbench_spacechem.kernel.molecules import blame
+from wbench_spacechem.kernel.molecules import note_fault
 from wbench_spacechem.kernel.state import (
     BARRIER,
     BOND_SHIFT,
+    BOND_WIDTH,
     CELLS,
     COLLISION,
     COLUMNS,
@@ -47,6 +48,9 @@ from wbench_spacechem.kernel.state import (
     WALL,
     Record,
 )
+
+_BONDS_WIDTH = 4 * BOND_WIDTH
+_BONDS_MASK = (1 << _BONDS_WIDTH) - 1
 
 
 @inlined
@@ -118,7 +122,7 @@ def _carry_both(reactor: Record, red_step: int, blue_step: int) -> int:
         status = status or _check_slide(reactor, blue, blue_step, resting | red_cells)
         met = shifted(red_cells, red_step) & shifted(blue_cells, blue_step)
         if status == RUNNING and met:
-            blame(reactor, SLIDING, red, first(met) - red_step, first(met) - blue_step, first(met))
+            note_fault(reactor, SLIDING, red, first(met) - red_step, first(met) - blue_step, first(met))
             status = COLLISION
     if status == RUNNING:
         _lift(reactor)
@@ -132,14 +136,14 @@ def _carry_both(reactor: Record, red_step: int, blue_step: int) -> int:
 @inlined
 def _check_slide(reactor: Record, waldo: Record, step: int, obstacles: Board) -> int:
     cells = load(reactor.molecules[waldo.grip])
-    barrier, heading = reactor.fittings.barrier, waldo.heading
+    barrier, heading = reactor.features.barrier, waldo.heading
     stopped = cells & board(EDGES[barrier, heading, 0], EDGES[barrier, heading, 1])
     if stopped:
-        blame(reactor, SLIDING, waldo, first(stopped), NONE, first(stopped))
+        note_fault(reactor, SLIDING, waldo, first(stopped), NONE, first(stopped))
         return BARRIER if WALDO_STEPS[heading, first(stopped)] else WALL
     hit = shifted(cells, step) & obstacles
     if hit:
-        blame(reactor, SLIDING, waldo, first(hit) - step, first(hit), first(hit))
+        note_fault(reactor, SLIDING, waldo, first(hit) - step, first(hit), first(hit))
         return COLLISION
     return RUNNING
 
@@ -155,14 +159,14 @@ def _check_rotation(reactor: Record, waldo: Record, resting: Board) -> int:
             int(waldo.turn > 0), cell // ROWS - pivot_x + COLUMNS - 1, cell % ROWS - pivot_y + ROWS - 1
         ]
         if not sweep[INSIDE_X] >> pivot_x & sweep[INSIDE_Y] >> pivot_y & 1:
-            blame(reactor, ROTATING, waldo, cell, NONE, cell)
+            note_fault(reactor, ROTATING, waldo, cell, NONE, cell)
             return WALL
         hit = board(sweep[LOW], sweep[HIGH]) << waldo.cell + sweep[BASE] & resting
         if hit:
-            blame(reactor, ROTATING, waldo, cell, first(hit), first(hit))
+            note_fault(reactor, ROTATING, waldo, cell, first(hit), first(hit))
             return COLLISION
-        if reactor.fittings.barrier and not sweep[CLEAR_OF_BARRIER] >> pivot_x & 1:
-            blame(reactor, ROTATING, waldo, cell, NONE, cell)
+        if reactor.features.barrier and not sweep[CLEAR_OF_BARRIER] >> pivot_x & 1:
+            note_fault(reactor, ROTATING, waldo, cell, NONE, cell)
             return BARRIER
     return RUNNING
 
@@ -184,7 +188,7 @@ def _check_turns(reactor: Record, red_step: int, blue_step: int, resting: Board)
         others = load(reactor.molecules[other.grip])
         while others:
             if _paths_meet(turner, cell, other, first(others), step):
-                blame(reactor, ROTATING, turner, cell, first(others), first(others))
+                note_fault(reactor, ROTATING, turner, cell, first(others), first(others))
                 return COLLISION
             others = without_first(others)
     return status
@@ -244,9 +248,17 @@ def _set_down(reactor: Record, waldo: Record, step: int) -> Board:
         if waldo.turn:
             dx, dy = _offset(cell, waldo.cell)
             end = waldo.cell + waldo.turn * (dx - dy * ROWS)
-            twice = (atom >> BOND_SHIFT) * 0x101
-            atom = atom & ELEMENT_BITS | (twice >> (6 if waldo.turn > 0 else 2) & 0xFF) << BOND_SHIFT
+            atom = _turned(atom, waldo.turn)
         reactor.atoms[end] = atom
         moved |= only(end)
     store(reactor.molecules[waldo.grip], moved)
     return moved
+
+
+@inlined
+def _turned(atom: int, turn: int) -> int:
+    """An atom whose four bonds have each moved on by one direction, clockwise if `turn` is positive."""
+    bonds = atom >> BOND_SHIFT
+    shift = BOND_WIDTH if turn > 0 else _BONDS_WIDTH - BOND_WIDTH
+    turned = (bonds << shift | bonds >> _BONDS_WIDTH - shift) & _BONDS_MASK
+    return atom & ELEMENT_BITS | turned << BOND_SHIFT

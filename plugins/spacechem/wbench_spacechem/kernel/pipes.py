@@ -1,6 +1,6 @@
 """Pipes as queues. A molecule that is in the first of L cells in cycle c can be taken in c + L - 1."""
 
-from wbench_spacechem.kernel.compiling import inlined
+from wbench.kit import inlined
 from wbench_spacechem.kernel.state import NEVER, Record, Records
 
 

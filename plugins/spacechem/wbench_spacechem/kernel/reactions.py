@@ -3,17 +3,17 @@
 A function gives the effect of its command. A split can fail the run, so it gives the status.
 """
 
+from wbench.kit import inlined, routine
 from wbench_spacechem.kernel.boards import Board, board, load, only, store
-from wbench_spacechem.kernel.compiling import inlined, routine
 from wbench_spacechem.kernel.molecules import (
     append,
-    blame,
     bond,
     bond_total,
     change_bond,
     connected,
     has_atom,
     molecule_at,
+    note_fault,
     regrip,
     remove,
 )
@@ -42,7 +42,7 @@ from wbench_spacechem.kernel.state import (
 
 @routine
 def add_bonds(reactor: Record, bond_limits: Records) -> int:
-    adders = reactor.fittings.adders
+    adders = reactor.features.adders
     found = renewed = raised = False
     for index in range(adders.count):
         cell, direction = adders.pairs[index].cell, adders.pairs[index].direction
@@ -53,7 +53,7 @@ def add_bonds(reactor: Record, bond_limits: Records) -> int:
         # A triple bond cannot rise, yet its molecule becomes the newest; a lack of capacity changes nothing.
         if bond(reactor.atoms[cell], direction) < MAX_BOND_ORDER:
             one, other = reactor.atoms[cell], reactor.atoms[partner]
-            if min(_spare(one, bond_limits), _spare(other, bond_limits)) <= 0:
+            if min(_spare_bonds(one, bond_limits), _spare_bonds(other, bond_limits)) <= 0:
                 continue
             change_bond(reactor, cell, direction, 1)
             raised = True
@@ -70,7 +70,7 @@ def add_bonds(reactor: Record, bond_limits: Records) -> int:
 
 @routine
 def remove_bonds(reactor: Record) -> int:
-    removers = reactor.fittings.removers
+    removers = reactor.features.removers
     effect = NO_BOND
     for index in range(removers.count):
         cell, direction = removers.pairs[index].cell, removers.pairs[index].direction
@@ -88,22 +88,22 @@ def remove_bonds(reactor: Record) -> int:
 
 @routine
 def fuse(reactor: Record, bond_limits: Records) -> int:
-    left = reactor.fittings.fuser + 0
+    left = reactor.features.fuser + 0
     right = left + ROWS
     if not (has_atom(reactor, left) and has_atom(reactor, right)):
         return NO_ATOM
     element = (reactor.atoms[left] & ELEMENT_BITS) + (reactor.atoms[right] & ELEMENT_BITS)
     if element > MAX_FUSED_ELEMENT:
         return AT_LIMIT
-    _lift_out(reactor, left)
-    _transmute(reactor, right, element, bond_limits)
+    _remove_atom(reactor, left)
+    _change_element(reactor, right, element, bond_limits)
     regrip(reactor)
     return WORKED
 
 
 @routine
 def split(reactor: Record, waldo: Record, bond_limits: Records) -> int:
-    left = reactor.fittings.splitter + 0
+    left = reactor.features.splitter + 0
     right = left + ROWS
     element = reactor.atoms[left] & ELEMENT_BITS
     if not has_atom(reactor, left) or element < 2:
@@ -111,54 +111,54 @@ def split(reactor: Record, waldo: Record, bond_limits: Records) -> int:
         return RUNNING
     waldo.effect = WORKED
     if has_atom(reactor, right):
-        blame(reactor, SPLITTING, waldo, left, right, right)
+        note_fault(reactor, SPLITTING, waldo, left, right, right)
         return COLLISION
-    _transmute(reactor, left, element - element // 2, bond_limits)
-    _drop_in(reactor, right, element // 2)
+    _change_element(reactor, left, element - element // 2, bond_limits)
+    _add_atom(reactor, right, element // 2)
     regrip(reactor)
     return RUNNING
 
 
 @routine
 def swap(reactor: Record) -> int:
-    one, other = reactor.fittings.first_tunnel + 0, reactor.fittings.second_tunnel + 0
+    one, other = reactor.features.first_tunnel + 0, reactor.features.second_tunnel + 0
     had_one, had_other = has_atom(reactor, one), has_atom(reactor, other)
     # Both lose their bonds before either leaves: a loose atom still takes a place among the pieces.
     if had_one:
-        _cut_loose(reactor, one)
+        _break_all_bonds(reactor, one)
     if had_other:
-        _lift_out(reactor, other)
+        _remove_atom(reactor, other)
     arriving = reactor.atoms[other] + 0
     if had_one:
-        _lift_out(reactor, one)
-        _drop_in(reactor, other, reactor.atoms[one] + 0)
+        _remove_atom(reactor, one)
+        _add_atom(reactor, other, reactor.atoms[one] + 0)
     if had_other:
-        _drop_in(reactor, one, arriving)
+        _add_atom(reactor, one, arriving)
     regrip(reactor)
     return WORKED if had_one or had_other else NO_ATOM
 
 
 @inlined
-def _spare(atom: int, bond_limits: Records) -> int:
+def _spare_bonds(atom: int, bond_limits: Records) -> int:
     limit: int = bond_limits[atom & ELEMENT_BITS]
     return limit - bond_total(atom)
 
 
 @inlined
-def _drop_in(reactor: Record, cell: int, element: int) -> None:
+def _add_atom(reactor: Record, cell: int, element: int) -> None:
     reactor.atoms[cell] = element
     store(reactor.occupied, load(reactor.occupied) | only(cell))
     append(reactor, only(cell))
 
 
 @routine
-def _lift_out(reactor: Record, cell: int) -> None:
-    _cut_loose(reactor, cell)
+def _remove_atom(reactor: Record, cell: int) -> None:
+    _break_all_bonds(reactor, cell)
     store(reactor.occupied, load(reactor.occupied) ^ remove(reactor, molecule_at(reactor, cell)))
 
 
 @routine
-def _cut_loose(reactor: Record, cell: int) -> None:
+def _break_all_bonds(reactor: Record, cell: int) -> None:
     if bond_total(reactor.atoms[cell]):
         for direction in range(4):
             order = bond(reactor.atoms[cell], direction)
@@ -168,16 +168,16 @@ def _cut_loose(reactor: Record, cell: int) -> None:
 
 
 @routine
-def _transmute(reactor: Record, cell: int, element: int, bond_limits: Records) -> None:
+def _change_element(reactor: Record, cell: int, element: int, bond_limits: Records) -> None:
     """Change an atom's element and trim its bonds to the new limit, the strongest first."""
     reactor.atoms[cell] = reactor.atoms[cell] & ~ELEMENT_BITS | element
-    if _spare(reactor.atoms[cell], bond_limits) >= 0:
+    if _spare_bonds(reactor.atoms[cell], bond_limits) >= 0:
         append(reactor, remove(reactor, molecule_at(reactor, cell)))
         return
     for order in range(MAX_BOND_ORDER, 0, -1):
         for direction in (RIGHT, LEFT, UP, DOWN):
             atom = reactor.atoms[cell]
-            if bond(atom, direction) == order and _spare(atom, bond_limits) < 0:
+            if bond(atom, direction) == order and _spare_bonds(atom, bond_limits) < 0:
                 change_bond(reactor, cell, direction, -1)
     _renew_pieces(reactor, cell)
 

@@ -1,11 +1,11 @@
 """Random inputs: a bag of molecules, drawn from with the .NET Framework's `System.Random`."""
 
-from wbench_spacechem.kernel.compiling import inlined, routine
-from wbench_spacechem.kernel.state import Record
+from wbench.kit import inlined, routine
+from wbench_spacechem.kernel.state import RANDOM_TABLE_SIZE, Record
 
 MAX_SEED = 161_803_398
 _MODULUS = 2**31 - 1
-_TABLE_SIZE = 55
+_WARM_UP_ROUNDS = 4
 _WARM_UP_LAG = 31
 _DRAW_LAG = 21
 
@@ -15,14 +15,14 @@ def reseed(source: Record, seed: int) -> None:
     """Empty the bag and start Knuth's subtractive generator."""
     table = source.table
     previous, current = MAX_SEED - seed, 1
-    table[_TABLE_SIZE] = previous
+    table[RANDOM_TABLE_SIZE] = previous
     index = 0
-    for _ in range(1, _TABLE_SIZE):
+    for _ in range(1, RANDOM_TABLE_SIZE):
         index = _wrapped(index + _DRAW_LAG)
         table[index] = current
         previous, current = current, _difference(previous, current)
-    for _ in range(4):
-        for index in range(1, _TABLE_SIZE + 1):
+    for _ in range(_WARM_UP_ROUNDS):
+        for index in range(1, RANDOM_TABLE_SIZE + 1):
             table[index] = _difference(table[index], table[_wrapped(index + _WARM_UP_LAG)])
     source.position = 0
     source.bag_size = 0
@@ -50,7 +50,7 @@ def draw(source: Record) -> int:
 
 @inlined
 def _wrapped(index: int) -> int:
-    return index - _TABLE_SIZE if index > _TABLE_SIZE else index
+    return index - RANDOM_TABLE_SIZE if index > RANDOM_TABLE_SIZE else index
 
 
 @inlined

@@ -18,15 +18,19 @@ NONE = -1
 NEVER = 1 << 62
 
 RIGHT, DOWN, LEFT, UP = range(4)
+REVERSE = 2  # `direction ^ REVERSE` is the opposite direction.
 STEPS = np.array([ROWS, 1, -ROWS, -1])
 
 ELEMENT_BITS = 0xFF
 BOND_SHIFT = 8
+BOND_WIDTH = 2
+BOND_MASK = 0b11
 MAX_BOND_ORDER = 3
 MAX_FUSED_ELEMENT = 109
 TANK_CAPACITY = 25
 MAX_BOND_PAIRS = 64
 MAX_SUPPLIES = 12
+RANDOM_TABLE_SIZE = 55
 
 # Commands. A start does nothing.
 (
@@ -120,7 +124,7 @@ FAULT = _record(
     ("action", "u1"), ("blue", "?"), ("atom", "u2"), ("cell", "i1"), ("other", "i1"), ("at", "i1")
 )
 
-FITTINGS = _record(
+FEATURES = _record(
     ("sensor", "u1"),
     ("fuser", "u1"),
     ("splitter", "u1"),
@@ -141,7 +145,7 @@ REACTOR = _record(
     ("molecules", BOARD, CELLS),  # the first `count`, oldest first
     ("atoms", "u2", CELLS),
     ("lifted", "u2", CELLS),  # scratch space for a rotation
-    ("fittings", FITTINGS),
+    ("features", FEATURES),
     ("fault", FAULT),
 )
 
@@ -171,14 +175,14 @@ SOURCE = _record(
     ("bag", "i4", MAX_SUPPLIES),
     ("bag_size", "i8"),
     ("position", "i8"),
-    ("table", "i4", 56),
+    ("table", "i4", RANDOM_TABLE_SIZE + 1),
 )
 
 RUN = _record(
     ("status", "i8"),
     ("clock", "i8"),  # cycles simulated
     ("skipped", "i8"),  # cycles fast-forwarded
-    ("culprit", "i8"),  # the unit that failed
+    ("last_unit", "i8"),  # the unit at which the run ended
     ("unfinished", "i8"),  # outputs short of their target
     ("next_turn", "i8"),  # when an input emits next
     ("has_tanks", "i8"),

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from wbench_spacechem.kernel.compiling import entry, inlined, routine
+from wbench.kit import entry, inlined, routine
 from wbench_spacechem.kernel.factory import advance
 from wbench_spacechem.kernel.sources import MAX_SEED, draw, reseed
 from wbench_spacechem.kernel.state import NONE, RUNNING, WON, Checkpoint, Machine, Record, Records

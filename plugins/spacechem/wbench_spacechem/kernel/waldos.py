@@ -1,9 +1,9 @@
 """The first step of a cycle in a reactor: a waldo takes its arrow, then performs its command."""
 
+from wbench.kit import inlined, routine
 from wbench_spacechem.kernel import pipes
 from wbench_spacechem.kernel.boards import board, first, load, low_word, only, store, without_first
-from wbench_spacechem.kernel.compiling import inlined, routine
-from wbench_spacechem.kernel.molecules import append, blame, has_atom, molecule_at, remove
+from wbench_spacechem.kernel.molecules import append, has_atom, molecule_at, note_fault, remove
 from wbench_spacechem.kernel.reactions import add_bonds, fuse, remove_bonds, split, swap
 from wbench_spacechem.kernel.state import (
     ALREADY_HOLDS,
@@ -48,6 +48,7 @@ from wbench_spacechem.kernel.state import (
     Records,
 )
 
+# Zones as boards, from their top left cell: four columns of four or of eight rows.
 _SMALL_ZONE, _LARGE_ZONE = 0x0F0F0F0F, 0xFFFFFFFF
 _LOWER_ZONE = ROWS // 2
 _OUTPUT_ZONE = 6 * ROWS
@@ -88,7 +89,7 @@ def act(machine: Machine, unit: Record, reactor: Record, waldo: Record, other: R
         else:
             waldo.turn = 0
     elif command == SENSE:
-        sensor = reactor.fittings.sensor
+        sensor = reactor.features.sensor
         waldo.effect = WORKED if has_atom(reactor, sensor) else NO_ATOM
         waldo.sensed = reactor.atoms[sensor] & ELEMENT_BITS
         if waldo.effect == WORKED and waldo.sensed == slot.element:
@@ -131,7 +132,7 @@ def _enter(reactor: Record, parcel: Record, corner: int, waldo: Record) -> int:
     cells = board(parcel.cells, 0) << corner
     hit = cells & load(reactor.occupied)
     if hit:
-        blame(reactor, ENTERING, waldo, first(hit), first(hit), first(hit))
+        note_fault(reactor, ENTERING, waldo, first(hit), first(hit), first(hit))
         reactor.fault.atom = parcel.atoms[first(hit) - corner]
         return COLLISION
     store(reactor.occupied, load(reactor.occupied) | cells)
@@ -145,7 +146,7 @@ def _enter(reactor: Record, parcel: Record, corner: int, waldo: Record) -> int:
 @inlined
 def _send(reactor: Record, waldo: Record, corner: int, pipe: Record, parcels: Records, clock: int) -> None:
     """Output the oldest ready molecule if the pipe has room. The waldo waits while one remains."""
-    zone = board(_LARGE_ZONE if reactor.fittings.large_output else _SMALL_ZONE, 0) << corner
+    zone = board(_LARGE_ZONE if reactor.features.large_output else _SMALL_ZONE, 0) << corner
     if not load(reactor.occupied) & zone:
         return
     ready, oldest = 0, 0

@@ -19,6 +19,10 @@ class Role(StrEnum):
     TELEPORTER_IN = "teleporter_in"
     TELEPORTER_OUT = "teleporter_out"
 
+    @property
+    def noun(self) -> str:
+        return "teleporter" if self in (Role.TELEPORTER_IN, Role.TELEPORTER_OUT) else self.value
+
 
 @frozen(cache_hash=True)
 class BuildingType:
@@ -80,6 +84,11 @@ class Building:
     source: Source | None = None
     target: Target | None = None
     exit: Cell | None = None
+
+    @property
+    def zone(self) -> int:
+        """For an input or output of a research level, 0 if it serves the upper zone and 1 if the lower."""
+        return self.y - 1
 
     def cells(self) -> Iterator[Cell]:
         for y in range(self.y, self.y + self.type.height):

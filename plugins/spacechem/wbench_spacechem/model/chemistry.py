@@ -1,7 +1,6 @@
 """Elements and molecules."""
 
 import csv
-import re
 from collections import Counter
 from importlib.resources import files
 from typing import NamedTuple
@@ -24,8 +23,6 @@ ELEMENTS: dict[int, Element] = {
         (files("wbench_spacechem") / "data/elements.csv").read_text("utf-8").splitlines()
     )
 }
-
-_ATOM = re.compile(r"([0-3])([0-7])([0-9]{1,3})([0-3])([0-3])")
 
 
 class Atom(NamedTuple):
@@ -66,31 +63,3 @@ class Molecule:
             for other, order in (((atom.x + 1, atom.y), atom.right), ((atom.x, atom.y + 1), atom.down))
             if order
         )
-
-
-def parse_molecule(text: str, rows: int = 4) -> Molecule:
-    """Read a level's `name;formula;atom;atom…` string, which must fit a zone of `rows` rows."""
-    name, *fields = text.split(";")
-    atoms = []
-    for code in fields[1:]:
-        match = _ATOM.fullmatch(code)
-        if not match or int(match[2]) >= rows or int(match[3]) not in ELEMENTS:
-            raise ValueError(f"molecule {name!r}: {code!r} is no atom of a 4 x {rows} zone")
-        atoms.append(Atom(*map(int, match.groups())))
-    molecule = Molecule(tuple(sorted(atoms, key=lambda atom: (atom.y, atom.x))), name)
-    cells = {(atom.x, atom.y) for atom in atoms}
-    if not atoms or len(cells) < len(atoms):
-        raise ValueError(f"molecule {name!r} needs at least one atom, and at most one in a cell")
-    if any(other not in cells for _, other, _ in molecule.bonds):
-        raise ValueError(f"molecule {name!r} has a bond to an empty cell")
-    if not _is_connected(molecule):
-        raise ValueError(f"molecule {name!r} is in several pieces, which is not simulated")
-    return molecule
-
-
-def _is_connected(molecule: Molecule) -> bool:
-    pieces = {(atom.x, atom.y): {(atom.x, atom.y)} for atom in molecule.atoms}
-    for one, other, _ in molecule.bonds:
-        merged = pieces[one] | pieces[other]
-        pieces.update(dict.fromkeys(merged, merged))
-    return all(len(piece) == len(pieces) for piece in pieces.values())

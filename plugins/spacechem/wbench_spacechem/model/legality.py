@@ -3,14 +3,14 @@
 import functools
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from attrs import evolve
 
-from wbench_spacechem.formats.levels import CUSTOM_REACTOR, Level
+from wbench.kit import plural
 from wbench_spacechem.model.buildings import Building, BuildingType, Role, place
 from wbench_spacechem.model.chemistry import ELEMENTS, Cell
-from wbench_spacechem.model.naming import count
+from wbench_spacechem.model.factory import Factory, Link, Unit
+from wbench_spacechem.model.level import CUSTOM_REACTOR, Level
 from wbench_spacechem.model.solution import (
     BONDERS,
     DIRECTED_OPS,
@@ -25,9 +25,9 @@ from wbench_spacechem.model.solution import (
     FeatureKind,
     IllegalError,
     Instruction,
+    Location,
     Op,
     Pipe,
-    Place,
     Solution,
     Waldo,
 )
@@ -52,36 +52,9 @@ _ACROSS, _ALONG, _OBSTACLE, _BUILDING = 1, 2, 4, 8
 _SOLID = _OBSTACLE | _BUILDING
 
 
-class Unit(NamedTuple):
-    """A building with the solution's block for it, or else the default block."""
-
-    building: Building
-    component: Component
-
-
-class Link(NamedTuple):
-    """A pipe. `source` and `sink` index the factory's units; `sink` is None if the pipe feeds nothing."""
-
-    source: int
-    out_port: int
-    cells: Pipe
-    sink: int | None
-    in_port: int
-
-
-class Factory(NamedTuple):
-    """A legal solution, ready to run. Units are in the order in which they act."""
-
-    level: Level
-    units: tuple[Unit, ...]
-    links: tuple[Link, ...]
-    reactors: int
-    symbols: int
-
-
 def build(level: Level, solution: Solution) -> Factory:
     """Check every building rule, and raise `IllegalError` at the first that is broken."""
-    fixed, ground = _groundwork(level)
+    fixed, ground = _fixed_layout(level)
     units = dict(fixed)
     ground = bytearray(ground)
     blocks: dict[Cell, int] = {}
@@ -89,25 +62,27 @@ def build(level: Level, solution: Solution) -> Factory:
     for index, component in enumerate(solution.components):
         position = (component.x, component.y)
         if position in blocks:
-            raise IllegalError(f"two blocks stand at {position}", place=Place(index))
+            raise IllegalError(f"two blocks stand at {position}", location=Location(index))
         blocks[position] = index
         if level.is_research and position != _RESEARCH_SITE:
-            raise IllegalError(f"a research level has one block, at {_RESEARCH_SITE}", place=Place(index))
+            raise IllegalError(
+                f"a research level has one block, at {_RESEARCH_SITE}", location=Location(index)
+            )
         if position in fixed:
             building = fixed[position].building
         else:
             building = _new_reactor(level, component, ground, index)
             reactors += 1
             if reactors > level.max_reactors:
-                cause = f"this level has a limit of {count(level.max_reactors, 'reactor')}"
-                raise IllegalError(cause, place=Place(index))
+                cause = f"this level has a limit of {plural(level.max_reactors, 'reactor')}"
+                raise IllegalError(cause, location=Location(index))
         units[position] = Unit(building, _checked_block(level, building, component, index))
     ordered = tuple([units[position] for position in sorted(units)])
     if not level.is_research:
         # The level's own pipes go first, so that a clash is blamed on a line of the export.
         for position in sorted(units, key=lambda position: blocks.get(position, -1)):
             for port, pipe in enumerate(units[position].component.pipes):
-                _lay_pipe(pipe, ground, Place(blocks.get(position, -1), f"pipe {port}"))
+                _lay_pipe(pipe, ground, Location(blocks.get(position, -1), f"pipe {port}"))
     symbols = sum([len(c.instructions) - len(Waldo) for _, c in ordered if c.instructions])
     return Factory(level, ordered, tuple(_links(ordered)), reactors, symbols)
 
@@ -166,7 +141,7 @@ def _default_features(kinds: tuple[FeatureKind, ...]) -> Iterator[Feature]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _groundwork(level: Level) -> tuple[dict[Cell, Unit], bytearray]:
+def _fixed_layout(level: Level) -> tuple[dict[Cell, Unit], bytearray]:
     """The fixed buildings by position, and the map with those and the obstacles on it."""
     ground = bytearray(MAP_WIDTH * MAP_HEIGHT)
     for x, y in level.obstacles:
@@ -188,16 +163,16 @@ def _new_reactor(level: Level, component: Component, ground: bytearray, index: i
         cause = (
             f"{component.type[:40]!r} at {x, y} is no fixed building, and not a reactor on offer ({offer})"
         )
-        raise IllegalError(cause, place=Place(index))
+        raise IllegalError(cause, location=Location(index))
     if not (0 <= x <= MAP_WIDTH - kind.width and 0 <= y <= MAP_HEIGHT - kind.height):
-        raise IllegalError(f"the reactor at {x, y} is not wholly on the map", place=Place(index))
+        raise IllegalError(f"the reactor at {x, y} is not wholly on the map", location=Location(index))
     building = place(kind, x, y)
     for row in range(y, y + kind.height):
         span = slice(row * MAP_WIDTH + x, row * MAP_WIDTH + x + kind.width)
         if any(ground[span]):
             column, held = next((x + dx, held) for dx, held in enumerate(ground[span]) if held)
             cause = f"the reactor at {x, y} covers {_describe(held)} at {column, row}"
-            raise IllegalError(cause, place=Place(index))
+            raise IllegalError(cause, location=Location(index))
         ground[span] = (_BUILDING,) * kind.width
     return building
 
@@ -208,29 +183,33 @@ def _checked_block(level: Level, building: Building, component: Component, index
         component = evolve(component, type=kind.name)  # Some real exports call any research reactor so.
     if component.type != kind.name:
         cause = f"the building at {building.x, building.y} is a {kind.name}, not {component.type[:40]!r}"
-        raise IllegalError(cause, place=Place(index))
+        raise IllegalError(cause, location=Location(index))
     if kind.role is Role.REACTOR:
         _check_instructions(component, available_ops(level, kind), index)
         _check_features(component, kind, index)
     elif component.instructions or component.features:
         part = "instruction" if component.instructions else "feature"
-        raise IllegalError(f"a {kind.name} holds no instructions or features", place=Place(index, part))
+        raise IllegalError(f"a {kind.name} holds no instructions or features", location=Location(index, part))
     if level.is_research:
         # The game writes both pipes of a research reactor, even with no omega zone; others omit them.
         for port, (pipe, given) in enumerate(zip(component.pipes, _RESEARCH_PIPES, strict=False)):
             if pipe not in ((), given):
-                raise IllegalError("a research level's pipes are locked", place=Place(index, f"pipe {port}"))
+                raise IllegalError(
+                    "a research level's pipes are locked", location=Location(index, f"pipe {port}")
+                )
         return component if component.pipes == building.pipes else evolve(component, pipes=building.pipes)
     if len(component.pipes) != len(building.pipes) or not all(component.pipes):
-        pipes = count(len(building.pipes), "pipe")
+        pipes = plural(len(building.pipes), "pipe")
         cause = f"the {kind.name} at {building.x, building.y} needs {pipes}, from port 0"
-        raise IllegalError(cause, place=Place(index))
+        raise IllegalError(cause, location=Location(index))
     for port, (pipe, given) in enumerate(zip(component.pipes, building.pipes, strict=True)):
         if building.locked[port] and pipe != given:
-            raise IllegalError(f"the pipe from {given[0]} is locked", place=Place(index, f"pipe {port}"))
+            raise IllegalError(
+                f"the pipe from {given[0]} is locked", location=Location(index, f"pipe {port}")
+            )
         if pipe[0] != given[0]:
             cause = f"pipe {port} starts at {pipe[0]}, not at its port {given[0]}"
-            raise IllegalError(cause, place=Place(index, f"pipe {port}"))
+            raise IllegalError(cause, location=Location(index, f"pipe {port}"))
     return component
 
 
@@ -258,33 +237,33 @@ def _check_instructions(component: Component, available: frozenset[Op], index: i
                 starts[waldo] = 1
             continue
         cause = f"{waldo.name.lower()} {op} at {x, y} {fault}"
-        raise IllegalError(cause, place=Place(index, "instruction", at))
+        raise IllegalError(cause, location=Location(index, "instruction", at))
     if 0 in starts:
         raise IllegalError(
-            f"the {Waldo(starts.index(0)).name.lower()} waldo has no start", place=Place(index)
+            f"the {Waldo(starts.index(0)).name.lower()} waldo has no start", location=Location(index)
         )
 
 
 def _check_features(component: Component, kind: BuildingType, index: int) -> None:
     taken: set[Cell] = set()
     for at, (feature, x, y) in enumerate(component.features):
-        last = x + (feature in WIDE_FEATURES)
+        last = x + 1 if feature in WIDE_FEATURES else x
         if not (0 <= x <= last < REACTOR_WIDTH and 0 <= y < REACTOR_HEIGHT):
             cause = f"the {feature} at {x, y} is not wholly inside the reactor"
-            raise IllegalError(cause, place=Place(index, "feature", at))
+            raise IllegalError(cause, location=Location(index, "feature", at))
         if (x, y) in taken or (last, y) in taken:
             cause = f"the {feature} at {x, y} overlaps another feature"
-            raise IllegalError(cause, place=Place(index, "feature", at))
+            raise IllegalError(cause, location=Location(index, "feature", at))
         taken.update(((x, y), (last, y)))
     kinds = [feature.kind for feature in component.features]
     if sorted(kinds) != sorted(kind.features):
         found, wanted = Counter(kinds), Counter(kind.features)
         feature = next(feature for feature in FeatureKind if found[feature] != wanted[feature])
         cause = f"this reactor has exactly {wanted[feature]} of the feature {feature}, not {found[feature]}"
-        raise IllegalError(cause, place=Place(index))
+        raise IllegalError(cause, location=Location(index))
 
 
-def _lay_pipe(pipe: Pipe, ground: bytearray, where: Place) -> None:
+def _lay_pipe(pipe: Pipe, ground: bytearray, where: Location) -> None:
     """Check a pipe and mark its cells. The first is entered from the left; the last runs straight on."""
     entered = _ACROSS
     last = len(pipe) - 1
@@ -294,17 +273,17 @@ def _lay_pipe(pipe: Pipe, ground: bytearray, where: Place) -> None:
             next_x, next_y = pipe[at + 1]
             if abs(next_x - x) + abs(next_y - y) != 1:
                 cause = f"a pipe jumps from {x, y} to {next_x, next_y}"
-                raise IllegalError(cause, place=where._replace(at=at + 1))
+                raise IllegalError(cause, location=where._replace(at=at + 1))
             leaves = _ACROSS if next_y == y else _ALONG
         if not (0 <= x < MAP_WIDTH and 0 <= y < MAP_HEIGHT):
-            raise IllegalError(f"a pipe leaves the map at {x, y}", place=where._replace(at=at))
+            raise IllegalError(f"a pipe leaves the map at {x, y}", location=where._replace(at=at))
         held = ground[y * MAP_WIDTH + x]
         if held:
             if (x, y) in pipe[:at]:
-                raise IllegalError(f"a pipe revisits its own cell {x, y}", place=where._replace(at=at))
+                raise IllegalError(f"a pipe revisits its own cell {x, y}", location=where._replace(at=at))
             if held & (_SOLID | entered | leaves):
                 cause = f"the pipe from {pipe[0]} runs into {_describe(held)} at {x, y}"
-                raise IllegalError(cause, place=where._replace(at=at))
+                raise IllegalError(cause, location=where._replace(at=at))
         ground[y * MAP_WIDTH + x] = held | entered | leaves
         entered = leaves
 
@@ -322,13 +301,13 @@ def _links(units: tuple[Unit, ...]) -> Iterator[Link]:
         for port, row in enumerate(building.type.in_rows)
     }
     pipes = [(source, port, pipe) for source, (_, c) in enumerate(units) for port, pipe in enumerate(c.pipes)]
-    level_ends = {pipe[-1] for _, _, pipe in pipes if _ends_level(pipe)}
+    horizontal_ends = {pipe[-1] for _, _, pipe in pipes if _ends_horizontally(pipe)}
     for source, port, pipe in pipes:
         # Of two pipes that end in one cell, the horizontal one connects.
-        connects = pipe[-1] in inlets and (pipe[-1] not in level_ends or _ends_level(pipe))
+        connects = pipe[-1] in inlets and (pipe[-1] not in horizontal_ends or _ends_horizontally(pipe))
         sink, in_port = inlets[pipe[-1]] if connects else (None, 0)
         yield Link(source, port, pipe, sink, in_port)
 
 
-def _ends_level(pipe: Pipe) -> bool:
+def _ends_horizontally(pipe: Pipe) -> bool:
     return len(pipe) == 1 or pipe[-2][1] == pipe[-1][1]

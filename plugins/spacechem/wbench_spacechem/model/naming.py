@@ -2,18 +2,14 @@
 
 from collections.abc import Sequence
 
-from wbench_spacechem.formats.levels import Level
 from wbench_spacechem.model.buildings import Building, BuildingType, Role
+from wbench_spacechem.model.level import Level
 
 IN_ZONES, OUT_ZONES = ("alpha", "beta"), ("psi", "omega")
 
 
 def at(cell: Sequence[int]) -> str:
     return f"({cell[0]},{cell[1]})"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def sentence_case(text: str) -> str:
@@ -27,7 +23,7 @@ def short_name(kind: BuildingType) -> str:
 def name_of(level: Level, building: Building) -> str:
     role = building.type.role
     if not level.is_research:
-        return f"the {role.partition('_')[0]} at {at((building.x, building.y))}"
+        return f"the {role.noun} at {at((building.x, building.y))}"
     if role is Role.REACTOR:
         return "the reactor"
-    return f"{role} {(IN_ZONES if role is Role.INPUT else OUT_ZONES)[building.y - 1]}"
+    return f"{role} {(IN_ZONES if role is Role.INPUT else OUT_ZONES)[building.zone]}"

@@ -1,8 +1,8 @@
 """What is of use in a level: the commands that can do something, and the elements that can be made."""
 
-from wbench_spacechem.formats.levels import Level
 from wbench_spacechem.model.buildings import BuildingType, Role
 from wbench_spacechem.model.legality import available_ops
+from wbench_spacechem.model.level import Level
 from wbench_spacechem.model.solution import BOND_ADDERS, BOND_REMOVERS, INPUT_OPS, OUTPUT_OPS, FeatureKind, Op
 
 _HEAVIEST_FUSED = 109
@@ -22,8 +22,8 @@ def useful_commands(level: Level, kind: BuildingType) -> list[Op]:
         *OUTPUT_OPS[len(kind.out_rows) :],
     }
     if level.is_research:
-        useless |= set(INPUT_OPS) - {INPUT_OPS[it.y - 1] for it in level.buildings if it.source}
-        useless |= set(OUTPUT_OPS) - {OUTPUT_OPS[it.y - 1] for it in level.buildings if it.target}
+        useless |= set(INPUT_OPS) - {INPUT_OPS[it.zone] for it in level.buildings if it.source}
+        useless |= set(OUTPUT_OPS) - {OUTPUT_OPS[it.zone] for it in level.buildings if it.target}
     for op, bonders in ((Op.BOND_ADD, BOND_ADDERS), (Op.BOND_REMOVE, BOND_REMOVERS)):
         if sum(feature in bonders for feature in kind.features) < 2:
             useless.add(op)

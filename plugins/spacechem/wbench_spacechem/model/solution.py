@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from attrs import field, frozen
 
+from wbench import Objective
 from wbench_spacechem.model.chemistry import Cell
 
 REACTOR_WIDTH, REACTOR_HEIGHT = 10, 8
@@ -108,6 +109,9 @@ class Score(NamedTuple):
         return f"{self.cycles}-{self.reactors}-{self.symbols}"
 
 
+OBJECTIVES = tuple(map(Objective, Score._fields))
+
+
 class Annotation(NamedTuple):
     """A note on a pipe, with line breaks escaped as in the export. It has no effect on a run."""
 
@@ -164,7 +168,7 @@ class Solution:
         return tuple(sorted(blocks))
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     """A part of a solution: a component's index, and within it the entry `at` of `part`."""
 
     component: int
@@ -176,8 +180,8 @@ class Place(NamedTuple):
 class IllegalError(ValueError):
     """A solution is malformed or breaks a building rule."""
 
-    def __init__(self, cause: str, *, line: int | None = None, place: Place | None = None) -> None:
+    def __init__(self, cause: str, *, line: int | None = None, location: Location | None = None) -> None:
         super().__init__(cause if line is None else f"line {line}: {cause}")
         self.cause = cause
         self.line = line
-        self.place = place
+        self.location = location

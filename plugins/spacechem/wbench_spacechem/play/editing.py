@@ -8,10 +8,11 @@ from typing import Self
 from attrs import evolve, frozen
 
 from wbench import BadMove, unknown
-from wbench_spacechem.formats.levels import Level
-from wbench_spacechem.model.buildings import BuildingType, Role, place
+from wbench_spacechem.model.buildings import BuildingType, place
 from wbench_spacechem.model.chemistry import Cell
-from wbench_spacechem.model.legality import Factory, build, default_component, with_own_reactor
+from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.legality import build, default_component, with_own_reactor
+from wbench_spacechem.model.level import Level
 from wbench_spacechem.model.naming import at, short_name
 from wbench_spacechem.model.reach import useful_commands
 from wbench_spacechem.model.solution import (
@@ -56,7 +57,7 @@ class Draft:
 
     def find_reactor(self, name: str | None) -> int:
         """The reactor that covers a map cell. The only reactor needs no name."""
-        units, found = self.factory.units, reactors(self.factory)
+        units, found = self.factory.units, self.factory.reactor_units
         if not found:
             raise BadMove("There is no reactor yet. Add one with place_reactor.")
         if self.factory.level.is_research or (not name and len(found) == 1):
@@ -86,10 +87,6 @@ class Draft:
         blocks += [evolve(b, instructions=tuple(sorted(b.instructions, key=lambda it: it[:4]))) for b in new]
         solution = evolve(self.solution, components=tuple(sorted(blocks, key=_position)))
         return Draft.of(self.factory.level, solution)
-
-
-def reactors(factory: Factory) -> list[int]:
-    return [unit for unit, (building, _) in enumerate(factory.units) if building.type.role is Role.REACTOR]
 
 
 def set_reactor(draft: Draft, unit: int, programs: Mapping[Waldo, str], features: str | None) -> Draft:
@@ -130,7 +127,7 @@ def set_cell(
         if new and new.op is Op.START:
             del slots[start]
         elif start == (waldo, cell, False):
-            raise BadMove(f"The start fills the command slot at {at(cell)}. Place it elsewhere first.")
+            raise BadMove(f"The start fills the command slot at {at(cell)}. Location it elsewhere first.")
         slots.pop((waldo, cell, False), None)
         if new:
             slots[waldo, cell, False] = Instruction(waldo, new.op, *cell, new.direction, new.element)

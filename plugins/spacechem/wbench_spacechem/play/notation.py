@@ -3,11 +3,12 @@
 import itertools
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from wbench import BadMove, unknown
 from wbench_spacechem.model.chemistry import ELEMENTS, Cell
 from wbench_spacechem.model.naming import at
+from wbench_spacechem.model.paths import Waypoint
+from wbench_spacechem.model.program import Command
 from wbench_spacechem.model.solution import DIRECTED_OPS, Direction, Op
 
 MAX_CHARACTERS = 10_000
@@ -18,34 +19,6 @@ COMMANDS = {op.value: op for op in Op if op not in (Op.ARROW, Op.PAUSE)}
 _CELL = re.compile(r"[(\[]?\s*(?<![0-9.])(-?[0-9]{1,4})\s*,\s*(-?[0-9]{1,4})(?![0-9.])\s*[)\]]?")
 _SEPARATOR = re.compile(r"[;\n→]|-?>")
 _ELEMENTS = {name: e.number for e in ELEMENTS.values() for name in (e.symbol.lower(), str(e.number))}
-_HEADINGS = {direction.step: direction for direction in Direction}
-
-
-class Waypoint(NamedTuple):
-    """A cell with the words that stand beside it."""
-
-    cell: Cell
-    words: str = ""
-
-
-class Command(NamedTuple):
-    """What fills a waldo's command slot in a cell. A track may supply the direction later."""
-
-    op: Op
-    direction: Direction | None = None
-    element: int = 0
-
-    def __str__(self) -> str:
-        words = [self.op.value]
-        if self.op is Op.SENSE:
-            words.append(ELEMENTS[self.element].symbol)
-        if self.direction is not None:
-            words.append(self.direction.name.lower())
-        return " ".join(words)
-
-
-def write_waypoints(waypoints: Iterable[Waypoint]) -> str:
-    return "; ".join(f"{at(cell)} {words}".rstrip() for cell, words in waypoints)
 
 
 def split_items(text: str) -> list[str]:
@@ -103,14 +76,3 @@ def expand(corners: Sequence[Cell], width: int, height: int) -> list[Cell]:
             x, y = x + (end[0] > x) - (end[0] < x), y + (end[1] > y) - (end[1] < y)
             cells.append((x, y))
     return cells
-
-
-def headings(cells: Sequence[Cell]) -> list[Direction]:
-    """The direction of each step along neighbouring cells."""
-    return [_HEADINGS[x1 - x0, y1 - y0] for (x0, y0), (x1, y1) in itertools.pairwise(cells)]
-
-
-def corner_indices(cells: Sequence[Cell]) -> list[int]:
-    """The places in a line of cells from which `expand` gives it back: its ends and its turns."""
-    steps = headings(cells)
-    return [i for i in range(len(cells)) if i in (0, len(steps)) or steps[i - 1] != steps[i]]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from wbench_spacechem.model.chemistry import ELEMENTS, Cell
 from wbench_spacechem.model.naming import at
+from wbench_spacechem.model.program import Program
 from wbench_spacechem.model.solution import Component, FeatureKind, Op, Waldo
-from wbench_spacechem.play.tracks import Program
 from wbench_spacechem.sim.records import Effect, ReactorState
 
 _IDLE = {

@@ -3,30 +3,31 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
+from wbench.kit import plural
 from wbench_spacechem.model.chemistry import Molecule
-from wbench_spacechem.model.legality import Factory
-from wbench_spacechem.model.naming import at, count, name_of, sentence_case
+from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.naming import at, name_of, sentence_case
+from wbench_spacechem.model.program import Program
 from wbench_spacechem.model.solution import Waldo
-from wbench_spacechem.play.editing import reactors
+from wbench_spacechem.play.molecules import describe_molecule, diagram, indent, list_molecule
 from wbench_spacechem.play.remarks import Remarks
-from wbench_spacechem.play.tracks import Program
-from wbench_spacechem.play.views import describe_molecule, indent, list_molecule, name_pipe, sketch
-from wbench_spacechem.sim.playback import Clip, Profile
-from wbench_spacechem.sim.records import Failure, PipeState, ReactorState, Snapshot, WaldoState
+from wbench_spacechem.play.views import name_pipe
+from wbench_spacechem.sim.playback import Clip, Profile, describe_deliveries
+from wbench_spacechem.sim.records import Failure, PipeState, ReactorState, Snapshot, Wait, WaldoState
 
 _CYCLES_BEFORE_FAILURE = 8
 _WAITS = {
-    "input": "waits for input",
-    "output": "waits to output",
-    "sync": "waits at a sync",
-    "wall": "stands at the wall",
-    "rotate": "rotates",
+    Wait.INPUT: "waits for input",
+    Wait.OUTPUT: "waits to output",
+    Wait.SYNC: "waits at a sync",
+    Wait.WALL: "stands at the wall",
+    Wait.ROTATION: "rotates",
 }
 
 
 def reactors_involved(factory: Factory, failure: Failure) -> list[int]:
     """The reactor that crashed or made a wrong molecule. If the run does not end, those that are blamed."""
-    every = reactors(factory)
+    every = factory.reactor_units
     if failure.unit is None:
         return list(failure.suspects) if failure.suspects or failure.period else every
     feeders = [link.source for link in factory.links if link.sink == failure.unit]
@@ -73,19 +74,10 @@ def describe_state(factory: Factory, clip: Clip, units: Sequence[int]) -> str:
     return "\n".join([*lines, describe_deliveries(factory, now)])
 
 
-def describe_deliveries(factory: Factory, now: Snapshot) -> str:
-    tallies = [
-        f"{name_of(factory.level, building)} has {now.delivered[unit]} of {building.target.count}"
-        for unit, (building, _) in enumerate(factory.units)
-        if building.target
-    ]
-    return f"{sentence_case(', '.join(tallies))}."
-
-
 def describe_profile(factory: Factory, profile: Profile) -> str:
     failure, cycles = profile.outcome.failure, profile.last.cycle
     ending = f"fails ({failure.cause}) in cycle {failure.cycle}" if failure else "passes"
-    lines = [f"The draft {ending}. Of the {count(cycles, 'cycle')} before that:"]
+    lines = [f"The draft {ending}. Of the {plural(cycles, 'cycle')} before that:"]
     for unit, reactor in profile.last.reactors.items():
         lines.append(f"{sentence_case(name_of(factory.level, factory.units[unit].building))}:")
         for waldo, state in zip(Waldo, reactor.waldos, strict=True):
@@ -97,9 +89,9 @@ def describe_profile(factory: Factory, profile: Profile) -> str:
         lines.append("Pipes:")
         for link, pipe, load in zip(factory.links, profile.last.pipes, profile.loads, strict=True):
             lines.append(
-                f"  {at(link.cells[0])} {name_pipe(factory, link)}: took {count(pipe.carried, 'molecule')}, "
+                f"  {at(link.cells[0])} {name_pipe(factory, link)}: took {plural(pipe.carried, 'molecule')}, "
                 f"on average {load / len(link.cells):.0%} full, "
-                f"blocked its source {count(pipe.blocked, 'time')}"
+                f"blocked its source {plural(pipe.blocked, 'time')}"
             )
     if failure:
         lines.append(describe_deliveries(factory, profile.last))
@@ -158,7 +150,7 @@ def _board(reactor: ReactorState, programs: Sequence[Program]) -> Iterator[str]:
     for molecule in reactor.molecules:
         yield f"  {molecule.formula}: {list_molecule(molecule)}"
     if any(molecule.bonds for molecule in reactor.molecules):
-        yield indent(sketch([atom for molecule in reactor.molecules for atom in molecule.atoms]))
+        yield indent(diagram([atom for molecule in reactor.molecules for atom in molecule.atoms]))
 
 
 def _holds(waldo: WaldoState, molecule: Molecule) -> bool:

@@ -6,25 +6,26 @@ from typing import Annotated, Literal
 from attrs import evolve
 
 import wbench
-from wbench import BadMove, Image, Objective, Observation, Session, tool
+from wbench import BadMove, Image, Observation, tool
+from wbench.kit import ParetoSession
 from wbench_spacechem.drawing import pictures
 from wbench_spacechem.formats import exports
-from wbench_spacechem.formats.levels import Level
+from wbench_spacechem.formats.reading import read_legal
 from wbench_spacechem.model.legality import blank
-from wbench_spacechem.model.solution import Score, Solution, Waldo
+from wbench_spacechem.model.level import Level
+from wbench_spacechem.model.solution import OBJECTIVES, Solution, Waldo
 from wbench_spacechem.play import editing, run_views, views
-from wbench_spacechem.play.editing import Draft, reactors
+from wbench_spacechem.play.briefing import describe_manual, describe_puzzle
+from wbench_spacechem.play.editing import Draft
 from wbench_spacechem.play.notation import read_cell
 from wbench_spacechem.sim import playback
 from wbench_spacechem.sim.records import Failure
-from wbench_spacechem.sim.verify import Judgement, judge, read_legal
+from wbench_spacechem.sim.verify import Judgement, judge
 
-_OBJECTIVES = tuple(map(Objective, Score._fields))
 _MAP_TOOLS = ("place_reactor", "move_reactor", "remove_reactor")
 _REACTOR_TOOLS = ("set_reactor", "set_cell", "clear_cell", "move_feature")
 _CYCLES_SEARCHED = 100
 _CYCLES_LISTED = 60
-_OTHERS_LISTED = 20
 
 _Colour = Literal["red", "blue"]
 _Cell = Annotated[str, "A cell of the reactor as x,y, such as 3,1."]
@@ -47,7 +48,7 @@ precognitive and earns nothing.
 Call read_manual before you build: it has the exact rules, and worked examples of the tools."""
 
 
-class SpaceChemSession(Session[Solution]):
+class SpaceChemSession(ParetoSession[Solution]):
     """`community` is the reference frontier in assisted mode, and None otherwise."""
 
     def __init__(
@@ -57,7 +58,7 @@ class SpaceChemSession(Session[Solution]):
         pictures: Literal["never", "on_request", "always"] = "on_request",
         community: Sequence[wbench.Score] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(OBJECTIVES)
         self._level, self._max_cycles = level, max_cycles
         self._pictures, self._community = pictures, community
         self._draft = Draft.of(level, blank(level))
@@ -71,7 +72,7 @@ class SpaceChemSession(Session[Solution]):
         return Observation(text, self.view_picture().images if self._pictures == "always" else ())
 
     def recap(self) -> str:
-        return f"Current draft:\n{self.view()}\n\n{self._describe_saved()}"
+        return f"Current draft:\n{self.view()}\n\n{self.describe_saved()}"
 
     def offers(self, tool: str) -> bool:
         offered = {
@@ -84,13 +85,24 @@ class SpaceChemSession(Session[Solution]):
         return offered.get(tool, True)
 
     def finish(self) -> None:
-        if self._number_of_draft() is None:
-            self._judge()
+        if any(evolve(saved.solution, claimed=None) == self._draft.solution for saved in self.saved):
+            return
+        judgement = judge(self._draft.factory, self._max_cycles)
+        if judgement.outcome.score:
+            self._keep_draft(judgement)
+
+    def restore(self, solution: Solution) -> str:
+        self._set_draft(Draft.of(self._level, solution))
+        return self.view()
+
+    def describe_score(self, verdict: wbench.Verdict) -> str:
+        text = _score_text(verdict.score or {})
+        return text if verdict.counts else f"{text}/P (precognitive: earns nothing)"
 
     @tool
     def read_puzzle(self) -> str:
         """Show the task again: inputs, outputs, buildings, features and commands."""
-        text = views.describe_puzzle(self._level)
+        text = describe_puzzle(self._level)
         text += f"\n\nA run must finish within the limit of {self._max_cycles:,} cycles."
         if self._community is not None:
             scores = " ".join(map(_score_text, self._community)) or "none on record"
@@ -100,7 +112,7 @@ class SpaceChemSession(Session[Solution]):
     @tool
     def read_manual(self) -> str:
         """Show the manual: commands, timing, collisions, pipes, scoring, and how to write tracks."""
-        return views.describe_manual(self._level)
+        return describe_manual(self._level)
 
     @tool
     def set_reactor(
@@ -219,8 +231,7 @@ class SpaceChemSession(Session[Solution]):
         """Replace the whole draft with a solution in the game's export format."""
         # JSON can carry half of a surrogate pair, which no file of the saved solution could hold.
         solution = read_legal(self._level, export.encode(errors="replace").decode())
-        self._set_draft(Draft.of(self._level, solution))
-        return self._answer_edit(self.view(), run)
+        return self._answer_edit(self.restore(solution), run)
 
     @tool
     def export_solution(self) -> str:
@@ -247,8 +258,7 @@ class SpaceChemSession(Session[Solution]):
     @tool
     def run(self) -> Observation:
         """Run the draft. A pass is scored and saved; a failure shows its cause and the board just before."""
-        is_new = self._number_of_draft() is None
-        judgement = self._judge()
+        judgement = judge(self._draft.factory, self._max_cycles)
         verdict = judgement.verdict()
         data = {
             "status": verdict.status,
@@ -261,7 +271,7 @@ class SpaceChemSession(Session[Solution]):
             self.record("failure", verdict.reason)
             return evolve(self._show_failure(failure), data=data)
         self._cycle = 0
-        return Observation(self._describe_pass(judgement, is_new), data=data)
+        return Observation(self._describe_pass(judgement, self._keep_draft(judgement)), data=data)
 
     @tool
     def step(
@@ -300,19 +310,6 @@ class SpaceChemSession(Session[Solution]):
         return self.step(0, reactor=reactor)
 
     @tool
-    def get_best(
-        self, restore: Annotated[int | None, "The number of a saved solution to make the draft again."] = None
-    ) -> Observation:
-        """List your saved solutions, your Pareto frontier first, or restore one of them."""
-        if restore is None:
-            frontier = [{"number": i + 1, "score": self.saved[i].verdict.score} for i in self._best()]
-            return Observation(self._describe_saved(), data={"frontier": frontier})
-        if not 1 <= restore <= len(self.saved):
-            raise BadMove(f"There is no such saved solution. {self._describe_saved()}")
-        self._set_draft(Draft.of(self._level, self.saved[restore - 1].solution))
-        return Observation(f"Solution {restore} is the draft again.\n{self.view()}")
-
-    @tool
     def profile(self) -> str:
         """Run the draft, and show each waldo's stalls by cause and each pipe's load."""
         factory = self._draft.factory
@@ -341,17 +338,10 @@ class SpaceChemSession(Session[Solution]):
         return evolve(ran, text=f"{text}\n\n{ran.text}")
 
     def _shown(self, reactor: str | None) -> list[int]:
-        return [self._draft.find_reactor(reactor)] if reactor else reactors(self._draft.factory)
+        return [self._draft.find_reactor(reactor)] if reactor else self._draft.factory.reactor_units
 
-    def _judge(self) -> Judgement:
-        judgement = judge(self._draft.factory, self._max_cycles)
-        if score := judgement.outcome.score:
-            self.save(evolve(self._draft.solution, claimed=score), judgement.verdict())
-        return judgement
-
-    def _number_of_draft(self) -> int | None:
-        solutions = [evolve(saved.solution, claimed=None) for saved in self.saved]
-        return solutions.index(self._draft.solution) + 1 if self._draft.solution in solutions else None
+    def _keep_draft(self, judgement: Judgement) -> str:
+        return self.keep(evolve(self._draft.solution, claimed=judgement.outcome.score), judgement.verdict())
 
     def _show_failure(self, failure: Failure) -> Observation:
         factory = self._draft.factory
@@ -366,55 +356,19 @@ class SpaceChemSession(Session[Solution]):
             return ()
         return (pictures.for_model(self._draft.factory, units[0] if len(units) == 1 else None, self._cycle),)
 
-    def _describe_pass(self, judgement: Judgement, is_new: bool) -> str:
-        score, check, number = judgement.outcome.score, judgement.precognition, self._number_of_draft()
-        assert score and number
+    def _describe_pass(self, judgement: Judgement, where_saved: str) -> str:
+        score, check = judgement.outcome.score, judgement.precognition
+        assert score
         lines = [f"PASSED: cycles {score.cycles}, reactors {score.reactors}, symbols {score.symbols}."]
         if check:
             lines.append(check.message)
-        saved = f"{'Saved' if is_new else 'Already saved'} as solution {number}"
-        return "\n".join([*lines, f"{saved}, which {self._standing(number - 1)}."])
-
-    def _standing(self, index: int) -> str:
-        verdict, best = self.saved[index].verdict, self._best()
-        if not verdict.counts:
-            return "EARNS NOTHING. Make it work for any order of the random input"
-        if index in best:
-            return "is on your frontier"
-        for other in best:
-            if self.saved[other].verdict.score == verdict.score:
-                return f"ties solution {other + 1} on your frontier"
-        tied = [
-            i
-            for i, it in enumerate(self.saved[:index])
-            if it.verdict.counts and it.verdict.score == verdict.score
-        ]
-        return (
-            f"ties solution {tied[0] + 1} and is not on your frontier" if tied else "is not on your frontier"
-        )
-
-    def _best(self) -> list[int]:
-        return sorted(
-            self.frontier(_OBJECTIVES), key=lambda i: [*(self.saved[i].verdict.score or {}).values()]
-        )
-
-    def _describe_saved(self) -> str:
-        if not self.saved:
-            return "No solution has passed yet."
-        best = self._best()
-        others = [index for index in range(len(self.saved)) if index not in best]
-        lines = ["Your frontier, as number: cycles/reactors/symbols"]
-        lines += map(self._describe_one, best) if best else ["  empty"]
-        if others:
-            latest = f", the latest {_OTHERS_LISTED}" if len(others) > _OTHERS_LISTED else ""
-            lines += [f"Other saved solutions{latest}", *map(self._describe_one, others[-_OTHERS_LISTED:])]
+        lines.append(where_saved)
+        if check and check.is_precognitive:
+            lines.append(
+                "A precognitive solution EARNS NOTHING. Make it work for any order of the random input."
+            )
         return "\n".join(lines)
-
-    def _describe_one(self, index: int) -> str:
-        verdict = self.saved[index].verdict
-        void = "" if verdict.counts else " (precognitive: earns nothing)"
-        return f"  {index + 1}: {_score_text(verdict.score or {})}{void}"
 
 
 def _score_text(score: wbench.Score) -> str:
-    return "/".join(f"{score[objective.name]:.0f}" for objective in _OBJECTIVES)
+    return "/".join(f"{score[objective.name]:.0f}" for objective in OBJECTIVES)

@@ -1,16 +1,13 @@
-"""A waldo's program as tracks: from waypoints to arrows and commands, and back.
-
-A program is a main track, which begins at the start, and a branch from each sense or flip-flop. A track ends
-where it joins a track, or with the direction in which it leaves its last cell.
-"""
+"""Reading tracks: from an agent's waypoints to arrows and commands."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from wbench import BadMove
 from wbench_spacechem.model.chemistry import Cell
 from wbench_spacechem.model.naming import at
+from wbench_spacechem.model.paths import Waypoint
+from wbench_spacechem.model.program import Command, Program, Track, cell_ahead
 from wbench_spacechem.model.solution import (
     DIRECTED_OPS,
     REACTOR_HEIGHT,
@@ -21,93 +18,11 @@ from wbench_spacechem.model.solution import (
     Waldo,
 )
 from wbench_spacechem.play import notation
-from wbench_spacechem.play.notation import DIRECTIONS, Command, Waypoint
+from wbench_spacechem.play.notation import DIRECTIONS
 
 _BRANCHING = (Op.SENSE, Op.FLIP_FLOP)
 _Visits = defaultdict[Cell, set[tuple[Direction, Direction]]]
 """For each cell, the headings with which the waldo arrives and leaves."""
-
-
-class Track(NamedTuple):
-    """Neighbouring cells. `exit` is the heading out of the last, or None where it joins a track."""
-
-    cells: tuple[Cell, ...]
-    exit: Direction | None
-
-    @property
-    def headings(self) -> list[Direction]:
-        """The direction out of each cell, as far as the track says."""
-        return notation.headings(self.cells) + ([] if self.exit is None else [self.exit])
-
-
-class Program:
-    """One waldo's arrows and commands by cell, and the tracks that they make."""
-
-    def __init__(self, instructions: Iterable[Instruction], waldo: Waldo) -> None:
-        self.arrows: dict[Cell, Direction] = {}
-        self.commands: dict[Cell, Command] = {}
-        for owner, op, x, y, direction, element in instructions:
-            if owner is waldo and op is Op.ARROW and direction is not None:
-                self.arrows[x, y] = direction
-            elif owner is waldo:
-                self.commands[x, y] = Command(op, direction, element)
-        self.tracks = list(self._trace())
-
-    def __str__(self) -> str:
-        """The text that `read_program` takes, one track to a line."""
-        return "\n| ".join(self._write(track, is_main=track is self.tracks[0]) for track in self.tracks)
-
-    @property
-    def is_empty(self) -> bool:
-        """Whether the waldo has nothing but its start."""
-        return not self.arrows and len(self.commands) == 1
-
-    def contents(self, cell: Cell) -> list[str]:
-        """A cell's arrow and command, in the order in which they act."""
-        arrow = [f"arrow {self.arrows[cell].name.lower()}"] if cell in self.arrows else []
-        return arrow + ([str(self.commands[cell])] if cell in self.commands else [])
-
-    def extras(self) -> list[Waypoint]:
-        """The symbols that the tracks do not imply: those never reached, and arrows that make no turn."""
-        visits = _visits(self.tracks)
-        turns = {cell for cell, passes in visits.items() if any(one != other for one, other in passes)}
-        arrows = [Waypoint(cell, self.contents(cell)[0]) for cell in self.arrows if cell not in turns]
-        return sorted(arrows + [Waypoint(c, str(it)) for c, it in self.commands.items() if c not in visits])
-
-    def _trace(self) -> Iterator[Track]:
-        directed = {cell: it.direction for cell, it in self.commands.items() if it.direction is not None}
-        start = next(cell for cell, command in self.commands.items() if command.op is Op.START)
-        first = (start, self.arrows.get(start, directed[start]))
-        del directed[start]
-        left, pending = {first}, [first]
-        while pending:
-            track = self._follow(*pending.pop(0), left)
-            pending += [(cell, directed.pop(cell)) for cell in track.cells if cell in directed]
-            yield track
-
-    def _follow(self, cell: Cell, heading: Direction, left: set[tuple[Cell, Direction]]) -> Track:
-        """Walk to a wall, or until the waldo leaves a cell in a way that it has `left` it before."""
-        cells = [cell]
-        while ahead := _ahead(cells[-1], heading):
-            cells.append(ahead)
-            heading = self.arrows.get(ahead, heading)
-            if (ahead, heading) in left:
-                return Track(tuple(cells), None)
-            left.add((ahead, heading))
-        return Track(tuple(cells), heading)
-
-    def _write(self, track: Track, is_main: bool) -> str:
-        corners = notation.corner_indices(track.cells)
-        # The cells where a branch begins and where a track joins are spelt out elsewhere.
-        own = range(0 if is_main else 1, len(track.headings))
-        waypoints = []
-        for index, cell in enumerate(track.cells):
-            command = self.commands.get(cell) if index in own else None
-            if command or index in corners:
-                words = "start" if command and command.op is Op.START else str(command or "")
-                waypoints.append(Waypoint(cell, words))
-        ending = "" if track.exit is None else f"; {track.exit.name.lower()}"
-        return notation.write_waypoints(waypoints) + ending
 
 
 def read_program(text: str, waldo: Waldo, listed: Iterable[str] = notation.COMMANDS) -> list[Instruction]:
@@ -135,6 +50,14 @@ def read_program(text: str, waldo: Waldo, listed: Iterable[str] = notation.COMMA
     return arrows + [Instruction(waldo, c.op, *cell, c.direction, c.element) for cell, c in commands.items()]
 
 
+def extra_symbols(program: Program) -> list[Waypoint]:
+    """The symbols that the tracks do not imply: those never reached, and arrows that make no turn."""
+    visits = _visits(program.tracks)
+    turns = {cell for cell, passes in visits.items() if any(one != other for one, other in passes)}
+    arrows = [Waypoint(cell, program.contents(cell)[0]) for cell in program.arrows if cell not in turns]
+    return sorted(arrows + [Waypoint(c, str(it)) for c, it in program.commands.items() if c not in visits])
+
+
 def _read_track(text: str, commands: dict[Cell, Command], listed: Iterable[str]) -> Track:
     items = notation.split_items(text)
     exit = DIRECTIONS[items.pop().lower()] if items and items[-1].lower() in DIRECTIONS else None
@@ -158,35 +81,6 @@ def _merge(commands: dict[Cell, Command], cell: Cell, new: Command) -> None:
     commands[cell] = new._replace(direction=directions.pop() if directions else None)
 
 
-def _visits(tracks: Sequence[Track]) -> _Visits:
-    visits: _Visits = defaultdict(set)
-    first = tracks[0].headings[0]
-    visits[tracks[0].cells[0]].add((first, first))
-    for track in tracks:
-        headings = track.headings
-        for cell, arriving, leaving in zip(track.cells[1:], headings, headings[1:], strict=False):
-            visits[cell].add((arriving, leaving))
-    for track in tracks:
-        if track.exit is None:
-            cell, arriving = track.cells[-1], track.headings[-1]
-            visits[cell].add((arriving, _way_on(cell, arriving, {leaving for _, leaving in visits[cell]})))
-    return visits
-
-
-def _way_on(cell: Cell, arriving: Direction, ways: set[Direction]) -> Direction:
-    """Where a waldo goes from a track's last cell, which other parts of the tracks leave by `ways`."""
-    if arriving in ways or not (ways or _ahead(cell, arriving)):
-        return arriving
-    if len(ways) == 1:
-        return next(iter(ways))
-    if ways:
-        raise BadMove(f"A track ends at {at(cell)}, which is left in several directions. Join elsewhere.")
-    raise BadMove(
-        f"A track ends at {at(cell)}, from where nothing leads on. To close a loop, end on a cell that a "
-        f"track passes. To let the waldo run straight on, add: ; {arriving.name.lower()}"
-    )
-
-
 def _arrows(visits: _Visits) -> Iterator[tuple[Cell, Direction]]:
     for cell, passes in visits.items():
         turns = sorted(leaving for arriving, leaving in passes if arriving != leaving)
@@ -201,6 +95,30 @@ def _arrows(visits: _Visits) -> Iterator[tuple[Cell, Direction]]:
         yield cell, turns[0]
 
 
-def _ahead(cell: Cell, heading: Direction) -> Cell | None:
-    x, y = cell[0] + heading.step[0], cell[1] + heading.step[1]
-    return (x, y) if 0 <= x < REACTOR_WIDTH and 0 <= y < REACTOR_HEIGHT else None
+def _visits(tracks: Sequence[Track]) -> _Visits:
+    visits: _Visits = defaultdict(set)
+    first = tracks[0].headings[0]
+    visits[tracks[0].cells[0]].add((first, first))
+    for track in tracks:
+        steps = track.headings
+        for cell, arriving, leaving in zip(track.cells[1:], steps, steps[1:], strict=False):
+            visits[cell].add((arriving, leaving))
+    for track in tracks:
+        if track.exit is None:
+            cell, arriving = track.cells[-1], track.headings[-1]
+            visits[cell].add((arriving, _way_on(cell, arriving, {leaving for _, leaving in visits[cell]})))
+    return visits
+
+
+def _way_on(cell: Cell, arriving: Direction, ways: set[Direction]) -> Direction:
+    """Where a waldo goes from a track's last cell, which other parts of the tracks leave by `ways`."""
+    if arriving in ways or not (ways or cell_ahead(cell, arriving)):
+        return arriving
+    if len(ways) == 1:
+        return next(iter(ways))
+    if ways:
+        raise BadMove(f"A track ends at {at(cell)}, which is left in several directions. Join elsewhere.")
+    raise BadMove(
+        f"A track ends at {at(cell)}, from where nothing leads on. To close a loop, end on a cell that a "
+        f"track passes. To let the waldo run straight on, add: ; {arriving.name.lower()}"
+    )

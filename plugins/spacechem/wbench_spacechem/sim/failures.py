@@ -2,23 +2,24 @@
 
 from collections.abc import Iterator
 
+from wbench.kit import plural
 from wbench_spacechem.kernel import state
 from wbench_spacechem.kernel.state import Checkpoint, Machine, Record
 from wbench_spacechem.model.buildings import Role
 from wbench_spacechem.model.chemistry import Atom, Molecule
-from wbench_spacechem.model.legality import Factory
-from wbench_spacechem.model.naming import at, count, name_of, sentence_case
+from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.naming import at, name_of, sentence_case
 from wbench_spacechem.model.solution import Waldo
 from wbench_spacechem.sim.machine import position, read_atom, read_parcel
-from wbench_spacechem.sim.records import Cause, Failure, Stall
+from wbench_spacechem.sim.records import Cause, Failure, Stall, Wait
 from wbench_spacechem.sim.starvation import WAITS, Starvation, describe_stall
 
 STALL_REASONS = {
-    state.ON_INPUT: "input",
-    state.ON_OUTPUT: "output",
-    state.ON_SYNC: "sync",
-    state.ON_WALL: "wall",
-    state.ON_ROTATION: "rotate",
+    state.ON_INPUT: Wait.INPUT,
+    state.ON_OUTPUT: Wait.OUTPUT,
+    state.ON_SYNC: Wait.SYNC,
+    state.ON_WALL: Wait.WALL,
+    state.ON_ROTATION: Wait.ROTATION,
 }
 
 
@@ -28,7 +29,7 @@ def explain(factory: Factory, machine: Machine, saved: Checkpoint, cycle: int) -
     status = int(run["status"])
     if status in (state.RUNNING, state.ENDLESS):
         return _unfinished(factory, machine, saved, cycle)
-    record = machine.units[run["culprit"]]
+    record = machine.units[run["last_unit"]]
     unit = int(record["number"])
     if status == state.WRONG_OUTPUT:
         return _wrong_output(factory, unit, read_parcel(run["rejected"]), cycle)
@@ -120,7 +121,7 @@ def _unfinished(factory: Factory, machine: Machine, saved: Checkpoint, cycle: in
         repeat = "every cycle" if period == 1 else f"every {period:,} cycles"
         sentences = [*starved, f"the state repeats {repeat}, as found in cycle {cycle}."]
     else:
-        sentences = [f"not finished within the limit of {count(cycle - 1, 'cycle')}.", *starved]
+        sentences = [f"not finished within the limit of {plural(cycle - 1, 'cycle')}.", *starved]
     sentences += gaining
     sentences += [f"{describe_stall(factory, stall)}." for stall in stalled if stall not in starvation.named]
     if full:
@@ -145,7 +146,7 @@ def _stalls(machine: Machine, saved: Checkpoint, period: int | None) -> Iterator
             is_stuck = (now["stalls"] - then["stalls"]).sum() == period if period else reason in WAITS
             if is_stuck:
                 unit = int(machine.units[reactor["unit"]]["number"])
-                yield Stall(unit, waldo, *position(now["cell"]), reason if reason in WAITS else "wall")
+                yield Stall(unit, waldo, *position(now["cell"]), reason if reason in WAITS else Wait.WALL)
 
 
 def _tried_outlets(machine: Machine, saved: Checkpoint, period: int | None) -> set[tuple[int, int]]:

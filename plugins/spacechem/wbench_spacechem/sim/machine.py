@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from wbench_spacechem.formats.levels import Level
 from wbench_spacechem.kernel import state
 from wbench_spacechem.kernel.state import NONE, ROWS, Checkpoint, Machine, Record, Records
 from wbench_spacechem.model.buildings import Role
 from wbench_spacechem.model.chemistry import ELEMENTS, Atom, Cell, Molecule
-from wbench_spacechem.model.legality import Factory, Unit
-from wbench_spacechem.model.solution import BOND_ADDERS, BOND_REMOVERS, Op
+from wbench_spacechem.model.factory import Factory, Unit
+from wbench_spacechem.model.level import Level
+from wbench_spacechem.model.solution import BOND_ADDERS, BOND_REMOVERS, FeatureKind, Op
 
 _COMMANDS: dict[Op, int] = {op: getattr(state, op.name) for op in Op if op not in (Op.ARROW, Op.START)}
 _ROLES = {
@@ -26,6 +26,7 @@ _ROLES = {
     Role.TANK: state.TANK_ROLE,
     Role.TELEPORTER_IN: state.TELEPORTER_ROLE,
 }
+_MAX_INLETS, _MAX_OUTLETS = 3, 2
 _BOND_LIMITS = np.zeros(state.ELEMENT_BITS + 1, np.int64)
 _BOND_LIMITS[list(ELEMENTS)] = [element.bond_limit for element in ELEMENTS.values()]
 
@@ -40,7 +41,7 @@ _SLOT_OFFSETS = np.arange(state.CELLS).reshape(-1, ROWS) * state.SLOT.itemsize
 _SLOTS = [(_offset(state.REACTOR, waldo, "program") + _SLOT_OFFSETS).tolist() for waldo in ("red", "blue")]
 _START_CELLS = [_offset(state.REACTOR, waldo, "start_cell") for waldo in ("red", "blue")]
 _START_HEADINGS = [_offset(state.REACTOR, waldo, "start_heading") for waldo in ("red", "blue")]
-_FITTINGS = {name: _offset(state.REACTOR, "fittings", name) for name in state.FITTINGS.names or ()}
+_FEATURE_OFFSETS = {name: _offset(state.REACTOR, "features", name) for name in state.FEATURES.names or ()}
 _ARROW, _COMMAND, _BRANCH, _ELEMENT = (_offset(state.SLOT, name) for name in state.SLOT.names or ())
 
 
@@ -99,7 +100,7 @@ def position(cell: int) -> Cell:
 
 def read_atom(cell: int, code: int) -> Atom:
     bonds = int(code) >> state.BOND_SHIFT
-    right, down = bonds >> 2 * state.RIGHT & 3, bonds >> 2 * state.DOWN & 3
+    right, down = (bonds >> state.BOND_WIDTH * way & state.BOND_MASK for way in (state.RIGHT, state.DOWN))
     return Atom(*position(cell), int(code) & state.ELEMENT_BITS, right, down)
 
 
@@ -120,8 +121,8 @@ def _zeros(count: int, dtype: np.dtype[np.void]) -> Records:
 def _ports(factory: Factory) -> tuple[list[list[int]], list[list[int]]]:
     """For each unit, the pipes on its in-ports and on its out-ports."""
     unused = len(factory.links)
-    inlets = [[unused] * 3 for _ in factory.units]
-    outlets = [[NONE] * 2 for _ in factory.units]
+    inlets = [[unused] * _MAX_INLETS for _ in factory.units]
+    outlets = [[NONE] * _MAX_OUTLETS for _ in factory.units]
     for index, (source, out_port, _, sink, in_port) in enumerate(factory.links):
         outlets[source][out_port] = index
         if sink is not None:
@@ -169,8 +170,10 @@ def _parcel(molecule: Molecule) -> tuple[int, int, list[int]]:
         atoms[cell] |= element
         for direction, step, order in ((state.RIGHT, ROWS, right), (state.DOWN, 1, down)):
             if order:
-                atoms[cell] |= order << state.BOND_SHIFT + 2 * direction
-                atoms[cell + step] |= order << state.BOND_SHIFT + 2 * (direction ^ 2)
+                atoms[cell] |= order << state.BOND_SHIFT + state.BOND_WIDTH * direction
+                atoms[cell + step] |= order << state.BOND_SHIFT + state.BOND_WIDTH * (
+                    direction ^ state.REVERSE
+                )
     return sum([1 << atom.x * ROWS + atom.y for atom in molecule.atoms]), 0, atoms
 
 
@@ -191,15 +194,15 @@ def _reactor(unit: Unit) -> bytearray:
     features = [(kind, x * ROWS + y) for kind, x, y in unit.component.features]
     tunnels = ["second_tunnel", "first_tunnel"]
     for kind, cell in features:
-        if kind in _FITTINGS:
-            data[_FITTINGS[kind]] = cell
-        elif kind == "tunnel":
-            data[_FITTINGS[tunnels.pop()]] = cell
+        if kind in _FEATURE_OFFSETS:
+            data[_FEATURE_OFFSETS[kind]] = cell
+        elif kind is FeatureKind.TUNNEL:
+            data[_FEATURE_OFFSETS[tunnels.pop()]] = cell
     for name, kinds in (("adders", BOND_ADDERS), ("removers", BOND_REMOVERS)):
         pairs = _bond_pairs([cell for kind, cell in features if kind in kinds])
-        data[_FITTINGS[name] : _FITTINGS[name] + 1 + len(pairs)] = (len(pairs) // 2, *pairs)
-    data[_FITTINGS["barrier"]] = unit.building.type.barrier
-    data[_FITTINGS["large_output"]] = unit.building.type.large_output
+        data[_FEATURE_OFFSETS[name] : _FEATURE_OFFSETS[name] + 1 + len(pairs)] = (len(pairs) // 2, *pairs)
+    data[_FEATURE_OFFSETS["barrier"]] = unit.building.type.barrier
+    data[_FEATURE_OFFSETS["large_output"]] = unit.building.type.large_output
     return data
 
 

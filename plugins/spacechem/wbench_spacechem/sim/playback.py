@@ -2,8 +2,9 @@
 
 from attrs import frozen
 
-from wbench_spacechem.model.legality import Factory
-from wbench_spacechem.sim.records import Failure, Outcome, Snapshot
+from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.naming import name_of, sentence_case
+from wbench_spacechem.sim.records import Failure, RunEnd, Snapshot
 from wbench_spacechem.sim.simulation import Simulation, run
 
 _PROFILE_SAMPLES = 200
@@ -17,7 +18,7 @@ class Clip:
     """
 
     snapshots: tuple[Snapshot, ...]
-    outcome: Outcome | None
+    outcome: RunEnd | None
 
     @property
     def last(self) -> Snapshot:
@@ -28,7 +29,7 @@ class Clip:
 class Profile:
     """A run's outcome, its last complete state, and the mean number of molecules in each pipe."""
 
-    outcome: Outcome
+    outcome: RunEnd
     last: Snapshot
     loads: tuple[float, ...]
 
@@ -37,7 +38,7 @@ def clip(factory: Factory, to_cycle: int, length: int) -> Clip:
     """The `length` cycles up to `to_cycle`, or up to the run's end. It is cheap to start afresh each time."""
     outcome = Simulation(factory).advance(to_cycle)
     if outcome:
-        to_cycle = outcome.cycle - bool(outcome.failure)
+        to_cycle = outcome.cycle - 1 if outcome.failure else outcome.cycle
     return Clip(_sample(factory, range(max(0, to_cycle - length), to_cycle + 1)), outcome)
 
 
@@ -64,3 +65,12 @@ def _sample(factory: Factory, cycles: range) -> tuple[Snapshot, ...]:
         simulation.advance(cycle)
         snapshots.append(simulation.snapshot())
     return tuple(snapshots)
+
+
+def describe_deliveries(factory: Factory, now: Snapshot) -> str:
+    tallies = [
+        f"{name_of(factory.level, building)} has {now.delivered[unit]} of {building.target.count}"
+        for unit, (building, _) in enumerate(factory.units)
+        if building.target
+    ]
+    return f"{sentence_case(', '.join(tallies))}."

@@ -9,15 +9,18 @@ from wbench_spacechem.formats.puzzles import level
 from wbench_spacechem.kernel import trials
 from wbench_spacechem.kernel.sources import MAX_SEED
 from wbench_spacechem.kernel.state import Record, Records
-from wbench_spacechem.model.legality import Factory, blank, build
+from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.legality import blank, build
+from wbench_spacechem.model.naming import name_of
 from wbench_spacechem.sim.records import Precognition
-from wbench_spacechem.sim.simulation import SLICE_CYCLES, Check, Simulation
+from wbench_spacechem.sim.simulation import SLICE_CYCLES, Simulation, SliceHook
 
 _FEWEST_TRIALS = 2
+_SEEDS_IN_A_BATCH = 64
 _CLEAN = "Not precognitive"
 
 
-def check_precognition(winner: Simulation, budget: int, check: Check = None) -> Precognition:
+def check_precognition(winner: Simulation, budget: int, after_slice: SliceHook = None) -> Precognition:
     """Judge a simulation that has just won. The trials reuse its machine, for `budget` cycles in all."""
     machine = winner.machine
     sources = np.flatnonzero(machine.sources["kinds"] > 1)
@@ -46,8 +49,8 @@ def check_precognition(winner: Simulation, budget: int, check: Check = None) -> 
             machine, winner.checkpoint, progress_records, inputs, evidence, seeds, SLICE_CYCLES
         )
         seeds = seeds[used:] if used < len(seeds) else next(batches)
-        if check:
-            check()
+        if after_slice:
+            after_slice()
     return _report(winner.factory, progress, budget)
 
 
@@ -69,7 +72,7 @@ def _seed_batches(level_seed: int) -> Iterator[Records]:
     generator = random.Random(0)
     seen = {level_seed}
     while True:
-        drawn = dict.fromkeys([generator.randint(0, MAX_SEED) for _ in range(64)])
+        drawn = dict.fromkeys([generator.randint(0, MAX_SEED) for _ in range(_SEEDS_IN_A_BATCH)])
         yield np.array([seed for seed in drawn if seed not in seen], np.int64)
         seen.update(drawn)
 
@@ -95,8 +98,7 @@ def _report(factory: Factory, progress: Record, budget: int) -> Precognition:
     else:
         inputs = [(b, b.source) for b, _ in factory.units if b.source and b.source.is_random]
         building, source = inputs[progress["suspect_input"]]
-        zone = "alpha" if building.y == 1 else "beta"
-        name = f"input {zone}" if factory.level.is_research else f"the input at {building.x, building.y}"
+        name = name_of(factory.level, building)
         molecule = source.supplies[progress["suspect_kind"]].molecule
         cause = (
             f"it failed all {progress['suspect_failures']} times that molecule "

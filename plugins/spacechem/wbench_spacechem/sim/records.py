@@ -34,14 +34,24 @@ class Effect(StrEnum):
     PIPE_FULL = "pipe_full"
 
 
+class Wait(StrEnum):
+    """Why a waldo stands still for a cycle."""
+
+    INPUT = "input"
+    OUTPUT = "output"
+    SYNC = "sync"
+    WALL = "wall"
+    ROTATION = "rotate"
+
+
 class Stall(NamedTuple):
-    """A waldo that does not move, because of "input", "output", "sync" or "wall"."""
+    """A waldo that does not move, for any reason but a rotation."""
 
     unit: int
     waldo: Waldo
     x: int
     y: int
-    reason: str
+    reason: Wait
 
 
 @frozen
@@ -68,7 +78,7 @@ class Failure:
 
 
 @frozen
-class Outcome:
+class RunEnd:
     """The end of a run, with either a score or a failure. `delivered` counts by output unit."""
 
     cycle: int
@@ -88,9 +98,9 @@ class WaldoState:
     y: int
     direction: Direction
     holding: bool
-    waiting: str | None
+    waiting: Wait | None
     flip_flops_on: frozenset[Cell]
-    stalls: Mapping[str, int]
+    stalls: Mapping[Wait, int]
     effect: Effect
     sensed: int
 

@@ -7,24 +7,24 @@ from wbench_spacechem.kernel.boards import board
 from wbench_spacechem.kernel.factory import advance
 from wbench_spacechem.kernel.state import Record
 from wbench_spacechem.model.chemistry import Molecule
-from wbench_spacechem.model.legality import Factory
+from wbench_spacechem.model.factory import Factory
 from wbench_spacechem.model.solution import Direction, Score
 from wbench_spacechem.sim.failures import STALL_REASONS, explain
 from wbench_spacechem.sim.machine import load, position, read_molecule, read_parcel
-from wbench_spacechem.sim.records import Effect, Outcome, PipeState, ReactorState, Snapshot, WaldoState
+from wbench_spacechem.sim.records import Effect, PipeState, ReactorState, RunEnd, Snapshot, WaldoState
 
 SLICE_CYCLES = 250_000
 """The kernel returns to Python this often, a few milliseconds apart, for Ctrl-C and deadlines."""
 
 _EFFECTS = {getattr(state, effect.name): effect for effect in Effect}
 
-Check = Callable[[], object] | None
+SliceHook = Callable[[], object] | None
 """Called between slices of a long run. It stops the run by raising."""
 
 
-def run(factory: Factory, max_cycles: int, check: Check = None) -> Outcome:
+def run(factory: Factory, max_cycles: int, after_slice: SliceHook = None) -> RunEnd:
     """Run with loop detection and fast-forward. A score of `max_cycles` still passes."""
-    return Simulation(factory, find_loops=True).finish(max_cycles, check)
+    return Simulation(factory, find_loops=True).finish(max_cycles, after_slice)
 
 
 class Simulation:
@@ -39,20 +39,20 @@ class Simulation:
         record = self.machine.run[0]
         return int(record["clock"] + record["skipped"])
 
-    def advance(self, to_cycle: int, check: Check = None) -> Outcome | None:
+    def advance(self, to_cycle: int, after_slice: SliceHook = None) -> RunEnd | None:
         """Run through `to_cycle`, and give the outcome if the run has ended."""
         to_cycle = max(0, min(to_cycle, state.NEVER))
         while (status := advance(self.machine, self.checkpoint, to_cycle, SLICE_CYCLES)) == state.RUNNING:
             if self.cycle >= to_cycle:
                 return None
-            if check:
-                check()
+            if after_slice:
+                after_slice()
         return self._outcome(status == state.WON)
 
-    def finish(self, max_cycles: int, check: Check = None) -> Outcome:
+    def finish(self, max_cycles: int, after_slice: SliceHook = None) -> RunEnd:
         """Run to the end, or fail at the limit."""
         # The winning cycle is not counted in the score.
-        return self.advance(max_cycles + 1, check) or self._outcome(won=False)
+        return self.advance(max_cycles + 1, after_slice) or self._outcome(won=False)
 
     def snapshot(self) -> Snapshot:
         self.advance(0)  # Puts the waldos on their starts if no cycle has run yet.
@@ -72,13 +72,11 @@ class Simulation:
             },
         )
 
-    def _outcome(self, won: bool) -> Outcome:
+    def _outcome(self, won: bool) -> RunEnd:
         cycle, factory = self.cycle, self.factory
         if won:
-            return Outcome(
-                cycle, Score(cycle - 1, factory.reactors, factory.symbols), None, self._delivered()
-            )
-        return Outcome(cycle, None, explain(factory, self.machine, self.checkpoint, cycle), self._delivered())
+            return RunEnd(cycle, Score(cycle - 1, factory.reactors, factory.symbols), None, self._delivered())
+        return RunEnd(cycle, None, explain(factory, self.machine, self.checkpoint, cycle), self._delivered())
 
     def _delivered(self) -> dict[int, int]:
         units = self.machine.units.tolist()
@@ -102,7 +100,7 @@ def _reactor_state(reactor: Record, run: Record) -> ReactorState:
     return ReactorState(
         (_waldo_state(reactor["red"]), _waldo_state(reactor["blue"])),
         tuple(read_molecule(board(*words), reactor["atoms"]) for words in molecules),
-        has_acted=not has_won or bool(reactor["unit"] < run["culprit"]),
+        has_acted=not has_won or bool(reactor["unit"] < run["last_unit"]),
         has_moved=not has_won,
     )
 

@@ -3,16 +3,16 @@
 from collections.abc import Collection, Sequence
 
 from wbench_spacechem.model.buildings import Role
-from wbench_spacechem.model.legality import Factory, Link
+from wbench_spacechem.model.factory import Factory, Link
 from wbench_spacechem.model.naming import IN_ZONES, OUT_ZONES, at, name_of
 from wbench_spacechem.model.solution import INPUT_OPS, OUTPUT_OPS, Op
-from wbench_spacechem.sim.records import Stall
+from wbench_spacechem.sim.records import Stall, Wait
 
 WAITS = {
-    "input": "waits for an input",
-    "output": "waits for room in an output pipe",
-    "sync": "waits at a sync",
-    "wall": "stands against a wall",
+    Wait.INPUT: "waits for an input",
+    Wait.OUTPUT: "waits for room in an output pipe",
+    Wait.SYNC: "waits at a sync",
+    Wait.WALL: "stands against a wall",
 }
 
 
@@ -84,7 +84,7 @@ class Starvation:
         else:
             text = f"no waldo gets to an {op} of {name}"
         # A waldo without symbols that has run into a wall is to blame only if the other waits for it.
-        is_awaited = any(stall.reason == "sync" for stall in stalls)
+        is_awaited = any(stall.reason is Wait.SYNC for stall in stalls)
         for stall in stalls:
             if stall not in self.named and (is_awaited or self._has_symbols(stall)):
                 self.named.add(stall)
@@ -92,9 +92,9 @@ class Starvation:
         return text
 
     def _because(self, stall: Stall) -> str:
-        if stall.reason == "input":
+        if stall.reason is Wait.INPUT:
             return f", because {self.why(stall.unit, INPUT_OPS.index(self._command(stall)))}"
-        if stall.reason != "output":
+        if stall.reason is not Wait.OUTPUT:
             return ""
         outlet = stall.unit, OUTPUT_OPS.index(self._command(stall))
         link = next(link for link in self._factory.links if (link.source, link.out_port) == outlet)

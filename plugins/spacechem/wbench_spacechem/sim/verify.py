@@ -5,12 +5,10 @@ from typing import Any
 
 from attrs import frozen
 
-from wbench import IllegalSolution, Verdict
-from wbench_spacechem.formats import exports
-from wbench_spacechem.formats.levels import Level
-from wbench_spacechem.model.legality import Factory, build
-from wbench_spacechem.model.solution import IllegalError, Score, Solution
-from wbench_spacechem.sim.records import Failure, Outcome, Precognition
+from wbench import Verdict
+from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.solution import Score
+from wbench_spacechem.sim.records import Failure, Precognition, RunEnd
 
 BUDGET_CYCLES = 20_000_000
 """What the precognition check may simulate."""
@@ -23,7 +21,7 @@ class Judgement:
     """`precognition` is None unless the run passed on a random level and the check was asked for."""
 
     factory: Factory
-    outcome: Outcome
+    outcome: RunEnd
     precognition: Precognition | None
 
     def verdict(self, claimed: Score | None = None) -> Verdict:
@@ -60,50 +58,20 @@ def judge(
     factory: Factory,
     max_cycles: int,
     budget: int | None = BUDGET_CYCLES,
-    check: Callable[[], object] | None = None,
+    after_slice: Callable[[], object] | None = None,
 ) -> Judgement:
     """Run a factory from scratch, then check for precognition within `budget` cycles, unless that is None.
 
-    `check` is called every few milliseconds, and may raise to stop it.
+    `after_slice` is called every few milliseconds, and may raise to stop it.
     """
     from wbench_spacechem.sim.precognition import check_precognition
     from wbench_spacechem.sim.simulation import Simulation
 
     simulation = Simulation(factory, find_loops=True)
-    outcome = simulation.finish(max_cycles, check)
+    outcome = simulation.finish(max_cycles, after_slice)
     if budget is None or not (outcome.score and factory.level.is_random):
         return Judgement(factory, outcome, None)
-    return Judgement(factory, outcome, check_precognition(simulation, budget, check))
-
-
-def read_export(text: str) -> Solution:
-    """Read an export, or raise `IllegalSolution` with the line and cause."""
-    try:
-        return exports.read(text)
-    except IllegalError as error:
-        raise _refusal(error.cause, error.line) from None
-
-
-def legal_factory(level: Level, solution: Solution) -> Factory:
-    """Check the building rules, or raise `IllegalSolution` with the cause and, for an export, the line."""
-    try:
-        return build(level, solution)
-    except IllegalError as error:
-        line = exports.line_of(error.place, solution.text) if error.place and solution.text else None
-        raise _refusal(error.cause, line) from None
-
-
-def read_legal(level: Level, text: str) -> Solution:
-    """Read an export and check it against a level."""
-    solution = read_export(text)
-    legal_factory(level, solution)
-    return solution
-
-
-def _refusal(cause: str, line: int | None) -> IllegalSolution:
-    if line is None:
-        return IllegalSolution(f"Illegal: {cause}.", "illegal")
-    return IllegalSolution(f"Line {line}: {cause}.", "illegal", line=line)
+    return Judgement(factory, outcome, check_precognition(simulation, budget, after_slice))
 
 
 def _evidence(factory: Factory, failure: Failure) -> dict[str, Any]:
@@ -119,7 +87,12 @@ def _evidence(factory: Factory, failure: Failure) -> dict[str, Any]:
         "delivered": failure.delivered and [atom._asdict() for atom in failure.delivered.atoms],
         "wanted": failure.wanted and [atom._asdict() for atom in failure.wanted.atoms],
         "stalled": [
-            {"building": position(s.unit), "waldo": s.waldo.name.lower(), "cell": [s.x, s.y], "on": s.reason}
+            {
+                "building": position(s.unit),
+                "waldo": s.waldo.name.lower(),
+                "cell": [s.x, s.y],
+                "on": s.reason.value,
+            }
             for s in failure.stalled
         ],
         "full_pipes": [list(factory.links[index].cells[0]) for index in failure.full_pipes],
