@@ -38,7 +38,7 @@ class SpaceChem(Game[Solution]):
     """SpaceChem: program reactors and pipe them together, in few cycles, reactors and symbols."""
 
     name = "spacechem"
-    version = 2
+    version = "2"
     objectives = OBJECTIVES
     suites = puzzles.SUITES
     format = ExportFormat()

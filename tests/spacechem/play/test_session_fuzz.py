@@ -72,6 +72,7 @@ class Monkey:
         simple = {
             "waldo": ["red", "blue"],
             "arrow": [*DIRECTIONS, "none"],
+            "run": [True, False],
             "type": [kind.name for kind in level.offered],
         }
         return choice(simple.get(name) or [0, 1, 7, 300])
