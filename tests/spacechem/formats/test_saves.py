@@ -47,7 +47,7 @@ def test_a_research_reactor_may_be_called_custom(cli, tmp_path, profile):
     assert query(tmp_path / "new.user", "SELECT type FROM Component") == [("empty-research-reactor",)]
 
 
-def test_toolbox_reactors_and_defense_levels_are_no_failures(cli, tmp_path, profile):
+def test_toolbox_reactors_and_defense_levels_are_no_failures(cli, caplog, tmp_path, profile):
     query(profile, "INSERT INTO Component VALUES (8, 'warp-boss', 'x', 2, 0, '', 200, 255, 0)")
     query(
         profile, "INSERT INTO Component VALUES (9, NULL, 'drag-starter-reactor', 0, 0, 'kept', 200, 255, 0)"
@@ -65,7 +65,7 @@ def test_toolbox_reactors_and_defense_levels_are_no_failures(cli, tmp_path, prof
     written(tmp_path / "saves/boss.txt", "SOLUTION:Collapsar,Ann,1-1-1\n")
     result = cli("verify", tmp_path / "saves", "--json")
     assert (result.exit_code, [row["status"] for row in result.rows]) == (0, ["passed"])
-    assert "defense levels" in result.stderr
+    assert "Defense levels skipped: 2." in caplog.text
 
 
 def test_solutions_go_into_a_copy_of_a_save_and_verify_from_it(cli, tmp_path, profile):
