@@ -1,6 +1,7 @@
 import pytest
 
 import wbench
+from tests import toy
 
 HEADER = "puzzle_id,model,terms,largest\n"
 
@@ -103,3 +104,33 @@ def test_comparing_pairs_the_shared_puzzles(runs):
     gap = wbench.compare(runs["thirds"], runs["partial"])["proximity_largest"]
     assert (gap.puzzles, gap.first, gap.second) == (2, 100, pytest.approx(200 / 3))
     assert gap.difference.low < gap.difference.mean == pytest.approx(100 / 3)
+
+
+def test_a_run_with_faults_is_listed_with_the_command_that_finishes_it(thinker, runs, cli, tmp_path):
+    stalled = wbench.evaluate("sums", "thinker", agent_options={"rejects": "p.2"}, out=tmp_path / "stalled")
+    entry = wbench.leaderboard("sums", [stalled, runs["halves"]]).entries[-1]
+    assert (entry.run, entry.rank, entry.marks) == (stalled, None, ("partial: 1 stopped by the provider",))
+    assert "wbench resume stalled" in cli("leaderboard", "stalled").stdout
+    gap = wbench.compare(stalled, runs["halves"])["solved"]
+    assert (gap.puzzles, gap.left_out, gap.difference.mean) == (3, 1, 0)
+    assert "Left out: 1 episode" in cli("compare", "stalled", "halves").stdout
+
+
+def test_the_reference_can_be_the_pooled_runs_or_a_file(runs, tmp_path):
+    def proximities(reference):
+        board = wbench.leaderboard("sums", [runs["halves"], runs["thirds"]], reference=reference)
+        return [(e.run.path.name, round(e.estimates["proximity_largest"].mean)) for e in board.entries[:2]]
+
+    assert proximities("pooled") == [("thirds", 100), ("halves", 67)]
+    (tmp_path / "best.csv").write_text(HEADER + "".join(f"p.{n},Mine,6,{2 * n}\n" for n in range(1, 5)))
+    assert proximities(tmp_path / "best.csv") == [("thirds", 50), ("halves", 33)]
+
+
+def test_a_published_table_ranks_only_beside_runs_of_its_own_task(runs, monkeypatch):
+    def published(**options):
+        table = wbench.Published("A paper", "default", rows={"Elder": {"solved": 50}}, options=options)
+        monkeypatch.setattr(toy.Sums, "published", lambda self: table)
+        return rows(wbench.leaderboard("sums", [runs["halves"]]))[-1]
+
+    assert published() == (2, "Elder", ("another harness",))
+    assert published(assisted=True) == (None, "Elder", ("another harness", "assisted"))

@@ -93,3 +93,8 @@ def test_the_frontier_is_the_set_of_undominated_scores(points):
 def test_an_objective_can_be_maximised():
     objectives = (wbench.Objective("terms", higher_is_better=True), OBJECTIVES[1])
     assert wbench.frontier([passed(1, 5), passed(2, 5)], objectives) == [1]
+
+
+def test_values_below_their_bounds_set_no_floor():
+    assert estimate([-250, -240, 50], (-100, 100)) == estimate([-250, -240, 50], None)
+    assert estimate([-250, -250], (-100, 100)).low is None

@@ -1,6 +1,7 @@
 import pytest
 
 import wbench
+from tests import toy
 
 
 def write(folder, files):
@@ -83,3 +84,64 @@ def test_an_unreadable_file_of_no_known_puzzle_is_passed_over_with_its_cause(sum
     write(tmp_path, {"a.txt": "SUM 12 = 12", "wide.txt": "SUM 12 = 12".encode("utf-16")})
     assert found(tmp_path, game="sums") == {"a.txt": ("p.1", "passed")}
     assert "wide.txt is not UTF-8" in caplog.text
+
+
+def test_each_score_is_placed_against_the_frontier(sums, cli, tmp_path, monkeypatch):
+    reference = toy.Sums().reference()
+    held = wbench.Reference("toy", reference.frontiers, holders={"p.1": ("first", "second")})
+    monkeypatch.setattr(toy.Sums, "reference", lambda self: held)
+    sums = {"tie": "12", "new": "6 + 6", "behind": "5 + 4 + 3", "tainted": "0 + 6 + 6", "wrong": "1"}
+    write(tmp_path, {f"{name}.txt": f"SUM 12 = {terms}" for name, terms in sums.items()})
+    rows = {row["path"]: row for row in cli("verify", ".", "--game", "sums", "--json").rows}
+    assert [rows[f"{name}.txt"]["frontier"] for name in sums] == ["tie", "new", "behind", None, None]
+    assert rows["behind.txt"]["nearest_record"]["distance"] == {"terms": 0, "largest": 1}
+    assert "Nearest record: 3/4 by second (largest +1)" in cli("verify", "behind.txt").stdout
+    assert next(wbench.verify("new.txt", quick=True)).frontier is None
+    monkeypatch.setattr(toy.Sums, "confirm", lambda *_: wbench.Verdict("passed", {}, standing="undecided"))
+    assert next(wbench.verify("new.txt")).frontier is None
+
+
+def test_a_published_point_is_not_new(sums, tmp_path, monkeypatch):
+    points = wbench.Published("A paper", "default", {"Elder": {"p.1": ({"terms": 2, "largest": 6},)}})
+    monkeypatch.setattr(toy.Sums, "published", lambda self: points)
+    write(tmp_path, {"a.txt": "SUM 12 = 6 + 6", "b.txt": "SUM 12 = 7 + 5"})
+    assert [each.frontier for each in wbench.verify(tmp_path, game="sums")] == ["tie", "behind"]
+
+
+def test_skipped_entries_are_counted_and_fail_only_when_nothing_else_is_there(
+    sums, cli, tmp_path, monkeypatch, caplog
+):
+    def split(self, path):
+        if path.stem == "sandbox":
+            raise wbench.Skipped("This is a sandbox.", "sandbox slots")
+        return [path.read_text()]
+
+    monkeypatch.setattr(toy.SumFormat, "split", split)
+    write(tmp_path, {"a.txt": "SUM 12 = 12", "sandbox.txt": "SUM 12 = 1"})
+    assert found(tmp_path, game="sums") == {"a.txt": ("p.1", "passed")}
+    assert "Sandbox slots skipped: 1." in caplog.text
+    alone = cli("verify", "sandbox.txt", "--game", "sums")
+    assert (alone.exit_code, "This is a sandbox." in alone.stdout) == (1, True)
+
+
+def test_a_suite_of_one_puzzle_does_not_claim_a_save_folders_other_files(sums, tmp_path, monkeypatch):
+    def beside(self, path):
+        return wbench.Puzzle("near", {"target": 7}) if path.stem == "near" else None
+
+    monkeypatch.setattr(toy.Sums, "puzzle_beside", beside)
+    saves = {"own.txt": "SUM = 5", "p.1.txt": "SUM = 12", "near.txt": "SUM = 7", "other.txt": "SUM = 9"}
+    write(
+        tmp_path, {"suite": "own 5\n", "tries/a.txt": "SUM = 5"} | {f"save/{k}": v for k, v in saves.items()}
+    )
+    settings = {"game": "sums", "suite": tmp_path / "suite"}
+    puzzles = {name: puzzle for name, (puzzle, _) in found(tmp_path / "save", **settings).items()}
+    assert puzzles == {"own.txt": "own", "p.1.txt": "p.1", "near.txt": "near", "other.txt": None}
+    assert found(tmp_path / "tries", **settings) == {"a.txt": ("own", "passed")}
+
+
+def test_replay_says_what_it_leaves_out(sums, tmp_path, caplog):
+    write(tmp_path, {"in/a.txt": "SUM 12 = 12", "in/b.txt": "SUM 24 = 24", "in/c.txt": "SUM 5 = 5"})
+    options = {"from": tmp_path / "in"}
+    wbench.evaluate("sums", "replay", puzzles=["p.1"], agent_options=options, out=tmp_path / "run")
+    assert "1 solution to other puzzles, such as p.2. Take them with --suite" in caplog.text
+    assert "such as c.txt. Take them with --suite FILE" in caplog.text
