@@ -29,6 +29,7 @@ def test_step_starts_at_any_cycle_of_a_fixed_test(cli, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        (["missing.txt"], "does not exist"),
         (["10981.0.txt"], "MUL is no instruction"),
         (["10981.0.txt", "--seed=1", "--test=1"], "not both"),
         ([Tis100.examples / "52544.txt", "--seed=57"], "no test for the seed"),

@@ -17,7 +17,7 @@ app = typer.Typer(name="tis100", help="Step through TIS-100 programs.", no_args_
 
 @app.command()
 def step(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A save.")],
+    file: Annotated[Path, typer.Argument(dir_okay=False, help="A save.")],
     seed: Annotated[
         int | None, typer.Option(min=0, max=SEED_COUNT - 1, help="Run the random test of this seed.")
     ] = None,
