@@ -178,3 +178,9 @@ def test_published_rows_use_the_scorers_names():
     assert (len(rows), rows["o4-mini"]["solved_level_1"]) == (12, 47.7)
     names = {"solved", *(metric.name for metric in PathScorer().metrics(game))}
     assert all(row.keys() <= names for row in rows.values())
+
+
+def test_only_options_that_reach_the_model_make_a_variant():
+    assert Sparc(max_steps=12).variant == ""
+    assert Sparc(mode="step", max_steps=12).variant == "mode=step, max_steps=12"
+    assert Sparc(prompt="paper").task_options() == Sparc().published().options

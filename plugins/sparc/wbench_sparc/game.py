@@ -4,7 +4,7 @@ import csv
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 from attrs.validators import gt
@@ -67,14 +67,11 @@ class Sparc(Game[Line]):
     def style(self) -> PlayStyle:
         return PlayStyle("text", "fresh" if self.mode == "step" else "kept", "rules")
 
-    @property
-    def variant(self) -> str:
-        labels = {
-            "step": self.mode == "step",
-            "backtracking": self.backtracking,
-            f"{self.picture} picture": self.picture != "none",
-        }
-        return ", ".join(label for label, applies in labels.items() if applies)
+    def task_options(self) -> dict[str, Any]:
+        options = super().task_options()
+        if self.mode != "step":
+            options.pop("max_steps", None)
+        return options
 
     def puzzles(self, suite: str) -> Sequence[Puzzle]:
         return puzzles.load(suite)
@@ -115,7 +112,7 @@ class Sparc(Game[Line]):
                 for row in csv.DictReader(file)
             }
         source = "Kaesberg et al. (2025), and the report of sparc-puzzle 0.7.0; both with the paper's prompt"
-        return Published(source, "test", rows=rows)
+        return Published(source, "test", rows=rows, options={"prompt": "paper"})
 
     def draw(self, puzzle: Puzzle, solution: Line | None) -> Sequence[Image]:
         from wbench_sparc.verify import find_fault

@@ -1,5 +1,6 @@
 """Suites: the one that is shipped, those on the Hugging Face hub, and users' files."""
 
+import errno
 import functools
 import json
 from pathlib import Path
@@ -12,6 +13,7 @@ MAX_FILE_BYTES = 100_000_000
 HUB_REPOSITORY = "lkaesberg/SPaRC"
 HUB_REVISION = "e2d908363190e9a244f931df2654a501facc90a7"
 
+_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.ENOENT, errno.ENOSPC)
 _RULE_SETS = (
     "dots",
     "gaps",
@@ -88,6 +90,11 @@ def _download(suite: str) -> Path:
     try:
         return Path(hf_hub_download(HUB_REPOSITORY, name, repo_type="dataset", revision=HUB_REVISION))
     except (OSError, errors.EntryNotFoundError) as error:
+        if isinstance(error, OSError) and error.errno in _UNWRITABLE:
+            raise UsageError(
+                f"Cannot keep the suite {suite!r} in {error.filename}: {error.strerror}. "
+                "Set HF_HOME to a folder that you can write to."
+            ) from None
         raise UsageError(
             f"Cannot download the suite {suite!r} ({type(error).__name__}). Get {name} from the Hugging Face "
             f"data set {HUB_REPOSITORY} and pass its path as --suite, "
