@@ -1,5 +1,6 @@
 import json
 import runpy
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -93,6 +94,48 @@ def test_secret_seeds_are_fresh_recorded_and_reusable(cli):
     assert [row["status"] for row in cli("verify", "a", "--json").rows] == ["passed"] * 2
 
 
+def test_runs_on_one_secret_seed_rank_together(cli):
+    flags = (*EVAL, "--agent", "random", "-o", "instances=2")
+    cli(*flags, "-o", "secret=true", "--out", "drawn")
+    seed = json.loads(Path("drawn", "run.json").read_text())["game_options"]["secret_seed"]
+    cli(*flags, "-o", f"secret_seed={seed}", "-o", "plates=12", "-o", "baseline_wells=8", "--out", "given")
+    cli(*flags, "-o", f"secret_seed={seed + 1}", "--out", "other")
+    board = wbench.leaderboard("reaction_lab", wbench.load_runs("drawn", "given", "other"))
+    assert {e.run.path.name: e.rank for e in board.entries} == {"drawn": 1, "given": 1, "other": None}
+
+
+def test_no_command_prints_a_secret_seed(cli):
+    game = ReactionLab(secret_seed=8_675_309_123, instances=2)
+    seeds = [str(game.secret_seed), *(str(puzzle.data["seed"]) for puzzle in game.puzzles("broad"))]
+    options = ("-o", f"secret_seed={game.secret_seed}", "-o", "instances=2")
+    results = [cli(*EVAL, "--agent", "random", *options, "--out", "a")]
+    file = next(Path("a", "solutions", "broad-secret-01").iterdir())
+    for command in [
+        ("resume", "a"),
+        ("rescore", "a"),
+        ("leaderboard", "a"),
+        ("compare", "a", "a"),
+        ("verify", "a"),
+        ("verify", file, "--game", "reaction_lab", "--puzzle", "broad-secret-02", *options),
+        ("puzzles", "--game", "reaction_lab", *options),
+    ]:
+        results += [cli(*command), cli(*command, "--json")]
+    results += [cli("show", file), cli("show", "broad-secret-01", "--game", "reaction_lab", *options)]
+    assert [result.stderr for result in results if result.exit_code == 2] == []
+    assert not any(seed in result.stdout + result.stderr for seed in seeds for result in results)
+
+
+def test_the_interval_of_scores_far_below_random_search_is_students():
+    game = ReactionLab()
+    puzzles = game.puzzles("broad")[:5]
+    results = [wbench.Result(episode=puzzle.id, puzzle=puzzle.id) for puzzle in puzzles]
+    table = wbench.score_table(game, puzzles, results)
+    scores, estimate = list(table.by_puzzle("score").values()), table.estimates()["score"]
+    margin = 2.776 * statistics.stdev(scores) / 5**0.5
+    assert estimate.mean < -100
+    assert (estimate.low, estimate.high) == pytest.approx((estimate.mean - margin, estimate.mean + margin))
+
+
 def test_leaderboard_and_compare_keep_other_tasks_apart(cli, tmp_path):
     few = ("-o", "instances=4")
     runs = {
@@ -106,7 +149,7 @@ def test_leaderboard_and_compare_keep_other_tasks_apart(cli, tmp_path):
     board = wbench.leaderboard("reaction_lab", wbench.load_runs(*runs))
     ranks = {entry.run.path.name: entry.rank for entry in board.entries}
     assert ranks == {"bayes": 1, "random": 2, "short": None, "table": None}
-    assert [entry.estimates["menu_size"].mean for entry in board.entries if "table" in entry.marks] == [20]
+    assert [e.estimates["menu_size"].mean for e in board.entries if "suite screen.csv" in e.marks] == [20]
     assert wbench.compare(*wbench.load_runs("bayes", "random"))["score"].difference.mean > 0
 
 

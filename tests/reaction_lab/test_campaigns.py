@@ -34,6 +34,16 @@ def test_a_file_alone_gives_the_same_verdict(tmp_path, game, suite):
     assert verify(tmp_path, "\ufeff# Mine\n" + text.replace("\n", " \r\n")) == verdict
 
 
+def test_a_shared_file_verifies_only_with_its_secret_seed(tmp_path):
+    game = ReactionLab(secret_seed=8_675_309_123)
+    text, verdict, puzzle = played(game)
+    shared = game.redact(puzzle, text)
+    assert str(puzzle.data["seed"]) not in shared
+    assert verify(tmp_path, shared, game=game) == verdict
+    for flags in ({}, {"game": ReactionLab(secret_seed=1)}):
+        assert "with the secret_seed in its run.json" in verify(tmp_path, shared, **flags).message
+
+
 def test_a_typed_file_needs_only_the_game_the_puzzle_and_a_seed(tmp_path):
     verdict = verify(tmp_path, "game='reaction_lab'\npuzzle='anilines-40'\nseed=1\n")
     assert (verdict.status, verdict.details["unassigned"]) == ("passed", 12)

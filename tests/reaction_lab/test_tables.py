@@ -226,7 +226,7 @@ def test_repeats_draw_other_reactions_with_a_gap(tmp_path):
 def test_noise_is_an_option(tmp_path):
     path = save(tmp_path, ROWS)
     assert len(set(run_plate(start(table_game(noise=True), path), [(0, 0)] * 8))) > 4
-    assert (table_game().variant, table_game(noise=True).variant) == ("table", "table with noise")
+    assert (table_game(noise=False).variant, table_game(noise=True).variant) == ("", "noise")
 
 
 def test_costs_and_labels(tmp_path):

@@ -8,13 +8,14 @@ from typing import Any
 
 import attrs
 
-from wbench import IllegalSolution, Puzzle, SolutionFormat, unknown
+from wbench import IllegalSolution, Puzzle, SolutionFormat, fingerprint, unknown
 from wbench_reaction_lab.puzzles import (
     INSTANCE_ID,
     REACTIONS,
     WELLS_PER_PLATE,
     budget_of,
     instance,
+    is_secret,
     is_table,
     make_budget,
     seeded_instance,
@@ -23,7 +24,9 @@ from wbench_reaction_lab.seeds import SEED_BITS
 from wbench_reaction_lab.solution import Campaign, Well
 
 _SIGNATURE = re.compile(r"""^[^\S\n]*game\s*=\s*["']reaction_lab["']""", re.MULTILINE)
-_TEXT_KEYS = ("game", "puzzle", "table")
+# A report or an export has put the fingerprint in the place of the seed's digits.
+_HIDDEN_SEED = re.compile(r"^instance_seed = (secret-[0-9a-f]+)", re.MULTILINE)
+_TEXT_KEYS = ("game", "puzzle", "table", "instance")
 _NUMBER_KEYS = ("instance_seed", "seed", "plates", "wells", "baseline_wells")
 _KEYS = (*_TEXT_KEYS, *_NUMBER_KEYS, "nominations", "plate")
 
@@ -38,6 +41,8 @@ class CampaignFormat(SolutionFormat[Campaign]):
         document = _parse(text)
         if "table" in document and not is_table(puzzle):
             raise _needs_table(document)
+        if not _is_same_instance(document, puzzle):
+            raise _needs_secret_seed("other_puzzle")
         for key, value in _task(puzzle).items():
             if document.get(key, value) != value:
                 raise IllegalSolution(
@@ -80,6 +85,11 @@ class CampaignFormat(SolutionFormat[Campaign]):
             if not found:
                 raise _needs_table(document)
             return found
+        if "instance" in document:
+            found = [p for p in puzzles if p.id == document.get("puzzle") and _is_same_instance(document, p)]
+            if not found:
+                raise _needs_secret_seed("unknown_puzzle")
+            return found
         return [_instance(document)] if "puzzle" in document else []
 
 
@@ -88,8 +98,24 @@ def _task(puzzle: Puzzle) -> dict[str, Any]:
     budget = attrs.asdict(budget_of(puzzle))
     if is_table(puzzle):
         return {"table": puzzle.data["table"]["fingerprint"], **budget}
-    secret = {"instance_seed": puzzle.data["seed"]} if "secret" in puzzle.id else {}
+    secret = {"instance_seed": puzzle.data["seed"]} if is_secret(puzzle) else {}
     return {"puzzle": puzzle.id, **secret, **budget}
+
+
+def _is_same_instance(document: Mapping[str, Any], puzzle: Puzzle) -> bool:
+    """Whether the secret instance that a campaign names, if it names one, is this puzzle."""
+    seed = puzzle.data["seed"] if is_secret(puzzle) else None
+    if "instance" in document:
+        return bool(document["instance"] == fingerprint(str(seed)))
+    return bool(document.get("instance_seed", seed) == seed)
+
+
+def _needs_secret_seed(reason: str) -> IllegalSolution:
+    return IllegalSolution(
+        "This campaign was played on a secret instance. "
+        "Give --game reaction_lab and the -o options of its run, with the secret_seed in its run.json.",
+        reason,
+    )
 
 
 def _instance(document: Mapping[str, Any]) -> Puzzle:
@@ -120,7 +146,7 @@ def _needs_table(document: Mapping[str, Any]) -> IllegalSolution:
 
 def _parse(text: str) -> dict[str, Any]:
     try:
-        document = tomllib.loads(text)
+        document = tomllib.loads(_HIDDEN_SEED.sub(r'instance = "\1"', text))
     except ValueError as error:
         raise IllegalSolution(f"This is not TOML: {str(error)[:200]}.") from None
     except RecursionError:

@@ -1,9 +1,10 @@
 """The reaction lab as a game, with its options."""
 
+import functools
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import attrs
 from attrs.validators import ge
@@ -23,13 +24,23 @@ from wbench import (
 )
 from wbench_reaction_lab.format import CampaignFormat
 from wbench_reaction_lab.measurements import Columns
-from wbench_reaction_lab.puzzles import PRESETS, REACTIONS, WELLS_PER_PLATE, Budget, instance, make_budget
+from wbench_reaction_lab.puzzles import (
+    PRESETS,
+    REACTIONS,
+    WELLS_PER_PLATE,
+    Budget,
+    instance,
+    is_secret,
+    make_budget,
+)
 from wbench_reaction_lab.scoring import last_campaign
 from wbench_reaction_lab.solution import Campaign, Well
 from wbench_reaction_lab.table import read_table
 
 MAX_INSTANCES = 100_000
 _SECRET_BITS = 53  # Tools that hold JSON numbers as doubles, such as jq, keep this many.
+# How a table is read shows in its puzzle, and runs on different puzzles never rank together.
+_reading_option = functools.partial(option, changes_task=False)
 
 
 @attrs.frozen
@@ -53,17 +64,31 @@ class ReactionLab(Game[Campaign]):
         None, "Random search's wells for each reaction. By default, an even share of the budget."
     )
     instances: int = option(25, "Puzzles in a simulated suite.", ge(1))
-    secret: bool = option(False, "Draw the instances from a new secret seed, which the run records.")
-    secret_seed: int | None = option(None, "An earlier run's secret seed, to play its instances.", ge(0))
-    reaction: tuple[str, ...] = option((), "A table's columns that name the reaction, if it has several.")
-    conditions: tuple[str, ...] = option((), "A table's columns that make up a condition.")
-    yield_: str | None = option(None, "A table's column of yields. By default, yield.")
-    scale: Literal["percent", "fraction"] | None = option(None, "A table's yield scale. By default, percent.")
-    cost: str | None = option(None, "A table's column of each condition's cost.")
-    labels: tuple[str, ...] = option((), "A table's further columns to show on the sheet, such as SMILES.")
+    secret: bool = option(
+        False, "Draw the instances from a new secret seed, which the run records.", changes_task=False
+    )
+    secret_seed: int | None = option(
+        None, "An earlier run's secret seed, to play its instances.", ge(0), secret=True
+    )
+    reaction: tuple[str, ...] = _reading_option(
+        (), "A table's columns that name the reaction, if it has several."
+    )
+    conditions: tuple[str, ...] = _reading_option((), "A table's columns that make up a condition.")
+    yield_: str | None = _reading_option(None, "A table's column of yields. By default, yield.")
+    scale: Literal["percent", "fraction"] | None = _reading_option(
+        None, "A table's yield scale. By default, percent."
+    )
+    cost: str | None = _reading_option(None, "A table's column of each condition's cost.")
+    labels: tuple[str, ...] = _reading_option(
+        (), "A table's further columns to show on the sheet, such as SMILES."
+    )
     noise: bool | None = option(None, "Add the simulator's noise and failed wells to a table's yields.")
-    sheet: str | None = option(None, "A workbook's sheet. By default, the one with the named columns.")
-    replicates: bool = option(False, "In a table of one reaction, average the rows that share a condition.")
+    sheet: str | None = _reading_option(
+        None, "A workbook's sheet. By default, the one with the named columns."
+    )
+    replicates: bool = _reading_option(
+        False, "In a table of one reaction, average the rows that share a condition."
+    )
 
     def __attrs_post_init__(self) -> None:
         self._budget(REACTIONS)
@@ -74,18 +99,18 @@ class ReactionLab(Game[Campaign]):
     def style(self) -> PlayStyle:
         return PlayStyle(ended_by="agent")
 
-    @property
-    def variant(self) -> str:
-        plates = f"{self.plates} plates" if self.plates else "plates"
-        usual_plates = (None,) if self._is_for_table else (None, REACTIONS)
-        labels = {
-            "table with noise" if self.noise else "table": self._is_for_table,
-            "secret seeds": self._is_secret,
-            f"{plates} of {self.wells} wells": self.plates not in usual_plates
-            or self.wells != WELLS_PER_PLATE,
-            f"baseline of {self.baseline_wells} wells": self.baseline_wells is not None,
-        }
-        return ", ".join(label for label, applies in labels.items() if applies)
+    def task_options(self) -> dict[str, Any]:
+        """Spelling out a default, such as `plates=12`, leaves the task as it is."""
+        usual: dict[str, Any] = {"noise": False}
+        if not self._is_for_table:
+            usual |= {
+                "plates": REACTIONS,
+                "baseline_wells": make_budget(REACTIONS, self.plates, self.wells, None).baseline_wells,
+            }
+        return {key: value for key, value in super().task_options().items() if usual.get(key) != value}
+
+    def secrets(self, puzzle: Puzzle) -> Sequence[str]:
+        return [str(puzzle.data["seed"])] if is_secret(puzzle) else []
 
     def settled(self) -> Self:
         if self.secret and self.secret_seed is None:

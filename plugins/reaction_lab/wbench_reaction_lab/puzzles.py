@@ -55,6 +55,11 @@ def is_table(puzzle: Puzzle) -> bool:
     return "table" in puzzle.data
 
 
+def is_secret(puzzle: Puzzle) -> bool:
+    match = INSTANCE_ID.fullmatch(puzzle.id)
+    return not is_table(puzzle) and bool(match and match["secret"])
+
+
 def instance(preset: str, number: int, budget: Budget, secret_seed: int | None = None) -> Puzzle:
     """One of a suite's puzzles. A secret one's own seed does not give away the others'."""
     if secret_seed is None:

@@ -7,7 +7,6 @@ from wbench_reaction_lab.puzzles import budget_of, is_table
 from wbench_reaction_lab.solution import Campaign
 
 PASS_MARK = 90
-_SCORE_BOUNDS = (-100.0, 100.0)
 
 
 def _cost(name: str, description: str) -> Metric:
@@ -16,8 +15,9 @@ def _cost(name: str, description: str) -> Metric:
 
 _METRICS = (
     Metric("solved", f"Episodes with a score of {PASS_MARK} or more."),
-    Metric("score", "The share of the gap from random search to the oracle that was closed.", _SCORE_BOUNDS),
-    Metric("expected_score", "The score with true yields in place of confirmation readings.", _SCORE_BOUNDS),
+    # A score has no floor: without nominations it is -100 times the baseline over the gap.
+    Metric("score", "The share of the gap from random search to the oracle that was closed.", bounds=None),
+    Metric("expected_score", "The score with true yields in place of confirmation readings.", bounds=None),
     Metric("hypervolume_3d", "The share of a box of score, wells and recipe cost that repeats dominate."),
     Metric("menu_size", "A table's conditions. Small menus are easier.", bounds=None),
     Metric("mean_yield", "The nominations' mean confirmed yield.", headline=False),
