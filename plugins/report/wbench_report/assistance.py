@@ -10,8 +10,6 @@ import wbench
 from wbench import Run
 from wbench_report.study import Attempt, Study
 
-_ASSISTED = "assisted"
-
 
 def assisted_pairs(study: Study) -> list[dict[str, Any]]:
     pairs = []
@@ -35,15 +33,19 @@ def assisted_pairs(study: Study) -> list[dict[str, Any]]:
 
 
 def _matches(study: Study) -> Iterator[tuple[str, str, list[str]]]:
-    manifests = {name: run.manifest for name, run in study.runs.items()}
-    for assisted, helped in manifests.items():
-        for standard, alone in manifests.items():
-            is_pair = _ASSISTED in helped.variant and _ASSISTED not in alone.variant
-            shared = [
-                puzzle for puzzle, digest in alone.puzzles.items() if helped.puzzles.get(puzzle) == digest
-            ]
-            if is_pair and helped.label == alone.label and shared:
+    """The names of two runs of one agent that differ in assistance alone, and the puzzles of both."""
+    for assisted, helped in study.runs.items():
+        for standard, alone in study.runs.items():
+            is_pair = helped.game.is_assisted and not alone.game.is_assisted
+            digests = helped.manifest.puzzles
+            shared = [id_ for id_, digest in alone.manifest.puzzles.items() if digests.get(id_) == digest]
+            if is_pair and _agent_and_task(helped) == _agent_and_task(alone) and shared:
                 yield standard, assisted, shared
+
+
+def _agent_and_task(run: Run) -> tuple[str, dict[str, Any]]:
+    options = run.game.task_options()
+    return run.manifest.label, {key: value for key, value in options.items() if key != "assisted"}
 
 
 def _minutes(

@@ -93,7 +93,7 @@ def _open(folders: list[Path], game: str | None, pairs: list[str] | None) -> lis
     if len(games) > 1:
         raise UsageError(f"-o needs --game, as the runs are of {', '.join(games)}.")
     configure = registry().game(games[0]).configure
-    return [Run(run.path, configure({**run.manifest.game_options, **options})) for run in runs]
+    return [Run(run.path, configure(run.game.options() | options)) for run in runs]
 
 
 def _announce(path: Path) -> None:

@@ -66,7 +66,7 @@ def solutions_zip(found: Sequence[Study], format: str | None, frontier: bool) ->
 
 def _episode_row(attempt: Attempt) -> dict[str, Any]:
     assert attempt.run is not None
-    result, puzzle, manifest = attempt.result, attempt.puzzle, attempt.run.manifest
+    result, puzzle, manifest = attempt.result, attempt.puzzle, attempt.run.shared_manifest
     row: dict[str, Any] = {
         "game": manifest.game,
         "model": attempt.agent,
@@ -78,12 +78,14 @@ def _episode_row(attempt: Attempt) -> dict[str, Any]:
         "puzzle_name": puzzle.name,
         "repeat": result.repeat,
         "ending": result.ending,
-        "error": result.error,
+        "error": attempt.error,
         "seconds": result.seconds,
         "turns": result.turns,
         "calls": sum(result.calls.values()),
         "refused_calls": sum(result.refused_calls.values()),
         "resumes": result.resumes,
+        "truncated_replies": result.truncated_replies,
+        "answered_by": "; ".join(result.answered_by),
         **attrs.asdict(result.usage),
         "solutions": len(result.submissions),
         "reward": result.reward,
@@ -141,11 +143,13 @@ def _solution_files(
             try:
                 text = target.write(game.format.read(text, puzzle), puzzle)
             except IllegalSolution as problem:
-                logging.getLogger("wbench").warning("Left out %s of %s: %s", path, attempt.agent, problem)
+                logging.getLogger("wbench").warning(
+                    "Left out %s of %s: %s", path, attempt.agent, attempt.shared(str(problem))
+                )
                 continue
             name = PurePosixPath(target.file_name(puzzle, submission.verdict).replace("/", "_"))
             path = path.with_name(safe_name(name.stem) + name.suffix)
-        yield PurePosixPath(safe_name(game.name), safe_name(attempt.agent), path), text
+        yield PurePosixPath(safe_name(game.name), safe_name(attempt.agent), path), attempt.shared(text)
 
 
 def _unused(path: PurePosixPath, taken: set[str]) -> str:

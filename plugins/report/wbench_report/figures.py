@@ -12,7 +12,7 @@ import wbench
 from wbench import Entry, Estimate, Game, Objective, Puzzle, Run, Score
 from wbench_report.assistance import assisted_pairs
 from wbench_report.novelty import best, describe_new_point
-from wbench_report.packs import pack_key
+from wbench_report.packs import pack_key, usage_json
 from wbench_report.pictures import solution_key
 from wbench_report.standings import Slice, Standings
 from wbench_report.study import Attempt
@@ -42,8 +42,8 @@ def transcript_key(attempt: Attempt) -> str:
 
 
 def _reference(game: Game, puzzle: Puzzle) -> Sequence[Score]:
-    reference = game.reference()
-    return reference.frontiers.get(puzzle.id, ()) if reference else ()
+    reference = game.reference_for(puzzle)
+    return reference.frontier if reference else ()
 
 
 def _values(game: Game, score: Score) -> list[float]:
@@ -89,8 +89,7 @@ def _conduct(run: Run) -> dict[str, Any]:
     return {
         "episodes": len(results),
         "spent": {
-            "cost": None if usage.cost_usd is None else usage.cost_usd / len(results),
-            "tokens": usage.tokens / len(results),
+            **usage_json(usage, len(results)),
             "calls": fmean(sum(result.calls.values()) for result in results),
         },
         "calls": _totals(result.calls for result in results),
@@ -128,12 +127,13 @@ def _episode(attempt: Attempt, has_transcript: bool) -> dict[str, Any]:
         "puzzle": result.puzzle,
         "repeat": result.repeat,
         "ending": result.ending,
-        "error": result.error,
+        "error": attempt.error,
         "seconds": result.seconds,
         "turns": result.turns,
         "calls": sum(result.calls.values()),
-        "tokens": result.usage.tokens,
-        "cost": result.usage.cost_usd,
+        **usage_json(result.usage),
+        "truncated_replies": result.truncated_replies,
+        "answered_by": list(result.answered_by),
         "metrics": attempt.metrics,
         "gains": [list(_gains(attempt, objective)) for objective in attempt.game.objectives],
         "transcript": transcript_key(attempt) if has_transcript else None,
@@ -172,7 +172,9 @@ def _points(attempt: Attempt) -> Iterator[dict[str, Any]]:
                 "status": verdict.status,
                 "standing": verdict.standing,
                 "flags": verdict.flags,
-                "message": verdict.message,
+                "message": attempt.shared_problem(verdict.message)
+                if verdict.reason == "bug"
+                else attempt.shared(verdict.message),
                 "solution": solution_key(attempt, submission),
             }
         yield point

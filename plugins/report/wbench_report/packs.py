@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from wbench import Image
+from wbench import Image, Usage
 
 
 @attrs.frozen
@@ -38,6 +38,15 @@ class Pack:
 
 def pack_key(kind: str, *identity: object) -> str:
     return f"{kind}-{hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]}"
+
+
+def usage_json(usage: Usage, episodes: int = 1) -> dict[str, float | None]:
+    """The mean over some episodes. `cost` is null if it is unknown, and `least_cost` is its known part."""
+    return {
+        "tokens": usage.tokens / episodes,
+        "cost": None if usage.cost_usd is None else usage.cost_usd / episodes,
+        "least_cost": usage.cost_at_least_usd / episodes,
+    }
 
 
 def image_json(image: Image) -> dict[str, str]:

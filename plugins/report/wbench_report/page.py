@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode
 
 import attrs
 
-from wbench import Run, UsageError, registry
+from wbench import Run, Usage, UsageError, registry
 from wbench_report.exports import episodes_csv, points_csv, solutions_zip
 from wbench_report.figures import figures, transcript_key
 from wbench_report.files import drafting
@@ -111,8 +111,15 @@ def _plain_html(
         "pack_key": pack_key,
         "asdict": attrs.asdict,
         "tally": Counter,
+        "total": lambda counts: sum(map(Counter, counts), Counter()),
     }
-    environment.filters |= {"words": _words, "number": _number, "file_name": lambda path: Path(path).name}
+    environment.filters |= {
+        "words": _words,
+        "number": _number,
+        "price": _price,
+        "is_billed": _is_billed,
+        "file_name": lambda path: Path(path).name,
+    }
     return environment.get_template("page.html").render(
         title=title or "How agents solve and optimise puzzles",
         games=list(zip(games, charted, strict=True)),
@@ -143,3 +150,16 @@ def _words(name: str) -> str:
 def _number(value: float, decimals: int = 1, is_count: bool = False) -> str:
     text = f"{value:z,.{decimals}f}"
     return text.removesuffix(".0") if is_count else text
+
+
+def _is_billed(usage: Usage | None) -> bool:
+    return usage is not None and usage != Usage()
+
+
+def _price(usage: Usage) -> str:
+    """A cost that is partly unknown shows as a lower bound."""
+    known = usage.cost_at_least_usd
+    dollars = f"${_number(known, 2 if known >= 0.1 or not known else 4)}"
+    if usage.cost_usd is not None:
+        return dollars
+    return f"at least {dollars}" if known else "unknown"

@@ -28,7 +28,7 @@ def solution_packs(study: Study, traces: int, frames: int) -> Iterator[Pack]:
             if traces and submission.verdict.status != "illegal":
                 trace = game.trace(puzzle, solution, frames)
         except Exception as error:  # A game's bug costs one picture, and not the report.
-            content["problem"] = problem = f"{type(error).__name__}: {error}"
+            content["problem"] = problem = attempt.shared_problem(f"{type(error).__name__}: {error}")
             logging.getLogger("wbench").warning("Cannot draw %s: %s", submission.file, problem)
         if trace and trace.frames:
             traces -= 1
@@ -37,8 +37,8 @@ def solution_packs(study: Study, traces: int, frames: int) -> Iterator[Pack]:
                 "board": image_json(trace.board),
                 "frames": list(map(image_json, trace.frames[:frames])),
             }
-            yield Pack.of_json(content["trace"], recording, is_bulk=True)
-        yield Pack.of_json(key, content)
+            yield Pack.of_json(content["trace"], attempt.shared(recording), is_bulk=True)
+        yield Pack.of_json(key, attempt.shared(content))
 
 
 def _by_interest(study: Study) -> dict[str, tuple[Attempt, Submission]]:

@@ -3,11 +3,12 @@
 import functools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import attrs
 
 import wbench
-from wbench import Game, Puzzle, Result, Run, Submission, UsageError
+from wbench import Game, Puzzle, Result, Run, Submission, UsageError, without_folders
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -41,7 +42,20 @@ class Attempt:
         # The stored values add the metrics that only the run's own options have.
         return {name: value for row in (self.result.metrics, *rows) for name, value in row.items()}
 
+    def shared(self, value: Any) -> Any:
+        """A text or a JSON value without the puzzle's secrets."""
+        return self.game.redact(self.puzzle, value)
+
+    def shared_problem(self, text: str) -> str:
+        """An error or a traceback without secrets, and without the local folders that these often name."""
+        return str(without_folders(self.shared(text)))
+
+    @property
+    def error(self) -> str | None:
+        return self.result.error and self.shared_problem(self.result.error)
+
     def text(self, submission: Submission) -> str:
+        """A solution as it is stored. It may hold secrets, so it goes through `shared` on its way out."""
         assert self.run is not None
         try:
             return self.run.solution_text(submission)
@@ -78,10 +92,10 @@ def studies(runs: Iterable[Run]) -> list[Study]:
 
 
 def _study(runs: Sequence[Run]) -> Study:
-    game = min(runs, key=lambda run: bool(run.manifest.variant)).game
+    game = min(runs, key=lambda run: bool(run.variant)).game
     published = game.published()
     taken = {*published.points, *published.rows} if published else set()
-    labels = [_noted(run.manifest.label, run.manifest.variant) for run in runs]
+    labels = [_noted(run.manifest.label, run.variant) for run in runs]
     uses = Counter([*labels, *taken])
     named = {}
     for run, label in zip(runs, labels, strict=True):

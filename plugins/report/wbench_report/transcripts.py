@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from wbench import Event, Usage
+from wbench_report.packs import usage_json
 from wbench_report.study import Attempt
 
 _SHORT_ARGUMENTS = 100
@@ -24,23 +25,30 @@ def transcript(attempt: Attempt) -> list[dict[str, Any]]:
         entry = {
             "kind": event.kind,
             "seconds": event.seconds,
-            "title": data.get("tool") or data.get("topic") or data.get("ending") or "",
-            "parts": [(role, text) for role, text in _parts(event, said) if text],
+            "title": _title(data),
+            "parts": [(role, text) for role, text in _parts(attempt, event, said) if text],
         }
         if event.kind == "turn":
-            said, usage = data["text"], Usage(**data["usage"])
-            entry |= {"tokens": usage.tokens, "cost": usage.cost_usd}
+            said = data["text"]
+            entry["is_truncated"] = data.get("truncated", False)
+        if event.kind in ("turn", "spend"):
+            entry |= usage_json(Usage(**data["usage"]))
         if images := data.get("images"):
             entry["images"] = [
                 {"png": image["data"], "caption": image.get("caption", "")} for image in images
             ]
         if saved := [files[each["text"]] for each in data.get("saved", ()) if each["text"] in files]:
             entry["saved"] = saved
-        entries.append(entry)
+        entries.append(attempt.shared(entry))
     return entries
 
 
-def _parts(event: Event, said: str | None) -> Iterator[tuple[str, str | None]]:
+def _title(data: Mapping[str, Any]) -> str:
+    answered_by = " at ".join(data[key] for key in ("model", "host") if key in data)
+    return data.get("tool") or data.get("topic") or data.get("ending") or answered_by
+
+
+def _parts(attempt: Attempt, event: Event, said: str | None) -> Iterator[tuple[str, str | None]]:
     data = event.data
     yield "instructions", data.get("instructions")
     yield "reasoning", data.get("reasoning")
@@ -48,7 +56,8 @@ def _parts(event: Event, said: str | None) -> Iterator[tuple[str, str | None]]:
     if event.kind == "call" and data["arguments"] not in ({}, {"text": said}):
         yield "arguments", _spelled_out(data["arguments"])
     yield "refusal" if data.get("is_error") else _TEXT_ROLES.get(event.kind, "note"), data.get("text")
-    yield "error", data.get("traceback") or data.get("error")
+    if problem := data.get("traceback") or data.get("error") or data.get("cause"):
+        yield "error", attempt.shared_problem(problem)
 
 
 def _spelled_out(arguments: object) -> str:

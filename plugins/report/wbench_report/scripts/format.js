@@ -16,9 +16,18 @@ export function withInterval(estimate) {
   return fixed(estimate.mean) + (estimate.low == null ? "" : ` (${interval(estimate)})`);
 }
 
-export function dollars(value) {
-  return value == null ? "unknown" : `$${value.toFixed(value >= 0.1 || value === 0 ? 2 : 4)}`;
+function dollars(value) {
+  return `$${value.toFixed(value >= 0.1 || value === 0 ? 2 : 4)}`;
 }
+
+/** A cost that is partly unknown shows as a lower bound. */
+export function price({ cost, least_cost }, unknown = "unknown") {
+  if (cost != null) return dollars(cost);
+  return least_cost ? `at least ${dollars(least_cost)}` : unknown;
+}
+
+/** A failed request may be billed without any count of tokens. */
+export const isBilled = ({ tokens, cost }) => tokens > 0 || cost !== 0;
 
 export function clock(seconds) {
   if (seconds < 60) return `${number(seconds, seconds < 1 ? 2 : 1)} s`;
@@ -30,8 +39,8 @@ export function words(name) {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 }
 
-export function counted(count, noun) {
-  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export function counted(count, noun, plural = `${noun}s`) {
+  return `${number(count)} ${count === 1 ? noun : plural}`;
 }
 
 export function score(values) {

@@ -45,6 +45,10 @@ function layersOf(study, puzzle, points, chosen) {
       ...ring("Fails some checks", "◇", "diamond-open", 14, colour("muted")),
       ...where((point) => point.standing === "tainted"),
     },
+    {
+      ...ring("A check is undecided", "△", "triangle-up-open", 16, colour("muted")),
+      ...where((point) => point.standing === "undecided"),
+    },
     { ...ring("Chosen", "□", "square-open", 22, colour("ink")), points: chosen?.counts ? [chosen] : [] },
     ...study.runs.map((run) => ({
       key: keyOf(run.index, run.name),

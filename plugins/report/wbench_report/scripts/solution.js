@@ -7,7 +7,9 @@ import { player } from "report/player.js";
 
 const STANDINGS = {
   unconfirmed: "not confirmed in the original game",
-  tainted: "fails some generalisation checks",
+  undecided: "a check gave no answer, so it sets no record",
+  tainted: "fails some generalisation checks, so it sets no record",
+  ineligible: "runs past the benchmark's limits",
   void: "earns nothing, as it games the tests",
 };
 

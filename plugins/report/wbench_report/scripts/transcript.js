@@ -3,10 +3,18 @@
 import { address } from "report/address.js";
 import { controls, searchBox } from "report/controls.js";
 import { empty, facts, h, later, link, note, picture } from "report/dom.js";
-import { clock, counted, dollars, number, puzzleTitle, words } from "report/format.js";
+import { clock, counted, isBilled, number, price, puzzleTitle, words } from "report/format.js";
 import { unpackJson } from "report/packs.js";
 
-const HEADINGS = { start: "Start", turn: "Model", call: "Call", note: "Note", resume: "Resumed", end: "End" };
+const HEADINGS = {
+  start: "Start",
+  turn: "Model",
+  spend: "Billed, with no reply",
+  call: "Call",
+  note: "Note",
+  resume: "Resumed",
+  end: "End",
+};
 const FOLDED_ROLES = ["instructions", "reasoning"];
 const FOLDED_LINES = 40;
 
@@ -36,7 +44,9 @@ export function transcript(study, place, episode) {
       ["Time", clock(episode.seconds)],
       ["Turns", number(episode.turns)],
       ["Tokens", episode.tokens ? number(episode.tokens) : null],
-      ["Cost", episode.tokens ? dollars(episode.cost) : null],
+      ["Cost", isBilled(episode) ? price(episode) : null],
+      ["Truncated replies", episode.truncated_replies || null],
+      ["Answered by", episode.answered_by.join("; ")],
       ["Repeat", episode.repeat || null],
     ]),
     episode.error && h("p.notice", {}, episode.error),
@@ -61,7 +71,7 @@ function entryList(study, place, entries) {
   return [
     pattern &&
       note(
-        `Found in ${found} of ${entries.length} entries. A time leads to its entry in the whole transcript.`,
+        `Found in ${found} of ${counted(entries.length, "entry", "entries")}. A time leads to its entry in the whole transcript.`,
       ),
     h("ol.transcript", {}, items),
   ];
@@ -73,15 +83,15 @@ function savedAt(entries, seconds) {
   );
 }
 
+function bill(entry) {
+  const tokens = entry.tokens && counted(entry.tokens, "token");
+  return [tokens, price(entry, "cost unknown")].filter(Boolean).join(" · ");
+}
+
 function entryItem(study, place, entry, index, pattern) {
   const time = link(address({ ...place, q: null, at: null, entry: index }), clock(entry.seconds));
-  const spent = entry.tokens
-    ? h(
-        "small",
-        {},
-        `${counted(entry.tokens, "token")} · ${entry.cost == null ? "cost unknown" : dollars(entry.cost)}`,
-      )
-    : null;
+  const spent = "cost" in entry && isBilled(entry) && h("small", {}, bill(entry));
+  const cut = entry.is_truncated && h("p.refused", {}, "Cut off at the length limit");
   const title = entry.title && h("code", {}, marked(entry.title, pattern));
   const saved = (entry.saved ?? []).map((file) =>
     h(
@@ -97,7 +107,7 @@ function entryItem(study, place, entry, index, pattern) {
     "li",
     {},
     h("time", {}, time),
-    h("div", {}, header, parts, entry.images?.map(picture), saved),
+    h("div", {}, header, parts, cut, entry.images?.map(picture), saved),
   );
   item.dataset.kind = entry.kind;
   return item;

@@ -3,13 +3,13 @@
 import { axis, axisFromZero, chart, hover, keyOf, legend, look, marker, whiskers } from "report/chart.js";
 import { controls, metricChoice } from "report/controls.js";
 import { empty, h, link, note } from "report/dom.js";
-import { dollars, number, withInterval, words } from "report/format.js";
+import { number, price, withInterval, words } from "report/format.js";
 import { table } from "report/tables.js";
 
 const MEASURES = [
-  { key: "cost", title: "Dollars per episode", show: dollars },
-  { key: "tokens", title: "Tokens per episode", show: (value) => number(value, 0) },
-  { key: "calls", title: "Game calls per episode", show: number },
+  { key: "cost", title: "Dollars per episode", show: price },
+  { key: "tokens", title: "Tokens per episode", show: ({ tokens }) => number(tokens, 0) },
+  { key: "calls", title: "Game calls per episode", show: ({ calls }) => number(calls) },
 ];
 
 export function cost(study, place) {
@@ -19,7 +19,7 @@ export function cost(study, place) {
   const rows = runs.map((run) => [
     link(study.transcriptsOf(run), run.name),
     withInterval(run.estimates[metric.name]),
-    ...MEASURES.map(({ key, show }) => show(run.spent[key])),
+    ...MEASURES.map(({ show }) => show(run.spent)),
   ]);
   const panels = measures.map((measure) => panel(study, runs, metric, measure));
   return [
@@ -28,7 +28,7 @@ export function cost(study, place) {
       ? [legend(runs.map((run) => keyOf(run.index, run.name))), h("div.panels", {}, panels)]
       : empty("No run has spent anything yet."),
     table(["Agent", words(metric.name), ...MEASURES.map(({ title }) => title)], "lrrrr", rows),
-    note("A chart leaves out the runs that spent none of its measure, or whose price is unknown."),
+    note("A chart leaves out the runs that spent none of its measure, or whose cost is not fully known."),
   ];
 }
 
@@ -42,7 +42,7 @@ function panel(study, allRuns, metric, { key, title, show }) {
       y: [estimate.mean],
       error_y: whiskers([estimate], look(run.index).color),
       marker: marker(run.index, 12),
-      hovertext: [hover(run.name, withInterval(estimate), `${title}: ${show(run.spent[key])}`)],
+      hovertext: [hover(run.name, withInterval(estimate), `${title}: ${show(run.spent)}`)],
       customdata: [study.transcriptsOf(run)],
     };
   });

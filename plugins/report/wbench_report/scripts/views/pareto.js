@@ -3,7 +3,7 @@
 import { address } from "report/address.js";
 import { choice, controls, puzzleChoice } from "report/controls.js";
 import { empty, h, link } from "report/dom.js";
-import { clock, number, puzzleTitle, score, words } from "report/format.js";
+import { clock, counted, number, puzzleTitle, score, words } from "report/format.js";
 import { communityPoints, frontiers } from "report/frontiers.js";
 import { solutionPanel, verdictOf } from "report/solution.js";
 import { numbers, table } from "report/tables.js";
@@ -98,7 +98,7 @@ function newPoints(study, addressOf) {
     published.length > 0 &&
       numbers(
         () => table(titles, "llrl", published.map(row)),
-        `The published models' ${published.length} new points`,
+        `The published models' ${counted(published.length, "new point")}`,
       ),
   ];
 }

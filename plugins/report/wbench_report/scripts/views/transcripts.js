@@ -2,7 +2,7 @@
 
 import { controls, episodeFilters, filter, paged, passesFilter, searchBox } from "report/controls.js";
 import { empty, failure, h, link } from "report/dom.js";
-import { clock, counted, dollars, number, puzzleTitle, words } from "report/format.js";
+import { clock, counted, isBilled, number, price, puzzleTitle, words } from "report/format.js";
 import { unpackJson } from "report/packs.js";
 import { table } from "report/tables.js";
 import { marked, matcher, textsOf, transcript } from "report/transcript.js";
@@ -73,7 +73,7 @@ function episodeTable(study, place, found) {
     number(episode.turns),
     number(episode.calls),
     episode.tokens ? number(episode.tokens) : "",
-    episode.tokens ? dollars(episode.cost) : "",
+    isBilled(episode) ? price(episode) : "",
   ]);
   return [
     table(
