@@ -7,8 +7,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from wbench_sparc.board import read_board
-from wbench_sparc.solver import solutions
+from wbench_sparc.model.board import read_board
+from wbench_sparc.sim.solver import solutions
 
 
 def main() -> None:

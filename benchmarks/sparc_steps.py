@@ -20,7 +20,7 @@ import numpy as np
 
 from wbench import Episode, EpisodeSpec, Event, load_suite
 from wbench_sparc import Sparc
-from wbench_sparc.walk import OFFSETS
+from wbench_sparc.model.walk import OFFSETS
 
 ENVIRONMENT = "wbench_sparc.gym:wbench/SpatialGym-v0"
 ROUNDS = 10

@@ -4,9 +4,9 @@ import json
 
 from wbench import Episode, EpisodeSpec
 from wbench_sparc import Sparc
-from wbench_sparc.board import read_board
-from wbench_sparc.records import read_record
-from wbench_sparc.walk import OFFSETS
+from wbench_sparc.formats.records import read_record
+from wbench_sparc.model.board import read_board
+from wbench_sparc.model.walk import OFFSETS
 
 # The line must pass the dot between the stones. This is the shorter of two solutions.
 STONES = "S + + + + / + o-R . o-B + / + + + + E"

@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 
-from wbench_sparc.board import Rule, shape_squares
+from wbench_sparc.model.board import Rule, shape_squares
 
 LEFT_RIGHT_UP_DOWN = ((-1, 0), (1, 0), (0, -1), (0, 1))
 

@@ -7,11 +7,11 @@ import pytest
 from tests.sparc.boards import listed_solutions, read_lines
 from wbench import UsageError, load_suite
 from wbench_sparc import Sparc
-from wbench_sparc.board import LEVELS, Rule, level_of, read_board
 from wbench_sparc.generator import generate
-from wbench_sparc.generator.plans import TEST_SPLIT
-from wbench_sparc.puzzles import DATA
-from wbench_sparc.solver import solutions
+from wbench_sparc.generator.specs import TEST_SPLIT
+from wbench_sparc.model.board import LEVELS, Rule, level_of, read_board
+from wbench_sparc.sim.solver import solutions
+from wbench_sparc.suites import DATA
 
 
 def take(count, *arguments):

@@ -6,8 +6,8 @@ import pytest
 from tests.sparc.boards import record, write_lines
 from wbench import Episode, EpisodeSpec, UsageError, load_suite
 from wbench_sparc import Sparc
-from wbench_sparc.records import board_of
-from wbench_sparc.solver import all_solutions
+from wbench_sparc.formats.records import board_of
+from wbench_sparc.sim.solver import all_solutions
 
 gymnasium = pytest.importorskip("gymnasium")
 

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.sparc.boards import record
-from wbench_sparc.puzzles import HUB_REVISION
+from wbench_sparc.suites import HUB_REVISION
 
 FOLDER = f"/datasets/lkaesberg/SPaRC/resolve/{HUB_REVISION}/"
 FILES = {

@@ -1,7 +1,7 @@
 """The reaction lab: twelve amide couplings on a shared budget of 96 wells."""
 
 from wbench import Agent, Game, Scorer, hookimpl
-from wbench_reaction_lab.baselines import Bayes, Greedy, Random
+from wbench_reaction_lab.baselines.agents import Bayes, Greedy, Random
 from wbench_reaction_lab.game import ReactionLab
 from wbench_reaction_lab.scoring import CampaignScorer
 

@@ -22,9 +22,10 @@ from wbench import (
     Verdict,
     option,
 )
-from wbench_reaction_lab.format import CampaignFormat
-from wbench_reaction_lab.measurements import Columns
-from wbench_reaction_lab.puzzles import (
+from wbench_reaction_lab.formats.campaign import CampaignFormat
+from wbench_reaction_lab.formats.measurements import Columns
+from wbench_reaction_lab.formats.table import read_table
+from wbench_reaction_lab.model.puzzles import (
     PRESETS,
     REACTIONS,
     WELLS_PER_PLATE,
@@ -33,9 +34,8 @@ from wbench_reaction_lab.puzzles import (
     is_secret,
     make_budget,
 )
+from wbench_reaction_lab.model.solution import Campaign, Well
 from wbench_reaction_lab.scoring import last_campaign
-from wbench_reaction_lab.solution import Campaign, Well
-from wbench_reaction_lab.table import read_table
 
 MAX_INSTANCES = 100_000
 _SECRET_BITS = 53  # Tools that hold JSON numbers as doubles, such as jq, keep this many.
@@ -144,17 +144,17 @@ class ReactionLab(Game[Campaign]):
         return [read_table(path, columns, self._budget, bool(self.noise))]
 
     def warm_up(self) -> None:
-        from wbench_reaction_lab.optimisers import warm_up
+        from wbench_reaction_lab.baselines.optimisers import warm_up
 
         warm_up()
 
     def start(self, puzzle: Puzzle, seed: int) -> Session[Campaign]:
-        from wbench_reaction_lab.session import LabSession
+        from wbench_reaction_lab.play.session import LabSession
 
         return LabSession(puzzle, seed)
 
     def verify(self, puzzle: Puzzle, solution: Campaign, checks: Checks) -> Verdict:
-        from wbench_reaction_lab.verify import verify
+        from wbench_reaction_lab.sim.verify import verify
 
         return verify(puzzle, solution)
 
@@ -168,7 +168,7 @@ class ReactionLab(Game[Campaign]):
         return [*plates, Call("nominate", {"nominations": _arguments(solution.nominations)})]
 
     def draw(self, puzzle: Puzzle, solution: Campaign | None) -> Sequence[Image]:
-        from wbench_reaction_lab.drawing import draw
+        from wbench_reaction_lab.drawing.campaign import draw
 
         return draw(puzzle, solution)
 

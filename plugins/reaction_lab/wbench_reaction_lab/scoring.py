@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from wbench import Game, Metric, Puzzle, Result, Scorer, Verdict
-from wbench_reaction_lab.puzzles import budget_of, is_table
-from wbench_reaction_lab.solution import Campaign
-
-PASS_MARK = 90
+from wbench_reaction_lab.model.puzzles import budget_of, is_table
+from wbench_reaction_lab.model.scale import PASS_MARK
+from wbench_reaction_lab.model.solution import Campaign
 
 
 def _cost(name: str, description: str) -> Metric:
@@ -59,7 +58,7 @@ def last_campaign(verdicts: Sequence[Verdict]) -> Verdict | None:
 
 
 def _no_campaign(puzzle: Puzzle) -> Verdict:
-    from wbench_reaction_lab.verify import verify
+    from wbench_reaction_lab.sim.verify import verify
 
     return verify(puzzle, Campaign(seed=0))
 

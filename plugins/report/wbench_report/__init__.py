@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from wbench import hookimpl
 from wbench_report.exports import export_episodes, export_points, export_solutions
-from wbench_report.page import write_report
+from wbench_report.page.writer import write_report
 
 if TYPE_CHECKING:
     import typer

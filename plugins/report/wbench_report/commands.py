@@ -10,7 +10,7 @@ from wbench import Run, UsageError, load_runs, printable, registry, unknown
 from wbench.cli import GameOptionsFlag, assignments
 from wbench_report.exports import export_episodes, export_points, export_solutions
 from wbench_report.files import require_suffix
-from wbench_report.page import DEFAULT_FRAMES, DEFAULT_TRACES, write_report
+from wbench_report.page.writer import DEFAULT_FRAMES, DEFAULT_TRACES, write_report
 
 app = typer.Typer()
 

@@ -7,10 +7,10 @@ from collections import deque
 import attrs
 
 from wbench import Agent, Seat
-from wbench_sparc.board import Board, Line, Point
+from wbench_sparc.formats.records import board_of
 from wbench_sparc.game import Sparc
-from wbench_sparc.records import board_of
-from wbench_sparc.walk import Walk, lanes
+from wbench_sparc.model.board import Board, Line, Point
+from wbench_sparc.model.walk import Walk, lanes
 
 
 @attrs.frozen
@@ -62,7 +62,7 @@ class Solver(_Baseline):
         return ("ceiling",)
 
     async def play(self, seat: Seat) -> None:
-        from wbench_sparc.solver import shortest_solution
+        from wbench_sparc.sim.solver import shortest_solution
 
         line = await asyncio.to_thread(shortest_solution, board_of(seat.puzzle))
         await _hand_in(seat, line or ())

@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from wbench import UsageError, load_suite, printable, unknown
-from wbench_sparc.board import LEVELS, Rule
+from wbench_sparc.formats.records import board_of, write_record
 from wbench_sparc.game import Sparc
-from wbench_sparc.records import board_of, write_record
+from wbench_sparc.model.board import LEVELS, Rule
 
 app = typer.Typer(name="sparc", help="Generate and solve SPaRC puzzles.", no_args_is_help=True)
 
@@ -66,7 +66,7 @@ def solve(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object a puzzle.")] = False,
 ) -> None:
     """List all solutions of each puzzle, found from the rules. Exits with 1 if a puzzle meets a limit."""
-    from wbench_sparc.solver import SearchLimitError, all_solutions
+    from wbench_sparc.sim.solver import SearchLimitError, all_solutions
 
     boards = {entry.id: board_of(entry) for entry in load_suite(Sparc(), file)}
     for name in puzzle or ():

@@ -7,10 +7,10 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from wbench_sparc.board import Board, Point, Rule, Symbol, shape_squares
 from wbench_sparc.canvas import Box, Canvas, Figure, Label, Polygon
-from wbench_sparc.solution import Fault, adjacent
-from wbench_sparc.walk import lanes
+from wbench_sparc.model.board import Board, Point, Rule, Symbol, shape_squares
+from wbench_sparc.model.solution import Fault, adjacent
+from wbench_sparc.model.walk import lanes
 
 Style = Literal["plain", "marked", "coordinates", "labelled"]
 

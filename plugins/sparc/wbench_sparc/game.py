@@ -22,13 +22,13 @@ from wbench import (
     Verdict,
     option,
 )
-from wbench_sparc import puzzles
-from wbench_sparc.board import Line, board_from_text
 from wbench_sparc.drawing import Style, draw
-from wbench_sparc.format import ReplyFormat
-from wbench_sparc.prompts import Prompt, Wording
-from wbench_sparc.records import board_of
-from wbench_sparc.walk import OFFSETS
+from wbench_sparc.formats.records import board_of
+from wbench_sparc.formats.reply import ReplyFormat
+from wbench_sparc.model.board import Line, board_from_text
+from wbench_sparc.model.walk import OFFSETS
+from wbench_sparc.play.prompts import Prompt, Wording
+from wbench_sparc.suites import DATA, SUITES, load, offline_puzzles, read_file
 
 
 @attrs.frozen
@@ -40,7 +40,7 @@ class Sparc(Game[Line]):
 
     name = "sparc"
     objectives = (Objective("path_length"),)
-    suites = puzzles.SUITES
+    suites = SUITES
     format = ReplyFormat()
     baseline = "shortest"
     spread_by = "level"
@@ -74,27 +74,27 @@ class Sparc(Game[Line]):
         return options
 
     def puzzles(self, suite: str) -> Sequence[Puzzle]:
-        return puzzles.load(suite)
+        return load(suite)
 
     def read_suite(self, path: Path) -> Sequence[Puzzle]:
-        return puzzles.read_file(path)
+        return read_file(path)
 
     def known_puzzles(self) -> Sequence[Puzzle]:
-        return puzzles.at_hand()
+        return offline_puzzles()
 
     def warm_up(self) -> None:
-        from wbench_sparc.verify import verify
+        from wbench_sparc.sim.verify import verify
 
         self._prompt().check()
         verify(board_from_text("S E +\n+ N +\n+ + +"), ((0, 0), (1, 0)))
 
     def start(self, puzzle: Puzzle, seed: int) -> Session[Line]:
-        from wbench_sparc.session import SingleShot, Stepwise
+        from wbench_sparc.play.session import SingleShot, Stepwise
 
         return (Stepwise if self.mode == "step" else SingleShot)(puzzle, self._prompt())
 
     def verify(self, puzzle: Puzzle, solution: Line, checks: Checks) -> Verdict:
-        from wbench_sparc.verify import verify
+        from wbench_sparc.sim.verify import verify
 
         return verify(board_of(puzzle), solution)
 
@@ -106,7 +106,7 @@ class Sparc(Game[Line]):
         return [Call("reply", {"text": f"Final: {OFFSETS.index(step)}"}) for step in steps]
 
     def published(self) -> Published:
-        with (puzzles.DATA / "published.csv").open(encoding="utf-8", newline="") as file:
+        with (DATA / "published.csv").open(encoding="utf-8", newline="") as file:
             rows = {
                 row.pop("agent"): {metric: float(value) for metric, value in row.items() if value}
                 for row in csv.DictReader(file)
@@ -115,7 +115,7 @@ class Sparc(Game[Line]):
         return Published(source, "test", rows=rows, options={"prompt": "paper"})
 
     def draw(self, puzzle: Puzzle, solution: Line | None) -> Sequence[Image]:
-        from wbench_sparc.verify import find_fault
+        from wbench_sparc.sim.verify import find_fault
 
         board = board_of(puzzle)
         fault = None if solution is None else find_fault(board, solution)

@@ -4,10 +4,10 @@ import functools
 from collections.abc import Mapping, Sequence
 
 from wbench import Game, Metric, Puzzle, Result, Scorer
-from wbench_sparc.board import LEVELS
+from wbench_sparc.formats.records import board_of
 from wbench_sparc.game import Sparc
-from wbench_sparc.records import board_of
-from wbench_sparc.walk import Ending
+from wbench_sparc.model.board import LEVELS
+from wbench_sparc.model.walk import Ending
 
 _ENDINGS = {
     Ending.EXIT: "Episodes whose line reached the exit, right or wrong.",
@@ -73,7 +73,7 @@ def _metrics(max_steps: int | None) -> tuple[Metric, ...]:
 def _optimality(puzzle: Puzzle, length: float) -> float:
     shortest: float | None = puzzle.data["shortest"]
     if shortest is None:
-        from wbench_sparc.solver import shortest_solution
+        from wbench_sparc.sim.solver import shortest_solution
 
         shortest = len(shortest_solution(board_of(puzzle)) or ()) or length
     return 100 * min(1, shortest / length)

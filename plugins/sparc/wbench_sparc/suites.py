@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 
 from wbench import Puzzle, UsageError, read_text
-from wbench_sparc.records import read_record
+from wbench_sparc.formats.records import read_record
 
 DATA = Path(__file__).parent / "data"
 MAX_FILE_BYTES = 100_000_000
@@ -46,7 +46,7 @@ def load(suite: str) -> list[Puzzle]:
     return [puzzle for puzzle in puzzles if suite != "hard" or puzzle.groups["level"] == "5"]
 
 
-def at_hand() -> list[Puzzle]:
+def offline_puzzles() -> list[Puzzle]:
     """The shipped puzzles and those that were downloaded before."""
     from huggingface_hub import try_to_load_from_cache
 

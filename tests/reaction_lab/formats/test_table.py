@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import wbench
 from tests.reaction_lab.labs import as_text, load, nominate, run_plate, save, start, table_game, table_rows
-from wbench_reaction_lab import ReactionLab, spreadsheet
-from wbench_reaction_lab.lab import open_lab
+from wbench_reaction_lab import ReactionLab
+from wbench_reaction_lab.formats import spreadsheet
+from wbench_reaction_lab.sim.lab import open_lab
 
 HEADER, *BODY = ROWS = table_rows()
 CLEAN = as_text(ROWS)

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import wbench
 from tests.reaction_lab.labs import nominate, run_plate, start, wells
-from wbench_reaction_lab import ReactionLab, lab
-from wbench_reaction_lab.lab import open_lab
+from wbench_reaction_lab import ReactionLab
+from wbench_reaction_lab.sim import lab
+from wbench_reaction_lab.sim.lab import open_lab
 
 
 def hidden(episode):
@@ -227,7 +228,7 @@ def test_nothing_hidden_reaches_the_agent(monkeypatch):
     read_plate = lab.Lab.read_plate
     other = lab.Lab(truth.sheet, 100 - truth.yields, baseline=1.0, oracle=2.0, noise_seed=3)
     monkeypatch.setattr(lab.Lab, "read_plate", lambda _, *arguments: read_plate(truth, *arguments))
-    monkeypatch.setattr("wbench_reaction_lab.session.open_lab", lambda puzzle, seed: other)
+    monkeypatch.setattr("wbench_reaction_lab.play.session.open_lab", lambda puzzle, seed: other)
     assert everything_seen(start(game, repeat=1)) == seen
 
 

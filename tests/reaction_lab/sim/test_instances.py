@@ -7,11 +7,12 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from wbench_reaction_lab import ReactionLab, simulator
-from wbench_reaction_lab.gap import expected_best, gap
+from wbench_reaction_lab import ReactionLab
 from wbench_reaction_lab.kernel.readings import random_search, search_reading, sound_reading
-from wbench_reaction_lab.lab import open_lab
-from wbench_reaction_lab.seeds import derive
+from wbench_reaction_lab.model.scale import expected_best, gap
+from wbench_reaction_lab.model.seeds import derive
+from wbench_reaction_lab.sim import instances
+from wbench_reaction_lab.sim.lab import open_lab
 
 PRESETS = ("anilines", "broad")
 
@@ -29,7 +30,7 @@ PRESETS = ("anilines", "broad")
 def test_yields_without_hidden_terms(acid, amine, condition, broad, anilines):
     activator, base, solvent = condition.split()
     for preset, expected in (("broad", broad), ("anilines", anilines)):
-        setup = simulator.named_setup(
+        setup = instances.named_setup(
             preset, acids=[acid], amines=[amine], activators=[activator], bases=[base], solvents=[solvent]
         )
         assert setup.yields(seed=1, spread=0)[0, 0] == pytest.approx(expected, abs=5e-4)
@@ -82,7 +83,7 @@ def statistics(table):
 def test_target_statistics(preset):
     rows = []
     for number, puzzle in enumerate(ReactionLab(instances=300).puzzles(preset)):
-        _, yields = simulator.draw_instance(preset, puzzle.data["seed"])
+        _, yields = instances.draw_instance(preset, puzzle.data["seed"])
         readings = [sound_reading(y, key) for key, y in enumerate(yields.ravel().tolist(), number * 2000)]
         rows.append(statistics(np.reshape(readings, yields.shape)))
     for (name, target), value in zip(TARGETS.items(), np.mean(rows, 0), strict=True):
@@ -92,7 +93,7 @@ def test_target_statistics(preset):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_instances_follow_the_drawing_rules(preset):
     for seed in range(60):
-        setup, yields = simulator.draw_instance(preset, seed)
+        setup, yields = instances.draw_instance(preset, seed)
         assert yields.shape == (12, 96)
         assert len({each["name"] for each in setup.activators}) == 8
         assert len({each["kind"] for each in setup.activators}) == 6
@@ -142,8 +143,8 @@ def test_random_search_agrees_with_the_closed_form_where_noise_cannot_mislead():
 def test_the_data_file_holds_the_reference_parameters(shared):
     reference = json.loads((shared / "reaction_lab" / "simulator_params.json").read_text())
     for role in ("activators", "bases", "solvents", "amines", "acids"):
-        assert [[*each.values()] for each in simulator._CHEMISTRY[role]] == [
+        assert [[*each.values()] for each in instances._CHEMISTRY[role]] == [
             [*each.values()] for each in reference[role]
         ]
-    for name, preset in simulator._CHEMISTRY["presets"].items():
+    for name, preset in instances._CHEMISTRY["presets"].items():
         assert {**preset["constants"], "sd": preset["sd"]}.items() <= reference["presets"][name].items()

@@ -8,7 +8,7 @@ import pytest
 import wbench
 from tests.report.drawn import MARKUP, packs
 from wbench_report import write_report
-from wbench_report.novelty import describe_new_point
+from wbench_report.page.novelty import describe_new_point
 
 
 @pytest.fixture

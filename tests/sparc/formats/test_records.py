@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from tests.sparc.boards import STONES, listed_solutions, read_lines, record, write_lines
 from wbench import UsageError, load_suite
 from wbench_sparc import Sparc
-from wbench_sparc.board import level_of
-from wbench_sparc.records import board_of, read_record, write_record
-from wbench_sparc.solver import shortest_solution
-from wbench_sparc.verify import verify
+from wbench_sparc.formats.records import board_of, read_record, write_record
+from wbench_sparc.model.board import level_of
+from wbench_sparc.sim.solver import shortest_solution
+from wbench_sparc.sim.verify import verify
 
 
 def test_windows_files_and_blank_lines_change_nothing(tmp_path):

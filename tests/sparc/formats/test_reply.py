@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from tests.sparc.boards import STONES_SOLUTION, puzzle, read_lines
 from wbench import load_suite, verify_text
 from wbench_sparc import Sparc
-from wbench_sparc.format import MAX_REPLY_LENGTH, read_action
-from wbench_sparc.walk import NO_ACTION
+from wbench_sparc.formats.reply import MAX_REPLY_LENGTH, read_action
+from wbench_sparc.model.walk import NO_ACTION
 
 FORMAT = Sparc.format
 

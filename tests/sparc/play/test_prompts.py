@@ -8,7 +8,7 @@ from PIL import Image
 from tests.sparc.boards import episode, read_lines
 from wbench import Episode, EpisodeSpec
 from wbench_sparc import Sparc
-from wbench_sparc.records import read_record
+from wbench_sparc.formats.records import read_record
 
 pytestmark = pytest.mark.full
 prompts = pytest.importorskip("sparc.prompts")

@@ -4,9 +4,9 @@ import pytest
 
 from tests.sparc import oracle
 from tests.sparc.boards import board, listed_solutions, read_lines
-from wbench_sparc.board import read_board
-from wbench_sparc.solver import SearchLimitError, all_solutions, shortest_solution, solutions
-from wbench_sparc.verify import verify
+from wbench_sparc.model.board import read_board
+from wbench_sparc.sim.solver import SearchLimitError, all_solutions, shortest_solution, solutions
+from wbench_sparc.sim.verify import verify
 
 SHAPES = (1, 1, 3, 17, 18, 19, 33, 49, 51, 7)
 
@@ -67,7 +67,7 @@ def test_the_reference_solutions_are_found_in_order(shared, name):
 
 def test_a_search_that_is_resumed_at_every_step_loses_nothing(monkeypatch):
     empty = board("S + + + + / + N + N + / + + + + + / + N + N + / + + + + E")
-    monkeypatch.setattr("wbench_sparc.solver._STEPS_PER_CALL", 1)
+    monkeypatch.setattr("wbench_sparc.sim.solver._STEPS_PER_CALL", 1)
     assert len(set(solutions(empty))) == 12
     with pytest.raises(SearchLimitError, match="limit of 11"):
         all_solutions(empty, 11)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.sparc.boards import STONES, STONES_SOLUTION, board, line
-from wbench_sparc.verify import verify
+from wbench_sparc.sim.verify import verify
 
 MIDDLE = line((0, 0), "rrddrr")
 AROUND = line((0, 0), "rrrrdd")

@@ -11,7 +11,7 @@ from wbench import Agent, Game, Seat, UsageError, option
 from wbench_reaction_lab.game import ReactionLab
 
 if TYPE_CHECKING:
-    from wbench_reaction_lab.optimisers import Optimiser
+    from wbench_reaction_lab.baselines.optimisers import Optimiser
 
 _PLAIN_MARGIN, _PRIOR_MARGIN = 0.05, 0.02
 
@@ -28,7 +28,7 @@ class _Baseline(Agent):
     def _optimiser(self, sheet: Mapping[str, Any], seat: Seat) -> "Optimiser": ...
 
     async def play(self, seat: Seat) -> None:
-        from wbench_reaction_lab.optimisers import as_wells
+        from wbench_reaction_lab.baselines.optimisers import as_wells
 
         assert seat.briefing.data
         sheet = seat.briefing.data["sheet"]
@@ -52,7 +52,7 @@ class Random(_Baseline):
     name = "random"
 
     def _optimiser(self, sheet: Mapping[str, Any], seat: Seat) -> "Optimiser":
-        from wbench_reaction_lab.optimisers import RandomSearch
+        from wbench_reaction_lab.baselines.optimisers import RandomSearch
 
         return RandomSearch(sheet, seat.seed)
 
@@ -64,7 +64,7 @@ class Greedy(_Baseline):
     name = "greedy"
 
     def _optimiser(self, sheet: Mapping[str, Any], seat: Seat) -> "Optimiser":
-        from wbench_reaction_lab.optimisers import GreedyPooling
+        from wbench_reaction_lab.baselines.optimisers import GreedyPooling
 
         return GreedyPooling(sheet, seat.seed)
 
@@ -93,9 +93,9 @@ class Bayes(_Baseline):
             raise UsageError("The informed prior knows only the simulator. On a table, try -a prior=history.")
 
     def _optimiser(self, sheet: Mapping[str, Any], seat: Seat) -> "Optimiser":
-        from wbench_reaction_lab.beliefs import Menu
-        from wbench_reaction_lab.optimisers import BayesianSearch
-        from wbench_reaction_lab.priors import history_prior, informed_prior, plain_prior
+        from wbench_reaction_lab.baselines.beliefs import Menu
+        from wbench_reaction_lab.baselines.optimisers import BayesianSearch
+        from wbench_reaction_lab.baselines.priors import history_prior, informed_prior, plain_prior
 
         menu = Menu.of(sheet)
         if self.prior == "none":

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wbench_reaction_lab.kernel.draws import Floats
-from wbench_reaction_lab.sheet import Cell
+from wbench_reaction_lab.model.sheet import Cell
 
 
 @attrs.frozen(eq=False)

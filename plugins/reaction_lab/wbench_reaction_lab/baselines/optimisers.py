@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from wbench_reaction_lab.beliefs import Beliefs, Menu, Prior
+from wbench_reaction_lab.baselines.beliefs import Beliefs, Menu, Prior
+from wbench_reaction_lab.baselines.priors import angle
 from wbench_reaction_lab.kernel.draws import Floats
 from wbench_reaction_lab.kernel.improvement import expected_improvements
-from wbench_reaction_lab.lab import open_lab
-from wbench_reaction_lab.priors import angle
-from wbench_reaction_lab.puzzles import REACTIONS, instance, make_budget
-from wbench_reaction_lab.sheet import Cell
+from wbench_reaction_lab.model.puzzles import REACTIONS, instance, make_budget
+from wbench_reaction_lab.model.sheet import Cell
+from wbench_reaction_lab.sim.lab import open_lab
 
 _NOISY_ANGLE, _EXACT_ANGLE = 0.06, 0.01
 _RANDOM_PLATES = 3

@@ -8,13 +8,13 @@ import attrs
 import numpy as np
 
 from wbench import Puzzle, UsageError
-from wbench_reaction_lab.beliefs import Menu, Prior
+from wbench_reaction_lab.baselines.beliefs import Menu, Prior
 from wbench_reaction_lab.kernel.draws import Floats
-from wbench_reaction_lab.lab import table_yields
-from wbench_reaction_lab.puzzles import is_table
-from wbench_reaction_lab.seeds import derive, shuffled
-from wbench_reaction_lab.sheet import Cell, reaction_id
-from wbench_reaction_lab.simulator import Setup, draw_couplings, named_setup
+from wbench_reaction_lab.model.puzzles import is_table
+from wbench_reaction_lab.model.seeds import derive, shuffled
+from wbench_reaction_lab.model.sheet import Cell, reaction_id
+from wbench_reaction_lab.sim.instances import Setup, draw_couplings, named_setup
+from wbench_reaction_lab.sim.lab import table_yields
 
 _MEAN_ANGLE = 0.45
 _OFFSET_VARIANCE = 0.15**2

@@ -7,11 +7,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from wbench import Image, Puzzle
-from wbench_reaction_lab.charts import ACCENT, FAINT, INK, MUTED, Point, Series, picture, score_chart, text
-from wbench_reaction_lab.scoring import PASS_MARK
-from wbench_reaction_lab.sheet import Cell
-from wbench_reaction_lab.solution import Campaign
-from wbench_reaction_lab.verify import Rerun, rerun
+from wbench_reaction_lab.drawing.charts import (
+    ACCENT,
+    FAINT,
+    INK,
+    MUTED,
+    Point,
+    Series,
+    picture,
+    score_chart,
+    text,
+)
+from wbench_reaction_lab.model.scale import PASS_MARK
+from wbench_reaction_lab.model.sheet import Cell
+from wbench_reaction_lab.model.solution import Campaign
+from wbench_reaction_lab.sim.verify import Rerun, rerun
 
 _WIDTH, _MARGIN = 560, 16
 _PITCH, _RADIUS, _WELLS_ACROSS = 40, 18, 12

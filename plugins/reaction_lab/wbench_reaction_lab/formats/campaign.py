@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from wbench import IllegalSolution, Puzzle, SolutionFormat, fingerprint, unknown
-from wbench_reaction_lab.puzzles import (
+from wbench_reaction_lab.model.puzzles import (
     INSTANCE_ID,
     REACTIONS,
     WELLS_PER_PLATE,
@@ -20,8 +20,8 @@ from wbench_reaction_lab.puzzles import (
     make_budget,
     seeded_instance,
 )
-from wbench_reaction_lab.seeds import SEED_BITS
-from wbench_reaction_lab.solution import Campaign, Well
+from wbench_reaction_lab.model.seeds import SEED_BITS
+from wbench_reaction_lab.model.solution import Campaign, Well
 
 _SIGNATURE = re.compile(r"""^[^\S\n]*game\s*=\s*["']reaction_lab["']""", re.MULTILINE)
 # A report or an export has put the fingerprint in the place of the seed's digits.

@@ -9,7 +9,13 @@ from typing import NamedTuple, NoReturn
 import attrs
 
 from wbench import UsageError
-from wbench_reaction_lab.spreadsheet import column_names, list_columns, number, read_columns, table_text
+from wbench_reaction_lab.formats.spreadsheet import (
+    column_names,
+    list_columns,
+    number,
+    read_columns,
+    table_text,
+)
 
 MAX_COST = 1e12
 EMPTY_LEVEL = "none"

@@ -12,7 +12,7 @@ from pathlib import Path
 import attrs
 
 from wbench import UsageError, printable, read_text, unknown
-from wbench_reaction_lab import workbook
+from wbench_reaction_lab.formats import workbook
 
 MAX_BYTES = 100_000_000
 MAX_ROWS = 500_000

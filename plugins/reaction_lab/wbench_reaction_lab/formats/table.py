@@ -11,8 +11,7 @@ from typing import Any
 import attrs
 
 from wbench import Puzzle, UsageError, printable
-from wbench_reaction_lab.gap import gap
-from wbench_reaction_lab.measurements import (
+from wbench_reaction_lab.formats.measurements import (
     EMPTY_LEVEL,
     FRACTION_HINT,
     SCALE_HINT,
@@ -21,10 +20,10 @@ from wbench_reaction_lab.measurements import (
     Measurement,
     read_measurements,
 )
-from wbench_reaction_lab.puzzles import REACTIONS, Budget
+from wbench_reaction_lab.model.puzzles import REACTIONS, Budget
+from wbench_reaction_lab.model.scale import MIN_TABLE_GAP, gap
 
 MAX_CONDITIONS = 50_000
-MIN_GAP = 1.0
 
 _log = logging.getLogger("wbench")
 
@@ -111,10 +110,10 @@ def _gap_hint(rows: Sequence[Measurement], scale: str | None) -> str:
 
 def _require_gap(path: Path, yields: Sequence[list[float]], budget: Budget, hint: str) -> None:
     mean_gap = fmean(gap(row, budget.baseline_wells) for row in yields)
-    if mean_gap < MIN_GAP:
+    if mean_gap < MIN_TABLE_GAP:
         raise UsageError(
             f"Random search comes within {mean_gap:.2f} points of the best yields of {path}, "
-            f"and a score needs a gap of {MIN_GAP:g}. {hint}"
+            f"and a score needs a gap of {MIN_TABLE_GAP:g}. {hint}"
         )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from wbench import Puzzle
-from wbench_reaction_lab.seeds import derive
+from wbench_reaction_lab.model.seeds import derive
 
 PRESETS = {
     "broad": "Twelve different acids, with amines of every class.",

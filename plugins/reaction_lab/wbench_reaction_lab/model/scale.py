@@ -1,6 +1,9 @@
-"""The gap from noise-free random search to the oracle."""
+"""The scale of scores, which spans the gap from random search to the oracle."""
 
 from collections.abc import Iterable
+
+PASS_MARK = 90
+MIN_TABLE_GAP = 1.0  # In points of yield. In a narrower gap, a score is mostly noise.
 
 
 def expected_best(yields: Iterable[float], draws: int) -> float:
@@ -15,5 +18,5 @@ def expected_best(yields: Iterable[float], draws: int) -> float:
 
 
 def gap(yields: list[float], draws: int) -> float:
-    """For one reaction."""
+    """For one reaction, and random search without noise."""
     return max(yields) - expected_best(yields, draws)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import attrs
 
 from wbench import IllegalSolution
-from wbench_reaction_lab.puzzles import Budget
-from wbench_reaction_lab.solution import Well
+from wbench_reaction_lab.model.puzzles import Budget
+from wbench_reaction_lab.model.solution import Well
 
 Facts = Mapping[str, str | float]
 

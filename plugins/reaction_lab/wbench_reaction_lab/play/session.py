@@ -8,11 +8,11 @@ from typing import Annotated, Any, ClassVar
 import attrs
 
 from wbench import BadMove, IllegalSolution, Observation, Puzzle, Session, tool
-from wbench_reaction_lab import views
-from wbench_reaction_lab.lab import Reading, open_lab
-from wbench_reaction_lab.sheet import Cell
-from wbench_reaction_lab.solution import Campaign, Well
-from wbench_reaction_lab.verify import verify
+from wbench_reaction_lab.model.sheet import Cell
+from wbench_reaction_lab.model.solution import Campaign, Well
+from wbench_reaction_lab.play import views
+from wbench_reaction_lab.sim.lab import Reading, open_lab
+from wbench_reaction_lab.sim.verify import verify
 
 
 @dataclasses.dataclass

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wbench_reaction_lab.lab import CONFIRMATIONS, Reading
-from wbench_reaction_lab.scoring import PASS_MARK
-from wbench_reaction_lab.sheet import Facts, Sheet
+from wbench_reaction_lab.model.scale import PASS_MARK
+from wbench_reaction_lab.model.sheet import Facts, Sheet
+from wbench_reaction_lab.sim.lab import CONFIRMATIONS, Reading
 
 _NOISY = (
     "Readings are percent yields. Their standard deviation is about 5 points at middling yields, and less "

@@ -11,16 +11,16 @@ from typing import Any
 import attrs
 import numpy as np
 
-from wbench_reaction_lab.gap import gap
 from wbench_reaction_lab.kernel.draws import Floats
 from wbench_reaction_lab.kernel.yields import true_yields
-from wbench_reaction_lab.puzzles import REACTIONS, WELLS_PER_PLATE, Budget
-from wbench_reaction_lab.seeds import derive, shuffled
-from wbench_reaction_lab.sheet import Sheet, reaction_id
+from wbench_reaction_lab.model.puzzles import REACTIONS, WELLS_PER_PLATE, Budget
+from wbench_reaction_lab.model.scale import gap
+from wbench_reaction_lab.model.seeds import derive, shuffled
+from wbench_reaction_lab.model.sheet import Sheet, reaction_id
 
 Reagent = Mapping[str, Any]
 
-_CHEMISTRY = tomllib.loads((Path(__file__).parent / "data" / "chemistry.toml").read_text("utf-8"))
+_CHEMISTRY = tomllib.loads((Path(__file__).parents[1] / "data" / "chemistry.toml").read_text("utf-8"))
 _FAMILIES = list(dict.fromkeys(activator["kind"] for activator in _CHEMISTRY["activators"]))
 _EXTRA_ACTIVATORS = 2
 _WEAK_BASES = 3

@@ -10,14 +10,13 @@ import attrs
 import numpy as np
 
 from wbench import Puzzle
-from wbench_reaction_lab.gap import expected_best, gap
 from wbench_reaction_lab.kernel.draws import Floats
 from wbench_reaction_lab.kernel.readings import random_search, search_reading, sound_reading
-from wbench_reaction_lab.puzzles import budget_of, is_table
-from wbench_reaction_lab.seeds import derive, shuffled
-from wbench_reaction_lab.sheet import Cell, Sheet, reaction_id
-from wbench_reaction_lab.simulator import draw_instance
-from wbench_reaction_lab.table import MIN_GAP
+from wbench_reaction_lab.model.puzzles import budget_of, is_table
+from wbench_reaction_lab.model.scale import MIN_TABLE_GAP, expected_best, gap
+from wbench_reaction_lab.model.seeds import derive, shuffled
+from wbench_reaction_lab.model.sheet import Cell, Sheet, reaction_id
+from wbench_reaction_lab.sim.instances import draw_instance
 
 CONFIRMATIONS = 3
 _TABLE_DRAWS = 100
@@ -129,6 +128,6 @@ def _draw_rows(puzzle: Puzzle, seed: int) -> list[int]:
     gap_of = functools.cache(lambda row: gap(table["yields"][row], wells))
     for attempt in range(_TABLE_DRAWS):
         rows = shuffled(everything, seed, attempt)[: table["played"]]
-        if fmean(map(gap_of, rows)) >= MIN_GAP:
+        if fmean(map(gap_of, rows)) >= MIN_TABLE_GAP:
             return sorted(rows)
     return sorted(sorted(everything, key=gap_of)[-table["played"] :])

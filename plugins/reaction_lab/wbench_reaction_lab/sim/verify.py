@@ -7,10 +7,10 @@ import attrs
 import numpy as np
 
 from wbench import IllegalSolution, Puzzle, Verdict
-from wbench_reaction_lab.lab import Lab, Reading, open_lab
-from wbench_reaction_lab.scoring import PASS_MARK
-from wbench_reaction_lab.sheet import Cell
-from wbench_reaction_lab.solution import Campaign
+from wbench_reaction_lab.model.scale import PASS_MARK
+from wbench_reaction_lab.model.sheet import Cell
+from wbench_reaction_lab.model.solution import Campaign
+from wbench_reaction_lab.sim.lab import Lab, Reading, open_lab
 
 
 @attrs.frozen

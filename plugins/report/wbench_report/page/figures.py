@@ -10,11 +10,11 @@ import attrs
 
 import wbench
 from wbench import Entry, Estimate, Game, Objective, Puzzle, Run, Score
-from wbench_report.assistance import assisted_pairs
-from wbench_report.novelty import best, describe_new_point
-from wbench_report.packs import pack_key, usage_json
-from wbench_report.pictures import solution_key
-from wbench_report.standings import Slice, Standings
+from wbench_report.page.assistance import assisted_pairs
+from wbench_report.page.novelty import best, describe_new_point
+from wbench_report.page.packs import pack_key, usage_json
+from wbench_report.page.pictures import solution_key
+from wbench_report.page.rankings import Slice, Standings
 from wbench_report.study import Attempt
 
 _TIMELINE_STEPS = 20

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from wbench import Game, Submission
-from wbench_report.packs import Pack, image_json, pack_key
+from wbench_report.page.packs import Pack, image_json, pack_key
 from wbench_report.study import Attempt, Study
 
 

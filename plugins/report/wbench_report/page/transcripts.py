@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from wbench import Event, Usage
-from wbench_report.packs import usage_json
+from wbench_report.page.packs import usage_json
 from wbench_report.study import Attempt
 
 _SHORT_ARGUMENTS = 100

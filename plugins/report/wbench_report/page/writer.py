@@ -13,13 +13,13 @@ import attrs
 
 from wbench import Run, Usage, UsageError, registry
 from wbench_report.exports import episodes_csv, points_csv, solutions_zip
-from wbench_report.figures import figures, transcript_key
 from wbench_report.files import drafting
-from wbench_report.packs import Pack, pack_key
-from wbench_report.pictures import solution_packs
-from wbench_report.standings import Standings
+from wbench_report.page.figures import figures, transcript_key
+from wbench_report.page.packs import Pack, pack_key
+from wbench_report.page.pictures import solution_packs
+from wbench_report.page.rankings import Standings
+from wbench_report.page.transcripts import transcript
 from wbench_report.study import Study, studies
-from wbench_report.transcripts import transcript
 
 DEFAULT_TRACES = 200
 DEFAULT_FRAMES = 150

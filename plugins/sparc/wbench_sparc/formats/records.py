@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from wbench import Puzzle
-from wbench_sparc.board import (
+from wbench_sparc.model.board import (
     COLOURS,
     LEVELS,
     Board,

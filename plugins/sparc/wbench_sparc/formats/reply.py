@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 
 from wbench import IllegalSolution, Puzzle, SolutionFormat
-from wbench_sparc.board import Line, Point
-from wbench_sparc.records import board_of
-from wbench_sparc.solution import NO_FLAGS
-from wbench_sparc.walk import DIRECTIONS, NO_ACTION
+from wbench_sparc.formats.records import board_of
+from wbench_sparc.model.board import Line, Point
+from wbench_sparc.model.solution import NO_FLAGS
+from wbench_sparc.model.walk import DIRECTIONS, NO_ACTION
 
 MAX_REPLY_LENGTH = 1_000_000
 MAX_POINTS = 10_000

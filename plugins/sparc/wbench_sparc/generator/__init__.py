@@ -5,10 +5,10 @@ import random
 from collections.abc import Iterator, Sequence
 
 from wbench import UsageError
-from wbench_sparc.board import Board, Line, Rule
-from wbench_sparc.generator.plans import Plan, Planner
-from wbench_sparc.generator.sketch import sketch
-from wbench_sparc.solver import SearchLimitError, all_solutions
+from wbench_sparc.generator.boards import sketch
+from wbench_sparc.generator.specs import Plan, Planner
+from wbench_sparc.model.board import Board, Line, Rule
+from wbench_sparc.sim.solver import SearchLimitError, all_solutions
 
 MAX_SOLUTIONS = 50
 _SEARCH_STEPS = 2_000_000

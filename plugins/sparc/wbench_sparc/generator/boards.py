@@ -4,7 +4,8 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from wbench_sparc.board import (
+from wbench_sparc.generator.specs import Plan
+from wbench_sparc.model.board import (
     COLOURS,
     DOT,
     EMPTY,
@@ -21,8 +22,7 @@ from wbench_sparc.board import (
     flush,
     read_board,
 )
-from wbench_sparc.generator.plans import Plan
-from wbench_sparc.walk import OFFSETS, lanes
+from wbench_sparc.model.walk import OFFSETS, lanes
 
 _MAX_POLY_AREA = 5
 _MAX_MARKS = 4  # Of dots, and of gaps.

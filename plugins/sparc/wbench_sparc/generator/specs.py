@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import attrs
 
 from wbench import UsageError
-from wbench_sparc.board import Board, Line, Rule, difficulty, level_of
+from wbench_sparc.model.board import Board, Line, Rule, difficulty, level_of
 
 
 @attrs.frozen

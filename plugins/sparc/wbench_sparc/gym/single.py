@@ -15,13 +15,13 @@ from gymnasium.error import ResetNeeded
 from PIL import Image
 
 from wbench import UsageError, unknown
-from wbench_sparc.board import Board
 from wbench_sparc.drawing import draw
 from wbench_sparc.game import Sparc
 from wbench_sparc.gym.tables import DEFAULT_MAX_STEPS, Tables, observe, solution_tree
 from wbench_sparc.kernel.stepping import AGENT, ASTRAY, FINAL_REWARD, ROOT, SHAPING_REWARD, VISITED
-from wbench_sparc.verify import find_fault
-from wbench_sparc.walk import DIRECTIONS, Ending, MarkedGrid, Walk
+from wbench_sparc.model.board import Board
+from wbench_sparc.model.walk import DIRECTIONS, Ending, MarkedGrid, Walk
+from wbench_sparc.sim.verify import find_fault
 
 _MAX_TEXT_LENGTH = 4096
 

@@ -9,12 +9,12 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from wbench import UsageError, load_suite, unknown
-from wbench_sparc.board import COLOURS, Board
+from wbench_sparc.formats.records import TYPE_NAMES, board_of
 from wbench_sparc.game import Sparc
 from wbench_sparc.kernel.stepping import AGENT, ASTRAY, ROOT, VISITED
-from wbench_sparc.records import TYPE_NAMES, board_of
-from wbench_sparc.solver import all_solutions
-from wbench_sparc.walk import OFFSETS, lanes
+from wbench_sparc.model.board import COLOURS, Board
+from wbench_sparc.model.walk import OFFSETS, lanes
+from wbench_sparc.sim.solver import all_solutions
 
 MAX_SOLUTIONS = 10_000
 DEFAULT_MAX_STEPS = 2000

@@ -17,7 +17,7 @@ from wbench_sparc.kernel.layout import BOARD
 from wbench_sparc.kernel.packing import blank, pack_board
 from wbench_sparc.kernel.stepping import WALKER, Course, restart, step_all
 from wbench_sparc.kernel.tiling import TILER
-from wbench_sparc.walk import DIRECTIONS
+from wbench_sparc.model.walk import DIRECTIONS
 
 _INFO_FIELDS = {
     "action_mask": "legal",

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from wbench_sparc.board import Board, Line, Point, Rule, shape_squares
 from wbench_sparc.kernel.layout import BITS, BOARD, POSITION_ROW, POSITIONS, ROW, Record
+from wbench_sparc.model.board import Board, Line, Point, Rule, shape_squares
 
 POINTS = [(position % POSITION_ROW, position // POSITION_ROW) for position in range(POSITIONS)]
 _POSITION = {point: position for position, point in enumerate(POINTS)}

@@ -8,8 +8,8 @@ from typing import Any
 import attrs
 
 from wbench import Episode, EpisodeSpec, Puzzle, load_suite
-from wbench_sparc.board import LEVELS
 from wbench_sparc.game import Sparc
+from wbench_sparc.model.board import LEVELS
 from wbench_sparc.scoring import PathScorer
 
 

@@ -4,7 +4,7 @@ import itertools
 
 import attrs
 
-from wbench_sparc.board import Board, Line, Point
+from wbench_sparc.model.board import Board, Line, Point
 
 NO_FLAGS = dict.fromkeys(
     (

@@ -6,7 +6,7 @@ import functools
 import re
 from collections.abc import Callable, Sequence
 
-from wbench_sparc.board import GAP, MAX_SIDE, Board, Point
+from wbench_sparc.model.board import GAP, MAX_SIDE, Board, Point
 
 DIRECTIONS = ("right", "up", "left", "down")  # An action is an index of these.
 OFFSETS = ((1, 0), (0, -1), (-1, 0), (0, 1))

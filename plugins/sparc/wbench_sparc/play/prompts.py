@@ -8,10 +8,10 @@ from typing import Any, Literal
 import attrs
 
 from wbench import Image, Puzzle, UsageError
-from wbench_sparc import views
-from wbench_sparc.board import Point
 from wbench_sparc.drawing import Style, draw
-from wbench_sparc.records import board_of, write_record
+from wbench_sparc.formats.records import board_of, write_record
+from wbench_sparc.model.board import Point
+from wbench_sparc.play import views
 
 Wording = Literal["wbench", "official", "paper", "prompt_engineering"]
 

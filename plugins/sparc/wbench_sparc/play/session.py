@@ -5,13 +5,13 @@ from typing import Annotated, Any
 import attrs
 
 from wbench import IllegalSolution, Observation, Puzzle, Session, tool
-from wbench_sparc.board import Line
-from wbench_sparc.format import ReplyFormat, read_action
-from wbench_sparc.prompts import Prompt
-from wbench_sparc.records import board_of
-from wbench_sparc.verify import verify
-from wbench_sparc.views import complaint_text, grid_text, turn_text
-from wbench_sparc.walk import Ending, MarkedGrid, Walk
+from wbench_sparc.formats.records import board_of
+from wbench_sparc.formats.reply import ReplyFormat, read_action
+from wbench_sparc.model.board import Line
+from wbench_sparc.model.walk import Ending, MarkedGrid, Walk
+from wbench_sparc.play.prompts import Prompt
+from wbench_sparc.play.views import complaint_text, grid_text, turn_text
+from wbench_sparc.sim.verify import verify
 
 
 class _Play(Session[Line]):

@@ -4,9 +4,9 @@ import functools
 from collections.abc import Sequence
 from pathlib import Path
 
-from wbench_sparc.board import COLOURS, Board, Point, shape_squares
 from wbench_sparc.drawing import Style
-from wbench_sparc.walk import DIRECTIONS, HEAD, NO_ACTION, OFFSETS, TRAIL
+from wbench_sparc.model.board import COLOURS, Board, Point, shape_squares
+from wbench_sparc.model.walk import DIRECTIONS, HEAD, NO_ACTION, OFFSETS, TRAIL
 
 _TOKENS = f"""
 # The grid

@@ -6,11 +6,11 @@ import itertools
 from collections.abc import Iterator
 
 from wbench import UsageError
-from wbench_sparc.board import Board, Line
 from wbench_sparc.kernel import search
 from wbench_sparc.kernel.layout import NOWHERE
 from wbench_sparc.kernel.packing import POINTS, blank, pack_board
 from wbench_sparc.kernel.tiling import MAX_PLACEMENTS, TILER, TilingLimitError
+from wbench_sparc.model.board import Board, Line
 
 MAX_STEPS = 500_000_000
 _STEPS_PER_CALL = 1_000_000  # The kernel returns this often, so that Ctrl-C is heard.

@@ -3,12 +3,12 @@
 import itertools
 
 from wbench import Verdict
-from wbench_sparc.board import COLOURS, Board, Line, Point, Rule, shape_squares
 from wbench_sparc.kernel.packing import POINTS, blank, cells_of, pack_board, pack_line
 from wbench_sparc.kernel.rules import KEPT, check_path
 from wbench_sparc.kernel.tiling import MAX_PLACEMENTS, TILER, TilingLimitError
-from wbench_sparc.solution import NO_FLAGS, Fault, path_flags
-from wbench_sparc.walk import OFFSETS
+from wbench_sparc.model.board import COLOURS, Board, Line, Point, Rule, shape_squares
+from wbench_sparc.model.solution import NO_FLAGS, Fault, path_flags
+from wbench_sparc.model.walk import OFFSETS
 
 _RULES = dict(enumerate(Rule, start=KEPT + 1))
 _VALID_FLAGS = dict.fromkeys(NO_FLAGS, True)

@@ -1,0 +1,1 @@
+"""Campaign files, and users' tables of yields."""

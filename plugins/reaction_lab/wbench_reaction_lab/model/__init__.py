@@ -1,0 +1,1 @@
+"""Puzzles, sheets and campaigns, as plain records."""

@@ -1,0 +1,1 @@
+"""The session, and what an agent is shown."""

@@ -1,0 +1,1 @@
+"""Instances, readings and verification, around the kernel."""

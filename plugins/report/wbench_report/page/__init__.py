@@ -1,0 +1,1 @@
+"""The HTML page: its figures, packs, templates, scripts and styles."""

@@ -1,0 +1,1 @@
+"""Boards, lines and step play, as plain records."""

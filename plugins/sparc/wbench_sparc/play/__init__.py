@@ -1,0 +1,1 @@
+"""Sessions, and what an agent is shown."""

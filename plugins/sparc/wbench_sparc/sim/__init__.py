@@ -1,0 +1,1 @@
+"""Verifying and solving, around the kernel."""
