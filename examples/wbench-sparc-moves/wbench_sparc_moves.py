@@ -49,10 +49,8 @@ class NearMissScorer(wbench.Scorer):
     def score_episode(
         self, game: wbench.Game, puzzle: wbench.Puzzle, result: wbench.Result
     ) -> Mapping[str, float]:
-        return {
-            "near_miss": 100.0
-            * any(v.details.get("fully_valid_path") and not v.counts for v in result.verdicts)
-        }
+        is_near = any(v.details.get("fully_valid_path") and not v.counts for v in result.verdicts)
+        return {"near_miss": 100.0 if is_near else 0.0}
 
 
 @wbench.hookimpl

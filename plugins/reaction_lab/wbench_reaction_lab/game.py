@@ -144,7 +144,7 @@ class ReactionLab(Game[Campaign]):
         return [read_table(path, columns, self._budget, bool(self.noise))]
 
     def warm_up(self) -> None:
-        from wbench_reaction_lab.baselines.optimisers import warm_up
+        from wbench_reaction_lab.sim.lab import warm_up
 
         warm_up()
 

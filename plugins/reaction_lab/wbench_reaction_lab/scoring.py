@@ -42,7 +42,7 @@ class CampaignScorer(Scorer):
         verdict = last_campaign(result.verdicts) or _no_campaign(puzzle)
         names = (*_DETAILS, "menu_size") if is_table(puzzle) else _DETAILS
         values = {name: verdict.details[name] for name in names}
-        return {"solved": 100.0 * verdict.details["solved"], **values, **(verdict.score or {})}
+        return {"solved": 100.0 if verdict.details["solved"] else 0.0, **values, **(verdict.score or {})}
 
     def score_puzzle(self, game: Game, puzzle: Puzzle, results: Sequence[Result]) -> Mapping[str, float]:
         import moocore

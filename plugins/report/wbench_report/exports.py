@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from wbench import Game, IllegalSolution, Run, SolutionFormat, UsageError, registry, safe_name, unknown
-from wbench_report.files import drafting
+from wbench_report.files import replacing
 from wbench_report.study import Attempt, Study, studies
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -112,12 +112,12 @@ def _point_rows(attempt: Attempt) -> Iterator[dict[str, Any]]:
 def _csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_inert, columns))
-    writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+    writer.writerow(map(_without_formula, columns))
+    writer.writerows([_without_formula(row.get(column)) for column in columns] for row in rows)
     return text.getvalue().encode(errors="backslashreplace")
 
 
-def _inert(cell: Any) -> Any:
+def _without_formula(cell: Any) -> Any:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
     if isinstance(cell, str) and (
         cell.startswith(_FORMULA_STARTS) or cell.lstrip().startswith(_FORMULA_STARTS)
@@ -162,6 +162,6 @@ def _unused(path: PurePosixPath, taken: set[str]) -> str:
 
 
 def _save(content: bytes, out: Path, suffix: str) -> Path:
-    with drafting(out, suffix) as draft:
+    with replacing(out, suffix) as draft:
         draft.write_bytes(content)
     return out

@@ -15,7 +15,7 @@ def require_suffix(path: Path, *suffixes: str) -> None:
 
 
 @contextlib.contextmanager
-def drafting(path: Path, *suffixes: str) -> Iterator[Path]:
+def replacing(path: Path, *suffixes: str) -> Iterator[Path]:
     """A file in an empty folder. It takes the place of `path` if the block ends well."""
     require_suffix(path, *suffixes)
     try:

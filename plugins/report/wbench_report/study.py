@@ -95,11 +95,11 @@ def _study(runs: Sequence[Run]) -> Study:
     game = min(runs, key=lambda run: bool(run.variant)).game
     published = game.published()
     taken = {*published.points, *published.rows} if published else set()
-    labels = [_noted(run.manifest.label, run.variant) for run in runs]
+    labels = [_with_note(run.manifest.label, run.variant) for run in runs]
     uses = Counter([*labels, *taken])
     named = {}
     for run, label in zip(runs, labels, strict=True):
-        name = stem = _noted(label, run.path.resolve().name if uses[label] > 1 else "")
+        name = stem = _with_note(label, run.path.resolve().name if uses[label] > 1 else "")
         copy = 1
         while name in named or name in taken:
             copy += 1
@@ -108,5 +108,5 @@ def _study(runs: Sequence[Run]) -> Study:
     return Study(game, named)
 
 
-def _noted(label: str, note: str) -> str:
+def _with_note(label: str, note: str) -> str:
     return f"{label} ({note})" if note else label

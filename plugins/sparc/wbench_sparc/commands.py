@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from wbench import UsageError, load_suite, printable, unknown
+from wbench.kit import plural
 from wbench_sparc.formats.records import board_of, write_record
 from wbench_sparc.game import Sparc
 from wbench_sparc.model.board import LEVELS, Rule
@@ -55,7 +56,7 @@ def generate(
     except UsageError:
         out.unlink()
         raise
-    print(f"Wrote {count} puzzles to {printable(str(out))}.", file=sys.stderr)
+    print(f"Wrote {plural(count, 'puzzle')} to {printable(str(out))}.", file=sys.stderr)
 
 
 @app.command()
@@ -83,7 +84,7 @@ def solve(
         if as_json:
             print(json.dumps({"id": name, "solutions": found}))
         else:
-            print(f"{name}: {len(found)} solution{'s' * (len(found) != 1)}")
+            print(f"{name}: {plural(len(found), 'solution')}")
             sys.stdout.writelines(f"  {list(line)}\n" for line in found)
     raise typer.Exit(0 if complete else 1)
 

@@ -7,18 +7,43 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from wbench_sparc.canvas import Box, Canvas, Figure, Label, Polygon
+from wbench import Image
+from wbench.kit import Box, Canvas, Label, Polygon, Shape, disc
 from wbench_sparc.model.board import Board, Point, Rule, Symbol, shape_squares
 from wbench_sparc.model.solution import Fault, adjacent
 from wbench_sparc.model.walk import lanes
 
 Style = Literal["plain", "marked", "coordinates", "labelled"]
+_Pixel = tuple[float, float]
 
-_PITCH = 70  # From one position to the next, in pixels.
+# Sizes are in pixels.
+_PITCH = 70  # From one position to the next.
 _LANE = 40
 _CELL = 2 * _PITCH - _LANE
-_LINE = 24
-_CAPTION_SIZE = 22
+_GAP_LENGTH, _GAP_WIDTH = 36, _LANE + 2
+_START_RADIUS, _EXIT_STUB = 36, 30
+_LINE, _LINE_AT_START = 24, 54
+_OUTLINE = 2
+_DOT_CORNERS, _DOT_RADIUS = 6, 15
+_STONE, _STONE_ROUNDING = 52, 14
+_STAR_CORNERS, _STAR_RADII = 16, (34, 20)
+_TRIANGLE_RADIUS, _TRIANGLES_ACROSS, _TRIANGLES_DOWN = 18, 19, 17
+_TRIANGLE_DROP = 4  # A triangle's centre lies below the middle of its height.
+_TRIANGLE_PLACES = {
+    1: [(0, 0)],
+    2: [(-1, 0), (1, 0)],
+    3: [(0, -1), (-1, 1), (1, 1)],
+    4: [(-1, -1), (1, -1), (-1, 1), (1, 1)],
+}
+_SQUARE, _SQUARE_PITCH, _YLOP_HOLE = 20, 22, 12
+_FAULT_ON_CELL, _FAULT_ON_LANE, _FAULT_ROUNDING, _FAULT_OUTLINE = _CELL + 4, _LANE + 28, 26, 7
+_X_AXIS_TOP, _Y_AXIS_LEFT, _AXIS_TEXT = 11, 10, 18
+_POSITION_TEXT, _END_TEXT, _LARGE_START_TEXT = 14, 22, 30
+_START_ABOVE_POSITION = 19
+_CAPTION_TEXT, _CAPTION_TOP, _CAPTION_LINE = 22, 6, 30
+_CAPTION_LETTER = 0.58 * _CAPTION_TEXT
+_SVG_ZOOM = 0.5
+
 _PAPER, _LANE_FILL, _CELL_FILL, _INK, _WHITE = "#f4f2ec", "#6f7887", "#dcd8cc", "#111111", "#ffffff"
 _LINE_FILL, _FAULT, _FAULT_REGION = "#8fe3f5", "#c4001a", "#f6b8b8"
 _PAINTS = {
@@ -33,61 +58,93 @@ _PAINTS = {
 }
 
 
-def draw(board: Board, style: Style, line: Sequence[Point] = (), fault: Fault | None = None) -> Canvas:
-    """Each style adds to the one before: S and E, then numbered axes, or else a label on every lane."""
+def board_png(board: Board, style: Style, line: Sequence[Point] = ()) -> Image:
+    """For a model. Each style adds to `plain`: S and E, then numbered axes or else a label on every lane."""
+    return _canvas(board, style, line, None).png("", oversampling=1)
+
+
+def board_svg(board: Board, line: Sequence[Point], fault: Fault | None, caption: str) -> Image:
+    """For people, with the place where the line goes wrong."""
+    return _canvas(board, "coordinates", line, fault).svg(caption, _SVG_ZOOM)
+
+
+def _canvas(board: Board, style: Style, line: Sequence[Point], fault: Fault | None) -> Canvas:
     width, height = 2 * _PITCH * (board.width + 1), 2 * _PITCH * (board.height + 1)
-    figures = [*_ground(board, fault.region if fault else ()), *_line(board, line)]
-    figures += [Polygon(_ring(*_centre(dot), 6, (15,)), _INK, _INK) for dot in board.dots]
+    shapes = [*_lanes_and_cells(board, fault.region if fault else ()), *_line(board, line)]
+    shapes += [_polygon(_centre(dot), _DOT_CORNERS, (_DOT_RADIUS,), _INK) for dot in board.dots]
     for point, symbol in board.symbols.items():
-        figures += _symbol(*_centre(point), symbol)
-    figures += _labels(board, style, line)
+        shapes += _symbol(_centre(point), symbol)
+    shapes += _labels(board, style, line)
     if fault:
         if fault.place and board.holds(fault.place):
-            size = _CELL + 4 if board.is_cell(fault.place) else _LANE + 28
-            figures.append(Box(*_centre(fault.place), size, size, None, 26, _FAULT, 7))
+            size = _FAULT_ON_CELL if board.is_cell(fault.place) else _FAULT_ON_LANE
+            shapes.append(
+                _box(_centre(fault.place), size, size, None, _FAULT_ROUNDING, _FAULT, _FAULT_OUTLINE)
+            )
         message = re.sub(r", (?=\d)", ",\N{NO-BREAK SPACE}", fault.message)  # A point stays on one line.
-        for text in textwrap.wrap(message, int(width / (0.58 * _CAPTION_SIZE))):
-            figures.append(Label(width / 2, height + 6, text, _FAULT, _CAPTION_SIZE))
-            height += _CAPTION_SIZE + 8
-    return Canvas(width, height, [Box(width / 2, height / 2, width, height, _PAPER), *figures])
+        for text in textwrap.wrap(message, int(width / _CAPTION_LETTER)):
+            shapes.append(Label(width / 2, height + _CAPTION_TOP, text, _FAULT, _CAPTION_TEXT))
+            height += _CAPTION_LINE
+    return Canvas(width, height, shapes, _PAPER)
 
 
-def _centre(point: Point) -> tuple[int, int]:
+def _centre(point: Point) -> _Pixel:
     return _PITCH * (point[0] + 1), _PITCH * (point[1] + 1)
 
 
-def _bar(one: tuple[int, int], other: tuple[int, int], thickness: int, fill: str) -> Box:
+def _box(
+    centre: _Pixel,
+    width: float,
+    height: float,
+    fill: str | None,
+    rounding: float = 0,
+    outline: str | None = None,
+    outline_width: float = 1,
+) -> Box:
+    x, y = centre
+    return Box(x - width / 2, y - height / 2, width, height, fill, rounding, outline, outline_width)
+
+
+def _bar(one: _Pixel, other: _Pixel, thickness: int, fill: str) -> Box:
     (x0, y0), (x1, y1) = one, other
-    return Box(
-        (x0 + x1) / 2, (y0 + y1) / 2, abs(x1 - x0) + thickness, abs(y1 - y0) + thickness, fill, thickness / 2
-    )
+    middle = (x0 + x1) / 2, (y0 + y1) / 2
+    return _box(middle, abs(x1 - x0) + thickness, abs(y1 - y0) + thickness, fill, thickness / 2)
 
 
-def _exit_tip(board: Board) -> tuple[int, int]:
-    x, y = board.exit
-    dx = -1 if x == 0 else 1 if x == 2 * board.width else 0
-    dy = 0 if dx else -1 if y == 0 else 1
-    centre = _centre(board.exit)
-    return centre[0] + 30 * dx, centre[1] + 30 * dy
+def _polygon(centre: _Pixel, corners: int, radii: Sequence[float], fill: str) -> Polygon:
+    """Corners around a centre, from the top, taking the radii in turn."""
+    x, y = centre
+    angles = (2 * math.pi * corner / corners for corner in range(corners))
+    spokes = zip(angles, itertools.cycle(radii))
+    points = [(x + radius * math.sin(angle), y - radius * math.cos(angle)) for angle, radius in spokes]
+    return Polygon(points, fill, _INK, _OUTLINE)
 
 
-def _ground(board: Board, region: Sequence[Point]) -> Iterator[Figure]:
+def _exit_tip(board: Board) -> _Pixel:
+    (column, row), (x, y) = board.exit, _centre(board.exit)
+    if column == 0:
+        return x - _EXIT_STUB, y
+    if column == 2 * board.width:
+        return x + _EXIT_STUB, y
+    return x, y - _EXIT_STUB if row == 0 else y + _EXIT_STUB
+
+
+def _lanes_and_cells(board: Board, faulty_region: Sequence[Point]) -> Iterator[Shape]:
     yield _bar(_centre((0, 0)), _centre((2 * board.width, 2 * board.height)), _LANE, _LANE_FILL)
     for cell in itertools.product(range(1, 2 * board.width, 2), range(1, 2 * board.height, 2)):
-        yield Box(*_centre(cell), _CELL, _CELL, _FAULT_REGION if cell in region else _CELL_FILL)
+        yield _box(_centre(cell), _CELL, _CELL, _FAULT_REGION if cell in faulty_region else _CELL_FILL)
     for gap in board.gaps:
-        size = (36, _LANE + 2) if gap[0] % 2 else (_LANE + 2, 36)
-        yield Box(*_centre(gap), *size, _PAPER)
-    yield Box(*_centre(board.start), 72, 72, _LANE_FILL, 36)
+        width, height = (_GAP_LENGTH, _GAP_WIDTH) if gap[0] % 2 else (_GAP_WIDTH, _GAP_LENGTH)
+        yield _box(_centre(gap), width, height, _PAPER)
+    yield disc(_centre(board.start), _START_RADIUS, _LANE_FILL)
     yield _bar(_centre(board.exit), _exit_tip(board), _LANE, _LANE_FILL)
 
 
-def _line(board: Board, line: Sequence[Point]) -> Iterator[Figure]:
+def _line(board: Board, line: Sequence[Point]) -> Iterator[Shape]:
     """Neighbouring points are joined, so a jump shows as a break. Points off the board are left out."""
     points = {point: None for point in line if board.holds(point)}
     for point in points:
-        size = 54 if point == board.start else _LINE
-        yield Box(*_centre(point), size, size, _LINE_FILL, size / 2)
+        yield disc(_centre(point), (_LINE_AT_START if point == board.start else _LINE) / 2, _LINE_FILL)
     for one, other in dict.fromkeys(itertools.pairwise(line)):
         if one in points and other in points and adjacent(one, other):
             yield _bar(_centre(one), _centre(other), _LINE, _LINE_FILL)
@@ -95,50 +152,43 @@ def _line(board: Board, line: Sequence[Point]) -> Iterator[Figure]:
         yield _bar(_centre(board.exit), _exit_tip(board), _LINE, _LINE_FILL)
 
 
-def _ring(x: float, y: float, corners: int, radii: Sequence[float]) -> tuple[tuple[float, float], ...]:
-    """Corners around a centre, from the top, taking the radii in turn."""
-    angles = (2 * math.pi * corner / corners for corner in range(corners))
-    spokes = zip(angles, itertools.cycle(radii))
-    return tuple((x + radius * math.sin(angle), y - radius * math.cos(angle)) for angle, radius in spokes)
-
-
-def _symbol(x: int, y: int, symbol: Symbol) -> Iterator[Figure]:
-    paint = _PAINTS[symbol.colour]
+def _symbol(centre: _Pixel, symbol: Symbol) -> Iterator[Shape]:
+    (x, y), paint = centre, _PAINTS[symbol.colour]
     if symbol.rule is Rule.STONES:
-        yield Box(x, y, 52, 52, paint, 14, _INK)
+        yield _box(centre, _STONE, _STONE, paint, _STONE_ROUNDING, _INK, _OUTLINE)
     elif symbol.rule is Rule.STARS:
-        yield Polygon(_ring(x, y, 16, (34, 20)), paint, _INK)
+        yield _polygon(centre, _STAR_CORNERS, _STAR_RADII, paint)
     elif symbol.rule is Rule.TRIANGLES:
-        places = (
-            [(0, 0)],
-            [(-1, 0), (1, 0)],
-            [(0, -1), (-1, 1), (1, 1)],
-            [(-1, -1), (1, -1), (-1, 1), (1, 1)],
-        )
-        for dx, dy in places[symbol.number - 1]:
-            yield Polygon(_ring(x + 19 * dx, y + 17 * dy + 4, 3, (18,)), paint, _INK)
+        for dx, dy in _TRIANGLE_PLACES[symbol.number]:
+            place = x + _TRIANGLES_ACROSS * dx, y + _TRIANGLES_DOWN * dy + _TRIANGLE_DROP
+            yield _polygon(place, 3, (_TRIANGLE_RADIUS,), paint)
     else:
         squares = shape_squares(symbol.number)
         right, bottom = map(max, zip(*squares, strict=True))
         for column, row in squares:
-            centre = x + 11 * (2 * column - right), y + 11 * (2 * row - bottom)
-            yield Box(*centre, 20, 20, paint, 0, _INK, 1)
+            place = x + _SQUARE_PITCH * (column - right / 2), y + _SQUARE_PITCH * (row - bottom / 2)
+            yield _box(place, _SQUARE, _SQUARE, paint, outline=_INK)
             if symbol.rule is Rule.YLOPS:
-                yield Box(*centre, 12, 12, _CELL_FILL, 0, _INK, 1)
+                yield _box(place, _YLOP_HOLE, _YLOP_HOLE, _CELL_FILL, outline=_INK)
 
 
-def _labels(board: Board, style: Style, line: Sequence[Point]) -> Iterator[Figure]:
+def _labels(board: Board, style: Style, line: Sequence[Point]) -> Iterator[Shape]:
     if style == "plain":
         return
+
+    def ink_at(point: Point) -> str:
+        return _INK if point in line and point not in board.dots else _WHITE
+
     if style == "coordinates":
-        yield from (Label(_centre((x, 0))[0], 11, str(x), _INK, 18) for x in range(2 * board.width + 1))
-        yield from (Label(10, _centre((0, y))[1], str(y), _INK, 18) for y in range(2 * board.height + 1))
-    lift = 0
+        for column in range(2 * board.width + 1):
+            yield Label(_centre((column, 0))[0], _X_AXIS_TOP, str(column), _INK, _AXIS_TEXT)
+        for row in range(2 * board.height + 1):
+            yield Label(_Y_AXIS_LEFT, _centre((0, row))[1], str(row), _INK, _AXIS_TEXT)
+    x, y = _centre(board.start)
     if style == "labelled":
-        lift = 19
         for point in lanes(board):
-            dark = point in line and point not in board.dots
-            yield Label(*_centre(point), f"{point[0]},{point[1]}", _INK if dark else _WHITE, 14)
-    (x, y), tip = _centre(board.start), _exit_tip(board)
-    yield Label(x, y - lift, "S", _INK if board.start in line else _WHITE, 22 if lift else 30)
-    yield Label(*tip, "E", _INK if board.exit in line else _WHITE, 22)
+            yield Label(*_centre(point), f"{point[0]},{point[1]}", ink_at(point), _POSITION_TEXT)
+        yield Label(x, y - _START_ABOVE_POSITION, "S", ink_at(board.start), _END_TEXT)
+    else:
+        yield Label(x, y, "S", ink_at(board.start), _LARGE_START_TEXT)
+    yield Label(*_exit_tip(board), "E", ink_at(board.exit), _END_TEXT)

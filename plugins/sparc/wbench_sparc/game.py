@@ -22,7 +22,7 @@ from wbench import (
     Verdict,
     option,
 )
-from wbench_sparc.drawing import Style, draw
+from wbench_sparc.drawing import Style, board_svg
 from wbench_sparc.formats.records import board_of
 from wbench_sparc.formats.reply import ReplyFormat
 from wbench_sparc.model.board import Line, board_from_text
@@ -119,11 +119,11 @@ class Sparc(Game[Line]):
 
         board = board_of(puzzle)
         fault = None if solution is None else find_fault(board, solution)
-        caption = (
-            fault.message if fault else f"Solved in {len(solution)} points." if solution else "The board."
-        )
-        svg = draw(board, "coordinates", solution or (), fault).svg(caption)
-        return [Image(svg.encode(), "image/svg+xml", caption)]
+        if fault:
+            caption = fault.message
+        else:
+            caption = f"Solved in {len(solution)} points." if solution else "The board."
+        return [board_svg(board, solution or (), fault, caption)]
 
     def _prompt(self) -> Prompt:
         picture = None if self.picture == "none" else self.picture

@@ -30,16 +30,16 @@ class PathScorer(Scorer):
         lengths = [
             verdict.score["path_length"] for verdict in result.verdicts if verdict.counts and verdict.score
         ]
-        invalid = 100.0 * (not any(verdict.details.get("fully_valid_path") for verdict in result.verdicts))
+        invalid = _percent(not any(verdict.details.get("fully_valid_path") for verdict in result.verdicts))
         values = {
-            f"solved_level_{level}": 100.0 * bool(lengths),
+            f"solved_level_{level}": _percent(bool(lengths)),
             "invalid_path": invalid,
             f"invalid_path_level_{level}": invalid,
             "path_optimality": _optimality(puzzle, min(lengths)) if lengths else 0.0,
         }
         if isinstance(game, Sparc) and game.mode == "step":
             values["steps"] = result.calls.get("reply", 0)
-            values |= {ending.value: 100.0 * (result.ending == ending) for ending in Ending}
+            values |= {ending.value: _percent(result.ending == ending) for ending in Ending}
         return values
 
 
@@ -68,6 +68,10 @@ def _metrics(max_steps: int | None) -> tuple[Metric, ...]:
             for ending, text in _ENDINGS.items()
         ]
     return tuple(metrics)
+
+
+def _percent(holds: bool) -> float:
+    return 100.0 if holds else 0.0
 
 
 def _optimality(puzzle: Puzzle, length: float) -> float:

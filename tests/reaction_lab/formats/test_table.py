@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 import wbench
 from tests.reaction_lab.labs import as_text, load, nominate, run_plate, save, start, table_game, table_rows
 from wbench_reaction_lab import ReactionLab
-from wbench_reaction_lab.formats import spreadsheet
 from wbench_reaction_lab.sim.lab import open_lab
 
 HEADER, *BODY = ROWS = table_rows()
@@ -93,12 +92,6 @@ def test_refusals_name_the_cause(tmp_path, content, options, words):
     with pytest.raises(wbench.UsageError) as refusal:
         load(tmp_path, content, **options)
     assert words in str(refusal.value)
-
-
-def test_the_row_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(spreadsheet, "MAX_ROWS", 59)
-    with pytest.raises(wbench.UsageError, match="limit of 59 rows"):
-        load(tmp_path, CLEAN)
 
 
 def test_table_options_need_a_table():

@@ -177,7 +177,7 @@ def test_the_budget_is_an_option():
     for _ in range(2):
         assert len(run_plate(episode, [(0, 0)] * 12)) == 12
     assert "limit of 2 plates" in episode.call("run_plate", {"wells": wells(episode, [(0, 0)])}).text
-    assert (game.variant, ReactionLab(plates=12).variant) == ("2 plates of 12 wells", "")
+    assert (game.variant, ReactionLab(plates=12).variant) == ("plates=2, wells=12", "")
     assert (hidden(episode).yields == hidden(start()).yields).all()
     assert hidden(episode).baseline < hidden(start()).baseline
     assert hidden(start(ReactionLab(plates=2, baseline_wells=8))).baseline == hidden(start()).baseline

@@ -65,13 +65,13 @@ class Beliefs:
         explained = np.einsum("w,wrc->rc", layers[:, cell.reaction, cell.condition], layers)
         layer[:] = self._prior.shared(cell.condition) - explained
         layer[cell.reaction] += self._prior.own(cell)
-        layer /= self._surprise(cell)
+        layer /= self._reading_deviation(cell)
         self.variance -= layer**2
         self._count += 1
 
     def learn(self, cell: Cell, value: float) -> None:
         """Take in a reading. Nothing may be supposed at the time."""
-        deviations = (value - self.mean[cell]) / self._surprise(cell)
+        deviations = (value - self.mean[cell]) / self._reading_deviation(cell)
         self.suppose(cell)
         self.mean += deviations * self._layers[self._wells_read]
         self._wells_read += 1
@@ -81,6 +81,6 @@ class Beliefs:
             self.variance += layer**2
         self._count = self._wells_read
 
-    def _surprise(self, cell: Cell) -> float:
+    def _reading_deviation(self, cell: Cell) -> float:
         """The standard deviation of a reading of this cell."""
         return math.sqrt(max(self.variance[cell], 0) + self.noise**2)

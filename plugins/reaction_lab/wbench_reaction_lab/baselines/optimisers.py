@@ -11,9 +11,7 @@ from wbench_reaction_lab.baselines.beliefs import Beliefs, Menu, Prior
 from wbench_reaction_lab.baselines.priors import angle
 from wbench_reaction_lab.kernel.draws import Floats
 from wbench_reaction_lab.kernel.improvement import expected_improvements
-from wbench_reaction_lab.model.puzzles import REACTIONS, instance, make_budget
 from wbench_reaction_lab.model.sheet import Cell
-from wbench_reaction_lab.sim.lab import open_lab
 
 _NOISY_ANGLE, _EXACT_ANGLE = 0.06, 0.01
 _RANDOM_PLATES = 3
@@ -135,11 +133,3 @@ def as_wells(sheet: Mapping[str, Any], cells: Sequence[Cell]) -> list[dict[str, 
         }
         for cell in cells
     ]
-
-
-def warm_up() -> None:
-    """Compile every kernel, or load it from the cache."""
-    lab = open_lab(instance("broad", 1, make_budget(REACTIONS, None, 1, None)), seed=0)
-    lab.read([[Cell(0, 0)]])
-    lab.confirm(Cell(0, 0))
-    expected_improvements(lab.yields, lab.yields, 1.0, 0.0)

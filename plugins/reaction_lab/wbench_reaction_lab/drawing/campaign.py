@@ -1,34 +1,46 @@
 """A campaign in pictures. They show true yields, so they are for people and never for the agent."""
 
-import html
 import itertools
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from wbench import Image, Puzzle
+from wbench.kit import Box, Label, Shape, disc
 from wbench_reaction_lab.drawing.charts import (
-    ACCENT,
+    BLUE,
     FAINT,
     INK,
     MUTED,
+    PAPER,
+    WIDTH,
     Point,
     Series,
     picture,
     score_chart,
-    text,
+    with_attributes,
 )
-from wbench_reaction_lab.model.scale import PASS_MARK
 from wbench_reaction_lab.model.sheet import Cell
-from wbench_reaction_lab.model.solution import Campaign
+from wbench_reaction_lab.model.solution import Campaign, Well
 from wbench_reaction_lab.sim.verify import Rerun, rerun
 
-_WIDTH, _MARGIN = 560, 16
-_PITCH, _RADIUS, _WELLS_ACROSS = 40, 18, 12
-_LINE = 34
-_PALE, _DEEP = np.array([240, 246, 252]), np.array([8, 48, 107])
-_WHITE_TEXT_FROM = 55
-_TRADE_OFFS = 40
+# Sizes are in pixels.
+_MARGIN = 16
+_WELL_PITCH, _WELL_RADIUS, _WELLS_ACROSS = 40, 18, 12
+_FIRST_WELL_X, _PLATE_NUMBER_Y, _FIRST_WELL_Y, _BAND_HEADING = 76, 20, 52, 30
+_WELL_TEXT_OFFSET, _WELL_NAME_TEXT = 6, 9
+_FIRST_ROW_Y, _ROW_PITCH, _SECOND_LINE, _ROW_TEXT = 36, 34, 14, 11
+_DESCRIPTION_X, _DESCRIPTION_TO_BAR = 60, 10
+_BAR_X, _BAR_HEIGHT = 394, 14  # Along a bar, a pixel is a point of yield.
+_FIGURES_X = WIDTH - 6
+_NARROW_LETTER, _WIDE_LETTER = 6, 8.5
+
+_NO_YIELD_RGB, _FULL_YIELD_RGB = np.array([240, 246, 252]), np.array([8, 48, 107])
+_BEST_BAR = "#c3ccd6"
+_WHITE_TEXT_FROM_YIELD = 55
+_BOLD = 'font-weight="600"'
+_COST_WEIGHTS = (0, *np.geomspace(1, 10_000, 40))
 
 
 def draw(puzzle: Puzzle, campaign: Campaign | None) -> list[Image]:
@@ -52,33 +64,31 @@ def _plates(played: Rerun) -> Image:
         for number, plate in enumerate(played.plates, 1)
         for start in range(0, len(plate), rows)
     ]
-    band, parts = rows * _PITCH + 30, []
+    band = rows * _WELL_PITCH + _BAND_HEADING
+    shapes: list[Shape] = []
     for index, (number, start, wells) in enumerate(columns):
-        x, top = 76 + index % _WELLS_ACROSS * _PITCH, 24 + index // _WELLS_ACROSS * band
+        x, top = _FIRST_WELL_X + index % _WELLS_ACROSS * _WELL_PITCH, index // _WELLS_ACROSS * band
         if index % _WELLS_ACROSS == 0:
-            parts.append(text(_MARGIN + 14, top, "Plate", fill=MUTED))
+            shapes.append(Label(_MARGIN, top + _PLATE_NUMBER_Y, "Plate", MUTED))
         if start == 0:
-            parts.append(text(x, top, str(number), fill=MUTED))
+            shapes.append(Label(x, top + _PLATE_NUMBER_Y, str(number), MUTED, anchor="middle"))
         for row, (cell, value) in enumerate(wells):
-            well = sheet.well(cell)
-            parts.append(_well(x, top + 28 + row * _PITCH, well.reaction, ", ".join(well.condition), value))
-    height = 16 + band * -(-len(columns) // _WELLS_ACROSS)
+            shapes += _well(x, top + _FIRST_WELL_Y + row * _WELL_PITCH, sheet.well(cell), value)
     caption = "The plates: each well's reaction and reading in percent. A dashed well failed."
-    return picture(_WIDTH, height, ['<g text-anchor="middle">', *parts, "</g>"], caption)
+    return picture(_MARGIN + band * math.ceil(len(columns) / _WELLS_ACROSS), shapes, caption)
 
 
-def _well(x: int, y: int, reaction: str, condition: str, value: float | None) -> str:
+def _well(x: int, y: int, well: Well, value: float | None) -> list[Shape]:
     if value is None:
-        look, ink, reading = f'fill="#fff" stroke="{MUTED}" stroke-dasharray="3 2"', MUTED, "\N{EN DASH}"
+        shapes = with_attributes([disc((x, y), _WELL_RADIUS, PAPER, MUTED)], 'stroke-dasharray="3 2"')
+        ink, reading = MUTED, "\N{EN DASH}"
     else:
-        shade = bytes(np.rint(_PALE + (_DEEP - _PALE) * value / 100).astype(np.uint8)).hex()
-        ink, reading = "#fff" if value >= _WHITE_TEXT_FROM else INK, f"{value:.0f}"
-        look = f'fill="#{shade}" stroke="{FAINT}"'
-    return (
-        f'<g fill="{ink}"><title>{html.escape(condition)}</title>'
-        f'<circle cx="{x}" cy="{y}" r="{_RADIUS}" {look}/>'
-        f"{text(x, y - 3, reaction, font_size=9)}{text(x, y + 10, reading, font_weight=600)}</g>"
-    )
+        rgb = np.rint(_NO_YIELD_RGB + (_FULL_YIELD_RGB - _NO_YIELD_RGB) * value / 100).astype(np.uint8)
+        shapes = [disc((x, y), _WELL_RADIUS, f"#{bytes(rgb).hex()}", FAINT)]
+        ink, reading = PAPER if value >= _WHITE_TEXT_FROM_YIELD else INK, f"{value:.0f}"
+    shapes.append(Label(x, y - _WELL_TEXT_OFFSET, well.reaction, ink, _WELL_NAME_TEXT, "middle"))
+    shapes += with_attributes([Label(x, y + _WELL_TEXT_OFFSET, reading, ink, anchor="middle")], _BOLD)
+    return with_attributes(shapes, tooltip=", ".join(well.condition))
 
 
 def _learning_curve(played: Rerun, score: float) -> Image:
@@ -88,7 +98,7 @@ def _learning_curve(played: Rerun, score: float) -> Image:
         Series(f"Nominations: {score:.1f}", "diamond", [(curve[-1][0], score)]),
     ]
     caption = "Score against wells. The learning curve is the expected score of the best readings so far."
-    return score_chart("Wells", played.lab.sheet.budget.total_wells, series, PASS_MARK, caption)
+    return score_chart("Wells", played.lab.sheet.budget.total_wells, series, caption)
 
 
 def _cost_chart(played: Rerun, score: float) -> Image:
@@ -97,54 +107,58 @@ def _cost_chart(played: Rerun, score: float) -> Image:
         Series(f"Nominations: {score:.1f}", "diamond", [(played.recipe_cost(played.nominations), score)]),
     ]
     caption = "Score against recipe cost, beside what full knowledge of the yields could reach."
-    return score_chart("Recipe cost", max(played.lab.sheet.costs), series, PASS_MARK, caption)
+    return score_chart("Recipe cost", max(played.lab.sheet.costs), series, caption)
 
 
 def _best_trades(played: Rerun) -> Iterator[Point]:
     """The cost and score of maximising yield less a price on cost, from no price to a prohibitive one."""
     lab = played.lab
     costs = np.array(lab.sheet.costs) / max(lab.sheet.costs)
-    for price in (0, *np.geomspace(1, 10_000, _TRADE_OFFS)):
+    for price in _COST_WEIGHTS:
         cells = [Cell(*pair) for pair in enumerate(np.nanargmax(lab.yields - price * costs, axis=1))]
         yield played.recipe_cost(cells), lab.score(played.expected_yield(cells))
 
 
 def _nominations(played: Rerun) -> Image:
     lab, chosen = played.lab, {cell.reaction: cell for cell in played.nominations}
-    left = 394  # From here, a pixel is a point of yield.
-    parts = [text(left, 20, "True yield / best possible", fill=MUTED)]
-    for row, line in enumerate(_reaction_lines(played, left - 70)):
-        cell, y = chosen.get(row), 40 + row * _LINE
+    width = _BAR_X - _DESCRIPTION_X - _DESCRIPTION_TO_BAR
+    shapes = [Label(_BAR_X, _MARGIN, "True yield / best possible", MUTED), *_reaction_rows(played, width)]
+    for row, yields in enumerate(lab.yields):
+        cell, y = chosen.get(row), _row_y(row)
         condition = ", ".join(lab.sheet.conditions[cell.condition]) if cell else "not nominated"
-        reached, best = lab.yields[cell] if cell else 0.0, np.nanmax(lab.yields[row])
-        parts += [
-            line,
-            _label(y + 14, condition, left - 70, MUTED),
-            f'<path d="M{left} {y + 2}h{best:.0f}" stroke="#c3ccd6" stroke-width="14"/>',
-            f'<path d="M{left} {y + 2}h{reached:.0f}" stroke="{ACCENT}" stroke-width="14"/>',
-            text(_WIDTH - 6, y + 6, f"{reached:.0f} / {best:.0f}", text_anchor="end", font_size=11),
+        reached, best = lab.yields[cell] if cell else 0.0, np.nanmax(yields)
+        shapes += [
+            *_description(y + _SECOND_LINE, condition, width, MUTED),
+            Box(_BAR_X, y, round(best), _BAR_HEIGHT, _BEST_BAR),
+            Box(_BAR_X, y, round(reached), _BAR_HEIGHT, BLUE),
+            Label(_FIGURES_X, y + _BAR_HEIGHT / 2, f"{reached:.0f} / {best:.0f}", INK, _ROW_TEXT, "end"),
         ]
     caption = "Each reaction's nomination, with its true yield and the best on the menu."
-    return picture(_WIDTH, 36 + len(lab.yields) * _LINE, parts, caption)
+    return picture(_row_y(len(lab.yields)), shapes, caption)
 
 
 def _reactions(played: Rerun) -> Image:
-    return picture(
-        _WIDTH, 36 + len(played.lab.yields) * _LINE, _reaction_lines(played, 480), "The reactions."
-    )
+    shapes = _reaction_rows(played, WIDTH - _DESCRIPTION_X - _MARGIN)
+    return picture(_row_y(len(played.lab.yields)), shapes, "The reactions.")
 
 
-def _reaction_lines(played: Rerun, width: int) -> Iterator[str]:
+def _row_y(row: int) -> int:
+    return _FIRST_ROW_Y + row * _ROW_PITCH
+
+
+def _reaction_rows(played: Rerun, width: int) -> Iterator[Shape]:
     for row, (name, facts) in enumerate(played.lab.sheet.reactions.items()):
         names = [value for key, value in facts.items() if "smiles" not in key.casefold()] or facts.values()
-        words, y = " + ".join(map(str, names)), 40 + row * _LINE
-        yield text(_MARGIN, y, name, font_weight=600) + _label(y, words, width, INK)
+        yield from with_attributes([Label(_MARGIN, _row_y(row), name)], _BOLD)
+        yield from _description(_row_y(row), " + ".join(map(str, names)), width, INK)
 
 
-def _label(y: int, words: str, width: int, colour: str) -> str:
+def _description(y: int, words: str, width: int, colour: str) -> list[Shape]:
     """Cut to a width in pixels, with the whole as a tooltip. SMILES are mostly wide characters."""
-    ends = itertools.accumulate(6 if each.islower() or each in " ,-()" else 8.5 for each in words)
-    fitting = sum(end <= width for end in ends)
-    is_cut = fitting < len(words)
-    label = text(60, y, f"{words[: fitting - 1]}…" if is_cut else words, font_size=11, fill=colour)
-    return f"<g><title>{html.escape(words)}</title>{label}</g>" if is_cut else label
+    letters = (_NARROW_LETTER if each.islower() or each in " ,-()" else _WIDE_LETTER for each in words)
+    fitting = sum(end <= width for end in itertools.accumulate(letters))
+    if fitting == len(words):
+        return [Label(_DESCRIPTION_X, y, words, colour, _ROW_TEXT)]
+    return with_attributes(
+        [Label(_DESCRIPTION_X, y, f"{words[: fitting - 1]}…", colour, _ROW_TEXT)], tooltip=words
+    )

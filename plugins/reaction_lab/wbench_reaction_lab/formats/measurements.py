@@ -9,13 +9,8 @@ from typing import NamedTuple, NoReturn
 import attrs
 
 from wbench import UsageError
-from wbench_reaction_lab.formats.spreadsheet import (
-    column_names,
-    list_columns,
-    number,
-    read_columns,
-    table_text,
-)
+from wbench.kit import column_names, list_columns, parse_number, read_columns
+from wbench_reaction_lab.formats.workbook import Rows, sheet_rows
 
 MAX_COST = 1e12
 EMPTY_LEVEL = "none"
@@ -74,13 +69,15 @@ class Measurements:
 
 
 def read_measurements(path: Path, columns: Columns) -> Measurements:
-    text = table_text(path, columns.names, columns.sheet)
+    sheet = sheet_rows(path, columns.names, columns.sheet)
     if not columns.conditions:
-        raise UsageError(f"{path} needs -o reaction=COLS and -o conditions=COLS. {list_columns(text)}")
-    if len({name.casefold() for name in columns.names}) < len(columns.names):
+        raise UsageError(
+            f"{path} needs -o reaction=COLS and -o conditions=COLS. {list_columns(path, rows=sheet)}"
+        )
+    if len({name.casefold().replace("_", " ") for name in columns.names}) < len(columns.names):
         raise UsageError("The options name one column twice. Each column has one role.")
     rows, empty_yields, control_lines = [], 0, []
-    for line, (written, *cells) in read_columns(path, text, columns.names):
+    for line, (written, *cells) in read_columns(path, columns.names, rows=sheet):
         if not written:
             empty_yields += 1
         elif columns.reaction and all(cell in _NO_SUBSTRATE for cell in cells[: len(columns.reaction)]):
@@ -95,7 +92,7 @@ def read_measurements(path: Path, columns: Columns) -> Measurements:
     if not rows:
         raise UsageError(f"{path} has no yields in the column {columns.yield_!r}.")
     if not columns.reaction and not columns.has_replicates:
-        _require_one_reaction(path, text, columns, rows)
+        _require_one_reaction(path, sheet, columns, rows)
     kept = _without_partial_controls(_in_percent(path, rows, columns.scale))
     return Measurements(kept, empty_yields, len(control_lines) + len(rows) - len(kept))
 
@@ -109,10 +106,10 @@ def _measurement(place: str, columns: Columns, written: str, cells: Sequence[str
     reaction, condition = cells[:conditions_start], cells[conditions_start:labels_start]
     if not any(condition):
         refuse("A yield has no condition. Fill in merged cells, and remove rows of totals.")
-    value = number(written.removesuffix("%").rstrip())
+    value = parse_number(written.removesuffix("%").rstrip())
     if value is None:
         refuse(f"The yield {written[:40]!r} is not a number. Leave a missing yield empty.")
-    cost = number(cells[-1]) if columns.cost else 0.0
+    cost = parse_number(cells[-1]) if columns.cost else 0.0
     if cost is None or not 0 <= cost <= MAX_COST:
         refuse(f"The cost {cells[-1][:40]!r} is not a number from 0 to the limit of {MAX_COST:.0e}.")
     if columns.cost and _MAY_BE_THOUSANDS.fullmatch(cells[-1]):
@@ -122,14 +119,16 @@ def _measurement(place: str, columns: Columns, written: str, cells: Sequence[str
     return Measurement(tuple(reaction), levels, not all(condition), value, written, cost, labels)
 
 
-def _require_one_reaction(path: Path, text: str, columns: Columns, rows: Sequence[Measurement]) -> None:
+def _require_one_reaction(
+    path: Path, sheet: Rows | None, columns: Columns, rows: Sequence[Measurement]
+) -> None:
     """A forgotten `-o reaction` would average different reactions as if they were replicates."""
     uses = Counter(row.condition for row in rows)
     mostly_repeats = sum(count > 1 for count in uses.values()) > len(uses) / 2
-    if mostly_repeats and len(column_names(text, columns.names)) > len(columns.names):
+    if mostly_repeats and len(column_names(path, columns.names, rows=sheet)) > len(columns.names):
         raise UsageError(
             f"Most conditions of {path} have several rows. Give -o reaction=COLS if these are different "
-            f"reactions, or -o replicates=true to average them. {list_columns(text)}"
+            f"reactions, or -o replicates=true to average them. {list_columns(path, rows=sheet)}"
         )
 
 

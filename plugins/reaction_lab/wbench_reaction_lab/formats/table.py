@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 
 from wbench import Puzzle, UsageError, printable
+from wbench.kit import plural
 from wbench_reaction_lab.formats.measurements import (
     EMPTY_LEVEL,
     FRACTION_HINT,
@@ -57,10 +58,11 @@ def read_table(path: Path, columns: Columns, budget_for: Callable[[int], Budget]
         "control wells left out": measured.control_wells,
         "yields clipped to 0-100": sum(_clipped(row.value) != row.value for row in rows),
         "duplicate cells averaged": sum(len(each) > 1 for row in cells.values() for each in row.values()),
-        f"reactions left out for having at most {budget.baseline_wells} conditions": len(cells) - len(kept),
+        f"reactions left out for having at most {plural(budget.baseline_wells, 'condition')}": len(cells)
+        - len(kept),
         f"rows with an empty level, read as {EMPTY_LEVEL!r}": sum(row.has_empty_level for row in rows),
     }
-    name = f"{len(kept):,} reactions and {len(costs):,} conditions"
+    name = f"{plural(len(kept), 'reaction')} and {plural(len(costs), 'condition')}"
     notes = "".join(f"; {label}: {count:,}" for label, count in counts.items() if count)
     _log.info("%s has %s%s.", printable(path.name), name, notes)
     data = {"table": table, "is_noisy": is_noisy, "budget": attrs.asdict(budget)}

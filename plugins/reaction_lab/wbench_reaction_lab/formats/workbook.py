@@ -1,12 +1,12 @@
-"""A workbook's sheets as CSV text, so that they are read by the same rules as any other table."""
+"""The rows of a workbook's sheet, as text."""
 
-import csv
-import io
 import itertools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wbench import UsageError
+from wbench import UsageError, unknown
+from wbench.kit import read_columns
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -15,9 +15,36 @@ SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_BYTES = 30_000_000
 MAX_CELLS = 10_000_000
 
+Rows = list[tuple[int, list[str]]]
 
-def worksheets(path: Path) -> dict[str, str]:
-    """Each visible sheet by its name. A line of the text is the row of the same number."""
+
+def sheet_rows(path: Path, columns: Sequence[str], sheet: str | None) -> Rows | None:
+    """The numbered rows of the named sheet, or else of the one with these columns. None for a text file."""
+    if path.suffix.lower() not in SUFFIXES:
+        if sheet is not None:
+            raise UsageError(f"-o sheet is for a workbook, and {path} is text.")
+        return None
+    sheets = _visible_sheets(path)
+    if sheet is not None:
+        if sheet not in sheets:
+            raise UsageError(f"{path}: {unknown('sheet', sheet, sheets)}")
+        return sheets[sheet]
+    fitting = [name for name, rows in sheets.items() if _has_columns(path, rows, columns)]
+    if len(fitting) > 1:
+        names = ", ".join(map(repr, fitting))
+        raise UsageError(f"{path} has these columns on the sheets {names}. Choose one with -o sheet=NAME.")
+    # If none fits, reading the longest sheet names the column that it lacks.
+    return sheets[fitting[0]] if fitting else max(sheets.values(), key=len, default=[])
+
+
+def _has_columns(path: Path, rows: Rows, columns: Sequence[str]) -> bool:
+    try:
+        return any(read_columns(path, columns, rows=rows))
+    except UsageError:
+        return False
+
+
+def _visible_sheets(path: Path) -> dict[str, Rows]:
     import python_calamine as calamine
 
     try:
@@ -25,7 +52,7 @@ def worksheets(path: Path) -> dict[str, str]:
             raise UsageError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
         with calamine.load_workbook(path) as workbook:
             return {
-                sheet.name: _as_csv(path, workbook.get_sheet_by_name(sheet.name))
+                sheet.name: _rows(path, workbook.get_sheet_by_name(sheet.name))
                 for sheet in workbook.sheets_metadata
                 if sheet.typ == calamine.SheetTypeEnum.WorkSheet
                 and sheet.visible == calamine.SheetVisibleEnum.Visible
@@ -34,7 +61,7 @@ def worksheets(path: Path) -> dict[str, str]:
         raise UsageError(f"{path} cannot be read as a workbook: {error}. Save it again, or as CSV.") from None
 
 
-def _as_csv(path: Path, sheet: "CalamineSheet") -> str:
+def _rows(path: Path, sheet: "CalamineSheet") -> Rows:
     last_row, last_column = sheet.end or (0, 0)
     if (last_row + 1) * (last_column + 1) > MAX_CELLS:
         raise UsageError(f"The sheet {sheet.name!r} of {path} is past the limit of {MAX_CELLS:,} cells.")
@@ -43,11 +70,9 @@ def _as_csv(path: Path, sheet: "CalamineSheet") -> str:
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for above, below in itertools.pairwise(rows[top : bottom + 1] if left <= last_column else ()):
             below[left] = above[left]
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_cell_text, row) for row in rows)
-    return text.getvalue()
+    return [(number, list(map(_cell_text, row))) for number, row in enumerate(rows, 1)]
 
 
 def _cell_text(value: object) -> str:
     """A number has the 15 digits that a spreadsheet shows, so the level 80 is not read as 80.0."""
-    return f"{value:.15g}" if isinstance(value, float) else " ".join(str(value).split())
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -8,6 +8,7 @@ from wbench.jit import kernel
 from wbench_reaction_lab.kernel.draws import Floats
 
 _LOOK_AHEAD = 0.1
+_LEAST_VARIANCE = 1e-12
 _LOWEST_ANGLE, _HIGHEST_ANGLE = 0.1, 1.47
 
 
@@ -23,8 +24,8 @@ def expected_improvements(mean: Floats, variance: Floats, noise: float, margin: 
         yield_per_angle = math.sin(2 * min(max(best + _LOOK_AHEAD, _LOWEST_ANGLE), _HIGHEST_ANGLE))
         for condition in range(mean.shape[1]):
             if mean[reaction, condition] > -np.inf:
-                doubt = max(variance[reaction, condition], 1e-12)
-                shift = doubt / math.sqrt(doubt + noise**2)
+                uncertainty = max(variance[reaction, condition], _LEAST_VARIANCE)
+                shift = uncertainty / math.sqrt(uncertainty + noise**2)
                 lead = (mean[reaction, condition] - best - margin) / shift
                 chance = 0.5 * math.erfc(-lead / math.sqrt(2))
                 density = math.exp(-0.5 * lead**2) / math.sqrt(2 * math.pi)

@@ -12,7 +12,7 @@ _NOISE_SCALE = 9.0
 _OPEN_FAILURES = 0.02
 _SILENT_FAILURES = 0.01
 _MOST_LEFT_BY_FAILURE = 0.3
-_NOISE, _FATE, _LEFT, _PICK = range(4)
+_NOISE, _FAILURE, _LEFT, _PICK = range(4)
 _SEARCHES = 4096
 
 
@@ -29,11 +29,11 @@ def sound_reading(true_yield: float, key: int) -> float:
 @kernel
 def search_reading(true_yield: float, key: int) -> float:
     """A well on a plate. NaN if it fails openly."""
-    fate = uniform(key, _FATE)
-    if fate < _OPEN_FAILURES:
+    failure_draw = uniform(key, _FAILURE)
+    if failure_draw < _OPEN_FAILURES:
         return math.nan
     reading = sound_reading(true_yield, key)
-    if fate < _OPEN_FAILURES + _SILENT_FAILURES:
+    if failure_draw < _OPEN_FAILURES + _SILENT_FAILURES:
         return reading * _MOST_LEFT_BY_FAILURE * uniform(key, _LEFT)
     return reading
 

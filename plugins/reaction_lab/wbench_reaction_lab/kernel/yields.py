@@ -36,19 +36,19 @@ def _activation(activator: Any, base: Any, solvent: Any, acid: Any, amine: Any, 
 
 
 @kernel
-def _lab_quirks(key: int, sd: Any, activators: int, bases: int, solvents: int) -> Floats:
+def _lab_hidden_terms(key: int, sd: Any, activators: int, bases: int, solvents: int) -> Floats:
     """Hidden terms, by condition, that all reactions have in common. They reward pooling."""
     by_g = normals(key, 0, activators, sd.lab_g)
     by_gb = normals(key, 1, activators * bases, sd.lab_gb)
     by_gs = normals(key, 2, activators * solvents, sd.lab_gs)
-    quirks = normals(key, 3, activators * bases * solvents, sd.lab_cell)
+    terms = normals(key, 3, activators * bases * solvents, sd.lab_cell)
     for condition, (g, b, s) in enumerate(np.ndindex(activators, bases, solvents)):
-        quirks[condition] += by_g[g] + by_gb[g * bases + b] + by_gs[g * solvents + s]
-    return quirks
+        terms[condition] += by_g[g] + by_gb[g * bases + b] + by_gs[g * solvents + s]
+    return terms
 
 
 @kernel
-def _reaction_quirks(key: int, sd: Any, activators: Any, bases: int, solvents: int) -> Floats:
+def _reaction_hidden_terms(key: int, sd: Any, activators: Any, bases: int, solvents: int) -> Floats:
     """Hidden terms, by condition, of one reaction."""
     count = len(activators)
     by_g = normals(key, 0, count, sd.r_g)
@@ -56,14 +56,14 @@ def _reaction_quirks(key: int, sd: Any, activators: Any, bases: int, solvents: i
     by_s = normals(key, 2, solvents, sd.r_s)
     by_gb = normals(key, 3, count * bases, sd.r_gb)
     by_gs = normals(key, 4, count * solvents, sd.r_gs)
-    quirks = normals(key, 5, count * bases * solvents, sd.r_cell)
+    terms = normals(key, 5, count * bases * solvents, sd.r_cell)
     slope = sd.hot_slope * normal(key, 6)
     for g in range(count):
         by_g[g] += sd.r_family * normal(subkey(key, 7), activators[g].family)
         by_g[g] += slope * (activators[g].hot - _TYPICAL_HOTNESS)
     for condition, (g, b, s) in enumerate(np.ndindex(count, bases, solvents)):
-        quirks[condition] += by_g[g] + by_b[b] + by_s[s] + by_gb[g * bases + b] + by_gs[g * solvents + s]
-    return quirks
+        terms[condition] += by_g[g] + by_b[b] + by_s[s] + by_gb[g * bases + b] + by_gs[g * solvents + s]
+    return terms
 
 
 @kernel
@@ -71,18 +71,18 @@ def true_yields(
     key: int, acids: Any, amines: Any, activators: Any, bases: Any, solvents: Any, preset: Any, sd: Any
 ) -> Floats:
     """Percent, by reaction and condition. Conditions count through solvents first and activators last."""
-    lab = _lab_quirks(subkey(key, 0), sd, len(activators), len(bases), len(solvents))
+    lab = _lab_hidden_terms(subkey(key, 0), sd, len(activators), len(bases), len(solvents))
     yields = np.empty((len(acids), len(lab)))
     for r in range(len(acids)):
         acid, amine, own_key = acids[r], amines[r], subkey(key, r + 1)
-        own = _reaction_quirks(subkey(own_key, 0), sd, activators, len(bases), len(solvents))
+        own = _reaction_hidden_terms(subkey(own_key, 0), sd, activators, len(bases), len(solvents))
         reactivity = amine.nucleophilicity + acid.electrophilicity - amine.steric - acid.steric
         reactivity += sd.reactivity * normal(own_key, 1)
         ceiling = 100 * _logistic(preset.c0 + preset.c1 * reactivity + sd.cap * normal(own_key, 2))
         for condition, (g, b, s) in enumerate(np.ndindex(len(activators), len(bases), len(solvents))):
-            quirk = lab[condition] + own[condition]
+            hidden = lab[condition] + own[condition]
             activation = _activation(activators[g], bases[b], solvents[s], acid, amine, preset)
             capture = preset.z0 + reactivity + preset.k_hot * activators[g].hot
-            conversion = _logistic(activation + quirk) * _logistic(capture + quirk)
+            conversion = _logistic(activation + hidden) * _logistic(capture + hidden)
             yields[r, condition] = ceiling * max(0.0, (conversion - preset.floor) / (1 - preset.floor))
     return yields

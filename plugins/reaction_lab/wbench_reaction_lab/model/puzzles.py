@@ -41,7 +41,7 @@ def make_budget(reactions: int, plates: int | None, wells: int, baseline_wells: 
     if min(plates, wells, 1 if baseline_wells is None else baseline_wells) < 1:
         raise ValueError("plates, wells and baseline_wells must be at least 1.")
     if plates * wells > MAX_WELLS:
-        raise ValueError(f"{plates} plates of {wells} wells are past the limit of {MAX_WELLS} wells.")
+        raise ValueError(f"A budget of {plates * wells:,} wells is past the limit of {MAX_WELLS}.")
     if (baseline_wells or 0) > MAX_BASELINE_WELLS:
         raise ValueError(f"baseline_wells is past the limit of {MAX_BASELINE_WELLS}.")
     return Budget(plates, wells, baseline_wells or max(1, plates * wells // reactions))

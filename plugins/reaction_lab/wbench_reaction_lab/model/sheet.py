@@ -8,6 +8,7 @@ from typing import NamedTuple
 import attrs
 
 from wbench import IllegalSolution
+from wbench.kit import plural
 from wbench_reaction_lab.model.puzzles import Budget
 from wbench_reaction_lab.model.solution import Well
 
@@ -58,7 +59,9 @@ class Sheet:
     def check_plate(self, wells: Sequence[Well], plates_used: int) -> list[Cell]:
         """The cells of the next plate. Raises `IllegalSolution` with the cause."""
         if plates_used >= self.budget.plates:
-            raise IllegalSolution(f"The limit of {self.budget.plates} plates is used up.", "over_budget")
+            raise IllegalSolution(
+                f"The limit of {plural(self.budget.plates, 'plate')} is used up.", "over_budget"
+            )
         if not wells:
             raise IllegalSolution("A plate needs at least one well.", "empty_plate")
         if len(wells) > self.budget.wells:
@@ -141,5 +144,7 @@ def _spelling(name: str, known: Mapping[str, Facts], kind: str, place: str) -> s
     if len(matches) == 1:
         return matches[0]
     # A near name, such as HBTU for HATU, is another reagent. So none is suggested.
-    choices = " | ".join(itertools.islice(known, _CHOICES_LISTED)) + " | ..." * (len(known) > _CHOICES_LISTED)
+    choices = " | ".join(itertools.islice(known, _CHOICES_LISTED))
+    if len(known) > _CHOICES_LISTED:
+        choices += " | ..."
     raise IllegalSolution(f"{place}: The sheet has no {kind} {name[:80]!r}. It has: {choices}.", "off_menu")

@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar
 import attrs
 
 from wbench import BadMove, IllegalSolution, Observation, Puzzle, Session, tool
+from wbench.kit import plural
 from wbench_reaction_lab.model.sheet import Cell
 from wbench_reaction_lab.model.solution import Campaign, Well
 from wbench_reaction_lab.play import views
@@ -73,7 +74,7 @@ class LabSession(Session[Campaign]):
         cells = self._checked(nominations, self._sheet.check_nominations)
         self._campaign = attrs.evolve(self._campaign, nominations=tuple(map(self._sheet.well, cells)))
         self.end("nominated")
-        return f"You nominated {len(cells)} of {len(self._sheet.reactions)} reactions. The campaign is over."
+        return f"You nominated {len(cells)} of {plural(len(self._sheet.reactions), 'reaction')}. The campaign is over."
 
     def finish(self) -> None:
         self.save(self._campaign, verify(self._puzzle, self._campaign))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from wbench.kit import plural
 from wbench_reaction_lab.model.scale import PASS_MARK
 from wbench_reaction_lab.model.sheet import Facts, Sheet
 from wbench_reaction_lab.sim.lab import CONFIRMATIONS, Reading
@@ -23,7 +24,9 @@ _EXACT = (
 def instructions(sheet: Sheet) -> str:
     manual = Path(__file__).with_name("manual.md").read_text("utf-8").strip()
     return manual.format(
-        confirmations=CONFIRMATIONS, baseline_wells=sheet.budget.baseline_wells, pass_mark=PASS_MARK
+        confirmations=CONFIRMATIONS,
+        random_tries=plural(sheet.budget.baseline_wells, "random condition"),
+        pass_mark=PASS_MARK,
     )
 
 
@@ -35,7 +38,7 @@ def sheet_text(sheet: Sheet) -> str:
     )
     well = json.dumps({"reaction": sheet.reaction_ids[0], "condition": example}, ensure_ascii=False)
     parts = [
-        f"Budget: {sheet.budget.plates} plates of up to {sheet.budget.wells} wells.",
+        f"Budget: {plural(sheet.budget.plates, 'plate')} of up to {plural(sheet.budget.wells, 'well')}.",
         _NOISY if sheet.is_noisy else _EXACT,
         f"Order of addition, the same in every well: {sheet.order_of_addition}" if sheet.is_simulated else "",
         f"## Reactions\n{_table('reaction', sheet.reactions)}",

@@ -11,8 +11,9 @@ import numpy as np
 
 from wbench import Puzzle
 from wbench_reaction_lab.kernel.draws import Floats
+from wbench_reaction_lab.kernel.improvement import expected_improvements
 from wbench_reaction_lab.kernel.readings import random_search, search_reading, sound_reading
-from wbench_reaction_lab.model.puzzles import budget_of, is_table
+from wbench_reaction_lab.model.puzzles import REACTIONS, budget_of, instance, is_table, make_budget
 from wbench_reaction_lab.model.scale import MIN_TABLE_GAP, expected_best, gap
 from wbench_reaction_lab.model.seeds import derive, shuffled
 from wbench_reaction_lab.model.sheet import Cell, Sheet, reaction_id
@@ -131,3 +132,11 @@ def _draw_rows(puzzle: Puzzle, seed: int) -> list[int]:
         if fmean(map(gap_of, rows)) >= MIN_TABLE_GAP:
             return sorted(rows)
     return sorted(sorted(everything, key=gap_of)[-table["played"] :])
+
+
+def warm_up() -> None:
+    """Compile every kernel, the optimiser's too, or load it from the cache."""
+    lab = open_lab(instance("broad", 1, make_budget(REACTIONS, None, 1, None)), seed=0)
+    lab.read([[Cell(0, 0)]])
+    lab.confirm(Cell(0, 0))
+    expected_improvements(lab.yields, lab.yields, 1.0, 0.0)

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from wbench import IllegalSolution, Puzzle, Verdict
+from wbench.kit import plural
 from wbench_reaction_lab.model.scale import PASS_MARK
 from wbench_reaction_lab.model.sheet import Cell
 from wbench_reaction_lab.model.solution import Campaign
@@ -96,6 +97,6 @@ def verify(puzzle: Puzzle, campaign: Campaign) -> Verdict:
     details = figures | {"solved": figures["score"] >= PASS_MARK, "learning_curve": played.learning_curve()}
     message = (
         f"Score {figures['score']:.1f} (expected {figures['expected_score']:.1f}; {PASS_MARK} solves), with "
-        f"{len(sheet.conditions):,} conditions and a budget of {sheet.budget.total_wells} wells."
+        f"{len(sheet.conditions):,} conditions and a budget of {plural(sheet.budget.total_wells, 'well')}."
     )
     return Verdict("passed", objectives, message=message, details=details)

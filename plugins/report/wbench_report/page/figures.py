@@ -14,23 +14,23 @@ from wbench_report.page.assistance import assisted_pairs
 from wbench_report.page.novelty import best, describe_new_point
 from wbench_report.page.packs import pack_key, usage_json
 from wbench_report.page.pictures import solution_key
-from wbench_report.page.rankings import Slice, Standings
+from wbench_report.page.rankings import Rankings, Slice
 from wbench_report.study import Attempt
 
 _TIMELINE_STEPS = 20
 
 
-def figures(standings: Standings, has_transcripts: bool) -> dict[str, Any]:
-    study = standings.study
-    game, puzzles = study.game, standings.puzzles
+def figures(rankings: Rankings, has_transcripts: bool) -> dict[str, Any]:
+    study = rankings.study
+    game, puzzles = study.game, rankings.puzzles
     played = {puzzle.id for puzzle in puzzles}
-    published = [attempt for attempt in standings.published_attempts if attempt.puzzle.id in played]
+    published = [attempt for attempt in rankings.published_attempts if attempt.puzzle.id in played]
     return {
         "objectives": [attrs.asdict(objective) for objective in game.objectives],
-        "metrics": [attrs.asdict(metric) for metric in standings.columns],
+        "metrics": [attrs.asdict(metric) for metric in rankings.columns],
         "puzzles": [_puzzle(game, puzzle) for puzzle in puzzles],
-        "agents": [_agent(game, name, entry, puzzles) for name, entry in standings.agents.items()],
-        "slices": [_slice(each) for each in standings.slices],
+        "agents": [_agent(game, name, entry, puzzles) for name, entry in rankings.agents.items()],
+        "slices": [_slice(each) for each in rankings.slices],
         "episodes": [_episode(attempt, has_transcripts) for attempt in study.attempts],
         "points": [point for attempt in [*study.attempts, *published] for point in _points(attempt)],
         "pairs": assisted_pairs(study),
@@ -79,10 +79,14 @@ def _agent(game: Game, name: str, entry: Entry, puzzles: Sequence[Puzzle]) -> di
         "estimates": _estimates(entry.estimates),
         "by_puzzle": {metric: [values.get(p.id) for p in puzzles] for metric, values in by_puzzle.items()},
     }
-    return agent | _conduct(entry.run) | {"timeline": _timeline(game, entry.run)} if entry.run else agent
+    return (
+        agent | _spending_and_calls(entry.run) | {"timeline": _timeline(game, entry.run)}
+        if entry.run
+        else agent
+    )
 
 
-def _conduct(run: Run) -> dict[str, Any]:
+def _spending_and_calls(run: Run) -> dict[str, Any]:
     """What a run spent for each episode, and how often it did what."""
     results, usage = run.results, run.usage
     failures = (str(cause) for result in results for cause in result.records.get("failure", ()))

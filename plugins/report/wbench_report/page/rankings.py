@@ -28,7 +28,7 @@ class Slice:
         return f"{self.group}:{self.value}" if self.group else ""
 
 
-class Standings:
+class Rankings:
     """Every ranking of a report, as the core computes it.
 
     Attributes:
@@ -82,7 +82,7 @@ class Standings:
         ]
 
     @functools.cached_property
-    def elsewhere(self) -> dict[str, Entry]:
+    def other_suite_rows(self) -> dict[str, Entry]:
         """Published rows that the leaderboard leaves out, because no run played their suite."""
         if not self.study.game.published() or any(e.source == "published" for e in self.board.entries):
             return {}
@@ -104,11 +104,11 @@ class Standings:
         )
 
     def _slice(self, group: str, value: str, board: Leaderboard) -> Slice:
-        is_pool_news = sum(entry.rank is not None for entry in board.entries) > 1
+        has_several_ranked = sum(entry.rank is not None for entry in board.entries) > 1
         rows = {
             self._names.get(entry.run, entry.agent): entry
             for entry in board.entries
-            if entry.estimates and (is_pool_news or entry.source != "pooled")
+            if entry.estimates and (has_several_ranked or entry.source != "pooled")
         }
         return Slice(group, value, len(board.puzzles), rows)
 

@@ -13,11 +13,11 @@ import attrs
 
 from wbench import Run, Usage, UsageError, registry
 from wbench_report.exports import episodes_csv, points_csv, solutions_zip
-from wbench_report.files import drafting
+from wbench_report.files import replacing
 from wbench_report.page.figures import figures, transcript_key
 from wbench_report.page.packs import Pack, pack_key
 from wbench_report.page.pictures import solution_packs
-from wbench_report.page.rankings import Standings
+from wbench_report.page.rankings import Rankings
 from wbench_report.page.transcripts import transcript
 from wbench_report.study import Study, studies
 
@@ -47,9 +47,9 @@ def write_report(
         raise UsageError("traces must be 0 or more, and frames 1 or more.")
     out, found = Path(out), studies(runs)
     folder = out.parent / f"{out.stem}_files"
-    with drafting(out, ".html", ".htm") as draft:
-        games = [Standings(study) for study in found]
-        charted = [figures(standings, transcripts) for standings in games]
+    with replacing(out, ".html", ".htm") as draft:
+        games = [Rankings(study) for study in found]
+        charted = [figures(rankings, transcripts) for rankings in games]
         with draft.open("w", encoding="utf-8", errors="backslashreplace") as page:
             page.write(_plain_html(games, charted, title, folder.name if split else None))
             for pack in _packs(found, charted, transcripts, traces, frames):
@@ -95,7 +95,7 @@ def _move_packs(source: Path, folder: Path) -> None:
 
 
 def _plain_html(
-    games: Sequence[Standings], charted: Sequence[dict[str, Any]], title: str | None, folder: str | None
+    games: Sequence[Rankings], charted: Sequence[dict[str, Any]], title: str | None, folder: str | None
 ) -> str:
     import jinja2
 

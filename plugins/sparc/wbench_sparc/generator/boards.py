@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from wbench_sparc.generator.specs import Plan
+from wbench_sparc.generator.specs import BoardSpec
 from wbench_sparc.model.board import (
     COLOURS,
     DOT,
@@ -19,20 +19,22 @@ from wbench_sparc.model.board import (
     Point,
     Rule,
     Symbol,
-    flush,
     read_board,
+    to_top_left,
 )
 from wbench_sparc.model.walk import OFFSETS, lanes
 
 _MAX_POLY_AREA = 5
 _MAX_MARKS = 4  # Of dots, and of gaps.
 _YLOPS = (((0, 0), (1, 1)), ((0, 0), (1, 0)), ((0, 0), (0, 1)), ((0, 0), (0, 1), (1, 1)), ((0, 1), (1, 0)))
+_PALETTE_SIZES = (2, 2, 3, 4)
+_TRIES_PER_SYMBOL = 4
 _LINES_DRAWN = 2  # The longest is kept, which gives solutions of the test split's length.
 
 
-def sketch(rng: random.Random, plan: Plan) -> Board | None:
-    """A board that follows the plan, or `None` if this line leaves no room for it."""
-    columns, rows = 2 * plan.width + 1, 2 * plan.height + 1
+def random_board(rng: random.Random, spec: BoardSpec) -> Board | None:
+    """A board that follows the spec, or `None` if this line leaves no room for it."""
+    columns, rows = 2 * spec.width + 1, 2 * spec.height + 1
     grid = [[EMPTY if x & y & 1 else FREE for x in range(columns)] for y in range(rows)]
     border = [
         (x, y) for y in range(rows) for x in range(columns) if x in (0, columns - 1) or y in (0, rows - 1)
@@ -41,18 +43,18 @@ def sketch(rng: random.Random, plan: Plan) -> Board | None:
         grid[y][x] = token
     empty = read_board(grid)
     line = max((_random_line(rng, empty) for _ in range(_LINES_DRAWN)), key=len)
-    symbols = _Decorator(rng, plan, empty, line).symbols()
-    if len(symbols) != plan.symbols:
+    symbols = _SymbolPlacer(rng, spec, empty, line).symbols()
+    if len(symbols) != spec.symbols:
         return None
     tokens = {point: symbol.token for point, symbol in symbols.items()}
     spare_edges = [(x, y) for x, y in lanes(empty) if (x + y) % 2 and (x, y) not in line]
     for rule, token, places in ((Rule.DOTS, DOT, line[1:-1]), (Rule.GAPS, GAP, spare_edges)):
-        if rule in plan.rules:
+        if rule in spec.rules:
             # Large boards without cell symbols need more marks to have few solutions.
-            most = _MAX_MARKS if plan.symbols else max(_MAX_MARKS, plan.cells)
+            most = _MAX_MARKS if spec.symbols else max(_MAX_MARKS, spec.cells)
             tokens |= dict.fromkeys(rng.sample(places, min(len(places), rng.randint(1, most))), token)
     board = read_board([[tokens.get((x, y), old) for x, old in enumerate(row)] for y, row in enumerate(grid)])
-    return board if set(board.rules) == plan.rules else None
+    return board if set(board.rules) == spec.rules else None
 
 
 def _random_line(rng: random.Random, board: Board) -> Line:
@@ -81,17 +83,17 @@ def _regions(board: Board, line: Line) -> list[list[Point]]:
     return regions
 
 
-class _Decorator:
+class _SymbolPlacer:
     """Each `_add_…` tries once to add symbols of its kind. The solver has the last word on the result."""
 
-    def __init__(self, rng: random.Random, plan: Plan, board: Board, line: Line) -> None:
-        self._rng, self._plan, self._board, self._line = rng, plan, board, line
+    def __init__(self, rng: random.Random, spec: BoardSpec, board: Board, line: Line) -> None:
+        self._rng, self._spec, self._board, self._line = rng, spec, board, line
         self._regions = _regions(board, line)
-        self._palette = rng.sample(list(COLOURS), rng.choice((2, 2, 3, 4)))
+        self._palette = rng.sample(list(COLOURS), rng.choice(_PALETTE_SIZES))
         self._placed: dict[Point, Symbol] = {}
 
     def symbols(self) -> dict[Point, Symbol]:
-        kinds = self._plan.kinds
+        kinds = self._spec.kinds
         adders: dict[Rule, Callable[[list[Point], Point], list[Symbol]]] = {
             Rule.YLOPS: self._add_ylop,
             Rule.POLYS: self._add_polys,
@@ -99,7 +101,7 @@ class _Decorator:
             Rule.STONES: self._add_stone,
             Rule.STARS: self._add_star,
         }
-        for _ in range(4 * self._plan.symbols):
+        for _ in range(_TRIES_PER_SYMBOL * self._spec.symbols):
             present = {symbol.rule for symbol in self._placed.values()}
             missing = [rule for rule in adders if rule in kinds and rule not in present]
             rule = missing[0] if missing else self._rng.choice(kinds)
@@ -108,7 +110,7 @@ class _Decorator:
             self._rng.shuffle(free)
             new = adders[rule](region, free[0]) if free else []
             still_missing = set(missing) - {symbol.rule for symbol in new}
-            if len(new) <= min(len(free), self._plan.symbols - len(self._placed) - len(still_missing)):
+            if len(new) <= min(len(free), self._spec.symbols - len(self._placed) - len(still_missing)):
                 self._placed.update(zip(free, new, strict=False))
         return self._placed
 
@@ -135,9 +137,8 @@ class _Decorator:
 
     def _add_star(self, region: list[Point], _: Point) -> list[Symbol]:
         colour = self._rng.choice(self._palette)
-        return [Symbol(Rule.STARS, colour)] * (
-            2 - sum(symbol.colour == colour for symbol in self._in(region))
-        )
+        lacking_for_a_pair = 2 - sum(symbol.colour == colour for symbol in self._in(region))
+        return [Symbol(Rule.STARS, colour)] * lacking_for_a_pair
 
     def _add_polys(self, region: list[Point], _: Point, extra: Iterable[Point] = ()) -> list[Symbol]:
         if any(symbol.is_shape for symbol in self._in(region)):
@@ -163,7 +164,7 @@ def _cut(rng: random.Random, squares: list[Point]) -> list[list[Point]]:
                 for x, y in squares
                 if (x, y) not in piece
                 and any((x + dx, y + dy) in piece for dx, dy in OFFSETS)
-                and max(map(max, flush([*piece, (x, y)]))) < SHAPE_SIDE
+                and max(map(max, to_top_left([*piece, (x, y)]))) < SHAPE_SIDE
             ]
             if touching:
                 piece.append(rng.choice(touching))
@@ -173,4 +174,4 @@ def _cut(rng: random.Random, squares: list[Point]) -> list[list[Point]]:
 
 
 def _shape_id(squares: list[Point]) -> int:
-    return sum(1 << (SHAPE_SIDE * x + y) for x, y in flush(squares))
+    return sum(1 << (SHAPE_SIDE * x + y) for x, y in to_top_left(squares))

@@ -37,13 +37,17 @@ TEST_SPLIT = {
 }
 _SIZES = list(itertools.product(range(2, 7), repeat=2))
 _SIZE_COUNTS = (47, 31, 30, 32, 28, 36, 38, 16, 27, 15, 26, 27, 16, 12, 6, 26, 20, 13, 4, 3, 20, 14, 8, 2, 3)
+_BASE_SYMBOLS, _SYMBOLS_PER_CELL = 1.3, 0.29  # The split has from 2.3 symbols on 4 cells to 11.3 on 36.
+_SYMBOL_SPREAD = (0.4, 1.8)
 _CANDIDATES = 8
 _SPARE_PATHS = 4  # How far the total length of all solutions may stray, in paths of mean length.
 _MAX_DRAWS = 20_000
 
 
 @attrs.frozen
-class Plan:
+class BoardSpec:
+    """A board to make: its size in cells, its rules, and how many cells hold a symbol."""
+
     width: int
     height: int
     rules: frozenset[Rule]
@@ -59,8 +63,8 @@ class Plan:
         return [rule for rule in Rule if rule in self.rules and rule not in (Rule.DOTS, Rule.GAPS)]
 
 
-class Planner:
-    """Plans for one level. Of a few random ones it takes that which best evens out what was made so far."""
+class SpecChooser:
+    """Specs for one level. Of a few random ones it takes that which best evens out what was made so far."""
 
     def __init__(self, level: int, rules: frozenset[Rule] | None) -> None:
         if rules and Rule.YLOPS in rules and Rule.POLYS not in rules:
@@ -72,43 +76,47 @@ class Planner:
         self._drift = [0.0] * (len(Rule) + 1)
         self._excess_points = 0.0
 
-    def proposals(self, rng: random.Random) -> Iterator[Plan]:
+    def proposals(self, rng: random.Random) -> Iterator[BoardSpec]:
         while True:
             draws = (self._draw(rng) for _ in range(_MAX_DRAWS))
             # Chosen rules have no published profile to follow.
-            plans = list(itertools.islice(filter(self._fits, draws), 1 if self._rules else _CANDIDATES))
-            if not plans:
+            specs = list(itertools.islice(filter(self._fits, draws), 1 if self._rules else _CANDIDATES))
+            if not specs:
                 raise UsageError(f"No board with these rules has level {self.level}. Choose with --level.")
-            yield min(plans, key=lambda plan: sum(value * value for value in self._drift_with(plan)))
+            yield min(specs, key=lambda spec: sum(value * value for value in self._drift_with(spec)))
 
-    def choose(self, plan: Plan, candidates: list[tuple[Board, list[Line]]]) -> tuple[Board, list[Line]]:
-        """Take one of the boards made from a plan: the first, unless the mean path length has strayed."""
+    def choose(self, spec: BoardSpec, candidates: list[tuple[Board, list[Line]]]) -> tuple[Board, list[Line]]:
+        """Take one of the boards made from a spec: the first, unless the mean path length has strayed."""
         mean = self._profile.mean_points
         excess = [self._excess_points + sum(len(line) - mean for line in lines) for _, lines in candidates]
         best = min(range(len(candidates)), key=lambda index: max(abs(excess[index]), _SPARE_PATHS * mean))
-        self._drift, self._excess_points = self._drift_with(plan), excess[best]
+        self._drift, self._excess_points = self._drift_with(spec), excess[best]
         return candidates[best]
 
-    def _drift_with(self, plan: Plan) -> list[float]:
-        excess = [(rule in plan.rules) - share for rule, share in self._shares.items()]
-        excess.append(plan.cells / self._profile.mean_cells - 1)
+    def _drift_with(self, spec: BoardSpec) -> list[float]:
+        excess = [float(rule in spec.rules) - share for rule, share in self._shares.items()]
+        excess.append(spec.cells / self._profile.mean_cells - 1)
         return [before + more for before, more in zip(self._drift, excess, strict=True)]
 
-    def _draw(self, rng: random.Random) -> Plan:
+    def _draw(self, rng: random.Random) -> BoardSpec:
         rules = self._rules or frozenset(rule for rule, share in self._shares.items() if rng.random() < share)
         [(width, height)] = rng.choices(_SIZES, _SIZE_COUNTS)
-        plan = Plan(width, height, rules, 0)
-        typical = 1.3 + 0.29 * plan.cells  # From 2.3 symbols on 4 cells to 11.3 on 36.
-        return attrs.evolve(plan, symbols=round(typical * rng.uniform(0.4, 1.8))) if plan.kinds else plan
+        spec = BoardSpec(width, height, rules, 0)
+        typical = _BASE_SYMBOLS + _SYMBOLS_PER_CELL * spec.cells
+        return (
+            attrs.evolve(spec, symbols=round(typical * rng.uniform(*_SYMBOL_SPREAD))) if spec.kinds else spec
+        )
 
-    def _fits(self, plan: Plan) -> bool:
-        kinds = plan.kinds
+    def _fits(self, spec: BoardSpec) -> bool:
+        kinds = spec.kinds
+        # One stone or star alone constrains nothing, or cannot be satisfied.
+        fewest_symbols = 2 if kinds in ([Rule.STONES], [Rule.STARS]) else len(kinds)
         smallest, largest = self._profile.cell_range
         return (
-            bool(plan.rules)
+            bool(spec.rules)
             and (Rule.POLYS in kinds or Rule.YLOPS not in kinds)
-            and len(kinds) + (kinds in ([Rule.STONES], [Rule.STARS])) <= plan.symbols <= plan.cells
-            and (kinds != [Rule.STARS] or plan.symbols % 2 == 0)
-            and (self._rules is not None or smallest <= plan.cells <= largest)
-            and level_of(difficulty(plan.cells, plan.symbols, len(kinds))) == self.level
+            and fewest_symbols <= spec.symbols <= spec.cells
+            and (kinds != [Rule.STARS] or spec.symbols % 2 == 0)
+            and (self._rules is not None or smallest <= spec.cells <= largest)
+            and level_of(difficulty(spec.cells, spec.symbols, len(kinds))) == self.level
         )

@@ -15,9 +15,9 @@ from gymnasium.error import ResetNeeded
 from PIL import Image
 
 from wbench import UsageError, unknown
-from wbench_sparc.drawing import draw
+from wbench_sparc.drawing import board_png
 from wbench_sparc.game import Sparc
-from wbench_sparc.gym.tables import DEFAULT_MAX_STEPS, Tables, observe, solution_tree
+from wbench_sparc.gym.tables import DEFAULT_MAX_STEPS, SuiteArrays, observe, solution_tree
 from wbench_sparc.kernel.stepping import AGENT, ASTRAY, FINAL_REWARD, ROOT, SHAPING_REWARD, VISITED
 from wbench_sparc.model.board import Board
 from wbench_sparc.model.walk import DIRECTIONS, Ending, MarkedGrid, Walk
@@ -40,7 +40,7 @@ class SpatialEnv(gymnasium.Env[Any, Any]):
         render_mode: str | None = None,
     ) -> None:
         self._game = Sparc.configure({"mode": "step", "backtracking": backtracking, "max_steps": max_steps})
-        self._tables = Tables(suite)
+        self._tables = SuiteArrays(suite)
         self._solution_tree = functools.cache(solution_tree)
         choices: dict[str, spaces.Space[Any]] = {
             "arrays": self._tables.space,
@@ -107,7 +107,7 @@ class SpatialEnv(gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        return np.asarray(Image.open(io.BytesIO(draw(self._board, "coordinates", self._walk.line).png())))
+        return np.asarray(Image.open(io.BytesIO(board_png(self._board, "coordinates", self._walk.line).data)))
 
     def _observe(self) -> Any:
         if self._grid:

@@ -23,7 +23,7 @@ PLANES = ("visited", "agent_location", "target_location", "gaps", "dot", *TYPE_N
 _TARGET, _GAPS, _DOT = map(PLANES.index, ("target_location", "gaps", "dot"))
 
 
-class Tables:
+class SuiteArrays:
     """Arrays are indexed `[x, y]`, and padded with gaps to the suite's largest board."""
 
     def __init__(self, suite: str | Path | None) -> None:

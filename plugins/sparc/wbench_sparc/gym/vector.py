@@ -12,10 +12,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from wbench import UsageError
-from wbench_sparc.gym.tables import DEFAULT_MAX_STEPS, Tables, observe, solution_tree
+from wbench_sparc.gym.tables import DEFAULT_MAX_STEPS, SuiteArrays, observe, solution_tree
 from wbench_sparc.kernel.layout import BOARD
-from wbench_sparc.kernel.packing import blank, pack_board
-from wbench_sparc.kernel.stepping import WALKER, Course, restart, step_all
+from wbench_sparc.kernel.packing import pack_board, zeroed_record
+from wbench_sparc.kernel.stepping import WALKER, Suite, restart, step_all
 from wbench_sparc.kernel.tiling import TILER
 from wbench_sparc.model.walk import DIRECTIONS
 
@@ -47,9 +47,9 @@ class SpatialVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         if min(num_envs, max_steps) < 1:
             raise UsageError("num_envs and max_steps must be at least 1.")
-        self._tables = tables = Tables(suite)
+        self._tables = tables = SuiteArrays(suite)
         trees = [solution_tree(board)[0] for board in tables.boards]
-        self._course = Course(
+        self._suite = Suite(
             np.array([pack_board(board) for board in tables.boards], BOARD),
             tables.planes,
             tables.numbers,
@@ -58,7 +58,7 @@ class SpatialVectorEnv(VectorEnv[Any, Any, Any]):
             bool(backtracking),
             int(max_steps),
         )
-        self._tiler, self._walkers = blank(TILER), np.zeros(num_envs, WALKER)
+        self._tiler, self._walkers = zeroed_record(TILER), np.zeros(num_envs, WALKER)
         self._walkers["puzzle"] = np.arange(num_envs) - 1  # Unseeded, they begin on different puzzles.
         self._planes = np.zeros((num_envs, *tables.planes.shape[1:]), np.int8)
         self._numbers = np.zeros((num_envs, *tables.numbers.shape[1:]), np.int32)
@@ -86,7 +86,7 @@ class SpatialVectorEnv(VectorEnv[Any, Any, Any]):
         else:
             walkers["puzzle"] = (walkers["puzzle"] + 1) % count
         for walker, planes, numbers in zip(walkers, self._planes, self._numbers, strict=True):
-            restart(self._course, walker, planes, numbers)
+            restart(self._suite, walker, planes, numbers)
         return self._observe(), self._info()
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
@@ -97,7 +97,7 @@ class SpatialVectorEnv(VectorEnv[Any, Any, Any]):
             raise UsageError(
                 f"step takes {self.num_envs} whole numbers, not {actions.dtype} of shape {actions.shape}."
             )
-        step_all(self._course, self._tiler, walkers, self._planes, self._numbers, actions.astype(np.int64))
+        step_all(self._suite, self._tiler, walkers, self._planes, self._numbers, actions.astype(np.int64))
         reward, terminated, truncated = (
             walkers[name].copy() for name in ("reward", "terminated", "truncated")
         )

@@ -6,14 +6,15 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from wbench_sparc.kernel.layout import BITS, BOARD, POSITION_ROW, POSITIONS, ROW, Record
+from wbench_sparc.kernel.layout import ACROSS, BITS, BOARD, DOWN, NODES, POSITION_ROW, POSITIONS, ROW, Record
 from wbench_sparc.model.board import Board, Line, Point, Rule, shape_squares
 
 POINTS = [(position % POSITION_ROW, position // POSITION_ROW) for position in range(POSITIONS)]
 _POSITION = {point: position for position, point in enumerate(POINTS)}
+_PLANE_BY_PARITY = {(0, 0): NODES, (1, 0): ACROSS, (0, 1): DOWN}
 
 
-def blank(layout: np.dtype[np.void]) -> Record:
+def zeroed_record(layout: np.dtype[np.void]) -> Record:
     return np.zeros(1, layout)[0]
 
 
@@ -27,7 +28,7 @@ def cells_of(region: int) -> tuple[Point, ...]:
 
 @functools.lru_cache(maxsize=1024)
 def pack_board(board: Board) -> Record:
-    packed = blank(BOARD)
+    packed = zeroed_record(BOARD)
     width, height = board.width, board.height
     packed["start"], packed["exit"] = _POSITION[board.start], _POSITION[board.exit]
     packed["columns"], packed["rows"] = 2 * width + 1, 2 * height + 1
@@ -68,10 +69,10 @@ def _rectangle(width: int, height: int) -> int:
 
 
 def _lanes(points: Iterable[Point]) -> list[int]:
-    planes = [0, 0, 0]
+    planes = dict.fromkeys((NODES, ACROSS, DOWN), 0)
     for x, y in points:
-        planes[x % 2 + 2 * (y % 2)] |= 1 << _index((x, y))
-    return _signed(planes)
+        planes[_PLANE_BY_PARITY[x % 2, y % 2]] |= 1 << _index((x, y))
+    return _signed(planes.values())
 
 
 def _signed(masks: Iterable[int]) -> list[int]:

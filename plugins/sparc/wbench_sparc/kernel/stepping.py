@@ -32,7 +32,7 @@ WALKER = np.dtype(
 )
 
 
-class Course(NamedTuple):
+class Suite(NamedTuple):
     """What stays the same in play. Arrays are by puzzle, except `trees`, in which each has an offset."""
 
     boards: NDArray[np.void]
@@ -45,19 +45,19 @@ class Course(NamedTuple):
 
 
 @kernel
-def restart(course: Course, walker: Record, planes: NDArray[np.int8], numbers: NDArray[np.int32]) -> None:
+def restart(suite: Suite, walker: Record, planes: NDArray[np.int8], numbers: NDArray[np.int32]) -> None:
     """Put a walker at the start of its puzzle."""
-    board = course.boards[walker.puzzle]
-    _copy(course.planes[walker.puzzle].ravel(), planes.ravel())
-    _copy(course.numbers[walker.puzzle].ravel(), numbers.ravel())
+    board = suite.boards[walker.puzzle]
+    _copy(suite.planes[walker.puzzle].ravel(), planes.ravel())
+    _copy(suite.numbers[walker.puzzle].ravel(), numbers.ravel())
     walker.path[0], walker.branches[0], walker.length, walker.steps = board.start, ROOT, 1, 0
     walker.reward, walker.terminated, walker.truncated = 0.0, False, False
-    _look_around(board, walker, planes, course.backtracking)
+    _look_around(board, walker, planes, suite.backtracking)
 
 
 @kernel
 def step_all(
-    course: Course,
+    suite: Suite,
     tiler: Record,
     walkers: NDArray[np.void],
     planes: NDArray[np.int8],
@@ -68,28 +68,28 @@ def step_all(
     for index in range(len(walkers)):
         walker: Record = walkers[index]
         if walker.terminated or walker.truncated:
-            walker.puzzle = (walker.puzzle + 1) % len(course.boards)
-            restart(course, walker, planes[index], numbers[index])
+            walker.puzzle = (walker.puzzle + 1) % len(suite.boards)
+            restart(suite, walker, planes[index], numbers[index])
         else:
-            _step(course, tiler, walker, planes[index], actions[index])
+            _step(suite, tiler, walker, planes[index], actions[index])
 
 
 @kernel
-def _step(course: Course, tiler: Record, walker: Record, planes: NDArray[np.int8], action: int) -> None:
-    board = course.boards[walker.puzzle]
+def _step(suite: Suite, tiler: Record, walker: Record, planes: NDArray[np.int8], action: int) -> None:
+    board = suite.boards[walker.puzzle]
     walker.steps += 1
     walker.reward = 0.0
     can_move = walker.legal.any()
     if 0 <= action < len(_ACTIONS) and walker.legal[action]:
-        branch = course.tree_offsets[walker.puzzle] + walker.branches[walker.length - 1]
-        _move(walker, planes, action, course.trees[branch, action])
-        can_move = _look_around(board, walker, planes, course.backtracking)
+        branch = suite.tree_offsets[walker.puzzle] + walker.branches[walker.length - 1]
+        _move(walker, planes, action, suite.trees[branch, action])
+        can_move = _look_around(board, walker, planes, suite.backtracking)
         walker.reward = -SHAPING_REWARD if walker.branches[walker.length - 1] == ASTRAY else SHAPING_REWARD
     if walker.path[walker.length - 1] == board.exit:
         tiler.known[:] = 0  # It remembers another board.
         solved = check_path(board, tiler, walker.path[: walker.length]).rule == KEPT
         walker.terminated, walker.reward = True, FINAL_REWARD if solved else -FINAL_REWARD
-    elif not can_move or walker.steps >= course.max_steps:
+    elif not can_move or walker.steps >= suite.max_steps:
         walker.truncated, walker.reward = True, -FINAL_REWARD
 
 

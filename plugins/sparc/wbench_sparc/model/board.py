@@ -31,6 +31,7 @@ COLOURS = {
 }
 SHAPE_SIDE = 4
 
+_RAW_MEAN, _RAW_DEVIATION = 12.06, 5.27
 _ROTATION_FLAG = 1 << 20
 _SYMBOL = re.compile(r"([o*ABCD])-([RBYGKPOW])|([PY])-([RBYGKPOW])-([0-9]{1,9})")
 
@@ -115,10 +116,13 @@ class Board:
 
 
 def difficulty(cells: int, symbols: int, kinds: int) -> float:
-    """SPaRC's score from 0 to 5, given the counts of cells, cell symbols and their kinds."""
+    """SPaRC's score from 0 to 5, given the counts of cells, cell symbols and their kinds.
+
+    It is the normal distribution function of a weighted sum. All constants are SPaRC's own.
+    """
     density = symbols / cells
     raw = 1.2 * kinds + 0.3 * symbols + 6 * density + 0.625 * (cells - 4) + 1.2 * max(kinds - 1, 0) * density
-    return 2.5 * (1 + math.erf((raw - 12.06) / (5.27 * math.sqrt(2))))
+    return 2.5 * (1 + math.erf((raw - _RAW_MEAN) / (_RAW_DEVIATION * math.sqrt(2))))
 
 
 def level_of(score: float) -> int:
@@ -135,10 +139,12 @@ def shape_matrix(shape_id: int) -> list[list[int]]:
 def shape_squares(shape_id: int) -> tuple[Point, ...]:
     """The `(column, row)` of each square of a shape, pushed into the top left corner."""
     matrix = shape_matrix(shape_id)
-    return flush([(column, row) for row, bits in enumerate(matrix) for column, bit in enumerate(bits) if bit])
+    return to_top_left(
+        [(column, row) for row, bits in enumerate(matrix) for column, bit in enumerate(bits) if bit]
+    )
 
 
-def flush(squares: Sequence[Point]) -> tuple[Point, ...]:
+def to_top_left(squares: Sequence[Point]) -> tuple[Point, ...]:
     left, top = min(x for x, _ in squares), min(y for _, y in squares)
     return tuple((x - left, y - top) for x, y in squares)
 

@@ -16,6 +16,9 @@ _HEAD_BYTE, _TRAIL_BYTE = ord(HEAD), ord(TRAIL)
 _ROW = 2 * MAX_SIDE + 2  # One column more than the widest board, which blocks both sides.
 _POINTS = [(x, y) for y in range(-1, _ROW) for x in range(_ROW)]
 _STRIDES = [dx + _ROW * dy for dx, dy in OFFSETS]
+# A set of actions is a number, in which bit n stands for action n.
+_OPPOSITE_BITS = [1 << OFFSETS.index((-dx, -dy)) for dx, dy in OFFSETS]
+_NO_WAY_BACK = [0] * len(OFFSETS)
 _ACTION_SETS = [tuple(action for action in range(4) if bits >> action & 1) for bits in range(16)]
 
 
@@ -59,7 +62,7 @@ class Walk:
         self._exit = _spot(board.exit)
         self._free = bytearray(_free_spots(board))
         self._ways_back = [0]  # For each position of the line, the bit of the action that leaves it again.
-        self._backtracking = backtracking
+        self._way_back = _OPPOSITE_BITS if backtracking else _NO_WAY_BACK
         self._max_steps = max_steps
 
     def step(self, action: int) -> int:
@@ -71,7 +74,7 @@ class Walk:
             if free[spot]:
                 free[spot], growth = 0, 1
                 self.line.append(_POINTS[spot])
-                self._ways_back.append(self._backtracking << (action ^ 2))
+                self._ways_back.append(self._way_back[action])
             else:
                 free[self.spot], growth = 1, -1
                 self.line.pop()

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import attrs
 
 from wbench import Image, Puzzle, UsageError
-from wbench_sparc.drawing import Style, draw
+from wbench_sparc.drawing import Style, board_png
 from wbench_sparc.formats.records import board_of, write_record
 from wbench_sparc.model.board import Point
 from wbench_sparc.play import views
@@ -35,9 +35,9 @@ class Prompt:
     def name(self) -> str:
         """Official prompts go by their names in `sparc-puzzle`."""
         if self.stepwise:
-            name = ("gym_visual" if self.picture else "gym_step") + (
-                "_traceback" if self.backtracking else ""
-            )
+            name = "gym_visual" if self.picture else "gym_step"
+            if self.backtracking:
+                name += "_traceback"
         else:
             name = "single_shot_visual" if self.picture else "single_shot"
         if self.wording == "wbench":
@@ -65,7 +65,7 @@ class Prompt:
         if self.picture is None:
             return ()
         if self.wording == "wbench":
-            return (Image(draw(board_of(puzzle), self.picture, line).png()),)
+            return (board_png(board_of(puzzle), self.picture, line),)
         plot, png = _official("sparc_visualization.plot"), io.BytesIO()
         path = [{"x": x, "y": y} for x, y in line] or None
         plot.get_puzzle_image(_record(puzzle), _PLOT_TYPES[self.picture], path=path).save(png, "PNG")

@@ -10,11 +10,11 @@ from wbench_sparc.formats.reply import ReplyFormat, read_action
 from wbench_sparc.model.board import Line
 from wbench_sparc.model.walk import Ending, MarkedGrid, Walk
 from wbench_sparc.play.prompts import Prompt
-from wbench_sparc.play.views import complaint_text, grid_text, turn_text
+from wbench_sparc.play.views import grid_text, refusal_text, turn_text
 from wbench_sparc.sim.verify import verify
 
 
-class _Play(Session[Line]):
+class _BoardSession(Session[Line]):
     def __init__(self, puzzle: Puzzle, prompt: Prompt) -> None:
         super().__init__()
         self._puzzle, self._prompt, self._board = puzzle, prompt, board_of(puzzle)
@@ -37,7 +37,7 @@ class _Play(Session[Line]):
         return f"Not solved. {verdict.message}"
 
 
-class SingleShot(_Play):
+class SingleShot(_BoardSession):
     def briefing(self) -> Observation:
         question, images = self._prompt.question(self._puzzle), self._prompt.images(self._puzzle)
         return Observation(question, images, self._grid_data())
@@ -53,7 +53,7 @@ class SingleShot(_Play):
             return f"Not solved. {refusal}"
 
 
-class Stepwise(_Play):
+class Stepwise(_BoardSession):
     def __init__(self, puzzle: Puzzle, prompt: Prompt) -> None:
         super().__init__(puzzle, prompt)
         self._walk = Walk(self._board, backtracking=prompt.backtracking, max_steps=prompt.max_steps)
@@ -75,9 +75,9 @@ class Stepwise(_Play):
         turn = self._turn()
         if growth:
             return turn
-        # A model sees no history, so even a complaint comes with the whole state.
-        complaint = complaint_text(self._board, walk.line, action)
-        return attrs.evolve(turn, text=f"{complaint}\n\n{turn.text}", is_error=True)
+        # A model sees no history, so even a refusal comes with the whole state.
+        refusal = refusal_text(self._board, walk.line, action)
+        return attrs.evolve(turn, text=f"{refusal}\n\n{turn.text}", is_error=True)
 
     def finish(self) -> None:
         super().finish()

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 from pathlib import Path
 
+from wbench.kit import plural
 from wbench_sparc.drawing import Style
 from wbench_sparc.model.board import COLOURS, Board, Point, shape_squares
 from wbench_sparc.model.walk import DIRECTIONS, HEAD, NO_ACTION, OFFSETS, TRAIL
@@ -50,7 +51,7 @@ _STEPS = """
 You draw the line one step a turn, and each turn shows the whole state: {trail} The actions are 0 right \
 (x+1), 1 up (y-1), 2 left (x-1) and 3 down (y+1). {backtracking} An illegal or unreadable action moves \
 nothing and costs a step. Play ends when the line reaches the exit, whether or not it is right, when no \
-action is legal, or after {max_steps} steps.
+action is legal, or after {steps}.
 """
 _CLOSING = (
     "Reason if you wish, then close your reply with `Final: <action>`, "
@@ -77,7 +78,7 @@ def step_instructions(board: Board, picture: Style | None, backtracking: bool, m
     play = _STEPS.format(
         trail="the line so far is light blue." if picture else trail,
         backtracking=back if backtracking else "A step cannot be taken back.",
-        max_steps=max_steps,
+        steps=plural(max_steps, "step"),
     )
     return f"{rules(picture)}{play}\n# The puzzle\n\n{puzzle_text(board, picture)}"
 
@@ -85,7 +86,7 @@ def step_instructions(board: Board, picture: Style | None, backtracking: bool, m
 def puzzle_text(board: Board, picture: Style | None) -> str:
     """With a picture, finding the start, the exit and the symbols is part of the task."""
     size = (
-        f"The board is {board.width} cells wide and {board.height} high, "
+        f"The board is {plural(board.width, 'cell')} wide and {board.height} high, "
         f"so x runs from 0 to {2 * board.width} and y from 0 to {2 * board.height}."
     )
     if picture:
@@ -102,11 +103,11 @@ def grid_text(board: Board) -> str:
 def turn_text(step: int, position: Point, legal: tuple[int, ...], grid: str | None) -> str:
     """The fields have the names by which the official prompts announce them."""
     if grid is None:
-        return f"Step: {step}\n{_whereabouts(position, legal)}\n\n{_CLOSING}"
-    return f"Step: {step}\n{_whereabouts(position, legal)}\n\nGrid State:\n{grid}\n\n{_CLOSING}"
+        return f"Step: {step}\n{_position_and_actions(position, legal)}\n\n{_CLOSING}"
+    return f"Step: {step}\n{_position_and_actions(position, legal)}\n\nGrid State:\n{grid}\n\n{_CLOSING}"
 
 
-def complaint_text(board: Board, line: Sequence[Point], action: int) -> str:
+def refusal_text(board: Board, line: Sequence[Point], action: int) -> str:
     """Why a step moved nothing."""
     if action == NO_ACTION:
         return "Your last reply named no action, and cost a step."
@@ -121,7 +122,7 @@ def complaint_text(board: Board, line: Sequence[Point], action: int) -> str:
 
 
 @functools.cache
-def _whereabouts(position: Point, legal: tuple[int, ...]) -> str:
+def _position_and_actions(position: Point, legal: tuple[int, ...]) -> str:
     actions = ", ".join(f"{action}={DIRECTIONS[action].upper()}" for action in legal)
     return f"Current Position: {position}\nLegal Actions: [{actions}]"
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from wbench import UsageError
 from wbench_sparc.kernel import search
 from wbench_sparc.kernel.layout import NOWHERE
-from wbench_sparc.kernel.packing import POINTS, blank, pack_board
+from wbench_sparc.kernel.packing import POINTS, pack_board, zeroed_record
 from wbench_sparc.kernel.tiling import MAX_PLACEMENTS, TILER, TilingLimitError
 from wbench_sparc.model.board import Board, Line
 
@@ -22,7 +22,7 @@ class SearchLimitError(UsageError):
 
 def solutions(board: Board, max_steps: int = MAX_STEPS, *, ever_shorter: bool = False) -> Iterator[Line]:
     """Every solution in the data set's order or, with `ever_shorter`, each that beats the one before."""
-    packed, tiler, state = pack_board(board), blank(TILER), blank(search.SEARCH)
+    packed, tiler, state = pack_board(board), zeroed_record(TILER), zeroed_record(search.SEARCH)
     search.begin(packed, state)
     while state["depth"] != NOWHERE:
         steps = int(state["steps"] + tiler["placements"])

@@ -1,9 +1,10 @@
-"""Judges a line: its course here, and the seven rules in the kernel."""
+"""Judges a line: its path here, and the seven rules in the kernel."""
 
 import itertools
 
 from wbench import Verdict
-from wbench_sparc.kernel.packing import POINTS, blank, cells_of, pack_board, pack_line
+from wbench.kit import plural
+from wbench_sparc.kernel.packing import POINTS, cells_of, pack_board, pack_line, zeroed_record
 from wbench_sparc.kernel.rules import KEPT, check_path
 from wbench_sparc.kernel.tiling import MAX_PLACEMENTS, TILER, TilingLimitError
 from wbench_sparc.model.board import COLOURS, Board, Line, Point, Rule, shape_squares
@@ -15,7 +16,7 @@ _VALID_FLAGS = dict.fromkeys(NO_FLAGS, True)
 
 
 def verify(board: Board, line: Line, *, walked_to_exit: bool = False) -> Verdict:
-    """A line that legal steps have led to the exit needs no check of its course."""
+    """A line that legal steps have led to the exit needs no check of its path."""
     fault = _rule_fault(board, line) if walked_to_exit else find_fault(board, line)
     if fault is None:
         return Verdict("passed", {"path_length": len(line)}, details=dict(_VALID_FLAGS))
@@ -28,12 +29,12 @@ def verify(board: Board, line: Line, *, walked_to_exit: bool = False) -> Verdict
 
 def find_fault(board: Board, line: Line) -> Fault | None:
     """The first thing that is wrong with a line."""
-    return _course_fault(board, line) or _rule_fault(board, line)
+    return _path_fault(board, line) or _rule_fault(board, line)
 
 
 def _rule_fault(board: Board, line: Line) -> Fault | None:
     try:
-        breach = check_path(pack_board(board), blank(TILER), pack_line(line))
+        breach = check_path(pack_board(board), zeroed_record(TILER), pack_line(line))
     except TilingLimitError:
         return Fault(
             "limit", f"A region's shapes were not decided within the limit of {MAX_PLACEMENTS:,} placements."
@@ -44,7 +45,7 @@ def _rule_fault(board: Board, line: Line) -> Fault | None:
     return Fault(rule.value, _explain(board, line, rule, place, region), place, region)
 
 
-def _course_fault(board: Board, line: Line) -> Fault | None:
+def _path_fault(board: Board, line: Line) -> Fault | None:
     if not line:
         return Fault("no_path", "The answer holds no point of the form (x, y) after its last ####.")
     if line[0] != board.start:
@@ -85,9 +86,8 @@ def _explain(board: Board, line: Line, rule: Rule, place: Point, region: tuple[P
         return f"The {colour} stone at {place} shares a region with the {other_colour} stone at {first}."
     if rule is Rule.STARS:
         partners = sum(other.colour == symbol.colour for other in inside.values()) - 1
-        return (
-            f"The {colour} star at {place} has {partners} other {colour} symbols in its region, and needs 1."
-        )
+        others = plural(partners, f"other {colour} symbol")
+        return f"The {colour} star at {place} has {others} in its region, and needs 1."
     signs = {Rule.POLYS: 1, Rule.YLOPS: -1}
     net = sum(
         signs[other.rule] * len(shape_squares(other.number)) for other in inside.values() if other.is_shape
