@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+import wbench
 from tests.report import drawn
 from tests.report.reader import Reader
 
@@ -13,6 +14,11 @@ def play(plugin, tmp_path):
     plugin(drawn.Hooks)
     numbers = itertools.count(1)
     return lambda *options, **agent: drawn.play(tmp_path / f"run-{next(numbers)}", *options, **agent)
+
+
+@pytest.fixture
+def troubled(play, tmp_path):
+    return wbench.evaluate("sums", drawn.Troubled(), out=tmp_path / "troubled", game_options={"count": 1})
 
 
 # Playwright keeps an event loop running on this thread, so it must end before other folders' tests begin.

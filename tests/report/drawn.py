@@ -2,8 +2,10 @@
 
 import base64
 import gzip
+import io
 import json
 import re
+import zipfile
 from xml.sax.saxutils import escape
 
 import attrs
@@ -33,8 +35,8 @@ class DrawnSums(toy.Sums):
 
     ranking = ("record_proximity",)
 
-    text: str = wbench.option("", "Goes into each puzzle's name and labels.")
-    smudged: bool = wbench.option(False, "Drawing fails.")
+    text: str = wbench.option("", "Goes into each puzzle's name and labels.", changes_task=False)
+    smudged: bool = wbench.option(False, "Drawing fails.", changes_task=False)
 
     def puzzles(self, suite):
         return [
@@ -102,6 +104,22 @@ class Talker(wbench.Agent):
             await seat.call("run")
 
 
+@attrs.frozen
+class Troubled(wbench.Agent):
+    """Is billed for a failed request, gets a truncated reply, and then meets a fault."""
+
+    name = "troubled"
+
+    async def play(self, seat):
+        async def ask():
+            seat.spend(wbench.Usage(cost_usd=None))
+            usage = wbench.Usage(input_tokens=900, output_tokens=100, cost_usd=0.25)
+            return wbench.Turn(text="I will", usage=usage, truncated=True, model="big-1", host="Acme")
+
+        await seat.turn(ask)
+        raise wbench.ProviderFault("No certificate in /home/ada/private/ca.pem for https://acme.test/v1/chat")
+
+
 class Hooks:
     @staticmethod
     @wbench.hookimpl
@@ -123,6 +141,19 @@ def play(out, game_options=None, settings=None, **agent):
     """Run the talker on a clock that gives it ten turns."""
     game = DrawnSums(**game_options or {})
     return wbench.evaluate(game, Talker(**agent), out=out, turn_seconds=6, **settings or {})
+
+
+def everything_in(page):
+    """A page's HTML and the content of its packs, with the files of any ZIP among them."""
+    html = page.read_text("utf-8")
+    texts = [html]
+    for content in re.findall(r'<script type="text/plain" id="(?!plotly).*?">(.*?)</script>', html):
+        data = gzip.decompress(base64.b64decode(content))
+        if data.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                data = b"".join(map(archive.read, archive.namelist()))
+        texts.append(data.decode())
+    return "".join(texts)
 
 
 def packs(page, kind):

@@ -103,3 +103,11 @@ def test_points_of_two_games_need_one_chosen(cli, play, tmp_path):
     assert "Give --game" in cli("export", *runs, "--points", "p.csv").stderr
     assert cli("export", *runs, "--points", "p.csv", "--game", "sums").exit_code == 0
     assert len(rows_of(tmp_path / "p.csv")) == 8
+
+
+def test_an_episodes_row_has_the_known_cost_the_truncations_and_who_answered(cli, troubled, tmp_path):
+    cli("export", troubled.path, "--episodes", "e.csv")
+    [row] = rows_of(tmp_path / "e.csv")
+    expected = {"cost_usd": "", "cost_at_least_usd": "0.25", "truncated_replies": "1"}
+    assert (expected | {"answered_by": "big-1 at Acme", "ending": "fault"}).items() <= row.items()
+    assert "/home/ada" not in row["error"]

@@ -10,7 +10,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+import wbench
 from tests.sparc.boards import record
+from wbench_sparc import Sparc
 from wbench_sparc.suites import HUB_REVISION
 
 FOLDER = f"/datasets/lkaesberg/SPaRC/resolve/{HUB_REVISION}/"
@@ -73,3 +75,16 @@ def test_suites_are_downloaded_once_and_then_work_offline(load):
     assert cached == "tough"
     assert "Get puzzle_all_train.jsonl" in advice
     assert "--suite fresh" in advice
+
+
+def test_a_cache_that_cannot_be_written_names_the_fix(load, tmp_path):
+    (tmp_path / "file").touch()
+    message, _ = load("test", HF_HOME=str(tmp_path / "file" / "home"))
+    assert message.endswith("Set HF_HOME to a folder that you can write to.")
+
+
+def test_without_the_hubs_client_the_shipped_suite_still_works(monkeypatch):
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    assert len(Sparc().known_puzzles()) == 100
+    with pytest.raises(wbench.UsageError, match=r"wbench\[hub\]"):
+        wbench.load_suite(Sparc(), "test")

@@ -74,10 +74,25 @@ class Study:
     runs: Mapping[str, Run]
 
     @functools.cached_property
+    def puzzles(self) -> dict[str, list[Puzzle]]:
+        """Each run's puzzles, with the references that the leaderboard scores them against."""
+        board = wbench.leaderboard(self.game, list(self.runs.values()))
+        references = {puzzle.digest(): puzzle.reference for puzzle in board.puzzles}
+        return {
+            name: [attrs.evolve(p, reference=references.get(p.digest(), p.reference)) for p in run.puzzles]
+            for name, run in self.runs.items()
+        }
+
+    @functools.cached_property
+    def reference_sources(self) -> list[str]:
+        found = (self.game.reference_for(puzzle) for puzzles in self.puzzles.values() for puzzle in puzzles)
+        return list(dict.fromkeys(without_folders(reference.source) for reference in found if reference))
+
+    @functools.cached_property
     def attempts(self) -> list[Attempt]:
         attempts = []
         for name, run in self.runs.items():
-            puzzles = {puzzle.id: puzzle for puzzle in run.puzzles}
+            puzzles = {puzzle.id: puzzle for puzzle in self.puzzles[name]}
             attempts += [Attempt(self.game, name, puzzles[r.puzzle], r, run) for r in run.results]
         return attempts
 

@@ -2,10 +2,11 @@
 
 import errno
 import functools
+import importlib.util
 import json
 from pathlib import Path
 
-from wbench import Puzzle, UsageError, read_text
+from wbench import Puzzle, UsageError, read_text, require_extra
 from wbench_sparc.formats.records import read_record
 
 DATA = Path(__file__).parent / "data"
@@ -48,9 +49,11 @@ def load(suite: str) -> list[Puzzle]:
 
 def offline_puzzles() -> list[Puzzle]:
     """The shipped puzzles and those that were downloaded before."""
+    puzzles = list(_shipped())
+    if importlib.util.find_spec("huggingface_hub") is None:
+        return puzzles
     from huggingface_hub import try_to_load_from_cache
 
-    puzzles = list(_shipped())
     for name in dict.fromkeys(_HUB_FILES.values()):
         cached = try_to_load_from_cache(HUB_REPOSITORY, name, revision=HUB_REVISION, repo_type="dataset")
         if isinstance(cached, str):
@@ -84,6 +87,7 @@ def _shipped() -> tuple[Puzzle, ...]:
 
 
 def _download(suite: str) -> Path:
+    require_extra("hub", "huggingface_hub")
     from huggingface_hub import errors, hf_hub_download
 
     name = _HUB_FILES[suite]

@@ -64,7 +64,7 @@ def test_the_leaderboard_sorts_and_filters_by_keyboard_and_keeps_it_in_the_addre
 
 def test_a_point_leads_to_its_solution_its_trace_and_its_file(reader):
     reader.open("view=pareto&agent=keen").choose("puzzle", "p.2")
-    assert reader.texts(".legend li") == ["○ Community frontier", "☆ New point", "● keen"]
+    assert reader.texts(".legend li") == ["○ Reference frontier", "☆ New point", "● keen"]
     reader.click_point(-3)
     assert reader.texts(".novelty") == ["A new point. Fills the gap between 1/24 and 3/8."]
     assert (
@@ -155,6 +155,17 @@ def test_runs_that_are_empty_in_progress_or_all_errors(read, play, tmp_path):
     assert len(list(reader.tour())) == 10
     assert "Traceback" in reader.click(".plain a").texts("pre.role-error")[0]
     assert len(reader.open("view=transcripts&agent=going&puzzle=p.1").texts("[data-kind=turn]")) == 3
+
+
+def test_a_transcript_shows_failed_requests_truncation_and_who_answered(read, troubled, tmp_path):
+    reader = read(write_report([troubled], tmp_path / "report.html"), "view=transcripts")
+    assert reader.texts("tbody td:last-child") == ["at least $0.25"]
+    reader.click("tbody a")
+    assert reader.texts("[data-kind=spend] header") == ["BILLED, WITH NO REPLY cost unknown"]
+    assert reader.texts("[data-kind=turn] :is(code, .refused)") == [
+        "big-1 at Acme",
+        "Cut off at the length limit",
+    ]
 
 
 def test_a_split_report_finds_its_folder_or_says_that_it_is_missing(read, play, tmp_path):

@@ -1,12 +1,14 @@
 import json
 import math
 import re
+import shutil
+import zipfile
 
 import attrs
 import pytest
 
 import wbench
-from tests.report.drawn import MARKUP, packs
+from tests.report.drawn import MARKUP, DrawnSums, Talker, everything_in, packs
 from wbench_report import write_report
 from wbench_report.page.novelty import describe_new_point
 
@@ -29,7 +31,7 @@ def test_the_leaderboard_and_the_puzzles_are_plain_html(cli, play, page):
 
 def test_a_run_on_other_puzzles_still_stands_beside_the_human_row(page, tmp_path):
     write_report([wbench.evaluate("sparc", out=tmp_path / "run", limit=2)], page)
-    assert "Human" in page.read_text("utf-8").partition("Published results on other puzzles")[2]
+    assert "Human" in page.read_text("utf-8").partition("Published results on another task")[2]
 
 
 def test_the_figures_are_the_cores(play, page):
@@ -89,6 +91,70 @@ def test_a_transcript_has_the_episode_but_not_the_agents_state(play, page):
     assert entries[-2]["saved"] == ["p.1/p.1.2-6.txt"]
     assert "opaque-state" not in json.dumps(entries)
     assert MARKUP[:20] not in page.read_text("utf-8")
+
+
+def test_a_providers_trouble_shows_and_keeps_the_run_unranked(troubled, page):
+    html = write_report([troubled], page).read_text("utf-8")
+    assert html.count("at least $0.25") >= 2
+    assert "<dt>Truncated replies</dt><dd>1" in html and "big-1 at Acme: 1" in html
+    assert re.search(r'<tr class="run">\s*<td class="rank"[^>]*>(.)<', html)[1] == "\N{EN DASH}"
+    assert "No certificate in ca.pem for https://acme.test/v1/chat" in html
+    assert not any(folder in everything_in(page) for folder in ("/home/ada", str(troubled.path.parent)))
+
+
+def test_a_final_rejection_gives_its_cause(play, page):
+    run = play(settings={"limit": 1})
+    log = run.path / "episodes" / "p.1.0.jsonl"
+    end = json.loads(log.read_text().splitlines()[-1])
+    with log.open("a") as file:
+        print(json.dumps(end | {"data": {"ending": "rejected", "cause": "400: bad image"}}), file=file)
+    [[*_, last]] = packs(write_report([run], page), "transcript")
+    assert (last["title"], last["parts"]) == ("rejected", [["error", "400: bad image"]])
+
+
+def test_no_secret_seed_is_in_the_page_or_the_exports(cli, page, tmp_path):
+    options = {"secret": True, "instances": 2}
+    run = wbench.evaluate("reaction_lab", "random", out=tmp_path / "run", game_options=options)
+    cli("export", "run", "--episodes", "e.csv", "--points", "p.csv", "--solutions", "s.zip")
+    with zipfile.ZipFile(tmp_path / "s.zip") as archive:
+        archive.extractall(tmp_path / "unzipped")
+    exports = [*tmp_path.glob("*.csv"), *(tmp_path / "unzipped").rglob("*.toml")]
+    shared = everything_in(write_report([run], page)) + "".join(path.read_text() for path in exports)
+    secrets = [run.manifest.game_options["secret_seed"], *(puzzle.data["seed"] for puzzle in run.puzzles)]
+    assert (len(exports), "instance_seed = secret-" in shared) == (4, True)
+    assert [secret for secret in [*secrets, tmp_path] if str(secret) in shared] == []
+
+
+def test_a_puzzles_own_reference_gives_records_and_new_points(play, page, tmp_path):
+    @attrs.frozen
+    class Carrying(DrawnSums):
+        def puzzles(self, suite):
+            reference = wbench.PuzzleReference("a search", ({"terms": 2, "largest": 99},))
+            return [attrs.evolve(puzzle, reference=reference) for puzzle in super().puzzles(suite)]
+
+        def reference(self):
+            return None
+
+    run = wbench.evaluate(Carrying(), Talker(parts=(1,)), out=tmp_path / "run", turn_seconds=6)
+    [figures] = packs(write_report([run], page), "figures")
+    assert (figures["puzzles"][0]["source"], figures["puzzles"][0]["records"]) == ("a search", [2, 99])
+    assert figures["points"][0]["novelty"].endswith("Beats 2/99.")
+
+
+@pytest.mark.full
+def test_a_run_whose_archive_has_gone_keeps_its_frontier(cli, page, tmp_path):
+    folder = tmp_path / "archive" / "TIS_100_SEGMENT_MAP" / "00150"
+    folder.mkdir(parents=True)
+    (folder / "solutions.psv").write_text("999/9/99|Someone||\n")
+    options = {"archive": tmp_path / "archive"}
+    wbench.evaluate("tis100", out=tmp_path / "run", puzzles=["00150"], game_options=options)
+    shutil.rmtree(tmp_path / "archive")
+    assert cli("export", "run", "--points", "p.csv").exit_code == 0
+    assert cli("report", "run", "--traces", 0).exit_code == 0
+    [figures] = packs(page, "figures")
+    assert figures["puzzles"][0]["reference"] == [[999, 9, 99]]
+    assert "novelty" in figures["points"][0] and "True" in (tmp_path / "p.csv").read_text()
+    assert str(tmp_path) not in everything_in(page)
 
 
 def test_traces_are_bounded_and_go_to_new_points_first(cli, play, page):

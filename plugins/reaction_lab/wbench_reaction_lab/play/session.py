@@ -74,7 +74,8 @@ class LabSession(Session[Campaign]):
         cells = self._checked(nominations, self._sheet.check_nominations)
         self._campaign = attrs.evolve(self._campaign, nominations=tuple(map(self._sheet.well, cells)))
         self.end("nominated")
-        return f"You nominated {len(cells)} of {plural(len(self._sheet.reactions), 'reaction')}. The campaign is over."
+        reactions = plural(len(self._sheet.reactions), "reaction")
+        return f"You nominated {len(cells)} of {reactions}. The campaign is over."
 
     def finish(self) -> None:
         self.save(self._campaign, verify(self._puzzle, self._campaign))

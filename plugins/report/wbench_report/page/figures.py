@@ -15,7 +15,7 @@ from wbench_report.page.novelty import best, describe_new_point
 from wbench_report.page.packs import pack_key, usage_json
 from wbench_report.page.pictures import solution_key
 from wbench_report.page.rankings import Rankings, Slice
-from wbench_report.study import Attempt
+from wbench_report.study import Attempt, Study
 
 _TIMELINE_STEPS = 20
 
@@ -29,7 +29,7 @@ def figures(rankings: Rankings, has_transcripts: bool) -> dict[str, Any]:
         "objectives": [attrs.asdict(objective) for objective in game.objectives],
         "metrics": [attrs.asdict(metric) for metric in rankings.columns],
         "puzzles": [_puzzle(game, puzzle) for puzzle in puzzles],
-        "agents": [_agent(game, name, entry, puzzles) for name, entry in rankings.agents.items()],
+        "agents": [_agent(study, name, entry, puzzles) for name, entry in rankings.agents.items()],
         "slices": [_slice(each) for each in rankings.slices],
         "episodes": [_episode(attempt, has_transcripts) for attempt in study.attempts],
         "points": [point for attempt in [*study.attempts, *published] for point in _points(attempt)],
@@ -41,7 +41,7 @@ def transcript_key(attempt: Attempt) -> str:
     return pack_key("transcript", attempt.game.name, attempt.agent, attempt.result.episode)
 
 
-def _reference(game: Game, puzzle: Puzzle) -> Sequence[Score]:
+def _frontier(game: Game, puzzle: Puzzle) -> Sequence[Score]:
     reference = game.reference_for(puzzle)
     return reference.frontier if reference else ()
 
@@ -55,13 +55,14 @@ def _estimates(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
 
 
 def _puzzle(game: Game, puzzle: Puzzle) -> dict[str, Any]:
-    reference = _reference(game, puzzle)
+    reference, frontier = game.reference_for(puzzle), _frontier(game, puzzle)
     return {
         "id": puzzle.id,
         "name": puzzle.name,
         "groups": dict(puzzle.groups),
-        "reference": sorted(_values(game, score) for score in reference),
-        "records": [best(reference, objective) for objective in game.objectives] if reference else None,
+        "reference": sorted(_values(game, score) for score in frontier),
+        "source": wbench.without_folders(reference.source) if reference else None,
+        "records": [best(frontier, objective) for objective in game.objectives] if frontier else None,
     }
 
 
@@ -70,7 +71,7 @@ def _slice(each: Slice) -> dict[str, Any]:
     return {"key": each.key, "group": each.group, "value": each.value, "puzzles": each.puzzles, "rows": rows}
 
 
-def _agent(game: Game, name: str, entry: Entry, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
+def _agent(study: Study, name: str, entry: Entry, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
     assert entry.table is not None
     by_puzzle = {metric: entry.table.by_puzzle(metric) for metric in entry.estimates}
     agent = {
@@ -79,11 +80,10 @@ def _agent(game: Game, name: str, entry: Entry, puzzles: Sequence[Puzzle]) -> di
         "estimates": _estimates(entry.estimates),
         "by_puzzle": {metric: [values.get(p.id) for p in puzzles] for metric, values in by_puzzle.items()},
     }
-    return (
-        agent | _spending_and_calls(entry.run) | {"timeline": _timeline(game, entry.run)}
-        if entry.run
-        else agent
-    )
+    if entry.run:
+        agent |= _spending_and_calls(entry.run)
+        agent["timeline"] = _timeline(study.game, study.puzzles[name], entry.run)
+    return agent
 
 
 def _spending_and_calls(run: Run) -> dict[str, Any]:
@@ -107,7 +107,7 @@ def _totals(counts: Iterable[Mapping[str, int]]) -> list[tuple[str, int]]:
     return sum(map(Counter, counts), Counter()).most_common()
 
 
-def _timeline(game: Game, run: Run) -> dict[str, Any]:
+def _timeline(game: Game, puzzles: Sequence[Puzzle], run: Run) -> dict[str, Any]:
     """The run's metrics had every episode been stopped at each of some times."""
     last = max((each.seconds for result in run.results for each in result.submissions), default=0.0)
     # The steps lengthen, as most gains come early.
@@ -118,7 +118,7 @@ def _timeline(game: Game, run: Run) -> dict[str, Any]:
             attrs.evolve(result, submissions=tuple(s for s in result.submissions if s.seconds <= seconds))
             for result in run.results
         ]
-        for name, estimate in wbench.score_table(game, run.puzzles, results).estimates().items():
+        for name, estimate in wbench.score_table(game, puzzles, results).estimates().items():
             means.setdefault(name, [None] * len(times))[index] = estimate.mean
     return {"seconds": times, "means": means}
 
@@ -166,7 +166,7 @@ def _points(attempt: Attempt) -> Iterator[dict[str, Any]]:
             "counts": verdict.counts,
         }
         if score and index in attempt.new:
-            point["novelty"] = describe_new_point(score, _reference(game, attempt.puzzle), game.objectives)
+            point["novelty"] = describe_new_point(score, _frontier(game, attempt.puzzle), game.objectives)
         if attempt.run:
             point |= {
                 "episode": attempt.result.episode,

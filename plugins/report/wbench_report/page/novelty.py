@@ -1,4 +1,4 @@
-"""What a new point does to the community's frontier, in words."""
+"""What a new point does to the reference frontier, in words."""
 
 from collections.abc import Iterator, Sequence
 

@@ -63,9 +63,7 @@ class Rankings:
     @functools.cached_property
     def puzzles(self) -> list[Puzzle]:
         """Those that a run played, in the suite's order."""
-        return list(
-            {puzzle.id: puzzle for run in self.study.runs.values() for puzzle in run.puzzles}.values()
-        )
+        return list({p.id: p for puzzles in self.study.puzzles.values() for p in puzzles}.values())
 
     @functools.cached_property
     def slices(self) -> list[Slice]:
@@ -83,7 +81,7 @@ class Rankings:
 
     @functools.cached_property
     def other_suite_rows(self) -> dict[str, Entry]:
-        """Published rows that the leaderboard leaves out, because no run played their suite."""
+        """Published rows that the leaderboard leaves out, because no ranked run played their task."""
         if not self.study.game.published() or any(e.source == "published" for e in self.board.entries):
             return {}
         return {entry.agent: entry for entry in wbench.leaderboard(self.study.game).entries}
@@ -100,7 +98,7 @@ class Rankings:
     def _leaderboard(self, groups: Mapping[str, str]) -> Leaderboard:
         game = self.study.game
         return wbench.leaderboard(
-            game, list(self.study.runs.values()), groups=groups, pool=game.reference() is not None
+            game, list(self.study.runs.values()), groups=groups, pool=bool(self.study.reference_sources)
         )
 
     def _slice(self, group: str, value: str, board: Leaderboard) -> Slice:

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode
 
 import attrs
 
-from wbench import Run, Usage, UsageError, registry
+from wbench import Run, Usage, UsageError, registry, without_folders
 from wbench_report.exports import episodes_csv, points_csv, solutions_zip
 from wbench_report.files import replacing
 from wbench_report.page.figures import figures, transcript_key
@@ -119,6 +119,7 @@ def _plain_html(
         "price": _price,
         "is_billed": _is_billed,
         "file_name": lambda path: Path(path).name,
+        "without_folders": without_folders,
     }
     return environment.get_template("page.html").render(
         title=title or "How agents solve and optimise puzzles",

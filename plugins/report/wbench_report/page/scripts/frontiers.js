@@ -6,8 +6,8 @@ import { puzzleTitle, score, words } from "report/format.js";
 
 const NAMED_ON_HOVER = 6;
 
-export const communityPoints = (puzzle) =>
-  puzzle.reference.map((values) => ({ agent: "Community", score: values }));
+export const referencePoints = (puzzle) =>
+  puzzle.reference.map((values) => ({ agent: "Reference", score: values }));
 
 export function frontiers(study, puzzle, points, chosen, addressOf) {
   const layers = layersOf(study, puzzle, points, chosen).filter((layer) => layer.points.length);
@@ -39,7 +39,7 @@ function layersOf(study, puzzle, points, chosen) {
   const where = (test) => ({ points: points.filter(test) });
   return [
     { ...published, ...where((point) => !point.file) },
-    { ...ring("Community frontier", "○", "circle-open", 12, colour("ink")), points: communityPoints(puzzle) },
+    { ...ring("Reference frontier", "○", "circle-open", 12, colour("ink")), points: referencePoints(puzzle) },
     { ...ring("New point", "☆", "star-open", 13, colour("novel")), ...where((point) => point.novelty) },
     {
       ...ring("Fails some checks", "◇", "diamond-open", 14, colour("muted")),
@@ -98,7 +98,7 @@ function describe(points) {
   return hover(...points.slice(0, NAMED_ON_HOVER).map(line), more > 0 && `and ${more} more`);
 }
 
-/** The edge of the community's points as this chart sees them. */
+/** The edge of the reference points as this chart sees them. */
 function staircase(study, puzzle, y) {
   const cost = (values, index) => (study.objectives[index].higher_is_better ? -values[index] : values[index]);
   const steps = [];

@@ -1,4 +1,4 @@
-// Results by the puzzles' labels, and a map of the puzzles by their community records.
+// Results by the puzzles' labels, and a map of the puzzles by their records.
 
 import { axis, chart, hover, keyOf, legend, marker } from "report/chart.js";
 import { choice, controls, metricChoice, objectiveChoice } from "report/controls.js";
@@ -87,11 +87,11 @@ function recordMap(study, place, group, slices) {
       ...puzzle.records.map((value) => number(value)),
     ]);
   return [
-    h("h3", {}, "The puzzles by their community records"),
+    h("h3", {}, "The puzzles by their records"),
     controls(objectiveChoice(study, place, "x", "Across", x), objectiveChoice(study, place, "y", "Up", y)),
     group && legend(labels.map((label, index) => keyOf(index, words(label)))),
     chart(
-      "Each puzzle at its community records",
+      "Each puzzle at its records",
       traces,
       { xaxis: recordAxis(x), yaxis: recordAxis(y) },
       440,

@@ -2,9 +2,9 @@
 
 import { address } from "report/address.js";
 import { choice, controls, puzzleChoice } from "report/controls.js";
-import { empty, h, link } from "report/dom.js";
+import { empty, h, link, note } from "report/dom.js";
 import { clock, counted, number, puzzleTitle, score, words } from "report/format.js";
-import { communityPoints, frontiers } from "report/frontiers.js";
+import { referencePoints, frontiers } from "report/frontiers.js";
 import { solutionPanel, verdictOf } from "report/solution.js";
 import { numbers, table } from "report/tables.js";
 
@@ -30,6 +30,7 @@ export function pareto(study, asked) {
     points.length || puzzle.reference.length
       ? frontiers(study, puzzle, points, chosen, addressOf)
       : empty("No agent has solved this puzzle."),
+    puzzle.source && note(`Reference: ${puzzle.source}`),
     pointTable(
       study,
       puzzle,
@@ -60,7 +61,7 @@ function pointTable(study, puzzle, points, addressOf) {
         verdictOf(point),
       ]),
     );
-  const outside = [...communityPoints(puzzle), ...points.filter((point) => !point.file)];
+  const outside = [...referencePoints(puzzle), ...points.filter((point) => !point.file)];
   const outsideTable = () =>
     table(
       ["Source", ...objectives],
@@ -71,7 +72,7 @@ function pointTable(study, puzzle, points, addressOf) {
     own.length > ROWS_UNFOLDED
       ? numbers(ownTable, `The runs' ${own.length} solutions`)
       : own.length > 0 && ownTable(),
-    outside.length > 0 && numbers(outsideTable, "The community's and the published points"),
+    outside.length > 0 && numbers(outsideTable, "The reference and the published points"),
   ];
 }
 
@@ -94,7 +95,7 @@ function newPoints(study, addressOf) {
     h("h3", {}, "New points on all puzzles"),
     own.length
       ? table(titles, "llrl", own.map(row))
-      : empty("No run has a point that the community's frontier lacks."),
+      : empty("No run has a point that the reference frontier lacks."),
     published.length > 0 &&
       numbers(
         () => table(titles, "llrl", published.map(row)),
