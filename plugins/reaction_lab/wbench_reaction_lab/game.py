@@ -63,7 +63,7 @@ class ReactionLab(Game[Campaign]):
     baseline_wells: int | None = option(
         None, "Random search's wells for each reaction. By default, an even share of the budget."
     )
-    instances: int = option(25, "Puzzles in a simulated suite.", ge(1))
+    instances: int = option(25, "Puzzles in a simulated suite.", ge(1), changes_task=False)
     secret: bool = option(
         False, "Draw the instances from a new secret seed, which the run records.", changes_task=False
     )

@@ -79,7 +79,7 @@ class Study:
         board = wbench.leaderboard(self.game, list(self.runs.values()))
         references = {puzzle.digest(): puzzle.reference for puzzle in board.puzzles}
         return {
-            name: [attrs.evolve(p, reference=references.get(p.digest(), p.reference)) for p in run.puzzles]
+            name: [attrs.evolve(p, reference=references.get(p.digest(), p.reference)) for p in run.stored_puzzles]
             for name, run in self.runs.items()
         }
 
@@ -110,7 +110,7 @@ def _study(runs: Sequence[Run]) -> Study:
     game = min(runs, key=lambda run: bool(run.variant)).game
     published = game.published()
     taken = {*published.points, *published.rows} if published else set()
-    labels = [_with_note(run.manifest.label, run.variant) for run in runs]
+    labels = [_with_note(without_folders(run.manifest.label), run.variant) for run in runs]
     uses = Counter([*labels, *taken])
     named = {}
     for run, label in zip(runs, labels, strict=True):

@@ -53,6 +53,13 @@ def test_the_figures_are_the_cores(play, page):
     assert elder["solved"]["mean"] == 50
 
 
+def test_an_assisted_run_with_nothing_finished_makes_no_pair(play, page):
+    standard, assisted = play(), play({"assisted": True})
+    (assisted.path / "results.jsonl").write_text("")
+    [figures] = packs(write_report(wbench.load_runs(standard.path, assisted.path), page), "figures")
+    assert figures["pairs"] == []
+
+
 def test_a_game_option_scores_against_another_reference(cli, play, page):
     run = play(parts=(1,))
     cli("report", run.path, "-o", "record_terms=2")

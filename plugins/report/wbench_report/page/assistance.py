@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 import wbench
-from wbench import Run
+from wbench import Run, UsageError
 from wbench_report.study import Attempt, Study
 
 
@@ -16,7 +16,10 @@ def assisted_pairs(study: Study) -> list[dict[str, Any]]:
     for standard, assisted, shared in _matches(study):
         sides = {"standard": standard, "assisted": assisted}
         runs = study.runs[assisted], study.runs[standard]
-        differences = wbench.compare(*(Run(run.path, study.game) for run in runs))
+        try:
+            differences = wbench.compare(*(Run(run.path, study.game) for run in runs))
+        except UsageError:  # No puzzle is finished in both runs yet.
+            continue
         pairs.append(
             {
                 **sides,
