@@ -79,7 +79,9 @@ class Study:
         board = wbench.leaderboard(self.game, list(self.runs.values()))
         references = {puzzle.digest(): puzzle.reference for puzzle in board.puzzles}
         return {
-            name: [attrs.evolve(p, reference=references.get(p.digest(), p.reference)) for p in run.stored_puzzles]
+            name: [
+                attrs.evolve(p, reference=references.get(p.digest(), p.reference)) for p in run.stored_puzzles
+            ]
             for name, run in self.runs.items()
         }
 

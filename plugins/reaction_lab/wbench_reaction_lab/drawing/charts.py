@@ -7,7 +7,7 @@ from typing import Literal
 
 import attrs
 
-from wbench import Image
+from wbench import Image, printable
 from wbench.kit import Canvas, Label, Line, Polygon, RawSvg, Shape, TextStyle, disc
 from wbench_reaction_lab.model.scale import PASS_MARK
 
@@ -24,6 +24,7 @@ _LINE_WIDTH, _DOT_RADIUS, _DIAMOND_RADIUS = 1.5, 3, 7
 
 _LOWEST_SCORE, _SCORE_STEP = -100, 50
 _MOST_TICKS = 10
+_NOT_IN_XML = dict.fromkeys((0xFFFE, 0xFFFF))
 
 Point = tuple[float, float]
 
@@ -43,7 +44,7 @@ def picture(height: float, shapes: Iterable[Shape], caption: str) -> Image:
 
 def with_attributes(shapes: Iterable[Shape], attributes: str = "", tooltip: str = "") -> list[Shape]:
     """Shapes in an SVG group, for what only SVG has: dashes, bold text, rotation and tooltips."""
-    title = f"<title>{escape(tooltip)}</title>" if tooltip else ""
+    title = f"<title>{escape(printable(tooltip)).translate(_NOT_IN_XML)}</title>" if tooltip else ""
     return [RawSvg(f"<g {attributes}>{title}"), *shapes, RawSvg("</g>")]
 
 
