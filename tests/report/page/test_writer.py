@@ -114,7 +114,7 @@ def test_a_final_rejection_gives_its_cause(play, page):
     log = run.path / "episodes" / "p.1.0.jsonl"
     end = json.loads(log.read_text().splitlines()[-1])
     with log.open("a") as file:
-        print(json.dumps(end | {"data": {"ending": "rejected", "cause": "400: bad image"}}), file=file)
+        print(json.dumps(end | {"ending": "rejected", "cause": "400: bad image"}), file=file)
     [[*_, last]] = packs(write_report([run], page), "transcript")
     assert (last["title"], last["parts"]) == ("rejected", [["error", "400: bad image"]])
 
