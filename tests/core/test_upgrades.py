@@ -146,6 +146,9 @@ def test_a_run_keeps_its_frontiers_when_its_archive_has_gone(archived, tmp_path)
     assert before[0]["metrics"]["proximity_terms"]["mean"] == 200
     (tmp_path / "archive").unlink()
     assert figures() == before
+    (tmp_path / "newer").write_text("3")
+    newer = wbench.Run(archived.path, Archived(archive=tmp_path / "newer"))
+    assert newer.summary()["reference"] == "toy records 3"
     assert wbench.resume(archived.path)[0].summary() == before[0]
     assert wbench.rescore(archived.path)[0].summary() == before[0]
     assert wbench.rescore(archived.path, {"archive": ""})[0].summary()["reference"] == "toy records 1"

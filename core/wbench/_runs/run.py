@@ -11,7 +11,7 @@ import attrs
 from wbench._contract.codec import to_json
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game, variant_of
-from wbench._contract.options import shared_options, without_folders
+from wbench._contract.options import reference_paths, shared_options, without_folders
 from wbench._contract.records import Puzzle, Reference
 from wbench._contract.results import Result, Submission, Usage
 from wbench._episode.events import Event, Ledger
@@ -50,7 +50,8 @@ class Run:
         self._folder = RunFolder(self.path)
         self._game = game
         self.manifest: Manifest = self._folder.manifest()
-        self.kept_reference: Reference | None = stand_in_reference(self._folder)
+        has_own_archive = game is not None and reference_paths(type(game), game.options())
+        self.kept_reference: Reference | None = None if has_own_archive else stand_in_reference(self._folder)
         self.stored_puzzles: list[Puzzle] = self._folder.puzzles()
         self.puzzles: list[Puzzle] = with_reference(self.stored_puzzles, self.kept_reference)
         judged = self._folder.results()
