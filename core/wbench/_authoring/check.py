@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from wbench._authoring import game_checks
-from wbench._authoring.playthrough import Breach, Playthrough, play, require
+from wbench._authoring.playthrough import CheckFailed, Playthrough, play, require
 from wbench._contract.errors import UsageError, unknown
 from wbench._contract.game import Game, load_suite
 from wbench._episode.agent import Agent
@@ -110,8 +110,8 @@ def _check_agent(agent: Agent, game: Game) -> Iterator[Finding]:
 def _run(subject: str, name: str, one_check: Callable[[], None]) -> Finding:
     try:
         one_check()
-    except (Breach, UsageError) as breach:
-        return Finding(subject, name, str(breach))
+    except (CheckFailed, UsageError) as failure:
+        return Finding(subject, name, str(failure))
     except Exception as error:
         return Finding(subject, name, f"{type(error).__name__}: {error}")
     return Finding(subject, name, None)

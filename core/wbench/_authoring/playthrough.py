@@ -19,13 +19,13 @@ from wbench._episode.spec import EpisodeSpec, Limits
 _LIMITS = Limits(turns=50, turn_seconds=0.001)
 
 
-class Breach(Exception):
+class CheckFailed(Exception):
     """The contract is not kept."""
 
 
 def require(holds: object, otherwise: str) -> None:
     if not holds:
-        raise Breach(otherwise)
+        raise CheckFailed(otherwise)
 
 
 @attrs.frozen

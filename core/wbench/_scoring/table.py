@@ -49,7 +49,7 @@ def episode_metrics(
 ) -> dict[str, float]:
     values: dict[str, float] = {}
     for scorer in scorers:
-        with _excusing(scorer):
+        with _warning_of_errors(scorer):
             values |= scorer.score_episode(game, puzzle, result)
     return values
 
@@ -65,7 +65,7 @@ def tabulate(
     metrics: dict[str, Metric] = {}
     values: dict[str, Mapping[str, Sequence[float]]] = {}
     for scorer in scorers:
-        with _excusing(scorer):
+        with _warning_of_errors(scorer):
             table = _apply(scorer, game, played)
             metrics |= table.metrics
             values |= table.values
@@ -84,7 +84,7 @@ def _apply(scorer: Scorer, game: Game, played: Sequence[tuple[Puzzle, list[Resul
 
 
 @contextlib.contextmanager
-def _excusing(scorer: Scorer) -> Iterator[None]:
+def _warning_of_errors(scorer: Scorer) -> Iterator[None]:
     try:
         yield
     except UsageError:
