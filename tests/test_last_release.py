@@ -1,6 +1,6 @@
 """What the last release's docs show still works, after the changelog's upgrade steps.
 
-tests/core/test_outside_packages.py installs that release's example packages.
+tests/core/authoring/test_outside_packages.py installs that release's example packages.
 """
 
 import subprocess

@@ -46,20 +46,20 @@ from wbench._episode.executor import Executor, LocalExecutor, RunEpisode
 from wbench._episode.judge import Outcome
 from wbench._episode.seat import Seat
 from wbench._episode.spec import EpisodeSpec, Limits
-from wbench._runs.compare import Difference, compare
-from wbench._runs.launch import evaluate, resume, sweep
-from wbench._runs.leaderboard import Entry, Leaderboard, leaderboard
-from wbench._runs.manifest import Manifest
-from wbench._runs.plan import episode_specs
-from wbench._runs.registry import Registry, registry
-from wbench._runs.rescore import rescore
-from wbench._runs.run import Run, load_runs, score_table
-from wbench._runs.runner import Progress
-from wbench._runs.verify import Verified, verify
+from wbench._ranking.compare import Difference, compare
+from wbench._ranking.leaderboard import Entry, Leaderboard, leaderboard
+from wbench._registry import Registry, registry
+from wbench._running.launch import evaluate, resume, sweep
+from wbench._running.plan import episode_specs
+from wbench._running.rescore import rescore
+from wbench._running.runner import Progress
 from wbench._scoring.intervals import Estimate
 from wbench._scoring.pareto import ParetoScorer, new_points, pareto_reward
 from wbench._scoring.placing import NearestRecord
 from wbench._scoring.table import ScoreTable
+from wbench._solutions.verify import Verified, verify
+from wbench._store.manifest import Manifest
+from wbench._store.run import Run, load_runs, score_table
 from wbench.hookspecs import hookimpl
 
 __all__ = [

@@ -4,7 +4,7 @@ import functools
 import importlib.metadata
 import inspect
 import logging
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pluggy
@@ -28,7 +28,7 @@ _Item = TypeVar("_Item")
 _log = logging.getLogger("wbench")
 _HOOKS = [name for name in vars(hookspecs) if name.startswith("wbench_")]
 # The core's one agent is loaded as any plugin is, so that it may use the registry.
-_REPLAY = importlib.metadata.EntryPoint("wbench", "wbench._runs.replay", "wbench")
+_REPLAY = importlib.metadata.EntryPoint("wbench", "wbench._solutions.replay", "wbench")
 
 
 class Registry:
@@ -166,6 +166,12 @@ def registry() -> Registry:
         except (Exception, SystemExit) as error:
             _warn(entry.name, "was not loaded", error)
     return loaded
+
+
+def configured_game(game: str | Game, options: Mapping[str, Any] | None = None) -> Game:
+    if isinstance(game, str):
+        return registry().game(game).configure(options or {})
+    return game.with_options(options or {})
 
 
 def _require_version(distribution: importlib.metadata.Distribution, version: str) -> None:

@@ -13,8 +13,7 @@ from wbench._authoring.playthrough import CheckFailed, Playthrough, play, requir
 from wbench._contract.errors import UsageError, unknown
 from wbench._contract.game import Game, load_suite
 from wbench._episode.agent import Agent
-from wbench._runs.plan import configured_game
-from wbench._runs.registry import registry
+from wbench._registry import configured_game, registry
 
 _PLAYS_WANTED = 2
 _PUZZLES_TRIED = 60

@@ -13,7 +13,7 @@ from wbench._contract.records import Checks
 from wbench._contract.results import Result
 from wbench._episode.episode import Episode
 from wbench._episode.events import Event, Turn
-from wbench._runs.registry import registry
+from wbench._registry import registry
 
 _ODD_TEXTS = ("", " \n", "\x00<&>\u202e", "9" * 5000, "-1 0.5 (,)")
 _ODD_NUMBERS = (0, -1, 1, 10**20, -(10**20))

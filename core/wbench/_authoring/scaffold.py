@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from wbench._contract.errors import UsageError
-from wbench._runs.registry import registry
+from wbench._registry import registry
 
 _TEMPLATES = Path(__file__).parent / "templates"
 

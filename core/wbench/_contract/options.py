@@ -79,6 +79,10 @@ class Configurable:
         except ValueError as error:
             raise UsageError(f"Bad {cls.name} option: {error.args[0]}") from None
 
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        """A copy with some options changed, which are given as for `configure`."""
+        return self.configure({**self.options(), **options}) if options else self
+
     def options(self) -> dict[str, Any]:
         """The options as plain JSON values, which `configure` takes back."""
         return {key: _plain(getattr(self, field.name)) for key, field in self.option_fields().items()}

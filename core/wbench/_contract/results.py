@@ -88,5 +88,10 @@ class Result:
     metrics: Mapping[str, float] = attrs.field(factory=dict)
 
     @property
+    def is_finished(self) -> bool:
+        """Whether it has ended for good, so that resuming leaves it alone."""
+        return self.ending not in ("fault", "unfinished")
+
+    @property
     def verdicts(self) -> list[Verdict]:
         return [submission.verdict for submission in self.submissions]

@@ -14,7 +14,6 @@ from wbench._contract.tools import Tool, tools_of
 from wbench._episode.events import (
     LOG_VERSION,
     Event,
-    Ledger,
     Sink,
     Turn,
     observation_to_json,
@@ -22,6 +21,7 @@ from wbench._episode.events import (
     usage_to_json,
 )
 from wbench._episode.judge import Outcome, judge
+from wbench._episode.ledger import Ledger
 from wbench._episode.spec import EpisodeSpec, Limits
 from wbench._episode.stopwatch import Clock, Stopwatch
 

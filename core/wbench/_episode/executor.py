@@ -15,8 +15,9 @@ from wbench._contract.game import Game
 from wbench._contract.options import Configurable
 from wbench._episode.agent import Agent, Play
 from wbench._episode.episode import Episode, end_data
-from wbench._episode.events import Event, Ledger, Sink
+from wbench._episode.events import Event, Sink
 from wbench._episode.judge import Outcome, judge
+from wbench._episode.ledger import Ledger
 from wbench._episode.seat import Seat
 from wbench._episode.spec import EpisodeSpec
 from wbench._episode.workers import off_loop

@@ -13,7 +13,7 @@ from wbench._contract.game import verify_text
 from wbench._contract.records import Checks, Objective, Score, Verdict
 from wbench._contract.results import Result, Submission
 from wbench._contract.text import safe_name
-from wbench._episode.events import Ledger
+from wbench._episode.ledger import Ledger
 from wbench._episode.spec import EpisodeSpec
 
 _MAX_ALL_CHECKED = 50  # Past this many solutions, only those that matter get the generalisation checks.

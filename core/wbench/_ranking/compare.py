@@ -6,8 +6,8 @@ import attrs
 
 from wbench._contract.errors import UsageError
 from wbench._contract.scorer import Metric
-from wbench._runs.run import Run, is_finished, score_table
 from wbench._scoring.intervals import Estimate, estimate
+from wbench._store.run import Run, score_table
 
 
 @attrs.frozen
@@ -37,8 +37,8 @@ def compare(first: Run, second: Run) -> Mapping[str, Difference]:
         raise UsageError("The runs have no puzzle in common.")
     puzzles = [puzzle for puzzle in first.puzzles if puzzle.id in shared]
     results = [[result for result in run.results if result.puzzle in shared] for run in (first, second)]
-    left_out = sum(not is_finished(result) for side in results for result in side)
-    tables = [score_table(first.game, puzzles, filter(is_finished, side)) for side in results]
+    left_out = sum(not result.is_finished for side in results for result in side)
+    tables = [score_table(first.game, puzzles, (r for r in side if r.is_finished)) for side in results]
     differences = {}
     for name, metric in tables[0].metrics.items():
         ours, theirs = (table.by_puzzle(name) for table in tables)

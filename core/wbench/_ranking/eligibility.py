@@ -10,8 +10,8 @@ import attrs
 
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game, variant_of
-from wbench._runs.folder import resume_command
-from wbench._runs.run import Run
+from wbench._store.folder import resume_command
+from wbench._store.run import Run
 
 
 @attrs.frozen(order=True)

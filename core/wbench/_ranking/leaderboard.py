@@ -13,14 +13,21 @@ from wbench._contract.records import Published, Puzzle, Reference, Verdict
 from wbench._contract.results import Result, Submission, Usage
 from wbench._contract.scorer import Metric
 from wbench._episode.spec import Limits
-from wbench._runs.eligibility import Standard, Task, choose_standard, finishing_command, task_of, why_unranked
-from wbench._runs.plan import configured_game
-from wbench._runs.points import Points, read_points, reference_of
-from wbench._runs.recorded import with_reference
-from wbench._runs.run import Run, score_table
+from wbench._ranking.eligibility import (
+    Standard,
+    Task,
+    choose_standard,
+    finishing_command,
+    task_of,
+    why_unranked,
+)
+from wbench._ranking.points import Points, read_points, reference_of
+from wbench._registry import configured_game
 from wbench._scoring.intervals import Estimate
 from wbench._scoring.pareto import are_costs, reference_sources
 from wbench._scoring.table import ScoreTable
+from wbench._store.recorded import with_reference
+from wbench._store.run import Run, score_table
 
 _OTHER_HARNESS = "another harness"
 _Source = Literal["run", "published", "points", "pooled"]

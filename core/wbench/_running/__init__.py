@@ -1,1 +1,1 @@
-"""Runs and sweeps: their configuration, their folders, and the runner that fills them."""
+"""Planning, starting, playing and resuming runs, and searching."""

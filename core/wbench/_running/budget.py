@@ -5,9 +5,8 @@ from pathlib import Path
 
 import attrs
 
-from wbench._contract.results import Result
-from wbench._episode.events import Bill
-from wbench._runs.folder import RunFolder, resume_command
+from wbench._episode.ledger import Bill
+from wbench._store.folder import RunFolder, resume_command
 
 
 @attrs.define(eq=False)
@@ -28,16 +27,12 @@ class Budget:
         logging.getLogger("wbench").warning(message, self.scope, self.limit, resume_command(self.path))
 
 
-def is_finished(result: Result | None) -> bool:
-    return result is not None and result.ending not in ("fault", "unfinished")
-
-
 def spent_usd(folder: RunFolder) -> float:
     """What a run's episodes so far are charged against a cost limit."""
     exact = {
         episode: result.usage.cost_usd
         for episode, result in folder.results().items()
-        if is_finished(result) and result.usage.cost_usd is not None
+        if result.is_finished and result.usage.cost_usd is not None
     }
     from_logs = (Bill(folder.events(episode)) for episode in folder.logged_episodes() - exact.keys())
     return sum(exact.values()) + sum(bill.total_usd for bill in from_logs)

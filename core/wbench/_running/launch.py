@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import datetime
-import itertools
 from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,16 +13,17 @@ from wbench._contract.errors import UsageError
 from wbench._contract.game import Game
 from wbench._contract.text import safe_name
 from wbench._episode.agent import Agent
-from wbench._runs.budget import Budget, spent_usd
-from wbench._runs.folder import SWEEP_FILE, RunFolder, claim_folder, resume_command, write_json
-from wbench._runs.manifest import describe
-from wbench._runs.open_files import reserve_open_files
-from wbench._runs.plan import Plan, Settings, make_plan
-from wbench._runs.recorded import keep_reference
-from wbench._runs.resuming import bring_up_to_date, recorded_plan
-from wbench._runs.run import Run, SweepManifest, run_folders, sweep_manifest
-from wbench._runs.runner import Runner, Watcher, run_all
-from wbench._runs.sweep import read_sweep
+from wbench._running.budget import Budget, spent_usd
+from wbench._running.describing import describe
+from wbench._running.open_files import reserve_open_files
+from wbench._running.plan import Plan, Settings, make_plan
+from wbench._running.resuming import bring_up_to_date, recorded_plan
+from wbench._running.runner import Runner, Watcher, run_all
+from wbench._running.sweep import read_sweep
+from wbench._store.files import write_json
+from wbench._store.folder import SWEEP_FILE, RunFolder, claim_folder, new_run_path, resume_command
+from wbench._store.recorded import keep_reference
+from wbench._store.run import Run, SweepManifest, run_folders, sweep_manifest
 
 _CHANGEABLE = ("jobs", "max_cost", "executor", "executor_options")
 
@@ -44,7 +43,7 @@ def evaluate(
     """
     plan = make_plan(game, agent, Settings.configure(settings))
     reserve_open_files([plan])
-    folder = RunFolder(Path(out) if out else _new_path(f"{plan.game.name}-{plan.agent.name}"))
+    folder = RunFolder(Path(out) if out else new_run_path(f"{plan.game.name}-{plan.agent.name}"))
     folder.create(describe(plan), plan.puzzles)
     keep_reference(folder, plan.game)
     [run] = _finish(folder.path, [(plan, folder)], Budget("sweep", folder.path, None), watcher, is_new=True)
@@ -55,7 +54,7 @@ def sweep(file: str | Path, *, out: str | Path | None = None, watcher: Watcher |
     """Run every agent of a sweep's TOML file on each of its games, as `wbench sweep` does."""
     plans, max_cost = read_sweep(Path(file))
     reserve_open_files(plans.values())
-    path = Path(out) if out else _new_path(safe_name(Path(file).stem))
+    path = Path(out) if out else new_run_path(safe_name(Path(file).stem))
     manifests = [describe(plan) for plan in plans.values()]  # It can refuse, so no folder is made yet.
     claim_folder(path)
     runs = [(plan, RunFolder(path / name)) for name, plan in plans.items()]
@@ -138,9 +137,3 @@ def _run_to_end(work: Coroutine[Any, Any, None]) -> None:
         except KeyboardInterrupt:
             loop.call_soon_threadsafe(task.cancel)
             raise
-
-
-def _new_path(name: str) -> Path:
-    stem = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{name}"
-    names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
-    return next(path for path in (Path("runs", name) for name in names) if not path.exists())

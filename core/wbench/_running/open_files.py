@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from wbench._contract.errors import UsageError
 from wbench._episode.executor import LocalExecutor
-from wbench._runs.plan import Plan
+from wbench._running.plan import Plan
 
 _OWN_FILES = 64
 _MARGIN = 8  # An agent may have several requests of an episode in flight.

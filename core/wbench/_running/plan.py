@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 from attrs.validators import gt, le
@@ -15,11 +15,10 @@ from wbench._contract.records import Puzzle
 from wbench._episode.agent import Agent
 from wbench._episode.executor import Executor
 from wbench._episode.spec import EpisodeSpec, Limits
-from wbench._runs.registry import registry
+from wbench._registry import configured_game, registry
 
 MODEL_AGENT = "llm"
 MAX_EPISODES = 1_000_000
-_Part = TypeVar("_Part", bound=Configurable)
 
 
 @attrs.frozen(kw_only=True)
@@ -126,12 +125,6 @@ def episode_specs(game: str | Game, **settings: Any) -> list[EpisodeSpec]:
     return list(_specs(game, puzzles, checked.repeats, checked.seed, checked.limits))
 
 
-def configured_game(game: str | Game, options: Mapping[str, Any] | None = None) -> Game:
-    if isinstance(game, str):
-        return registry().game(game).configure(options or {})
-    return _with_options(game, options or {})
-
-
 def find_puzzle(game: Game, puzzle_id: str, suite: str | Path | None) -> Puzzle:
     """Look in the suite or, if none is named, among all of the game's puzzles."""
     puzzles = {p.id: p for p in (game.known_puzzles() if suite is None else load_suite(game, suite))}
@@ -140,15 +133,11 @@ def find_puzzle(game: Game, puzzle_id: str, suite: str | Path | None) -> Puzzle:
     return puzzles[puzzle_id]
 
 
-def _with_options(part: _Part, options: Mapping[str, Any]) -> _Part:
-    return part.configure({**part.options(), **options}) if options else part
-
-
 def _choose_agent(game: Game, agent: str | Agent | None, settings: Settings) -> Agent:
     model = {"model": settings.model, "base_url": settings.base_url}
     options = {**{key: value for key, value in model.items() if value is not None}, **settings.agent_options}
     if isinstance(agent, Agent):
-        return _with_options(agent, options)
+        return agent.with_options(options)
     if agent is None and settings.base_url and "model" not in options:
         raise UsageError("--base-url needs --model.")
     name = agent or (MODEL_AGENT if "model" in options else game.baseline)

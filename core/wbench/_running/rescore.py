@@ -10,22 +10,22 @@ import attrs
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game, variant_of
 from wbench._contract.options import option_key, reference_paths
-from wbench._episode.events import Ledger
 from wbench._episode.judge import Outcome, judge
+from wbench._episode.ledger import Ledger
 from wbench._episode.spec import EpisodeSpec
 from wbench._episode.workers import cpu_count
-from wbench._runs.folder import RunFolder
-from wbench._runs.manifest import reference_source
-from wbench._runs.recorded import (
+from wbench._registry import registry
+from wbench._scoring.table import episode_metrics
+from wbench._store.folder import RunFolder
+from wbench._store.manifest import reference_source
+from wbench._store.recorded import (
     keep_reference,
     recorded_game,
     stand_in_reference,
     warn_of_lost_reference,
     with_reference,
 )
-from wbench._runs.registry import registry
-from wbench._runs.run import Run, run_folders
-from wbench._scoring.table import episode_metrics
+from wbench._store.run import Run, run_folders
 
 
 def rescore(path: str | Path, game_options: Mapping[str, Any] | None = None) -> list[Run]:

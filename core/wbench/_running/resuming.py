@@ -13,13 +13,13 @@ from wbench._contract.records import Puzzle
 from wbench._episode.episode import Episode
 from wbench._episode.events import Event
 from wbench._episode.spec import EpisodeSpec, Limits
-from wbench._runs.folder import RunFolder
-from wbench._runs.manifest import Manifest, describe_resumed, reference_source
-from wbench._runs.plan import Plan, find_puzzle
-from wbench._runs.recorded import code_options, recorded_game, stand_in_reference, with_reference
-from wbench._runs.registry import registry
-from wbench._runs.rescore import judge_again, require_logs
-from wbench._runs.run import is_finished
+from wbench._registry import registry
+from wbench._running.describing import describe_resumed
+from wbench._running.plan import Plan, find_puzzle
+from wbench._running.rescore import judge_again, require_logs
+from wbench._store.folder import RunFolder
+from wbench._store.manifest import Manifest, reference_source
+from wbench._store.recorded import code_options, recorded_game, stand_in_reference, with_reference
 
 _log = logging.getLogger("wbench")
 
@@ -78,7 +78,7 @@ def _reference_changed(folder: RunFolder, manifest: Manifest, game: Game) -> boo
 
 
 def _open_specs(plan: Plan, folder: RunFolder) -> list[EpisodeSpec]:
-    finished = {episode for episode, result in folder.results().items() if is_finished(result)}
+    finished = {episode for episode, result in folder.results().items() if result.is_finished}
     return [spec for spec in plan.specs() if spec.id not in finished]
 
 

@@ -12,16 +12,17 @@ from typing import Any
 import attrs
 
 from wbench._contract.errors import UsageError
-from wbench._episode.events import Bill, Event
+from wbench._episode.events import Event
 from wbench._episode.executor import Executor, RunEpisode
 from wbench._episode.judge import Outcome
+from wbench._episode.ledger import Bill
 from wbench._episode.spec import EpisodeSpec
-from wbench._runs.budget import Budget, is_finished, spent_usd
-from wbench._runs.folder import RunFolder
-from wbench._runs.plan import Plan, no_price
-from wbench._runs.registry import registry
-from wbench._runs.rejections import Rejections
+from wbench._registry import registry
+from wbench._running.budget import Budget, spent_usd
+from wbench._running.plan import Plan, no_price
+from wbench._running.rejections import Rejections
 from wbench._scoring.table import episode_metrics
+from wbench._store.folder import RunFolder
 
 
 @attrs.frozen
@@ -58,8 +59,9 @@ class Runner:
         self.trouble: Exception | None = None
         self.peers: Sequence[Runner] = [self]
         specs = plan.specs(folder.path.resolve())
-        self._queue = deque(spec for spec in specs if not is_finished(self._results.get(spec.id)))
-        finished = [result for result in self._results.values() if is_finished(result)]
+        finished = [result for result in self._results.values() if result.is_finished]
+        finished_ids = {result.episode for result in finished}
+        self._queue = deque(spec for spec in specs if spec.id not in finished_ids)
         self._done, self._errors = len(finished), sum(result.error is not None for result in finished)
         self._own_budget, self._joint_budget = Budget("run", folder.path, plan.max_cost), joint
         has_answers = any(result.turns for result in finished)

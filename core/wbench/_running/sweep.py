@@ -11,7 +11,8 @@ import attrs
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game
 from wbench._contract.text import read_text, safe_name
-from wbench._runs.plan import Plan, Settings, configured_game, make_plan
+from wbench._registry import configured_game
+from wbench._running.plan import Plan, Settings, make_plan
 
 _MAX_BYTES = 1_000_000
 _MAX_RUNS = 1_000

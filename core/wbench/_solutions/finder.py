@@ -14,7 +14,7 @@ from wbench._contract.formats import Skipped, SolutionFormat
 from wbench._contract.game import Game
 from wbench._contract.records import Puzzle
 from wbench._contract.text import safe_name
-from wbench._runs.registry import registry
+from wbench._registry import registry
 
 _log = logging.getLogger("wbench")
 

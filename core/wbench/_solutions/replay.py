@@ -16,7 +16,7 @@ from wbench._contract.options import option
 from wbench._contract.records import Puzzle
 from wbench._episode.agent import Agent, Play
 from wbench._episode.seat import Seat
-from wbench._runs.finder import Finder, Found
+from wbench._solutions.finder import Finder, Found
 from wbench.hookspecs import hookimpl
 from wbench.kit import plural
 

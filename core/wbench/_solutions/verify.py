@@ -14,10 +14,9 @@ from wbench._contract.formats import Skipped
 from wbench._contract.game import Game, illegal, load_suite, verify_text
 from wbench._contract.records import Checks, Puzzle, Verdict
 from wbench._episode.workers import cpu_count
-from wbench._runs.finder import Finder, Found
-from wbench._runs.plan import configured_game
-from wbench._runs.registry import registry
+from wbench._registry import configured_game, registry
 from wbench._scoring.placing import NearestRecord, Place, nearest_record, place
+from wbench._solutions.finder import Finder, Found
 
 _log = logging.getLogger("wbench")
 

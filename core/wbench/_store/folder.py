@@ -1,9 +1,9 @@
-"""A run's files. Each is appended to by whole lines or replaced whole, so a kill loses one line at most."""
+"""A run's folder: what lies where in it."""
 
 import contextlib
+import datetime
 import functools
 import hashlib
-import io
 import itertools
 import json
 import os
@@ -20,19 +20,29 @@ from wbench._contract.codec import from_json, json_text, to_json
 from wbench._contract.errors import UsageError
 from wbench._contract.records import Puzzle, Reference
 from wbench._contract.results import Result
-from wbench._contract.text import read_text
-from wbench._episode.events import Event, Ledger
+from wbench._episode.events import Event
 from wbench._episode.judge import Outcome
-from wbench._runs.manifest import FORMAT_VERSION, Manifest
+from wbench._episode.ledger import Ledger
+from wbench._store.files import (
+    DAMAGE,
+    MAX_BYTES,
+    append_line,
+    read_lines,
+    read_versioned,
+    replace_file,
+    sync_folder,
+    write_json,
+    writing,
+)
+from wbench._store.manifest import FORMAT_VERSION, Manifest
 
 SWEEP_FILE = "sweep.json"
 _REFERENCE_FILE = "reference.json"
 
 _Record = TypeVar("_Record")
 _INSIDE = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
-_MAX_BYTES = 100_000_000  # Of a manifest, or one line of another file.
+
 _LARGE = "large"  # The folder of records that are too long for a line, and the key that points there.
-_DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
 
 @attrs.frozen(kw_only=True)
@@ -50,13 +60,13 @@ class RunFolder:
 
     def create(self, manifest: Manifest, puzzles: Iterable[Puzzle]) -> None:
         claim_folder(self.path)
-        with _writing(self.path):
+        with writing(self.path):
             (self.path / "episodes").mkdir()  # Fails for the second of two processes that race.
             (self.path / "solutions").mkdir()
         replace_file(self.path / "puzzles.jsonl", map(self._line, map(to_json, puzzles)))
         self.write_results([])
         self.write_manifest(manifest)
-        _sync_folder(self.path.parent)
+        sync_folder(self.path.parent)
 
     def discard(self) -> None:
         for entry in self.path.iterdir():
@@ -68,7 +78,7 @@ class RunFolder:
         import filelock
 
         lock = filelock.FileLock(self.path / ".lock", blocking=False, thread_local=False)
-        with _writing(self.path):
+        with writing(self.path):
             try:
                 lock.acquire()
             except filelock.Timeout:
@@ -95,7 +105,7 @@ class RunFolder:
         if kept:
             write_json(path, kept)
         else:
-            with _writing(path):
+            with writing(path):
                 path.unlink(missing_ok=True)
 
     def puzzles(self) -> list[Puzzle]:
@@ -115,12 +125,12 @@ class RunFolder:
 
     def add_outcome(self, outcome: Outcome) -> None:
         self.write_solutions(outcome)
-        _append(self.path / "results.jsonl", self._line(to_json(outcome.result)))
+        append_line(self.path / "results.jsonl", self._line(to_json(outcome.result)))
 
     def write_solutions(self, outcome: Outcome) -> None:
         for file, text in outcome.files.items():
             path = self.solution_path(file)
-            with _writing(path):
+            with writing(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(text.encode(errors="replace"))
 
@@ -128,7 +138,7 @@ class RunFolder:
         """Remove the files that only the old results name."""
         kept = {submission.file for result in new for submission in result.submissions}
         for file in {submission.file for result in old for submission in result.submissions} - kept:
-            with _writing(path := self.solution_path(file)):
+            with writing(path := self.solution_path(file)):
                 path.unlink(missing_ok=True)
 
     def solution_text(self, file: str) -> str:
@@ -138,7 +148,7 @@ class RunFolder:
         """Copy all but the logs to the next folder under `history/`."""
         copies = (self.path / "history" / str(number) for number in itertools.count(1))
         copy, left_out = next(copy for copy in copies if not copy.exists()), ["episodes", "history", ".lock"]
-        with _writing(copy):
+        with writing(copy):
             shutil.copytree(self.path, copy, ignore=lambda at, _: left_out if Path(at) == self.path else [])
 
     def solution_path(self, file: str) -> Path:
@@ -151,18 +161,18 @@ class RunFolder:
 
     def add_event(self, episode: str, event: Event) -> None:
         row = {"kind": event.kind, "seconds": event.seconds, **event.data}
-        _append(self._log(episode), self._line(row))
+        append_line(self._log(episode), self._line(row))
 
     def mend_last_line(self, episode: str) -> None:
         """Drop a torn line, so that the log can go on. One that lacks only its line feed is kept."""
         log = self._log(episode)
-        with _writing(log):
+        with writing(log):
             data = log.read_bytes()
             start = data.rfind(b"\n") + 1
             try:
                 json.loads(data[start:])
-                _append(log, "\n")
-            except _DAMAGE:
+                append_line(log, "\n")
+            except DAMAGE:
                 os.truncate(log, start)
 
     def logged_episodes(self) -> set[str]:
@@ -184,9 +194,9 @@ class RunFolder:
     def _line(self, row: object) -> str:
         """A record that no reader would take as a line gets a file of its own, which the line names."""
         text = json_text(row)
-        if len(text) >= _MAX_BYTES:
+        if len(text) >= MAX_BYTES:
             name = f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.json"
-            with _writing(self.path / _LARGE):
+            with writing(self.path / _LARGE):
                 (self.path / _LARGE).mkdir(exist_ok=True)
             replace_file(self.path / _LARGE / name, [text])
             text = json_text({_LARGE: name})
@@ -201,7 +211,7 @@ class RunFolder:
                 raise ValueError(f"{file} is missing.")
             return json.loads(file.read_bytes())
 
-        return _read_lines(path, lambda row: build(whole(row)))
+        return read_lines(path, lambda row: build(whole(row)))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -220,7 +230,7 @@ def _why_no_run(path: Path) -> str:
 
 
 def claim_folder(path: Path) -> None:
-    with _writing(path):
+    with writing(path):
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             can_resume = (path / "run.json").exists() or (path / SWEEP_FILE).exists()
             other_way = f", or: {resume_command(path)}" if can_resume else "."
@@ -228,83 +238,11 @@ def claim_folder(path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
 
 
+def new_run_path(name: str) -> Path:
+    stem = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{name}"
+    names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
+    return next(path for path in (Path("runs", name) for name in names) if not path.exists())
+
+
 def resume_command(path: Path) -> str:
     return f"wbench resume {shlex.quote(str(path))}"
-
-
-def read_versioned(path: Path, kind: type[_Record]) -> _Record:
-    try:
-        fields = json.loads(read_text(path, _MAX_BYTES))
-        if fields["format_version"] > FORMAT_VERSION:
-            raise UsageError(f"{path} has format {fields['format_version']}, which needs a newer wbench.")
-        return from_json(fields, kind)
-    except _DAMAGE as error:
-        raise UsageError(f"{path} is damaged: {type(error).__name__}: {error}") from None
-
-
-def write_json(path: Path, record: object) -> None:
-    replace_file(path, [json.dumps(to_json(record), indent=2), "\n"])
-
-
-def replace_file(path: Path, parts: Iterable[str]) -> None:
-    draft = path.with_name(f".{path.name}.draft")
-    with _writing(path):
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(parts)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    _sync_folder(path.parent)
-
-
-def _sync_folder(path: Path) -> None:
-    """A file's name is part of its folder, and a power cut can lose the name of a file that was synced."""
-    with contextlib.suppress(OSError):  # Windows and some network file systems cannot sync a folder.
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
-def _append(path: Path, line: str) -> None:
-    data, written = line.encode(), 0
-    with _writing(path), io.FileIO(path, "a") as file:
-        try:
-            while written < len(data):
-                written += file.write(data[written:])
-        except OSError:
-            file.truncate(file.tell() - written)  # Else a later line would be joined to this one's start.
-            raise
-
-
-def _read_lines(path: Path, build: Callable[[Any], _Record]) -> Iterator[_Record]:
-    """A broken last line without its end is one that a kill tore, or that is being written now."""
-    for number, line in enumerate(_lines(path), 1):
-        if len(line) > _MAX_BYTES:
-            raise UsageError(f"{path}, line {number}, is longer than the limit of {_MAX_BYTES:,} bytes.")
-        try:
-            if not line.isspace():
-                yield build(json.loads(line))
-        except _DAMAGE as error:
-            if not line.endswith(b"\n"):
-                return
-            raise UsageError(f"{path}, line {number}, is damaged: {error}") from None
-
-
-def _lines(path: Path) -> Iterator[bytes]:
-    try:
-        with path.open("rb") as file:
-            yield from iter(functools.partial(file.readline, _MAX_BYTES + 1), b"")
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-
-
-@contextlib.contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror or error}.") from None

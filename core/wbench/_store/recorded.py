@@ -10,9 +10,9 @@ import attrs
 from wbench._contract.game import Game
 from wbench._contract.options import option_key, reference_paths
 from wbench._contract.records import Puzzle, Reference
-from wbench._runs.folder import KeptReference, RunFolder
-from wbench._runs.manifest import Manifest
-from wbench._runs.registry import registry
+from wbench._registry import registry
+from wbench._store.folder import KeptReference, RunFolder
+from wbench._store.manifest import Manifest
 
 _log = logging.getLogger("wbench")
 

@@ -14,14 +14,16 @@ from wbench._contract.game import Game, variant_of
 from wbench._contract.options import reference_paths, shared_options, without_folders
 from wbench._contract.records import Puzzle, Reference
 from wbench._contract.results import Result, Submission, Usage
-from wbench._episode.events import Event, Ledger
+from wbench._episode.events import Event
+from wbench._episode.ledger import Ledger
 from wbench._episode.spec import episode_id
-from wbench._runs.folder import SWEEP_FILE, RunFolder, read_versioned
-from wbench._runs.manifest import FORMAT_VERSION, Manifest, suite_digest
-from wbench._runs.recorded import recorded_game, stand_in_reference, warn_of_lost_reference, with_reference
-from wbench._runs.registry import registry
+from wbench._registry import registry
 from wbench._scoring.pareto import ParetoScorer, are_costs, reference_sources
 from wbench._scoring.table import ScoreTable, tabulate
+from wbench._store.files import read_versioned
+from wbench._store.folder import SWEEP_FILE, RunFolder
+from wbench._store.manifest import FORMAT_VERSION, Manifest, suite_digest
+from wbench._store.recorded import recorded_game, stand_in_reference, warn_of_lost_reference, with_reference
 
 
 @attrs.frozen(kw_only=True)
@@ -173,11 +175,6 @@ class Run:
     def _unfinished(self, puzzle_id: str, repeat: int) -> Result:
         episode = episode_id(puzzle_id, repeat)
         return Ledger(self.events(episode)).result(episode, puzzle_id, repeat)
-
-
-def is_finished(result: Result) -> bool:
-    """Whether resuming would leave the episode as it is."""
-    return result.ending not in ("fault", "unfinished")
 
 
 def score_table(game: Game, puzzles: Iterable[Puzzle], results: Iterable[Result]) -> ScoreTable:

@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 
 from wbench._contract.errors import UsageError
 from wbench._contract.text import printable
-from wbench._runs.registry import registry
+from wbench._registry import registry
 from wbench.cli import _authoring, _listing, _running, _scoring
 from wbench.cli._output import say
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from wbench._contract.errors import UsageError
-from wbench._runs.plan import Settings
+from wbench._running.plan import Settings
 
 
 def setting(name: str, *flags: str, **more: Any) -> Any:

@@ -11,9 +11,9 @@ from wbench._contract.options import Configurable
 from wbench._contract.records import Image
 from wbench._episode.episode import Episode
 from wbench._episode.spec import EpisodeSpec
-from wbench._runs.plan import configured_game, find_puzzle
-from wbench._runs.registry import registry
-from wbench._runs.verify import make_finder
+from wbench._registry import configured_game, registry
+from wbench._running.plan import find_puzzle
+from wbench._solutions.verify import make_finder
 from wbench.cli import _flags as flags
 from wbench.cli._output import as_typed, say, say_json, say_table
 

@@ -10,10 +10,10 @@ import typer
 
 from wbench._contract.results import Usage
 from wbench._contract.text import printable
-from wbench._runs.folder import resume_command
-from wbench._runs.run import Run
-from wbench._runs.runner import Progress, Watcher
+from wbench._running.runner import Progress, Watcher
 from wbench._scoring.intervals import Estimate
+from wbench._store.folder import resume_command
+from wbench._store.run import Run
 from wbench.kit import plural
 
 if TYPE_CHECKING:

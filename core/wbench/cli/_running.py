@@ -8,10 +8,10 @@ import typer
 
 from wbench._episode.episode import Episode
 from wbench._episode.seat import Seat
-from wbench._runs import launch
-from wbench._runs.plan import Plan, Settings, make_plan
-from wbench._runs.rescore import rescore
-from wbench._runs.sweep import read_sweep
+from wbench._running import launch
+from wbench._running.plan import Plan, Settings, make_plan
+from wbench._running.rescore import rescore
+from wbench._running.sweep import read_sweep
 from wbench.cli import _flags as flags
 from wbench.cli._flags import assignments, setting
 from wbench.cli._output import print_runs, progress_view, say, say_json, say_table

@@ -9,11 +9,11 @@ import typer
 
 from wbench._contract.codec import to_json
 from wbench._contract.errors import UsageError
-from wbench._runs.compare import compare
-from wbench._runs.leaderboard import Leaderboard, leaderboard
-from wbench._runs.registry import registry
-from wbench._runs.run import Run, load_runs
-from wbench._runs.verify import Verified, verify
+from wbench._ranking.compare import compare
+from wbench._ranking.leaderboard import Leaderboard, leaderboard
+from wbench._registry import registry
+from wbench._solutions.verify import Verified, verify
+from wbench._store.run import Run, load_runs
 from wbench.cli import _flags as flags
 from wbench.cli._output import cost, has_cost, interval, number, say, say_json, say_table
 from wbench.kit import plural

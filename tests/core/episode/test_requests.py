@@ -7,7 +7,7 @@ import functools
 import pytest
 
 import wbench
-from tests.core.test_episode import Clock, start
+from tests.core.episode.test_episode import Clock, start
 from tests.toy import SumSession
 
 A_MOMENT = 0.005  # Minutes.

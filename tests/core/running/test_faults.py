@@ -11,7 +11,7 @@ import pytest
 import wbench
 from tests.core.agents import outcomes, requests
 from tests.processes import started, wait_until
-from wbench._runs import folder
+from wbench._store import files, folder
 
 
 @pytest.fixture
@@ -89,18 +89,18 @@ def test_a_reply_that_lacks_only_its_line_feed_is_not_asked_for_again(undisturbe
 
 @pytest.mark.parametrize("room", [9, 30, 58])
 def test_a_full_disk(undisturbed, tmp_path, monkeypatch, room):
-    append, writes = folder._append, Counter()
+    append, writes = files.append_line, Counter()
 
     def append_until_full(path, line):
         writes["all"] += 1
         if writes["all"] > room:
             append(path, line[:7])
-            with folder._writing(path):
+            with files.writing(path):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         append(path, line)
 
     with monkeypatch.context() as patch, pytest.raises(wbench.UsageError, match="No space left") as stop:
-        patch.setattr(folder, "_append", append_until_full)
+        patch.setattr(folder, "append_line", append_until_full)
         wbench.evaluate("sums", "thinker", turn_seconds=1, out=tmp_path / "run")
     assert "wbench resume" in stop.value.__notes__[0]
     assert outcomes(wbench.resume(tmp_path / "run")[0]) == outcomes(undisturbed)

@@ -9,7 +9,7 @@ import pytest
 
 import wbench
 from tests.processes import ROOT
-from wbench._runs import folder
+from wbench._store import files, folder
 
 
 def test_numpys_numbers_are_plain_numbers(play_with):
@@ -33,7 +33,8 @@ def test_arguments_that_are_no_json_are_a_bad_move(play_with, terms):
 
 
 def test_a_record_past_the_limit_of_a_line_is_read_back(play_with, monkeypatch):
-    monkeypatch.setattr(folder, "_MAX_BYTES", 10_000)
+    for module in (files, folder):
+        monkeypatch.setattr(module, "MAX_BYTES", 10_000)
     texts = []
 
     async def ask():

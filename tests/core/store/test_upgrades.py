@@ -9,8 +9,8 @@ import pytest
 
 import wbench
 from tests import toy
-from tests.core import stalling
 from tests.core.agents import Thinker, requests
+from tests.core.store import stalling
 
 UNFINISHED = Path(__file__).with_name("runs-v1-unfinished")
 LOADED = []

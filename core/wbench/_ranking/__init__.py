@@ -1,0 +1,1 @@
+"""Leaderboards, comparisons and files of points."""

@@ -1,0 +1,1 @@
+"""A run on disk: its files, its manifest, and reading what older releases stored."""
