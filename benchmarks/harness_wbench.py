@@ -13,7 +13,7 @@ from pydantic_ai.usage import RequestUsage
 
 import wbench
 from tests import toy
-from wbench_adapters.llm import providers
+from wbench_adapters.models import providers
 
 
 class InstantModel(Model):

@@ -8,7 +8,7 @@ import pytest
 import wbench
 from tests import toy
 from tests.adapters.mock_provider import WIRES, MockProvider, Reply
-from wbench_adapters.llm import client
+from wbench_adapters.models import client
 
 every_wire = pytest.mark.parametrize("wire", WIRES)
 PNG = b"\x89PNG\r\n\x1a\n-not-a-real-picture"

@@ -15,7 +15,7 @@ from tests.adapters import llm_support
 from tests.adapters.llm_support import every_wire, scores, solve
 from tests.adapters.mock_provider import Cut, Failure, MockProvider, Reply, call, overflow
 from tests.processes import started, wait_until
-from wbench_adapters.llm import client
+from wbench_adapters.models import client
 
 play = llm_support.play
 SEARCH = """

@@ -11,7 +11,7 @@ from attrs.validators import ge, gt, le
 
 import wbench
 from wbench import option
-from wbench_adapters.llm.endpoint import Endpoint, check_url, find_endpoint
+from wbench_adapters.models.endpoint import Endpoint, check_url, find_endpoint
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
@@ -68,7 +68,7 @@ class LlmAgent(wbench.Agent):
         """The key is not needed yet: a dry run has none, and on a cluster only the workers do."""
         endpoint = self.endpoint
         wbench.require_extra("llm", "pydantic_ai")
-        from wbench_adapters.llm.rehearsal import rehearse
+        from wbench_adapters.models.settings_check import rehearse
 
         rehearse(self, endpoint)
 
@@ -85,10 +85,10 @@ class LlmAgent(wbench.Agent):
     @contextlib.asynccontextmanager
     async def open(self, game: wbench.Game) -> AsyncIterator[wbench.Play]:
         self.check(game)  # On a cluster's worker too, where it loads the SDK before a clock starts.
-        from wbench_adapters.llm.client import Client
+        from wbench_adapters.models.client import Client
         from wbench_adapters.llm.player import play
         from wbench_adapters.llm.script import Sandbox
-        from wbench_adapters.llm.transport import Connections
+        from wbench_adapters.models.transport import Connections
 
         async with Connections(self.request_seconds) as http, Sandbox(self.script_seconds) as sandbox:
             client = Client(self, http)

@@ -10,8 +10,9 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
 import wbench
-from wbench_adapters.llm import prompts, replies
-from wbench_adapters.llm.client import Client, ContextOverflow
+from wbench_adapters.llm import prompts
+from wbench_adapters.models import replies
+from wbench_adapters.models.client import Client, ContextOverflow
 from wbench_adapters.llm.conversation import Answer, Conversation
 from wbench_adapters.llm.script import SCRIPT_TOOL, Sandbox
 

@@ -8,7 +8,7 @@ from pydantic_ai.settings import ModelSettings
 
 import wbench
 from wbench_adapters.llm.agent import Effort, LlmAgent
-from wbench_adapters.llm.endpoint import COMPATIBLE, Endpoint
+from wbench_adapters.models.endpoint import COMPATIBLE, Endpoint
 
 _NO_KEY = "none"  # An SDK that is given no key looks for one in the environment.
 

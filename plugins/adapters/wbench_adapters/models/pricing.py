@@ -5,7 +5,7 @@ from pydantic_ai.usage import RequestUsage
 
 import wbench
 from wbench_adapters.llm.agent import LlmAgent
-from wbench_adapters.llm.endpoint import COMPATIBLE, Endpoint
+from wbench_adapters.models.endpoint import COMPATIBLE, Endpoint
 
 _TOKENS_PER_PRICE = 1_000_000
 

@@ -14,8 +14,8 @@ from pydantic_ai.messages import ModelRequest, UserPromptPart
 
 import wbench
 from wbench_adapters.llm.agent import LlmAgent
-from wbench_adapters.llm.endpoint import Endpoint
-from wbench_adapters.llm.providers import connect, request_settings
+from wbench_adapters.models.endpoint import Endpoint
+from wbench_adapters.models.providers import connect, request_settings
 
 _WIRE_NAMES = {
     "temperature": ("temperature",),

@@ -13,9 +13,9 @@ from pydantic_ai.models import ModelRequestParameters
 
 import wbench
 from wbench_adapters.llm.agent import LlmAgent
-from wbench_adapters.llm.pricing import Meter
-from wbench_adapters.llm.providers import connect, request_settings
-from wbench_adapters.llm.transport import Connections, charging_only_the_model
+from wbench_adapters.models.pricing import Meter
+from wbench_adapters.models.providers import connect, request_settings
+from wbench_adapters.models.transport import Connections, charging_only_the_model
 
 FIRST_WAIT_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60.0
