@@ -9,11 +9,13 @@ from unittest import mock
 import attrs
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models import Model
+from pydantic_ai.models.openai._model_response_streaming import ModelResponseStreamedResponse
 from pydantic_ai.usage import RequestUsage
 
 import wbench
 from tests import toy
 from wbench_adapters.models import providers
+from wbench_adapters.models.transport import current_exchange
 
 
 class InstantModel(Model):
@@ -22,7 +24,14 @@ class InstantModel(Model):
     async def request(self, messages, model_settings, model_request_parameters):
         has_tools = model_request_parameters.function_tools
         part = ToolCallPart("edit", '{"terms": [6, 6]}', "call") if has_tools else TextPart("12")
-        return ModelResponse([part], usage=RequestUsage(input_tokens=100, output_tokens=10))
+        usage = RequestUsage(input_tokens=100, output_tokens=10)
+        return ModelResponse([part], usage=usage, provider_details={"finish_reason": "stop"})
+
+    @contextlib.asynccontextmanager
+    async def request_stream(self, messages, model_settings, model_request_parameters, run_context=None):
+        current_exchange.get().hear()
+        response = await self.request(messages, model_settings, model_request_parameters)
+        yield ModelResponseStreamedResponse(model_request_parameters, _model_response=response)
 
 
 class Question(wbench.Session):

@@ -1,16 +1,19 @@
 """What the tests of the LLM agent share."""
 
 import itertools
+import os
 
 import attrs
 import pytest
 
 import wbench
 from tests import toy
-from tests.adapters.mock_provider import WIRES, MockProvider, Reply
+from tests.adapters.mock_provider import MODELS, WIRES, MockProvider, Reply
 from wbench_adapters.models import client
 
 every_wire = pytest.mark.parametrize("wire", WIRES)
+every_format = pytest.mark.parametrize("wire", [*WIRES, "openrouter", "bedrock"])
+every_provider = pytest.mark.parametrize("wire", MODELS)
 PNG = b"\x89PNG\r\n\x1a\n-not-a-real-picture"
 
 
@@ -83,12 +86,34 @@ def scores(result):
     return [tuple(verdict.score.values()) for verdict in result.verdicts]
 
 
+def isolate_from_providers(monkeypatch):
+    """No real key or address is used, and no SDK asks a cloud's metadata service for credentials."""
+    prefixes = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OPENROUTER_", "AZURE_", "AWS_", "WBENCH_API")
+    for variable in [name for name in os.environ if name.startswith(prefixes)]:
+        monkeypatch.delenv(variable)
+    dummies = {
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "AWS_ACCESS_KEY_ID": "dummy-id",
+        "AWS_SECRET_ACCESS_KEY": "dummy-secret",
+        "AWS_REGION": "eu-west-1",
+    }
+    for variable, value in dummies.items():
+        monkeypatch.setenv(variable, value)
+    monkeypatch.setattr("google.auth.default", _dummy_google_login)
+
+
+def _dummy_google_login(*_, **__):
+    from google.oauth2.credentials import Credentials
+
+    return Credentials("dummy-token"), "dummy-project"
+
+
 @pytest.fixture
 def play(sums, tmp_path, monkeypatch):
     """Plays one puzzle against a script under a virtual clock, with no keys and no long waits."""
-    for provider in ("OPENAI", "ANTHROPIC", "GOOGLE", "GEMINI", "WBENCH", "GOOGLE_GEMINI"):
-        monkeypatch.delenv(f"{provider}_API_KEY", raising=False)
-        monkeypatch.delenv(f"{provider}_BASE_URL", raising=False)
+    isolate_from_providers(monkeypatch)
     monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.001)
     folders = (tmp_path / f"run-{number}" for number in itertools.count())
 

@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks Anthropic's, Google's and both of OpenAI's wire formats.
+"""A scripted model on loopback that speaks each provider's wire format.
 
     script = [call("edit", terms=[6, 6]), call("run"), "I am done."]
     with MockProvider(script) as provider:
@@ -6,8 +6,8 @@
     assert "Passed" in provider.requests[2].last
 
 A script is a list with a step for each turn, whose last step repeats, or a function from a `Request` to a
-step. A step is text, a `Reply`, a `Failure` or a `Cut`. A list is indexed by the replies that the request
-holds, so it serves many episodes at once. Where history is not kept, use a function.
+step. A step is text, a `Reply`, a `Failure`, a `Cut` or a `Raw`. A list is indexed by the replies that the
+request holds, so it serves many episodes at once. Where history is not kept, use a function.
 """
 
 import contextlib
@@ -17,13 +17,23 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import attrs
 
+from tests.adapters import wire_formats
+
 WIRES = ("chat", "responses", "anthropic", "google")
 MODELS = {
     "chat": "mock",
     "responses": "openai:gpt-5.5",
     "anthropic": "anthropic:claude-sonnet-4-6",
     "google": "google:gemini-3-flash-preview",
+    "openrouter": "openrouter:anthropic/claude-sonnet-4.6",
+    "azure": "azure:gpt-5.5",
+    "azure-chat": "azure-chat:gpt-4.1",
+    "bedrock": "bedrock:us.anthropic.claude-sonnet-4-6",
+    "vertex": "vertex:gemini-3-flash-preview",
+    "vertex-claude": "vertex:claude-sonnet-4-6",
 }
+# Providers that speak the format of another.
+FORMATS = {"azure": "responses", "azure-chat": "chat", "vertex": "google", "vertex-claude": "anthropic"}
 
 
 @attrs.frozen
@@ -34,7 +44,10 @@ class Reply:
     calls: tuple = ()
     reasoning: str = ""
     stop: str = "end"  # Or "length" or "refusal".
+    finish: str | None = None  # The format's own word, in place of `stop`.
     delay: float = 0
+    pause: float = 0  # Between events.
+    is_counted: bool = True
     input_tokens: int = 100
     cached_tokens: int = 0
     output_tokens: int = 10
@@ -57,6 +70,14 @@ class Cut:
     is_clean: bool = False
 
 
+@attrs.frozen
+class Raw:
+    """A body as it stands: a list of events or an iterator of bytes to stream, or else JSON."""
+
+    body: object
+    status: int = 200
+
+
 def call(tool, /, **arguments):
     return Reply(calls=((tool, arguments),))
 
@@ -68,7 +89,9 @@ def overflow(wire):
         "responses": Failure(400, "Your input is too long.", code="context_length_exceeded"),
         "anthropic": Failure(400, "prompt is too long: 300000 tokens > 200000 maximum"),
         "google": Failure(400, "The input token count (9) exceeds the maximum number of tokens allowed (8)."),
-    }[wire]
+        "openrouter": Failure(400, "This endpoint's maximum context length is 8192 tokens."),
+        "bedrock": Failure(400, "Input is too long for requested model."),
+    }[FORMATS.get(wire, wire)]
 
 
 @attrs.frozen
@@ -80,6 +103,7 @@ class Request:
     headers: dict
     body: dict = attrs.field(repr=False)
     messages: list
+    path: str
 
     @property
     def turn(self):
@@ -101,6 +125,8 @@ class Request:
     @property
     def tools(self):
         tools = self.body.get("tools", [])
+        if self.wire == "bedrock":
+            tools = [tool["toolSpec"] for tool in self.body["toolConfig"]["tools"] if "toolSpec" in tool]
         if self.wire == "google":
             tools = [function for tool in tools for function in tool["functionDeclarations"]]
         return [tool.get("function", tool)["name"] for tool in tools]
@@ -116,7 +142,7 @@ class MockProvider:
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.provider = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
-        self.url += "/v1" if wire in ("chat", "responses") else ""
+        self.url += "/v1" if wire in ("chat", "responses", "openrouter") else ""
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -133,9 +159,10 @@ class MockProvider:
     def flags(self, model=None):
         return ["--model", model or MODELS[self.wire], "--base-url", self.url]
 
-    def answer(self, headers, body):
+    def answer(self, path, headers, body):
         with self._lock:
-            request = Request(self.count, self.wire, headers, body, _messages(body))
+            wire = FORMATS.get(self.wire, self.wire)
+            request = Request(self.count, wire, headers, body, _messages(body), path)
             self.count += 1
             if self._keeps_requests:
                 self.requests.append(request)
@@ -167,32 +194,52 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request, step = provider.answer(headers, json.loads(data))
+        request, step = provider.answer(self.path, headers, json.loads(data))
         if isinstance(step, Failure):
-            wait = {} if step.retry_after is None else {"Retry-After": step.retry_after}
-            self._send(step.status, json.dumps(_error(request.wire, step)), headers=wait)
-            return
-        cut, reply = (step, step.reply) if isinstance(step, Cut) else (None, step)
-        provider.closing.wait(reply.delay)
-        body = _WRITERS[request.wire](reply, request)
-        if request.body.get("stream"):
-            events = [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _stream(body)]
-            whole, half, kind = "".join(events), "".join(events[:-3]), "text/event-stream"
+            headers = {} if step.retry_after is None else {"Retry-After": step.retry_after}
+            body, more_headers = wire_formats.error(request.wire, step)
+            self._send(step.status, [json.dumps(body).encode()], headers | more_headers)
+        elif isinstance(step, Raw):
+            self._send_raw(step, request.wire)
         else:
-            whole, kind = json.dumps(body), "application/json"
-            half = whole[: len(whole) // 2]
-        promised = len(half if cut and cut.is_clean else whole)
-        self._send(200, half if cut else whole, {"Content-Type": kind, "Content-Length": promised})
+            cut, reply = (step, step.reply) if isinstance(step, Cut) else (None, step)
+            provider.closing.wait(reply.delay)
+            self._send_reply(reply, cut, request)
+
+    def _send_raw(self, raw, wire):
+        if isinstance(raw.body, dict):
+            self._send(raw.status, [json.dumps(raw.body).encode()], {})
+            return
+        pieces = wire_formats.encoded(wire, raw.body) if isinstance(raw.body, list) else raw.body
+        self.send_response(raw.status)
+        self.send_header("Content-Type", wire_formats.stream_type(wire))
+        self.send_header("Connection", "close")
+        self.end_headers()
+        for piece in pieces:
+            self.wfile.write(piece)
+
+    def _send_reply(self, reply, cut, request):
+        if request.body.get("stream") or "stream" in request.path.lower():
+            pieces = wire_formats.encoded(request.wire, list(wire_formats.events(reply, request)))
+            headers = {"Content-Type": wire_formats.stream_type(request.wire)}
+        else:
+            whole = json.dumps(wire_formats.whole(reply, request)).encode()
+            pieces, headers = [whole[: len(whole) // 2], whole[len(whole) // 2 :]], {}
+        if cut:
+            headers |= {} if cut.is_clean else {"Content-Length": sum(map(len, pieces))}
+            pieces = pieces[: len(pieces) // 2]
+        self._send(200, pieces if reply.pause else [b"".join(pieces)], headers, reply.pause)
         self.close_connection = cut is not None
 
-    def _send(self, status, text, headers):
+    def _send(self, status, pieces, headers, pause=0):
         self.send_response(status)
-        for name, value in (
-            {"Content-Type": "application/json", "Content-Length": len(text)} | headers
-        ).items():
+        usual = {"Content-Type": "application/json", "Content-Length": sum(map(len, pieces))}
+        for name, value in (usual | headers).items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(text.encode())
+        for piece in pieces:
+            self.wfile.write(piece)
+            self.server.provider.closing.wait(pause)
 
     def log_message(self, *_):
         pass
@@ -213,172 +260,7 @@ def _messages(body):
 def _text(value):
     if isinstance(value, dict):
         keys = ("content", "text", "parts", "output", "functionResponse", "response", "return_value")
-        value = [value[key] for key in keys if key in value]
+        value = [value[key] for key in (*keys, "toolResult") if key in value]
     if isinstance(value, list):
         return "\n".join(filter(None, map(_text, value)))
     return value if isinstance(value, str) else ""
-
-
-def _calls(reply, request):
-    for position, (tool, arguments) in enumerate(reply.calls):
-        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        yield f"call_{request.turn}_{position}", tool, arguments, text
-
-
-def _chat(reply, request):
-    message = {"role": "assistant", "content": reply.text or None}
-    if reply.reasoning:
-        message["reasoning_content"] = reply.reasoning
-    if reply.stop == "refusal":
-        message["refusal"] = "I cannot help with that."
-    if reply.calls:
-        message["tool_calls"] = [
-            {"id": call_id, "type": "function", "function": {"name": tool, "arguments": text}}
-            for call_id, tool, _, text in _calls(reply, request)
-        ]
-    finish = "length" if reply.stop == "length" else "tool_calls" if reply.calls else "stop"
-    return {
-        "id": f"chatcmpl-{request.turn}",
-        "object": "chat.completion",
-        "created": 1,
-        "model": request.body["model"],
-        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
-        "usage": {
-            "prompt_tokens": reply.input_tokens,
-            "completion_tokens": reply.output_tokens,
-            "total_tokens": reply.input_tokens + reply.output_tokens,
-            "prompt_tokens_details": {"cached_tokens": reply.cached_tokens},
-            "completion_tokens_details": {"reasoning_tokens": reply.reasoning_tokens},
-        },
-    }
-
-
-def _responses(reply, request):
-    output, turn = [], request.turn
-    if reply.reasoning:
-        summary = [{"type": "summary_text", "text": reply.reasoning}]
-        sealed = f"signature-{turn}"
-        output.append(
-            {"type": "reasoning", "id": f"rs_{turn}", "summary": summary, "encrypted_content": sealed}
-        )
-    if reply.text or reply.stop == "refusal":
-        part = {"type": "output_text", "text": reply.text, "annotations": []}
-        part = {"type": "refusal", "refusal": "I cannot help with that."} if reply.stop == "refusal" else part
-        message = {"type": "message", "id": f"msg_{turn}", "role": "assistant", "status": "completed"}
-        output.append(message | {"content": [part]})
-    output += [
-        {"type": "function_call", "id": f"fc_{call_id}", "call_id": call_id, "name": tool, "arguments": text}
-        for call_id, tool, _, text in _calls(reply, request)
-    ]
-    is_cut = reply.stop == "length"
-    return {
-        "id": f"resp_{turn}",
-        "object": "response",
-        "created_at": 1,
-        "model": request.body["model"],
-        "status": "incomplete" if is_cut else "completed",
-        "incomplete_details": {"reason": "max_output_tokens"} if is_cut else None,
-        "output": output,
-        "parallel_tool_calls": True,
-        "tool_choice": "auto",
-        "tools": [],
-        "usage": {
-            "input_tokens": reply.input_tokens,
-            "output_tokens": reply.output_tokens,
-            "total_tokens": reply.input_tokens + reply.output_tokens,
-            "input_tokens_details": {"cached_tokens": reply.cached_tokens},
-            "output_tokens_details": {"reasoning_tokens": reply.reasoning_tokens},
-        },
-    }
-
-
-def _anthropic(reply, request):
-    content = []
-    if reply.reasoning:
-        content.append(
-            {"type": "thinking", "thinking": reply.reasoning, "signature": f"signature-{request.turn}"}
-        )
-    if reply.text:
-        content.append({"type": "text", "text": reply.text})
-    content += [
-        {"type": "tool_use", "id": call_id, "name": tool, "input": arguments}
-        for call_id, tool, arguments, _ in _calls(reply, request)
-    ]
-    stops = {"end": "tool_use" if reply.calls else "end_turn", "length": "max_tokens", "refusal": "refusal"}
-    return {
-        "id": f"msg_{request.turn}",
-        "type": "message",
-        "role": "assistant",
-        "model": request.body["model"],
-        "content": content,
-        "stop_reason": stops[reply.stop],
-        "usage": {
-            "input_tokens": reply.input_tokens - reply.cached_tokens,
-            "cache_read_input_tokens": reply.cached_tokens,
-            "output_tokens": reply.output_tokens,
-            "output_tokens_details": {"thinking_tokens": reply.reasoning_tokens},
-        },
-    }
-
-
-def _stream(message):
-    """Anthropic's events. It is the one provider whose replies the agent has streamed."""
-    yield {"type": "message_start", "message": message | {"content": [], "stop_reason": None}}
-    for index, block in enumerate(message["content"]):
-        if block["type"] == "tool_use":
-            text = block["input"] if isinstance(block["input"], str) else json.dumps(block["input"])
-            start, deltas = block | {"input": {}}, [{"type": "input_json_delta", "partial_json": text}]
-        else:
-            keys = [key for key in block if key != "type"]
-            start = block | dict.fromkeys(keys, "")
-            deltas = [{"type": f"{key}_delta", key: block[key]} for key in keys]
-        yield {"type": "content_block_start", "index": index, "content_block": start}
-        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
-        yield {"type": "content_block_stop", "index": index}
-    yield {
-        "type": "message_delta",
-        "delta": {"stop_reason": message["stop_reason"]},
-        "usage": message["usage"],
-    }
-    yield {"type": "message_stop"}
-
-
-def _google(reply, request):
-    parts = [{"text": reply.text}] if reply.text else []
-    calls = list(_calls(reply, request))
-    finish = {"end": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[reply.stop]
-    if any(isinstance(arguments, str) for _, _, arguments, _ in calls):
-        calls, finish = [], "MALFORMED_FUNCTION_CALL"  # Google parses the calls itself.
-    parts += [
-        {"functionCall": {"id": call_id, "name": tool, "args": args}} for call_id, tool, args, _ in calls
-    ]
-    if reply.reasoning:
-        parts[0]["thoughtSignature"] = "signatureAAA"  # It has to be base64.
-        parts.insert(0, {"text": reply.reasoning, "thought": True})
-    return {
-        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": finish}],
-        "usageMetadata": {
-            "promptTokenCount": reply.input_tokens,
-            "cachedContentTokenCount": reply.cached_tokens,
-            "candidatesTokenCount": reply.output_tokens - reply.reasoning_tokens,
-            "thoughtsTokenCount": reply.reasoning_tokens,
-            "totalTokenCount": reply.input_tokens + reply.output_tokens,
-        },
-    }
-
-
-def _error(wire, failure):
-    status, message = failure.status, failure.message
-    if wire == "google":
-        names = {400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"}
-        return {"error": {"code": status, "message": message, "status": names.get(status, "INTERNAL")}}
-    kinds = {400: "invalid_request", 401: "authentication", 404: "not_found", 429: "rate_limit"}
-    error = {"type": f"{kinds.get(status, 'api')}_error", "message": message}
-    return (
-        {"type": "error", "error": error}
-        if wire == "anthropic"
-        else {"error": error | {"code": failure.code}}
-    )
-
-
-_WRITERS = {"chat": _chat, "responses": _responses, "anthropic": _anthropic, "google": _google}

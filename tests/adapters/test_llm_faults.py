@@ -12,10 +12,11 @@ import pytest
 
 import wbench
 from tests.adapters import llm_support
-from tests.adapters.llm_support import every_wire, scores, solve
+from tests.adapters.llm_support import every_format, scores, solve
 from tests.adapters.mock_provider import Cut, Failure, MockProvider, Reply, call, overflow
 from tests.processes import started, wait_until
 from wbench_adapters.models import client
+from wbench_adapters.models.attempt import Attempt
 
 play = llm_support.play
 SEARCH = """
@@ -45,7 +46,7 @@ def ignoring_resumes(run):
     return [attrs.evolve(result, resumes=0) for result in run.results]
 
 
-@every_wire
+@every_format
 def test_transport_faults_change_nothing(play, wire):
     undisturbed = play(by_clock, wire, **SETTINGS)
     faults = [
@@ -58,13 +59,14 @@ def test_transport_faults_change_nothing(play, wire):
     ]
     faults = dict(zip([0, 2, 3, 5, 7, 9], faults, strict=True))
     disturbed = play(by_clock, wire, faults, **SETTINGS)
-    assert disturbed.result == undisturbed.result
+    assert attrs.evolve(disturbed.result, usage=undisturbed.result.usage) == undisturbed.result
+    assert len(disturbed.events("spend")) == 2  # The two that were cut are billed.
     assert len(disturbed.notes("retry")) == len(faults)
     answered = [request.body for request in disturbed.requests if request.number not in faults]
     assert answered == [request.body for request in undisturbed.requests]
 
 
-@every_wire
+@every_format
 def test_a_request_that_times_out_is_sent_again(play, wire):
     played = play([solve(12)], wire, {0: Reply(delay=600)}, {"request_seconds": 0.5}, max_turns=1)
     assert (played.result.error, scores(played.result)) == (None, [(1, 12)])
@@ -86,7 +88,7 @@ def waits(monkeypatch):
     return waits
 
 
-@every_wire
+@every_format
 def test_retry_after_is_honoured_off_the_clock(play, waits, wire):
     play([solve(12)], wire, {0: Failure(429, retry_after=90)}, turn_seconds=None, max_turns=1)
     assert waits == [(90, "stopped")]
@@ -98,6 +100,12 @@ def test_waits_double_up_to_a_minute(play, waits, monkeypatch):
     for (seconds, _), most in zip(waits, [0.5, 1, 2, 4, 8, 16, 32, 60, 60], strict=True):
         assert most / 2 <= seconds <= most
     assert "after 9 retries. HTTP 503: It went wrong." in played.result.error
+
+
+def test_a_retry_after_of_zero_does_not_shorten_the_back_off(play, waits, monkeypatch):
+    monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.5)
+    play([Failure(429, retry_after=0)], options={"retries": 3})
+    assert [seconds >= least for (seconds, _), least in zip(waits, [0.25, 0.5, 1], strict=True)] == [True] * 3
 
 
 def test_a_wait_of_hours_is_a_fault(play):
@@ -127,9 +135,9 @@ def test_building_a_request_is_not_charged(play, monkeypatch):
         assert seats[0].seconds_used > before
         return reply
 
-    seats, send, turn = [], client.model_request, wbench.Seat.turn
+    seats, send, turn = [], Attempt.send, wbench.Seat.turn
     monkeypatch.setattr(wbench.Seat, "turn", lambda seat, ask: seats.append(seat) or turn(seat, ask))
-    monkeypatch.setattr(client, "model_request", build_and_send)
+    monkeypatch.setattr(Attempt, "send", build_and_send)
     result = play(["Hm."], turn_seconds=None, max_turns=1).result
     assert (result.ending, result.error) == ("turn_limit", None)
 
@@ -147,7 +155,7 @@ def test_a_rejection_in_mid_episode_is_that_episodes_fault(play):
     assert result.error.endswith("rejected the request. HTTP 400: Odd message.")
 
 
-@every_wire
+@every_format
 def test_an_episode_goes_on_after_a_lasting_fault(play, wire, tmp_path):
     undisturbed = play(by_clock, wire, **SETTINGS)
     with MockProvider(by_clock, wire, dict.fromkeys((3, 4), Failure(500))) as provider:

@@ -9,14 +9,14 @@ import pytest
 
 import wbench
 from tests.adapters import llm_support
-from tests.adapters.llm_support import PNG, Styled, every_wire, scores, solve
+from tests.adapters.llm_support import PNG, Styled, every_format, scores, solve
 from tests.adapters.mock_provider import Failure, MockProvider, Reply, call, overflow
 from wbench_adapters.llm.agent import LlmAgent
 
 play = llm_support.play
 
 
-@every_wire
+@every_format
 def test_parallel_calls_are_made_in_order_and_answered(play, wire):
     played = play([solve(6, 6, text="Halves."), solve(12)], wire, max_turns=2)
     first, second = played.requests
@@ -28,7 +28,7 @@ def test_parallel_calls_are_made_in_order_and_answered(play, wire):
     assert played.events("turn")[0]["text"] == "Halves."
 
 
-@every_wire
+@every_format
 def test_reasoning_is_logged_and_sent_back(play, wire):
     played = play([solve(6, 6, reasoning="Six and six."), "Done."], wire, max_turns=2)
     assert played.events("turn")[0]["reasoning"] == "Six and six."
@@ -37,7 +37,7 @@ def test_reasoning_is_logged_and_sent_back(play, wire):
     assert "Six and six." not in played.requests[1].messages[2][1] or wire == "google"
 
 
-@every_wire
+@every_format
 @pytest.mark.parametrize("replies", ["text", "tools"])
 def test_pictures_reach_the_model(play, wire, replies):
     step = "next" if replies == "text" else call("reply", text="next")
@@ -90,11 +90,12 @@ def test_each_turn_shows_the_clock_and_the_last_draft_is_handed_in(play):
     assert (played.result.ending, scores(played.result)) == ("time_limit", [(2, 8)])
 
 
-@every_wire
+@every_format
 def test_the_request_in_flight_is_cancelled_at_the_limit(play, wire):
-    played = play(
-        [call("edit", terms=[12]), Reply("Late.", delay=600)], wire, turn_seconds=None, minutes=0.03
-    )
+    slow = attrs.evolve(Reply(calls=(("edit", {"terms": [6, 6]}),) * 200), pause=0.1)
+    played = play([call("edit", terms=[12]), slow], wire, turn_seconds=None, minutes=0.03)
+    [spent] = played.events("spend")
+    assert (spent["usage"]["cost_usd"], spent["estimate"]["input_tokens"] > 0) == (None, True)
     assert (played.result.ending, played.result.turns) == ("time_limit", 1)
     assert scores(played.result) == [(1, 12)]
 
@@ -121,7 +122,7 @@ def test_the_preview_is_the_first_request(play, sums):
     assert (prompt, tools) == (f"{request.system}\n\n{request.last}", request.tools)
 
 
-@every_wire
+@every_format
 def test_malformed_and_unknown_calls_are_answered_and_play_goes_on(play, wire):
     steps = [
         Reply(calls=(("edit", '{"terms": [6,'),)),
@@ -145,7 +146,7 @@ def test_odd_arguments_are_refused_and_the_log_stays_json(play, arguments):
     json.dumps(played.events("call"), allow_nan=False)
 
 
-@every_wire
+@every_format
 def test_half_a_surrogate_pair_does_no_harm(play, wire):
     odd = Reply("a\ud800b", (("edit", {"terms": "\ud800"}),), reasoning="\udc00")
     played = play([odd, solve(12)], wire, max_turns=2)
@@ -153,7 +154,7 @@ def test_half_a_surrogate_pair_does_no_harm(play, wire):
     assert scores(played.result) == [(1, 12)]
 
 
-@every_wire
+@every_format
 @pytest.mark.parametrize("first", [Reply(stop="refusal"), Reply()], ids=["refusal", "empty"])
 def test_a_reply_with_nothing_in_it_is_a_turn_and_no_error(play, wire, first):
     played = play([first, solve(12)], wire, max_turns=2)
@@ -169,7 +170,7 @@ def test_a_prompt_blocked_by_policy_is_an_empty_answer(play):
     assert played.result.records == {"heard": ["", "fine", "fine"]}
 
 
-@every_wire
+@every_format
 def test_a_model_is_told_that_its_reply_was_cut_off(play, wire):
     played = play([Reply("Let me th", stop="length")], wire, max_turns=2)
     assert played.requests[1].last.startswith("Your reply was cut off")
@@ -183,7 +184,7 @@ def _growing(request):
     )
 
 
-@every_wire
+@every_format
 def test_a_conversation_is_shortened_before_it_fills_the_window(play, wire):
     played = play(_growing, wire, options={"context_window": 1000}, max_turns=13)
     assert [request.turn for request in played.requests] == [0, 1, 2, 3, 4, 5, 6, 7, 4, 5, 6, 7, 4]
@@ -196,7 +197,7 @@ def test_a_conversation_is_shortened_before_it_fills_the_window(play, wire):
     assert played.notes("shortened") == ["Dropped the oldest 4 of 8 turns to fit the context window."] * 2
 
 
-@every_wire
+@every_format
 def test_an_overflow_error_shortens_the_conversation(play, wire):
     played = play(_growing, wire, faults={4: overflow(wire), 5: overflow(wire)}, max_turns=6)
     assert [request.turn for request in played.requests] == [0, 1, 2, 3, 4, 2, 1, 2]
@@ -217,10 +218,9 @@ def test_the_recap_stays_after_every_turn_was_dropped(play):
     assert "Draft: (1,)" in played.requests[3].briefing
 
 
-def test_a_briefing_that_overflows_is_a_fault_that_says_so(play):
-    played = play([overflow("chat")])
-    assert (played.result.ending, len(played.requests)) == ("fault", 1)
-    assert "overflows the context" in played.result.error
+def test_a_briefing_that_overflows_stops_the_run_and_says_so(play):
+    with pytest.raises(wbench.UsageError, match="overflows the context"):
+        play([overflow("chat")])
 
 
 def test_the_log_grows_linearly(play):

@@ -135,7 +135,7 @@ def test_a_compatible_server_gets_no_providers_key_unless_it_is_named(play, monk
 def test_a_wrong_key_name_or_setting_stops_the_run_at_once(cli, monkeypatch, wire, status, message):
     monkeypatch.setenv(KEY_VARIABLES[wire], KEY)
     with MockProvider([Failure(status, f"Bad:\n{KEY}")], wire) as provider:
-        outcome = cli("eval", "--game", "sums", "--jobs", 1, "--out", "run", *provider.flags())
+        outcome = cli("eval", "--game", "sums", "--limit", 1, "--out", "run", *provider.flags())
     [line] = [line for line in outcome.stderr.splitlines() if "127.0.0.1" in line]
     assert (outcome.exit_code, provider.count) == (2, 1)
     assert message in line
@@ -169,7 +169,7 @@ def test_prompt_caching_is_asked_for_where_it_pays(play):
 def test_tokens_are_counted_and_priced_as_the_user_says(play, wire):
     prices = {"input_price": 2, "cached_price": 0.5, "output_price": 10}
     usage = play([COUNTED], wire, options=prices, max_turns=2).result.usage
-    assert attrs.astuple(usage) == (2000, 1200, 400, 300, pytest.approx(2 * (800 + 300 + 2000) / 1e6))
+    assert attrs.astuple(usage)[:5] == (2000, 1200, 400, 300, pytest.approx(2 * (800 + 300 + 2000) / 1e6))
 
 
 def test_a_listed_model_is_priced_from_the_list(play):

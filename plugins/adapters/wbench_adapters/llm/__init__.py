@@ -1,1 +1,1 @@
-"""The agent `llm`. Only `agent` and `endpoint` are imported before a model is to be used."""
+"""The agent `llm`. Only `agent` and `prompts` are imported before a model is to be used."""

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import attrs
 from pydantic_ai.messages import (
-    BinaryContent,
     ModelMessage,
     ModelRequest,
     ModelRequestPart,
@@ -20,11 +19,8 @@ from pydantic_ai.messages import (
 )
 
 import wbench
-
-# Both err on the side of too many tokens. They only have to cover what the provider has not yet counted.
-_CHARACTERS_PER_TOKEN = 3
-_TOKENS_PER_IMAGE = 1500
-_BLANK = "(no text)"
+from wbench_adapters.models.messages import BLANK, content_of, guess_tokens
+from wbench_adapters.models.pricing import CHARACTERS_PER_TOKEN, TOKENS_PER_PICTURE
 
 
 @attrs.frozen
@@ -43,7 +39,7 @@ class Conversation:
         self._sent: list[ModelMessage] = []
         self._unsent = opening
         self._turn_tokens: list[int] = []
-        self._tokens = len(system) // _CHARACTERS_PER_TOKEN + _estimate(opening)
+        self._tokens = len(system) // CHARACTERS_PER_TOKEN + _estimate(opening)
 
     @property
     def turns(self) -> int:
@@ -73,7 +69,7 @@ class Conversation:
         """Add the reply to `messages(dropped, footer)`, and the answers to it."""
         self._sent = [*self.messages(dropped, footer), _never_blank(reply)]
         self._unsent = answers
-        reply_tokens = usage.output_tokens or _reply_length(reply) // _CHARACTERS_PER_TOKEN
+        reply_tokens = usage.output_tokens or guess_tokens([reply])
         turn_tokens = reply_tokens + _estimate(answers)
         self._tokens = (usage.input_tokens or self.tokens(dropped)) + turn_tokens
         del self._turn_tokens[:dropped]
@@ -89,7 +85,7 @@ def _never_blank(reply: ModelResponse) -> ModelResponse:
     if reply.tool_calls or (reply.text or "").strip():
         return reply
     reasoning = [part for part in reply.parts if isinstance(part, ThinkingPart)]
-    return dataclasses.replace(reply, parts=[*reasoning, TextPart(_BLANK)])
+    return dataclasses.replace(reply, parts=[*reasoning, TextPart(BLANK)])
 
 
 def _parts(answers: Sequence[Answer], footer: str) -> list[ModelRequestPart]:
@@ -99,9 +95,7 @@ def _parts(answers: Sequence[Answer], footer: str) -> list[ModelRequestPart]:
         text = observation.text
         if footer and position == len(answers):
             text = f"{text}\n\n{footer}"
-        images = [BinaryContent(image.data, media_type=image.media_type) for image in observation.images]
-        text = text if text.strip() else _BLANK
-        content: str | list[str | BinaryContent] = [text, *images] if images else text
+        content = content_of(text, observation.images)
         if call is None:
             parts.append(UserPromptPart(content))
         else:
@@ -111,11 +105,6 @@ def _parts(answers: Sequence[Answer], footer: str) -> list[ModelRequestPart]:
 
 def _estimate(answers: Sequence[Answer]) -> int:
     return sum(
-        len(observation.text) // _CHARACTERS_PER_TOKEN + len(observation.images) * _TOKENS_PER_IMAGE
+        len(observation.text) // CHARACTERS_PER_TOKEN + len(observation.images) * TOKENS_PER_PICTURE
         for observation in (answer.observation for answer in answers)
     )
-
-
-def _reply_length(reply: ModelResponse) -> int:
-    prose = sum(len(part.content) for part in reply.parts if isinstance(part, TextPart | ThinkingPart))
-    return prose + sum(len(str(call.args)) for call in reply.tool_calls)

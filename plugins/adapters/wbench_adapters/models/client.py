@@ -2,39 +2,39 @@
 
 import asyncio
 import random
-import re
 import time
+import weakref
+from collections.abc import Sequence
+from typing import Any
 
-import httpx2
 from pydantic_ai import exceptions as errors
-from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.tools import ToolDefinition
 
 import wbench
-from wbench_adapters.llm.agent import LlmAgent
+from wbench_adapters.models import ollama
+from wbench_adapters.models.attempt import Attempt
+from wbench_adapters.models.failures import Failure
+from wbench_adapters.models.inline_reasoning import starts_inside_a_thought
+from wbench_adapters.models.messages import Prompt, definition_of, has_pictures, messages_of, without_pictures
+from wbench_adapters.models.options import ModelOptions
+from wbench_adapters.models.overflow import ContextOverflow
 from wbench_adapters.models.pricing import Meter
-from wbench_adapters.models.providers import connect, request_settings
-from wbench_adapters.models.transport import Connections, charging_only_the_model
+from wbench_adapters.models.providers import connect
+from wbench_adapters.models.replies import Reply, make_encodable, split_off_reasoning
+from wbench_adapters.models.settings import request_settings
+from wbench_adapters.models.transport import Connections
 
 FIRST_WAIT_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60.0
 MAX_RETRY_AFTER_SECONDS = 3600.0
 _RETRIES_TO_REACH = 2
-_LOOP_ROUNDS_TO_READ_A_REPLY = 8
 _CONTEXT_SHARE = 0.8
-_MAX_ERROR_LENGTH = 300
-_FAILURES = (errors.ModelAPIError, errors.UnexpectedModelBehavior, httpx2.HTTPError, TimeoutError)
-_POLICY_CODES = ("invalid_prompt", "content_policy_violation", "content_filter")
-# Wordings of local servers that the library does not know, such as llama.cpp's.
-_OVERFLOW = re.compile(r"context (size|length|window)|prompt is too long", re.IGNORECASE)
+_MAX_NAME_LENGTH = 200
 
 # By server, for all runs of the process.
 _last_slots: dict[str, float] = {}
-
-
-class ContextOverflow(Exception):
-    """The conversation does not fit the model's context window."""
 
 
 class Client:
@@ -44,145 +44,184 @@ class Client:
         max_input_tokens: The size past which a conversation is to be shortened, if the window is known.
     """
 
-    def __init__(self, agent: LlmAgent, http: Connections) -> None:
-        self._agent = agent
-        self._endpoint = endpoint = agent.endpoint
+    def __init__(self, options: ModelOptions, http: Connections) -> None:
+        self._options, self._http = options, http
+        self._endpoint = endpoint = options.endpoint
         self._key = endpoint.read_key()
         self._model = model = connect(endpoint, self._key, http)
         self._settings = {
-            will_go_on: request_settings(agent, endpoint, model, will_go_on) for will_go_on in (False, True)
+            will_go_on: request_settings(options, model, will_go_on) for will_go_on in (False, True)
         }
+        # A request to Bedrock is signed, so its extra fields are among the settings.
+        self._extra_fields = {} if endpoint.api == "bedrock" else options.extra_fields
+        self._removals: dict[str, Any] = {}
+        self._meter = Meter(options)
         self._jitter = random.Random()
         self._has_answered = False
-        self._in_flight = 0
-        self._turnstile = asyncio.Lock()
-        self.meter = Meter(agent, endpoint)
+        self._starts_in_thought = False
+        self._seats_without_pictures: weakref.WeakSet[wbench.Seat] = weakref.WeakSet()
         self.max_input_tokens: float | None = None
-        if window := agent.context_window or model.context_window:
-            self.max_input_tokens = min(window * _CONTEXT_SHARE, window - (agent.max_output_tokens or 0))
+        if window := options.context_window or model.context_window:
+            self.max_input_tokens = min(window * _CONTEXT_SHARE, window - (options.max_output_tokens or 0))
+
+    async def ask(
+        self, seat: wbench.Seat, prompt: Prompt, *, system: str = "", tools: Sequence[wbench.Tool] = ()
+    ) -> Reply:
+        """Take a turn. The reply is logged, counted against the limits, and not asked for again on resuming.
+
+        `prompt` is text, an observation with its pictures, or pydantic-ai's messages. Raises `EpisodeOver` at
+        a limit, and what `request` raises.
+        """
+
+        async def take_turn() -> wbench.Turn:
+            messages = messages_of(prompt, system)
+            definitions = [definition_of(tool) for tool in tools]
+            return (await self.request(seat, messages, definitions, will_go_on=len(messages) > 1)).to_turn()
+
+        return Reply.from_turn(await seat.turn(take_turn))
+
+    async def sample(
+        self,
+        seat: wbench.Seat,
+        prompt: Prompt,
+        count: int,
+        *,
+        system: str = "",
+        tools: Sequence[wbench.Tool] = (),
+    ) -> list[Reply]:
+        """Take `count` turns at once. If one raises, the others are logged first, since they are paid for."""
+        asks = [self.ask(seat, prompt, system=system, tools=tools) for _ in range(count)]
+        replies = []
+        for outcome in await asyncio.gather(*asks, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
+            replies.append(outcome)
+        return replies
 
     async def request(
-        self, seat: wbench.Seat, messages: list[ModelMessage], tools: ModelRequestParameters, will_go_on: bool
-    ) -> ModelResponse:
-        """Raises `ContextOverflow`, `UsageError` to stop the run, or `ProviderFault` to end the episode."""
+        self,
+        seat: wbench.Seat,
+        messages: Sequence[ModelMessage],
+        tools: Sequence[ToolDefinition] = (),
+        will_go_on: bool = False,
+    ) -> Reply:
+        """Get a reply inside a `Seat.turn` of your own. `will_go_on` asks for the messages to be cached.
+
+        Raises `ContextOverflow`, `ProviderFault` to end the episode, or `UsageError` to stop the run.
+        """
+        parameters = ModelRequestParameters(function_tools=list(tools))
+        if self._model.profile.get("supports_image_input") is False and has_pictures(messages):
+            self._leave_out_pictures(seat, "The model is listed as taking none.")
         retries = 0
         while True:
-            try:
-                with charging_only_the_model(seat):
-                    await self._wait_for_slot()
-                    await self._give_way()
-                    response = await self._send(messages, tools, will_go_on)
-            except _FAILURES as error:
-                failure = error
-            else:
-                self._has_answered = True
-                return response
-            # Outside the handler, so that no traceback chains to the provider's own words.
-            if _is_refusal(failure):
-                return ModelResponse([], finish_reason="content_filter")
-            self._raise_unless_transient(failure, retries, is_under_way=len(messages) > 1)
-            seconds = self._wait_seconds(failure, retries)
-            seat.note("retry", f"{self._describe(failure)} Trying again in {seconds:.1f} s.")
-            with seat.paused():
-                await asyncio.sleep(seconds)
-            retries += 1
+            shown = without_pictures(messages) if seat in self._seats_without_pictures else list(messages)
+            attempt = Attempt(shown, parameters, self._removals | self._extra_fields)
+            outcome = await self._try(seat, attempt, will_go_on)
+            if isinstance(outcome, Reply):
+                return outcome
+            if outcome.is_overflow:
+                raise ContextOverflow(f"The prompt overflows the context. {outcome}")
+            if not self._change_request(seat, attempt, outcome):
+                self._raise_unless_passing(outcome, retries)
+                await self._back_off(seat, outcome, retries)
+                retries += 1
 
-    async def _send(
-        self, messages: list[ModelMessage], tools: ModelRequestParameters, will_go_on: bool
-    ) -> ModelResponse:
-        self._in_flight += 1
+    async def _try(self, seat: wbench.Seat, attempt: Attempt, will_go_on: bool) -> Reply | Failure:
+        """A failure is returned, so that no traceback chains to the provider's own words."""
+        with seat.paused():
+            await self._wait_for_slot()
         try:
-            async with asyncio.timeout(self._agent.request_seconds):
-                response = await model_request(
-                    self._model,
-                    messages,
-                    model_settings=self._settings[will_go_on],
-                    model_request_parameters=tools,
-                    instrument=False,
-                )
-        finally:
-            self._in_flight -= 1
-        # Anthropic's replies are streamed, and the library takes a stream that stops early for a whole one.
-        if self._endpoint.provider == "anthropic" and "finish_reason" not in (
-            response.provider_details or ()
-        ):
-            raise errors.UnexpectedModelBehavior("The stream ended before the reply did")
-        return response
+            async with seat.request() as request:
+                with attempt.charging_only_the_model(seat, request.heard):
+                    await attempt.send(self._model, self._settings[will_go_on], self._options.request_seconds)
+                    if await ollama.was_cut(attempt.exchange, self._http):
+                        message = "Ollama cut the prompt. Its window is OLLAMA_CONTEXT_LENGTH on the server"
+                        raise errors.ModelContextWindowExceededError(self._endpoint.model_name, message)
+        except asyncio.CancelledError:
+            if attempt.exchange.is_sent:
+                seat.spend(*self._bill(attempt))
+            raise
+        except Exception as error:
+            if not attempt.is_providers_failure(error):
+                raise
+            failure = Failure.read(error, attempt.exchange, self._options, self._key)
+            if failure.is_refusal:
+                seat.note("refusal", f"The provider refused to reply. {failure}")
+                bill = self._bill(attempt) if attempt.was_billed else (wbench.Usage(), None)
+                return Reply(ModelResponse([], finish_reason="content_filter"), *bill)
+            if attempt.was_billed:
+                seat.spend(*self._bill(attempt))
+            return failure
+        self._has_answered = True
+        return self._reply(seat, attempt)
+
+    def _reply(self, seat: wbench.Seat, attempt: Attempt) -> Reply:
+        message, head = attempt.message, attempt.exchange.head
+        make_encodable(message)
+        self._starts_in_thought |= starts_inside_a_thought(message.text or "")
+        split_off_reasoning(message, self._starts_in_thought)
+        model = {"chat": head.get("model"), "bedrock": None}.get(self._endpoint.api, message.model_name)
+        is_filtered_prompt = not attempt.was_billed  # The library turns Azure's 400 into a refusal.
+        usage, estimate = (wbench.Usage(), None) if is_filtered_prompt else self._bill(attempt)
+        reply = Reply(message, usage, estimate, _name(model), _name(head.get("provider")))
+        if reply.refused:
+            seat.note("refusal", "The model or its provider refused to reply.")
+        elif reply.truncated:
+            seat.note("cut_off", "The reply reached the limit on its length.")
+        return reply
+
+    def _bill(self, attempt: Attempt) -> tuple[wbench.Usage, wbench.Usage | None]:
+        return attempt.bill(self._meter, self._endpoint.api)
+
+    def _change_request(self, seat: wbench.Seat, attempt: Attempt, failure: Failure) -> bool:
+        """Whether there was something to leave out that the server objects to."""
+        if failure.is_about_pictures and has_pictures(attempt.messages):
+            self._leave_out_pictures(seat, str(failure))
+            return True
+        if self._endpoint.api == "responses" and (extra := failure.refused_extra):
+            name, removal = extra
+            if not removal.keys() <= attempt.exchange.patch.keys():
+                seat.note("setting", f"Asking without {name} from now on. {failure}")
+                self._removals |= removal
+                return True
+        return False
+
+    def _leave_out_pictures(self, seat: wbench.Seat, cause: str) -> None:
+        """For one episode only, so that one odd picture does not change what the others are shown."""
+        if seat not in self._seats_without_pictures:
+            self._seats_without_pictures.add(seat)
+            seat.note("pictures", f"A sentence stands for each picture from now on. {cause}")
 
     async def _wait_for_slot(self) -> None:
-        if rate := self._agent.requests_per_minute:
+        if rate := self._options.requests_per_minute:
             now, server = time.monotonic(), self._endpoint.server
             slot = max(now, _last_slots[server] + 60 / rate) if server in _last_slots else now
             _last_slots[server] = slot
             await asyncio.sleep(slot - now)
 
-    async def _give_way(self) -> None:
-        """Building a request blocks the event loop, so replies, whose clocks are running, go first."""
-        if self._in_flight:
-            async with self._turnstile:
-                for _ in range(_LOOP_ROUNDS_TO_READ_A_REPLY):
-                    await asyncio.sleep(0)
-
-    def _raise_unless_transient(self, failure: Exception, retries: int, is_under_way: bool) -> None:
-        """Until the model has answered once, a rejection is put down to the settings and stops the run."""
-        endpoint = self._endpoint
-        # Only the SDK's own error has the status of a redirect.
-        status = getattr(failure, "status_code", 0) or getattr(failure.__cause__, "status_code", 0)
-        server, cause = endpoint.server, self._describe(failure)
-        is_rejected = isinstance(failure, errors.ModelRequestRejectedError) or (
-            300 <= status < 500 and status not in (408, 409, 425, 429)
-        )
-        if isinstance(failure, errors.ModelAuthenticationError) or status == 401:
-            problem = "refused the key in" if self._key else "wants a key. Put it in"
-            detail = f" {cause}" if status == 403 else ""  # With a 401, providers quote part of the key.
-            raise wbench.UsageError(f"{server} {problem} {' or '.join(endpoint.key_variables)}.{detail}")
-        if isinstance(failure, errors.ModelQuotaExceededError):
-            raise wbench.UsageError(f"Your quota or credit at {server} is spent. {cause}")
-        if isinstance(failure, errors.ModelNotFoundError) or status == 404:
-            flags = "--model and --base-url" if endpoint.base_url else "--model"
-            raise wbench.UsageError(f"{server} has no model {endpoint.model_name!r}. Check {flags}. {cause}")
-        if isinstance(failure, errors.ModelContextWindowExceededError) or (
-            is_rejected and (status == 413 or _OVERFLOW.search(cause))
-        ):
-            raise ContextOverflow(cause)
-        if is_rejected:
-            kind = wbench.ProviderFault if self._has_answered or is_under_way else wbench.UsageError
-            raise kind(f"{server} rejected the request. {cause}")
-        is_unreachable = getattr(failure, "phase", None) == "connect" and not self._has_answered
-        if is_unreachable and retries >= min(_RETRIES_TO_REACH, self._agent.retries):
-            raise wbench.UsageError(f"Cannot reach {server}. Check the address, and that it is up. {cause}")
-        if retries >= self._agent.retries:
-            raise wbench.ProviderFault(f"{server} still failed after {retries} retries. {cause}")
-
-    def _wait_seconds(self, failure: Exception, retries: int) -> float:
-        asked: float | None = getattr(failure, "retry_after", None)
-        if asked is None:
-            return min(FIRST_WAIT_SECONDS * 2.0**retries, MAX_WAIT_SECONDS) * self._jitter.uniform(0.5, 1)
-        if asked > MAX_RETRY_AFTER_SECONDS:
+    def _raise_unless_passing(self, failure: Failure, retries: int) -> None:
+        server, allowed = self._endpoint.server, self._options.retries
+        if mistake := failure.users_mistake(self._endpoint, has_key=bool(self._key)):
+            raise wbench.UsageError(mistake)
+        if failure.is_rejection:
+            raise wbench.RequestRejected(f"{server} rejected the request. {failure}")
+        if failure.is_unreachable and not self._has_answered and retries >= min(_RETRIES_TO_REACH, allowed):
+            raise wbench.UsageError(f"Cannot reach {server}. Check the address, and that it is up. {failure}")
+        if retries >= allowed:
+            raise wbench.ProviderFault(f"{server} still failed after {retries} retries. {failure}")
+        if failure.retry_after > MAX_RETRY_AFTER_SECONDS:
             raise wbench.ProviderFault(
-                f"{self._endpoint.server} asks for a wait of {asked:,.0f} s, "
+                f"{server} asks for a wait of {failure.retry_after:,.0f} s, "
                 f"past the limit of {MAX_RETRY_AFTER_SECONDS:,.0f} s."
             )
-        return asked
 
-    def _describe(self, failure: Exception) -> str:
-        """One line without the key, which a server may echo."""
-        if isinstance(failure, errors.ModelHTTPError):
-            text = f"HTTP {failure.status_code}: {_message_in(failure.body)}"
-        elif isinstance(failure, TimeoutError):
-            text = f"No reply in {self._agent.request_seconds:g} s"
-        else:
-            text = str(failure) or type(failure).__name__
-        text = text.replace(self._key, "[key]") if self._key else text
-        return wbench.printable(" ".join(text.split())[:_MAX_ERROR_LENGTH]).rstrip(".: ") + "."
+    async def _back_off(self, seat: wbench.Seat, failure: Failure, retries: int) -> None:
+        back_off = min(FIRST_WAIT_SECONDS * 2.0**retries, MAX_WAIT_SECONDS) * self._jitter.uniform(0.5, 1)
+        seconds = max(back_off, failure.retry_after)
+        seat.note("retry", f"{failure} Trying again in {seconds:.1f} s.")
+        with seat.paused():
+            await asyncio.sleep(seconds)
 
 
-def _is_refusal(failure: Exception) -> bool:
-    code = getattr(failure, "provider_error_code", None)
-    return isinstance(failure, errors.ContentFilterError) or code in _POLICY_CODES
-
-
-def _message_in(body: object) -> object:
-    if isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
-        return _message_in(inner)
-    return body or ""
+def _name(value: object) -> str:
+    return wbench.printable(" ".join(str(value or "").split())[:_MAX_NAME_LENGTH])

@@ -2,11 +2,13 @@
 
 import re
 
+import wbench
+
 _PAYLOAD_TOO_LARGE, _TOO_MANY_REQUESTS = 413, 429
 _WORDINGS = re.compile(
     "|".join(
         (
-            r"context[ _-](size|length|window)",  # OpenAI, OpenRouter, llama.cpp, vLLM, Ollama and most others
+            r"context[ _-](size|length|window)",  # OpenAI, OpenRouter, llama.cpp, vLLM and most others
             r"(prompt|input) (is )?too long",  # Anthropic, Bedrock
             r"prompt is longer than",  # Ollama
             r"exceed context limit",  # Anthropic, counting the reply's length too
@@ -24,6 +26,10 @@ _WORDINGS = re.compile(
 )
 # OpenAI's answer to one request that is above the rate of tokens a minute. No wait lets it through.
 _ABOVE_THE_RATE = re.compile(r"request too large", re.IGNORECASE)
+
+
+class ContextOverflow(wbench.RequestRejected):
+    """The messages do not fit the model's context window. Catch it to send fewer."""
 
 
 def is_overflow(message: str, status: int | None = None) -> bool:

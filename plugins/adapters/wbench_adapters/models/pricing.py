@@ -1,53 +1,86 @@
 """A reply's tokens and their cost."""
 
+import math
+from collections.abc import Iterable
+
 import genai_prices
 from pydantic_ai.usage import RequestUsage
 
 import wbench
-from wbench_adapters.llm.agent import LlmAgent
-from wbench_adapters.models.endpoint import COMPATIBLE, Endpoint
+from wbench_adapters.models.endpoint import COMPATIBLE
+from wbench_adapters.models.options import ModelOptions
 
+# Both err on the side of too many tokens.
+CHARACTERS_PER_TOKEN = 3
+TOKENS_PER_PICTURE = 1500
 _TOKENS_PER_PRICE = 1_000_000
+_NAMES_IN_THE_LIST = {"bedrock": "aws", "vertex": "google"}
 
 
 class Meter:
-    """Prices by the user's figures, else by the list that genai-prices ships. Unknown is never zero."""
+    """Prices by the user's figures, else by the provider's own bill, else by the list that genai-prices
+    ships. Unknown is never zero."""
 
-    def __init__(self, agent: LlmAgent, endpoint: Endpoint) -> None:
-        self._agent, self._endpoint = agent, endpoint
+    def __init__(self, options: ModelOptions) -> None:
+        self._options, self._endpoint = options, options.endpoint
+        self._dearest_token: float | None = None
         try:
             self._list_cost(RequestUsage())
             self._is_listed = True
         except LookupError:
             self._is_listed = False
 
+    @property
+    def has_prices(self) -> bool:
+        is_billed_in_each_reply = self._endpoint.provider == "openrouter"
+        return self._options.input_price is not None or self._is_listed or is_billed_in_each_reply
+
     def usage(self, counts: RequestUsage) -> wbench.Usage:
-        return wbench.Usage(
+        """From the provider's counts."""
+        usage = wbench.Usage(
             counts.input_tokens,
             counts.cache_read_tokens,
             counts.output_tokens,
             counts.output_reasoning_tokens,
-            None if counts.unmeasured_requests else self._cost(counts),
+            self._cost(counts),
         )
+        if counts.cost is not None and usage.tokens:
+            self._dearest_token = max(self._dearest_token or 0, float(counts.cost) / usage.tokens)
+        return usage
+
+    def estimate(self, input_tokens: int, output_tokens: int) -> wbench.Usage:
+        """What limits are charged in place of counts. It takes nothing for cached."""
+        cost = self._cost(RequestUsage(input_tokens=input_tokens, output_tokens=output_tokens))
+        if cost is None and self._dearest_token is not None:
+            cost = (input_tokens + output_tokens) * self._dearest_token
+        return wbench.Usage(input_tokens=input_tokens, output_tokens=output_tokens, cost_usd=cost)
 
     def _cost(self, counts: RequestUsage) -> float | None:
-        agent = self._agent
-        if agent.input_price is None or agent.output_price is None:
-            try:
-                return self._list_cost(counts) if self._is_listed else None
-            except ValueError:  # Counts that contradict each other must not lose a reply that is paid for.
-                return None
-        cached_price = agent.input_price if agent.cached_price is None else agent.cached_price
-        return (
-            (counts.input_tokens - counts.cache_read_tokens) * agent.input_price
-            + counts.cache_read_tokens * cached_price
-            + counts.output_tokens * agent.output_price
-        ) / _TOKENS_PER_PRICE
+        options = self._options
+        if options.input_price is not None and options.output_price is not None:
+            cached_price = options.input_price if options.cached_price is None else options.cached_price
+            return (
+                max(counts.input_tokens - counts.cache_read_tokens, 0) * options.input_price
+                + counts.cache_read_tokens * cached_price
+                + counts.output_tokens * options.output_price
+            ) / _TOKENS_PER_PRICE
+        if self._endpoint.provider == "openrouter" and counts.cost is not None:
+            return float(counts.cost)
+        try:
+            return self._list_cost(counts) if self._is_listed else None
+        except ValueError:  # Counts that contradict each other must not lose a reply that is paid for.
+            return None
 
     def _list_cost(self, counts: RequestUsage) -> float:
         endpoint = self._endpoint
         if endpoint.provider == COMPATIBLE:  # Many serve one model, each at its own price.
             price = genai_prices.calc_price(counts, endpoint.model_name, provider_api_url=endpoint.base_url)
         else:
-            price = genai_prices.calc_price(counts, endpoint.model_name, provider_id=endpoint.vendor)
+            vendor = _NAMES_IN_THE_LIST.get(endpoint.vendor, endpoint.vendor)
+            price = genai_prices.calc_price(counts, endpoint.model_name, provider_id=vendor)
         return float(price.total_price)
+
+
+def tokens_in(texts: Iterable[object]) -> int:
+    """A guess."""
+    return math.ceil(sum(len(str(text)) for text in texts) / CHARACTERS_PER_TOKEN)

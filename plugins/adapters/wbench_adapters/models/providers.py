@@ -1,63 +1,37 @@
-"""What differs between providers: how to connect, and what a setting is called."""
+"""How to connect to each provider. Each SDK is imported only for its own provider."""
 
-from typing import Any, cast
+import os
+from typing import Any
 
 import httpx2
+from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model
-from pydantic_ai.settings import ModelSettings
 
 import wbench
-from wbench_adapters.llm.agent import Effort, LlmAgent
-from wbench_adapters.models.endpoint import COMPATIBLE, Endpoint
+from wbench_adapters.models.endpoint import COMPATIBLE, NO_KEY, Endpoint
 
-_NO_KEY = "none"  # An SDK that is given no key looks for one in the environment.
+_PLAIN_HEADERS = {"host", "accept", "content-type", "content-length", "user-agent"}
+_OPENROUTER_HEADERS = {"http-referer", "x-title"}
 
 
 def connect(endpoint: Endpoint, key: str | None, http: httpx2.AsyncClient) -> Model:
-    builders = {"anthropic": _anthropic, "google": _google, COMPATIBLE: _compatible}
-    return builders.get(endpoint.provider, _openai)(endpoint, key or _NO_KEY, http)
+    """With the key `NO_KEY`, no credentials are looked for."""
+    try:
+        if endpoint.provider == "bedrock":
+            from wbench_adapters.models.bedrock import connect_bedrock
 
-
-def request_settings(agent: LlmAgent, endpoint: Endpoint, model: Model, will_go_on: bool) -> ModelSettings:
-    """Writing to a cache costs extra, so the conversation is cached only if it will be sent again."""
-    settings: dict[str, Any] = {"max_retries": 0, "framing_announcement": "never"}
-    if agent.temperature is not None:
-        settings["temperature"] = agent.temperature
-        if endpoint.provider == "anthropic":  # Later versions of its API take no temperature.
-            settings["extra_headers"] = {"anthropic-version": "2023-06-01"}
-    if agent.max_output_tokens is not None:
-        settings["max_tokens"] = agent.max_output_tokens
-    if agent.reasoning_effort is not None:
-        settings |= _effort_settings(endpoint, model, agent.reasoning_effort)
-    if agent.cache != "off" and endpoint.provider != COMPATIBLE:
-        settings["cache"] = {"messages": will_go_on} | ({"retention": "1h"} if agent.cache == "1h" else {})
-    if endpoint.provider == "openai":
-        settings["openai_store"] = False  # Reasoning comes back encrypted, so the log alone can resume.
-    return cast(ModelSettings, settings)
-
-
-def _effort_settings(endpoint: Endpoint, model: Model, effort: Effort) -> dict[str, Any]:
-    """In the provider's own terms, since the library's `thinking` drops or rounds what it does not know.
-
-    `thinking` serves only the older models that take a budget of tokens in place of an effort.
-    """
-    profile, is_known = model.profile, model.context_window is not None
-    if endpoint.provider == "anthropic":
-        if effort == "none":
-            return {"anthropic_thinking": {"type": "disabled"}}
-        if is_known and not profile.get("anthropic_supports_adaptive_thinking"):
-            return {"thinking": effort}
-        thinking = {"type": "adaptive", "display": "summarized"}
-        return {"anthropic_thinking": thinking, "anthropic_effort": effort}
-    if endpoint.provider == "google":
-        if effort in ("xhigh", "max"):
-            raise wbench.UsageError(f"Google has no reasoning_effort={effort}. Its highest is high.")
-        if effort == "none":
-            return {"google_thinking_config": {"thinking_budget": 0}}
-        if profile.get("supports_thinking") and not profile.get("google_supports_thinking_level", True):
-            return {"thinking": effort}
-        return {"google_thinking_config": {"thinking_level": effort.upper(), "include_thoughts": True}}
-    return {"openai_reasoning_effort": effort}
+            return connect_bedrock(endpoint, key, http)
+        if endpoint.provider == "vertex":
+            return _vertex(endpoint, key, http)
+        builders = {
+            "anthropic": _anthropic,
+            "google": _google,
+            "openrouter": _openrouter,
+            COMPATIBLE: _compatible,
+        }
+        return builders.get(endpoint.provider, _openai)(endpoint, key or NO_KEY, http)
+    except UserError as refusal:
+        raise wbench.UsageError(" ".join(str(refusal).split())) from None
 
 
 def _anthropic(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model:
@@ -76,13 +50,86 @@ def _google(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model:
     return GoogleModel(endpoint.model_name, provider=provider)
 
 
+def _vertex(endpoint: Endpoint, key: str | None, http: httpx2.AsyncClient) -> Model:
+    server: dict[str, Any] = {"base_url": endpoint.base_url, "http_client": http}
+    location = os.environ.get("GOOGLE_CLOUD_LOCATION") or "global"
+    if endpoint.api == "anthropic":
+        from anthropic import AsyncAnthropicVertex
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        if key == NO_KEY:
+            client = AsyncAnthropicVertex(region=location, project_id=NO_KEY, access_token=NO_KEY, **server)
+        else:
+            credentials, project = _google_login()
+            client = AsyncAnthropicVertex(
+                region=location, project_id=project, credentials=credentials, **server
+            )
+        return AnthropicModel(endpoint.model_name, provider=AnthropicProvider(anthropic_client=client))
+    from pydantic_ai.models.google import GoogleModel
+    from pydantic_ai.providers.google_cloud import GoogleCloudProvider
+
+    if key:
+        provider = GoogleCloudProvider(api_key=key, **server)
+    else:
+        credentials, project = _google_login()
+        provider = GoogleCloudProvider(credentials=credentials, project=project, location=location, **server)
+    return GoogleModel(endpoint.model_name, provider=provider)
+
+
+def _google_login() -> tuple[Any, str]:
+    import google.auth
+    from google.auth.exceptions import DefaultCredentialsError
+
+    try:
+        credentials, project = google.auth.default(["https://www.googleapis.com/auth/cloud-platform"])
+    except DefaultCredentialsError:
+        raise wbench.UsageError(
+            "Vertex AI needs credentials. Run `gcloud auth application-default login`, "
+            "or set GOOGLE_APPLICATION_CREDENTIALS to a service account's file."
+        ) from None
+    if not (project := os.environ.get("GOOGLE_CLOUD_PROJECT") or project):
+        raise wbench.UsageError("Set GOOGLE_CLOUD_PROJECT to your project for Vertex AI.")
+    return credentials, project
+
+
 def _openai(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model:
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.azure import AzureProvider
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    provider = OpenAIProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
-    kind = OpenAIResponsesModel if endpoint.provider == "openai" else OpenAIChatModel
-    return kind(endpoint.model_name, provider=provider)
+    provider: AzureProvider | OpenAIProvider
+    if endpoint.vendor == "azure":
+        _keep_plain_headers(http, key)
+        provider = AzureProvider(azure_endpoint=_azure_url(endpoint), api_key=key, http_client=http)
+    else:
+        provider = OpenAIProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
+    if endpoint.api == "chat":
+        return OpenAIChatModel(endpoint.model_name, provider=provider)
+    model = OpenAIResponsesModel(endpoint.model_name, provider=provider)
+    if model.context_window is not None:
+        return model
+    # The library takes a model that it does not know for one that does not reason.
+    profile = OpenAIModelProfile(openai_supports_encrypted_reasoning_content=True)
+    return OpenAIResponsesModel(endpoint.model_name, provider=provider, profile=profile)
+
+
+def _azure_url(endpoint: Endpoint) -> str:
+    """The address of the v1 API, which needs no version."""
+    if endpoint.base_url is None:
+        raise wbench.UsageError("Set AZURE_OPENAI_ENDPOINT or --base-url to your resource's address.")
+    url = endpoint.base_url.rstrip("/")
+    return url if url.endswith("/v1") else f"{url.removesuffix('/openai')}/openai/v1"
+
+
+def _openrouter(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.openrouter import OpenRouterModel
+    from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+    _keep_plain_headers(http, key, _PLAIN_HEADERS | _OPENROUTER_HEADERS)
+    provider = OpenRouterProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
+    return OpenRouterModel(endpoint.model_name, provider=provider)
 
 
 def _compatible(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model:
@@ -90,15 +137,20 @@ def _compatible(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model
     from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    async def keep_plain_headers(request: httpx2.Request) -> None:
-        """The SDK adds headers from OPENAI_* variables, which are meant for OpenAI alone."""
-        for name in set(request.headers) - {"host", "accept", "content-type", "content-length", "user-agent"}:
-            del request.headers[name]
-        if key != _NO_KEY:
-            request.headers["authorization"] = f"Bearer {key}"
-
-    http.event_hooks["request"].append(keep_plain_headers)
+    _keep_plain_headers(http, key)
     provider = OpenAIProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
     # Such servers all know max_tokens, and some pass over its newer name in silence.
     profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False)
     return OpenAIChatModel(endpoint.model_name, provider=provider, profile=profile)
+
+
+def _keep_plain_headers(http: httpx2.AsyncClient, key: str, kept: set[str] = _PLAIN_HEADERS) -> None:
+    """OpenAI's SDK adds headers from OPENAI_* variables, which are meant for OpenAI alone."""
+
+    async def strip(request: httpx2.Request) -> None:
+        for name in set(request.headers) - kept:
+            del request.headers[name]
+        if key != NO_KEY:
+            request.headers["authorization"] = f"Bearer {key}"
+
+    http.event_hooks["request"].append(strip)

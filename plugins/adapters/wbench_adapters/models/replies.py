@@ -1,18 +1,80 @@
 """A model's reply, made safe to log and to act on."""
 
 import json
-from typing import Any
+from typing import Any, Self
 
+import attrs
 import pydantic
 import pydantic_core
 from pydantic_ai.messages import ModelResponse, TextPart, ThinkingPart, ToolCallPart
 
-_REPLY = pydantic.TypeAdapter(ModelResponse)
+import wbench
+from wbench_adapters.models.inline_reasoning import split_reasoning
+
+_MESSAGE = pydantic.TypeAdapter(ModelResponse)
 
 
-def mend(reply: ModelResponse) -> None:
+@attrs.frozen
+class Reply:
+    """A model's reply: it ended, was cut at its length, or was refused.
+
+    Attributes:
+        message: As pydantic-ai has it, to go into the messages of a later request.
+        estimate: What limits are charged if the provider gave no token counts.
+        model: The model that answered, and `host` who served it, where the reply names them.
+    """
+
+    message: ModelResponse
+    usage: wbench.Usage
+    estimate: wbench.Usage | None = None
+    model: str = ""
+    host: str = ""
+
+    @property
+    def text(self) -> str:
+        """The answer, without reasoning."""
+        return self.message.text or ""
+
+    @property
+    def reasoning(self) -> str:
+        return self.message.thinking or ""
+
+    @property
+    def calls(self) -> list[ToolCallPart]:
+        """Each has a `tool_name`, and `args` as the JSON text that the model wrote."""
+        return self.message.tool_calls
+
+    @property
+    def truncated(self) -> bool:
+        return self.message.finish_reason == "length"
+
+    @property
+    def refused(self) -> bool:
+        return self.message.finish_reason == "content_filter"
+
+    def to_turn(self, **state: Any) -> wbench.Turn:
+        """For `Seat.turn` to log. `state` is JSON of the agent's own."""
+        message = _MESSAGE.dump_python(self.message, mode="json", exclude_none=True, exclude={"usage"})
+        return wbench.Turn(
+            text=self.text,
+            reasoning=self.reasoning,
+            usage=self.usage,
+            estimate=self.estimate,
+            truncated=self.truncated,
+            model=self.model,
+            host=self.host,
+            state=state | {"reply": message},
+        )
+
+    @classmethod
+    def from_turn(cls, turn: wbench.Turn) -> Self:
+        message = _MESSAGE.validate_python(turn.state["reply"])
+        return cls(message, turn.usage, turn.estimate, turn.model, turn.host)
+
+
+def make_encodable(message: ModelResponse) -> None:
     """JSON can carry half a surrogate pair, which can be neither logged nor sent back as UTF-8."""
-    for part in reply.parts:
+    for part in message.parts:
         if isinstance(part, TextPart | ThinkingPart):
             part.content = _encodable(part.content)
         elif isinstance(part, ToolCallPart):
@@ -23,13 +85,24 @@ def mend(reply: ModelResponse) -> None:
             part.tool_name = _encodable(part.tool_name)
 
 
-def reply_to_json(reply: ModelResponse) -> Any:
-    """Without its usage, which the turn holds."""
-    return _REPLY.dump_python(reply, mode="json", exclude_none=True, exclude={"usage"})
+def split_off_reasoning(message: ModelResponse, starts_in_thought: bool) -> None:
+    """Turn reasoning that is left in the text into a part of its own.
 
-
-def reply_from_json(value: Any) -> ModelResponse:
-    return _REPLY.validate_python(value)
+    `starts_in_thought` says that the chat template opens a thought. Then a reply that was cut before any tag
+    is all reasoning.
+    """
+    text = message.text or ""
+    reasoning, answer = split_reasoning(text)
+    if answer == text:
+        if not (starts_in_thought and message.finish_reason == "length" and not message.thinking):
+            return
+        reasoning, answer = text, ""
+    # With this id the library sends a thought back as it came, between tags.
+    thought = ThinkingPart(reasoning, id="content", provider_name=message.provider_name)
+    split = [part for part in (thought, TextPart(answer)) if part.content]
+    thoughts = [part for part in message.parts if isinstance(part, ThinkingPart)]
+    others = [part for part in message.parts if not isinstance(part, TextPart | ThinkingPart)]
+    message.parts = [*thoughts, *split, *others]
 
 
 def parse_arguments(call: ToolCallPart) -> object:
