@@ -11,6 +11,7 @@ from pydantic_ai import exceptions as errors
 
 import wbench
 from wbench_adapters.models.endpoint import Endpoint
+from wbench_adapters.models.finish_reasons import is_refusal
 from wbench_adapters.models.options import ModelOptions
 from wbench_adapters.models.overflow import is_overflow
 from wbench_adapters.models.transport import Exchange
@@ -18,13 +19,6 @@ from wbench_adapters.models.transport import Exchange
 _MAX_READ_LENGTH = 2000
 _MAX_SHOWN_LENGTH = 400
 _PASSING_STATUSES = (408, 409, 424, 425, 429, 499)
-_REFUSAL = re.compile(
-    r"\b(invalid_prompt|content_policy_violation|content_filter|bio_policy|cyber_policy"  # OpenAI's codes
-    r"|misalignment_policy_violation)\b"
-    r"|blocked by content filtering policy"  # Anthropic
-    r"|your input was flagged",  # OpenRouter
-    re.IGNORECASE,
-)
 _ABOUT_PICTURES = re.compile(r"image|\bvision|multi-?modal|content.{0,20}must be a string", re.IGNORECASE)
 # llama.cpp and Ollama answer with a 500, which has many other causes.
 _NO_PICTURES = re.compile(r"image input|multi-?modal", re.IGNORECASE)
@@ -97,7 +91,7 @@ class Failure:
     @property
     def is_refusal(self) -> bool:
         is_filtered = isinstance(self.error, errors.ContentFilterError)
-        return is_filtered or bool(_REFUSAL.search(f"{self.code} {self.words}"))
+        return is_filtered or is_refusal(f"{self.code} {self.words}")
 
     @property
     def is_overflow(self) -> bool:
@@ -144,7 +138,7 @@ def _message_in(body: object) -> str:
         return str(body)
     inner = next((body[key] for key in ("error", "Error", "message", "Message") if body.get(key)), None)
     message = str(body) if inner is None else _message_in(inner)
-    if isinstance(code := body.get("code"), str) and _REFUSAL.search(code):
+    if isinstance(code := body.get("code"), str) and is_refusal(code):
         message = f"{message} ({code})"
     if isinstance(metadata := body.get("metadata"), dict) and (raw := metadata.get("raw")):
         with contextlib.suppress(ValueError, TypeError):

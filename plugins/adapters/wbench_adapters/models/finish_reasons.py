@@ -1,5 +1,6 @@
 """Why a reply ended, in each provider's and server's words. Any other word is the provider's failure."""
 
+import re
 from typing import Literal
 
 Finish = Literal["stop", "length", "content_filter"]
@@ -40,6 +41,13 @@ _MEANINGS: dict[Finish, tuple[str, ...]] = {
     "length": _CUT_AT_ITS_LENGTH,
     "content_filter": _REFUSED,
 }
+_REFUSAL = re.compile(
+    r"\b(invalid_prompt|content_policy_violation|content_filter|bio_policy|cyber_policy"  # OpenAI's codes
+    r"|misalignment_policy_violation)\b"
+    r"|blocked by content filtering policy"  # Anthropic
+    r"|your input was flagged",  # OpenRouter
+    re.IGNORECASE,
+)
 
 
 def meaning_of(reason: object) -> Finish | None:
@@ -51,3 +59,8 @@ def describe_failure(reason: object) -> str:
     return (
         f"The reply ended with the reason {reason!r}" if reason else "The stream ended before the reply did"
     )
+
+
+def is_refusal(error: str) -> bool:
+    """Whether an error's text, with its code, says that a policy forbids the reply."""
+    return bool(_REFUSAL.search(error))
