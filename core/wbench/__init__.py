@@ -49,6 +49,9 @@ from wbench._episode.spec import EpisodeSpec, Limits
 from wbench._ranking.compare import Difference, compare
 from wbench._ranking.leaderboard import Entry, Leaderboard, leaderboard
 from wbench._registry import Registry, registry
+from wbench._running.improve.batch import SearchProgress
+from wbench._running.improve.launch import improve
+from wbench._running.improve.summary import Improvement
 from wbench._running.launch import evaluate, resume, sweep
 from wbench._running.plan import episode_specs
 from wbench._running.rescore import rescore
@@ -57,6 +60,8 @@ from wbench._scoring.intervals import Estimate
 from wbench._scoring.pareto import ParetoScorer, new_points, pareto_reward
 from wbench._scoring.placing import NearestRecord
 from wbench._scoring.table import ScoreTable
+from wbench._solutions.finder import SolutionText
+from wbench._solutions.reading import read_solutions
 from wbench._solutions.verify import Verified, verify
 from wbench._store.manifest import Manifest
 from wbench._store.run import Run, load_runs, score_table
@@ -80,6 +85,7 @@ __all__ = [
     "Game",
     "IllegalSolution",
     "Image",
+    "Improvement",
     "Leaderboard",
     "Limits",
     "LocalExecutor",
@@ -107,11 +113,13 @@ __all__ = [
     "ScoreTable",
     "Scorer",
     "Search",
+    "SearchProgress",
     "Seat",
     "Session",
     "Sink",
     "Skipped",
     "SolutionFormat",
+    "SolutionText",
     "Start",
     "Submission",
     "Tool",
@@ -129,6 +137,7 @@ __all__ = [
     "fingerprint",
     "frontier",
     "hookimpl",
+    "improve",
     "leaderboard",
     "load_runs",
     "load_suite",
@@ -136,6 +145,7 @@ __all__ = [
     "option",
     "pareto_reward",
     "printable",
+    "read_solutions",
     "read_text",
     "registry",
     "require_extra",

@@ -75,7 +75,7 @@ def _check_game(game: Game, agent_options: Mapping[str, Any]) -> Iterator[Findin
                 return
 
     yield _run(game.name, "starts", starts)
-    for each in game_checks.CHECKS if plays else ():
+    for each in game_checks.checks_for(game) if plays else ():
         yield _run(game.name, each.__name__, functools.partial(each, game, plays))
 
 

@@ -3,14 +3,16 @@
 import contextlib
 import json
 import pickle
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from wbench._authoring.playthrough import Playthrough, moves, require
 from wbench._contract.errors import EpisodeOver
+from wbench._contract.frontier import covers
 from wbench._contract.game import Game, load_suite, verify_text
-from wbench._contract.records import Checks
+from wbench._contract.records import Checks, Puzzle, Verdict
 from wbench._contract.results import Result
+from wbench._contract.search import Start
 from wbench._episode.episode import Episode
 from wbench._episode.events import Event, Turn
 from wbench._registry import registry
@@ -18,6 +20,7 @@ from wbench._registry import registry
 _ODD_TEXTS = ("", " \n", "\x00<&>\u202e", "9" * 5000, "-1 0.5 (,)")
 _ODD_NUMBERS = (0, -1, 1, 10**20, -(10**20))
 _MAX_SCHEMA_DEPTH = 6
+_SEARCH_STEPS = 5_000
 
 
 def declaration(game: Game, plays: Sequence[Playthrough]) -> None:
@@ -121,7 +124,23 @@ def scorers(game: Game, plays: Sequence[Playthrough]) -> None:
                 require(given <= declared, f"{scorer.name} gives {sorted(given - declared)} undeclared.")
 
 
-CHECKS = (
+def search(game: Game, plays: Sequence[Playthrough]) -> None:
+    for each in plays:
+        puzzle, result = each.spec.puzzle, each.outcome.result
+        starts = [
+            Start(game.format.read(each.outcome.files[submission.file], puzzle), submission.verdict)
+            for submission in result.submissions
+            if submission.verdict.status == "passed"
+        ]
+        if any(start.verdict.can_be_new for start in starts):
+            _check_search(game, puzzle, starts)
+
+
+def checks_for(game: Game) -> list[Callable[[Game, Sequence[Playthrough]], None]]:
+    return [*_CHECKS, search] if game.has_search else list(_CHECKS)
+
+
+_CHECKS = (
     declaration,
     baseline,
     tool_schemas,
@@ -133,6 +152,31 @@ CHECKS = (
     reward_range,
     scorers,
 )
+
+
+def _check_search(game: Game, puzzle: Puzzle, starts: Sequence[Start]) -> None:
+    searches = [game.start_search(puzzle, starts, 1, ()) for _ in range(2)]
+    for each in searches:
+        left = _SEARCH_STEPS
+        while left > 0 and (tried := each.advance(left)):
+            require(tried <= left, f"Asked for {left} steps, its search took {tried}.")
+            left -= tried
+    texts = [[game.format.write(find.solution, puzzle) for find in each.finds()] for each in searches]
+    require(texts[0] == texts[1], f"The same seed finds other solutions to {puzzle.id}.")
+    finds, clean = list(searches[0].finds()), [s.verdict.score or {} for s in starts if s.verdict.can_be_new]
+    for find, text in zip(finds, texts[0], strict=True):
+        verdict = verify_text(game, puzzle, text, Checks(quick=True))
+        require(
+            verdict.score == find.score,
+            f"A find claims {find.score}, and is {verdict.score or verdict.status}.",
+        )
+        require(find.sources and set(find.sources) <= set(range(len(starts))), "A find must name its starts.")
+        rivals = [*clean, *(other.score for other in finds if other is not find)]
+        require(not any(covers(r, find.score, game.objectives) for r in rivals), "A find is no improvement.")
+    if finds:
+        searches[0].refute(finds[0], Verdict("failed"))
+        left_over = [game.format.write(find.solution, puzzle) for find in searches[0].finds()]
+        require(texts[0][0] not in left_over, "A find stays after it is refuted.")
 
 
 def _continued(original: Playthrough, cut: int) -> list[Any]:

@@ -3,6 +3,7 @@
 import base64
 import functools
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ def _converter() -> "cattrs.Converter":
     converter = cattrs.Converter(detailed_validation=False, unstruct_collection_overrides={tuple: list})
     converter.register_unstructure_hook(bytes, lambda data: base64.b64encode(data).decode())
     converter.register_structure_hook(bytes, lambda text, _: base64.b64decode(text))
+    converter.register_unstructure_hook(Path, str)
     # A whole score stays whole, and so is never shown as 83.0.
     converter.register_structure_hook(float, lambda value, _: value if type(value) is int else float(value))
     return converter

@@ -39,7 +39,7 @@ def judge(spec: EpisodeSpec, ledger: Ledger) -> Outcome:
     try:
         _check_frontier(spec, list(saved), verdicts, were_quick=are_many)
         bugs = [verdict.message for verdict in verdicts if verdict.reason == "bug"]
-        for text, verdict, file in zip(saved, verdicts, _file_names(spec, verdicts), strict=True):
+        for text, verdict, file in zip(saved, verdicts, file_names(spec, verdicts), strict=True):
             files[file] = text
             submissions.append(Submission(verdict, file, saved[text]))
         reward = spec.game.reward(spec.puzzle, verdicts)
@@ -114,7 +114,7 @@ def _best_first(verdicts: Sequence[Verdict], objectives: Sequence[Objective]) ->
     return sorted((index for index, verdict in enumerate(verdicts) if verdict.counts), key=costs)
 
 
-def _file_names(spec: EpisodeSpec, verdicts: Sequence[Verdict]) -> list[str]:
+def file_names(spec: EpisodeSpec, verdicts: Sequence[Verdict]) -> list[str]:
     folder = safe_name(spec.puzzle.id) + (f"/repeat-{spec.repeat}" if spec.repeat else "")
     copies: Counter[str] = Counter()
     files: dict[str, None] = {}

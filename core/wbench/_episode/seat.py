@@ -134,6 +134,13 @@ class Seat:
         self._flush()
         return state
 
+    async def compute(self, work: Callable[[], _Value]) -> _Value:
+        """Do heavy work on a thread, so that other episodes' clocks do not pay for it. Nothing is logged.
+
+        This episode's clock runs while the work has a CPU. Put it in a `checkpoint` unless it is repeatable.
+        """
+        return await self._run(work)
+
     async def recap(self) -> str:
         """The current draft and frontier in words. Keep it in a turn's or a checkpoint's state."""
         return await self._run(self._episode.recap)

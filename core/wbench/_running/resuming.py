@@ -27,6 +27,8 @@ _log = logging.getLogger("wbench")
 def recorded_plan(folder: RunFolder, changes: Mapping[str, Any]) -> Plan:
     """The plan of a stored run, or `UsageError` if it cannot play on. Writes nothing."""
     recorded = folder.manifest()
+    if recorded.is_search:
+        raise UsageError(f"{folder.path} is a search. To go on, give it to wbench improve as --out.")
     if changes.get("executor", recorded.executor) != recorded.executor:
         changes = {"executor_options": {}, **changes}
     manifest = attrs.evolve(recorded, **changes)

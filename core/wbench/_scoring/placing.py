@@ -20,18 +20,24 @@ class NearestRecord:
     distance: Score
 
 
+def known_scores(game: Game, puzzle: Puzzle) -> list[Score] | None:
+    """Those of the reference and the published points. None without a reference."""
+    reference, published = game.reference_for(puzzle), game.published()
+    if reference is None:
+        return None
+    by_agents = published.points.values() if published else ()
+    return [
+        *reference.frontier,
+        *reference.known,
+        *(s for found in by_agents for s in found.get(puzzle.id, ())),
+    ]
+
+
 def place(game: Game, puzzle: Puzzle, verdict: Verdict) -> Place | None:
     """Against the reference and the published points. None without a reference, or if it may not be new."""
-    reference = game.reference_for(puzzle)
-    if reference is None or verdict.score is None or not verdict.can_be_new:
+    known = known_scores(game, puzzle)
+    if known is None or verdict.score is None or not verdict.can_be_new:
         return None
-    published = game.published()
-    by_agents = (
-        [score for found in published.points.values() for score in found.get(puzzle.id, ())]
-        if published
-        else []
-    )
-    known = (*reference.frontier, *reference.known, *by_agents)
     covering = [score for score in known if covers(score, verdict.score, game.objectives)]
     if not covering:
         return "new"

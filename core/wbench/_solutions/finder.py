@@ -23,8 +23,14 @@ _NO_CLUE = "Its content, name and folder name no known puzzle. Give --game and -
 
 
 @attrs.frozen
-class Found:
-    """One solution in a file. Unless `problem` says why not, its game, format and puzzle are known."""
+class SolutionText:
+    """One solution in a file. Unless `problem` says why not, its game, format and puzzle are known.
+
+    Attributes:
+        index: Its position in a file that holds several.
+        text: What `format.read` takes.
+        run_author: If it lies in a run, whom that run credits for it.
+    """
 
     path: Path
     index: int = 0
@@ -33,6 +39,14 @@ class Found:
     format: SolutionFormat | None = None
     puzzle: Puzzle | None = None
     problem: IllegalSolution | None = None
+    run_author: str | None = None
+
+    @property
+    def author(self) -> str:
+        """Who made it, or nothing if that is not known."""
+        if self.run_author is not None:
+            return self.run_author
+        return self.format.author(self.text, self.path) if self.format else ""
 
 
 @attrs.frozen
@@ -106,11 +120,11 @@ class Finder:
             paths = (Path(parent, name) for name in sorted(names) if name.lower().endswith(suffixes))
             yield from (path for path in paths if path.is_file() and not path.name.startswith("."))
 
-    def solutions(self, path: Path, is_named: bool) -> list[Found]:
+    def solutions(self, path: Path, is_named: bool) -> list[SolutionText]:
         """The solutions in a file. One that the user did not name may turn out to hold none."""
         readings = self._readings(path)
         if skipped := next((r for r in readings if isinstance(r.problem, Skipped)), None):
-            return [Found(path, game=skipped.game, problem=skipped.problem)]
+            return [SolutionText(path, game=skipped.game, problem=skipped.problem)]
         recognised = [r for r in readings if r.texts and r.format.recognises(r.texts[0])]
         first_of_each_game = {reading.game.name: reading for reading in reversed(recognised or readings)}
         readings = list(reversed(first_of_each_game.values()))
@@ -148,21 +162,21 @@ class Finder:
     def _knows(self, readings: Sequence[_Reading], names: Sequence[str]) -> bool:
         return any(catalogue.by_name(readings, names) for catalogue in self._catalogues)
 
-    def _identify(self, readings: list[_Reading], path: Path, index: int) -> Found:
+    def _identify(self, readings: list[_Reading], path: Path, index: int) -> SolutionText:
         only_game = readings[0].game if len(readings) == 1 else None
         try:
             match = next((fits[0] for fits in self._clues(readings, path, index) if len(fits) == 1), None)
         except IllegalSolution as problem:
-            return Found(path, index, game=only_game, problem=problem)
+            return SolutionText(path, index, game=only_game, problem=problem)
         if match is None:
             is_unreadable = readings and all(reading.problem for reading in readings)
             unread = _problem_of_widest_format(readings) if is_unreadable else None
-            return Found(
+            return SolutionText(
                 path, index, game=only_game, problem=unread or IllegalSolution(_NO_CLUE, "unknown_puzzle")
             )
         reading, puzzle = match
         text = reading.texts[index] if index < len(reading.texts) else ""
-        return Found(path, index, text, reading.game, reading.format, puzzle, reading.problem)
+        return SolutionText(path, index, text, reading.game, reading.format, puzzle, reading.problem)
 
     def _clues(self, readings: list[_Reading], path: Path, index: int) -> Iterator[list[_Match]]:
         """The puzzles that each clue fits, the strongest clue first."""

@@ -16,7 +16,7 @@ from wbench._contract.options import option
 from wbench._contract.records import Puzzle
 from wbench._episode.agent import Agent, Play
 from wbench._episode.seat import Seat
-from wbench._solutions.finder import Finder, Found
+from wbench._solutions.finder import Finder, SolutionText
 from wbench.hookspecs import hookimpl
 from wbench.kit import plural
 
@@ -69,7 +69,7 @@ class _SolutionFiles:
         self._replayed: set[tuple[Path, int]] = set()
         self._finder = Finder([game], lambda _: list(self._known.values()))
 
-    def solutions(self, puzzle: Puzzle) -> list[Found]:
+    def solutions(self, puzzle: Puzzle) -> list[SolutionText]:
         with self._lock:
             found = self._for_known if puzzle.id in self._known else self._for_other(puzzle)
             found = [each for each in found if each.puzzle and each.puzzle.id == puzzle.id]
@@ -95,7 +95,7 @@ class _SolutionFiles:
             )
             _log.warning(message, plural(len(custom), "solution"), self._game.name, custom[0].path.name)
 
-    def _is_for_custom_puzzle(self, found: Found) -> bool:
+    def _is_for_custom_puzzle(self, found: SolutionText) -> bool:
         if found.puzzle:
             return found.puzzle.id not in self._known
         return found.problem is not None and found.problem.reason == "unknown_puzzle"
@@ -109,18 +109,18 @@ class _SolutionFiles:
         return [self._source] if self._is_file else list(self._finder.files(self._source))
 
     @functools.cached_property
-    def _for_known(self) -> list[Found]:
+    def _for_known(self) -> list[SolutionText]:
         found = self._read(self._finder, self._files)
         for each in found:
             if each.problem and not each.puzzle and (self._is_file or each.problem.reason == "unreadable"):
                 _log.warning("%s is not replayed. %s", each.path, each.problem)
         return found
 
-    def _for_other(self, puzzle: Puzzle) -> list[Found]:
+    def _for_other(self, puzzle: Puzzle) -> list[SolutionText]:
         files = [file for file in self._files if self._finder.mentions(file, puzzle)]
         return self._read(Finder([self._game], lambda _: [*self._known.values(), puzzle]), files)
 
-    def _read(self, finder: Finder, files: Sequence[Path]) -> list[Found]:
+    def _read(self, finder: Finder, files: Sequence[Path]) -> list[SolutionText]:
         return [found for file in files for found in finder.solutions(file, is_named=self._is_file)]
 
 

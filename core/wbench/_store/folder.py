@@ -63,7 +63,7 @@ class RunFolder:
         with writing(self.path):
             (self.path / "episodes").mkdir()  # Fails for the second of two processes that race.
             (self.path / "solutions").mkdir()
-        replace_file(self.path / "puzzles.jsonl", map(self._line, map(to_json, puzzles)))
+        self.write_puzzles(puzzles)
         self.write_results([])
         self.write_manifest(manifest)
         sync_folder(self.path.parent)
@@ -108,6 +108,9 @@ class RunFolder:
             with writing(path):
                 path.unlink(missing_ok=True)
 
+    def write_puzzles(self, puzzles: Iterable[Puzzle]) -> None:
+        replace_file(self.path / "puzzles.jsonl", map(self._line, map(to_json, puzzles)))
+
     def puzzles(self) -> list[Puzzle]:
         path = self.path / "puzzles.jsonl"
         puzzles = list(self._read(path, lambda row: from_json(row, Puzzle)))
@@ -142,7 +145,11 @@ class RunFolder:
                 path.unlink(missing_ok=True)
 
     def solution_text(self, file: str) -> str:
-        return self.solution_path(file).read_bytes().decode()
+        path = self.solution_path(file)
+        try:
+            return path.read_bytes().decode(errors="replace")
+        except OSError as error:
+            raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
 
     def keep_history(self) -> None:
         """Copy all but the logs to the next folder under `history/`."""
@@ -160,8 +167,10 @@ class RunFolder:
         return self._read(self._log(episode), lambda row: Event(row.pop("kind"), row.pop("seconds"), row))
 
     def add_event(self, episode: str, event: Event) -> None:
-        row = {"kind": event.kind, "seconds": event.seconds, **event.data}
-        append_line(self._log(episode), self._line(row))
+        append_line(self._log(episode), self._event_line(event))
+
+    def write_events(self, episode: str, events: Iterable[Event]) -> None:
+        replace_file(self._log(episode), map(self._event_line, events))
 
     def mend_last_line(self, episode: str) -> None:
         """Drop a torn line, so that the log can go on. One that lacks only its line feed is kept."""
@@ -190,6 +199,9 @@ class RunFolder:
         cut_off = sum(event.kind == "note" and event.data["topic"] == "cut_off" for event in events)
         usage = attrs.evolve(result.usage, cost_at_least_usd=Ledger(events).bill.usage.cost_at_least_usd)
         return attrs.evolve(result, truncated_replies=cut_off, usage=usage)
+
+    def _event_line(self, event: Event) -> str:
+        return self._line({"kind": event.kind, "seconds": event.seconds, **event.data})
 
     def _line(self, row: object) -> str:
         """A record that no reader would take as a line gets a file of its own, which the line names."""

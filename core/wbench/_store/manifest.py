@@ -52,6 +52,7 @@ class Manifest:
     puzzles: Mapping[str, str]
     why_unranked: tuple[str, ...] = attrs.field()
     upgrades: tuple[Upgrade, ...] = ()
+    is_search: bool = False
 
     @why_unranked.default
     def _from_marks(self) -> tuple[str, ...]:

@@ -12,9 +12,11 @@ from wbench.cli._flags import (
     RepeatsFlag,
     SeedFlag,
     SuiteFlag,
+    ThreadsFlag,
     assignments,
 )
 from wbench.cli._output import print_runs
+from wbench.cli._progress import progress_bars
 
 __all__ = [
     "GameFlag",
@@ -27,8 +29,10 @@ __all__ = [
     "RepeatsFlag",
     "SeedFlag",
     "SuiteFlag",
+    "ThreadsFlag",
     "assignments",
     "build_app",
     "main",
     "print_runs",
+    "progress_bars",
 ]

@@ -32,6 +32,9 @@ MaxCostFlag = Annotated[float | None, setting("max_cost", "--max-cost")]
 OutFlag = Annotated[
     Path | None, typer.Option("--out", metavar="DIR", help="A new or empty folder. By default under runs/.")
 ]
+ThreadsFlag = Annotated[
+    int | None, typer.Option("--jobs", min=1, max=1024, help="Threads. By default one per CPU.")
+]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 DryRunFlag = Annotated[
     bool, typer.Option("--dry-run", help="Print the episodes and the first prompt, and spend nothing.")

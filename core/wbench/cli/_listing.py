@@ -13,7 +13,7 @@ from wbench._episode.episode import Episode
 from wbench._episode.spec import EpisodeSpec
 from wbench._registry import configured_game, registry
 from wbench._running.plan import find_puzzle
-from wbench._solutions.verify import make_finder
+from wbench._solutions.reading import read_solutions
 from wbench.cli import _flags as flags
 from wbench.cli._output import as_typed, say, say_json, say_table
 
@@ -90,7 +90,7 @@ def show(
     """Show a puzzle as an agent sees it, or draw a solution."""
     options = flags.assignments(game_options)
     if Path(target).is_file():
-        found = make_finder(game, suite, puzzle, options).solutions(Path(target), is_named=True)[0]
+        found = next(read_solutions(target, game=game, suite=suite, puzzle=puzzle, game_options=options))
         try:
             if not (found.game and found.puzzle and found.format) or found.problem:
                 raise IllegalSolution(str(found.problem))

@@ -1,23 +1,18 @@
 """Results on standard output, progress on standard error. Nothing printed is read as markup or escapes."""
 
-import contextlib
 import json
 import sys
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import typer
 
 from wbench._contract.results import Usage
 from wbench._contract.text import printable
-from wbench._running.runner import Progress, Watcher
 from wbench._scoring.intervals import Estimate
 from wbench._store.folder import resume_command
 from wbench._store.run import Run
 from wbench.kit import plural
-
-if TYPE_CHECKING:
-    from rich.progress import TaskID
 
 _ERRORS_SHOWN = 3
 _ERROR_LENGTH = 400
@@ -135,35 +130,3 @@ def _print_trouble(run: Run) -> None:
         say(f"Episodes with errors: {len(failed)}. Their logs are in {run.path / 'episodes'}.", aside=True)
     if run.unfinished or run.faults:
         say(f"Resume with: {resume_command(run.path)}", aside=True)
-
-
-@contextlib.contextmanager
-def progress_view() -> Iterator[Watcher]:
-    """A bar for each run on a terminal, and elsewhere a line at each tenth."""
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TextColumn("{task.fields[notes]}"),
-        progress.TimeElapsedColumn(),
-    )
-    console = Console(stderr=True)
-    bars = progress.Progress(*columns, console=console, transient=True, redirect_stdout=False)
-    tasks: dict[str, TaskID] = {}
-    tenths: dict[str, int] = {}
-
-    def watch(now: Progress) -> None:
-        notes = f"{now.errors} errors" + (f", ${now.cost_usd:,.2f}" if now.cost_usd else "")
-        if console.is_terminal:
-            if now.folder not in tasks:
-                tasks[now.folder] = bars.add_task(printable(now.label), total=now.total, notes="")
-            bars.update(tasks[now.folder], completed=now.done, notes=notes)
-        elif tenths.get(now.folder) != (tenth := 10 * now.done // now.total):
-            tenths[now.folder] = tenth
-            say(f"{now.label}: {now.done}/{now.total}, {notes}", aside=True)
-
-    with bars if console.is_terminal else contextlib.nullcontext():
-        yield watch

@@ -14,7 +14,8 @@ from wbench._running.rescore import rescore
 from wbench._running.sweep import read_sweep
 from wbench.cli import _flags as flags
 from wbench.cli._flags import assignments, setting
-from wbench.cli._output import print_runs, progress_view, say, say_json, say_table
+from wbench.cli._output import print_runs, say, say_json, say_table
+from wbench.cli._progress import run_progress
 
 app = typer.Typer()
 
@@ -52,7 +53,7 @@ def evaluate(
     if dry_run:
         _print_dry_run([make_plan(game, agent, Settings.configure(settings))], as_json)
         return
-    with progress_view() as watcher:
+    with run_progress() as watcher:
         run = launch.evaluate(game, agent, out=out, watcher=watcher, **settings)
     if agent is None and "model" not in run.manifest.agent_options:
         say(
@@ -73,7 +74,7 @@ def sweep(
     if dry_run:
         _print_dry_run(read_sweep(file)[0].values(), as_json)
         return
-    with progress_view() as watcher:
+    with run_progress() as watcher:
         runs = launch.sweep(file, out=out, watcher=watcher)
     print_runs(runs, as_json)
 
@@ -89,7 +90,7 @@ def resume(
 ) -> None:
     """Finish a run or a sweep with its recorded configuration."""
     changes = _settings(locals())
-    with progress_view() as watcher:
+    with run_progress() as watcher:
         runs = launch.resume(folder, watcher=watcher, **changes)
     print_runs(runs, as_json)
 

@@ -31,13 +31,11 @@ _TITLE_WIDTH = 12
 
 @app.command("verify")
 def verify_command(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Solution files, or folders.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Solution files, folders or runs.")],
     game: Annotated[str | None, typer.Option(help="The game, if the files do not tell.")] = None,
     suite: flags.SuiteFlag = None,
     puzzle: Annotated[str | None, typer.Option(help="The puzzle, if the files do not tell.")] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=1024, help="Threads. By default one per CPU.")
-    ] = None,
+    jobs: flags.ThreadsFlag = None,
     quick: Annotated[bool, typer.Option("--quick", help="Leave out the generalisation checks.")] = False,
     game_options: flags.GameOptionsFlag = None,
     as_json: flags.JsonFlag = False,

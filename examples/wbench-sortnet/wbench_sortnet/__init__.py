@@ -1,13 +1,13 @@
-"""Sorting networks: two objectives, a format of its own, and a simulator in C."""
+"""Sorting networks: two objectives, a format of its own, a simulator in C, and a search."""
 
 import re
+from collections.abc import Sequence
 
 import attrs
 
 import wbench
 from wbench import kit
-
-Network = tuple[tuple[int, int], ...]
+from wbench_sortnet.search import Network, NetworkSearch
 
 
 class PairsFormat(wbench.SolutionFormat[Network]):
@@ -57,6 +57,11 @@ class Sortnet(wbench.Game[Network]):
             return wbench.Verdict("failed", reason="unsorted", message=f"It does not sort {inputs}.")
         score = {"comparators": len(solution), "depth": lib.sortnet_depth(pairs, len(solution))}
         return wbench.Verdict("passed", score, message=f"It sorts, with the score {score}.")
+
+    def start_search(
+        self, puzzle: wbench.Puzzle, starts: Sequence[wbench.Start[Network]], seed: int, known: object
+    ) -> NetworkSearch:
+        return NetworkSearch(self, puzzle, starts, seed)
 
 
 class SortnetSession(kit.ParetoSession[Network]):

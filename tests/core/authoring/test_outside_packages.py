@@ -76,6 +76,18 @@ def test_the_game_in_c(home):
     assert "does not sort" in python(home, "wbench", "verify", "wires-4.short.txt", status=1).stdout
 
 
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_the_search_of_the_game_in_c(home):
+    if not (home / "wbench-sortnet/wbench_sortnet/search.py").exists():
+        pytest.skip("this release's example has no search")
+    wbench(home, "eval", "--game", "sortnet", "--puzzle", "wires-4", "--out", "bubble")
+    [row] = wbench(home, "improve", "bubble", "--steps", 5000, "--out", "improved")
+    assert (row["before"], row["after"]) == (
+        [{"comparators": 6, "depth": 5}],
+        [{"comparators": 5, "depth": 3}],
+    )
+
+
 def test_the_http_agent(home):
     class Policy(BaseHTTPRequestHandler):
         def do_POST(self):

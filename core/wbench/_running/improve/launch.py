@@ -1,0 +1,155 @@
+"""From a user's paths and budget to a finished search."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import attrs
+from attrs.validators import gt, le
+
+from wbench._contract.errors import UsageError, unknown
+from wbench._contract.game import Game, load_suite
+from wbench._contract.options import option
+from wbench._contract.records import Puzzle
+from wbench._episode.agent import Agent
+from wbench._episode.executor import LocalExecutor
+from wbench._episode.seat import Seat
+from wbench._episode.spec import Limits
+from wbench._episode.workers import cpu_count
+from wbench._running.improve import starts
+from wbench._running.improve.archive import SearchArchive
+from wbench._running.improve.batch import Batch, SearchProgress
+from wbench._running.improve.searcher import Searcher
+from wbench._running.improve.sharing import Allowance
+from wbench._running.improve.summary import Improvement, beaten_records, new_scores, sorted_frontier
+from wbench._running.plan import Plan
+from wbench._solutions.reading import read_solutions
+from wbench._store.folder import new_run_path
+
+DEFAULT_SECONDS = 5.0
+_BATCH_SIZE = 300  # Puzzles whose searches are in memory at once.
+_MARK = "search from others' solutions"
+
+
+@attrs.frozen
+class _SearchSettings(Agent):
+    """Stands for the search in its run's record, where a played run has its agent."""
+
+    name = "improve"
+
+    seconds: float | None = option(None, "Of one thread, for a puzzle on average.", gt(0), le(1e7))
+    steps: int | None = option(None, "Candidates, for a puzzle on average.", gt(0), le(10**13))
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        return (_MARK,)
+
+    @property
+    def why_unranked(self) -> tuple[str, ...]:
+        return (_MARK,)
+
+    async def play(self, seat: Seat) -> None:
+        raise UsageError("A search plays no episode. Use wbench improve.")
+
+
+def improve(
+    *paths: str | Path,
+    game: str | Game | None = None,
+    suite: str | Path | None = None,
+    puzzles: Sequence[str] = (),
+    game_options: Mapping[str, Any] | None = None,
+    seconds: float | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    out: str | Path | None = None,
+    watcher: Callable[[SearchProgress], None] | None = None,
+) -> list[Improvement]:
+    """Search for better solutions than those in files, folders or runs, as `wbench improve` does.
+
+    Args:
+        suite: Keep to this suite's puzzles. `puzzles` keeps to those ids.
+        seconds: One thread's searching time, as a mean over the puzzles. Verification comes on top.
+        steps: A number of candidates in its place, under which a seed always finds the same.
+        out: The run's folder. If it holds an earlier search, that one goes on.
+    """
+    if seconds is not None and steps is not None:
+        raise UsageError("Give either --seconds or --steps.")
+    settings = _SearchSettings.configure({"seconds": DEFAULT_SECONDS if seconds is None else seconds})
+    settings = settings if steps is None else _SearchSettings.configure({"steps": steps})
+    is_one_file = len(paths) == len(puzzles) == 1 and Path(paths[0]).is_file()
+    named = puzzles[0] if is_one_file else None
+    found = list(read_solutions(*paths, game=game, suite=suite, puzzle=named, game_options=game_options))
+    searched, complaints = starts.searched_game(found), starts.Complaints()
+    given = starts.by_puzzle(searched, found, complaints)
+    chosen = _chosen(searched, [puzzle for puzzle, _ in given.values()], suite, puzzles)
+    plan = _plan(searched, settings, suite, chosen, seed, jobs or cpu_count())
+    path = Path(out) if out else new_run_path(f"{searched.name}-improve")
+    archive, improvements = SearchArchive(path, plan), []
+    allowance = Allowance(settings.steps or settings.seconds or 0, is_timed=settings.steps is None)
+    pool = ThreadPoolExecutor(plan.jobs)
+    try:
+        with archive.writing():
+            for first in range(0, len(chosen), _BATCH_SIZE):
+                batch = Batch(searched, archive, pool, plan.jobs, watcher or (lambda _: None))
+                batch.check_starts(
+                    [given[p.id] for p in chosen[first : first + _BATCH_SIZE]], seed, complaints
+                )
+                complaints.sum_up()
+                batch.search(allowance)
+                improvements += [_improvement(path, batch, searcher) for searcher in batch.searchers]
+    except KeyboardInterrupt as stop:
+        stop.add_note(f"What was verified is in {path}. Give that folder as --out to go on from there.")
+        raise
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    return improvements
+
+
+def _chosen(game: Game, solved: list[Puzzle], suite: str | Path | None, ids: Sequence[str]) -> list[Puzzle]:
+    if suite is not None:
+        in_suite = {puzzle.id for puzzle in load_suite(game, suite)}
+        solved = [puzzle for puzzle in solved if puzzle.id in in_suite]
+    by_id = {puzzle.id: puzzle for puzzle in solved}
+    if not by_id:
+        raise UsageError(f"No solution is for a puzzle of the suite {suite}.")
+    if missing := [puzzle_id for puzzle_id in ids if puzzle_id not in by_id]:
+        raise UsageError(f"No solution is for that puzzle. {unknown('puzzle', missing[0], by_id)}")
+    return [by_id[puzzle_id] for puzzle_id in dict.fromkeys(ids or by_id)]
+
+
+def _plan(
+    game: Game, settings: Agent, suite: str | Path | None, puzzles: list[Puzzle], seed: int, jobs: int
+) -> Plan:
+    name = str(next(iter(game.suites)) if suite is None else suite)
+    return Plan(
+        game=game,
+        agent=settings,
+        executor=LocalExecutor(),
+        suite=name if name in game.suites else str(Path(name).resolve()),
+        suite_puzzles=load_suite(game, name),
+        puzzles=puzzles,
+        repeats=1,
+        seed=seed,
+        jobs=jobs,
+        limits=Limits(),
+        max_cost=None,
+    )
+
+
+def _improvement(run: Path, batch: Batch, searcher: Searcher) -> Improvement:
+    game, puzzle, error = batch.game, searcher.puzzle, searcher.error
+    after = sorted_frontier([each.verdict.score or {} for each in searcher.best()], game.objectives)
+    return Improvement(
+        run=run,
+        game=game.name,
+        puzzle=puzzle.id,
+        before=batch.before[puzzle.id],
+        after=after,
+        new=new_scores(game, puzzle, after),
+        records=beaten_records(game, puzzle, after),
+        candidates=searcher.candidates,
+        seconds=searcher.seconds,
+        error=f"{type(error).__name__}: {error}" if error else None,
+    )

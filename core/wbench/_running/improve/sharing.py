@@ -1,0 +1,43 @@
+"""Sharing a budget among puzzles by their recent yield.
+
+The budget is spent in rounds, and each round's shares follow from the rounds before it. So under a count of
+steps, the number of threads changes nothing.
+"""
+
+import math
+from collections.abc import Sequence
+
+import attrs
+
+from wbench._running.improve.searcher import Searcher
+
+_LEAST_ROUNDS = 12
+_ROUNDS_BETWEEN_CHECKS = 4  # Most finds are soon beaten, so verifying each would be wasted.
+_ROUND_SECONDS = 2.0
+_ROUND_STEPS = 400_000
+_EQUAL_SHARE = 0.25  # Of each round, so that a puzzle which has yielded nothing can still start to.
+
+
+@attrs.frozen
+class Allowance:
+    """The mean effort for a puzzle: seconds of one thread's CPU if `is_timed`, and else steps."""
+
+    amount: float
+    is_timed: bool
+
+    @property
+    def rounds(self) -> int:
+        return max(
+            _LEAST_ROUNDS, math.ceil(self.amount / (_ROUND_SECONDS if self.is_timed else _ROUND_STEPS))
+        )
+
+    def is_check_due(self, rounds_done: int) -> bool:
+        return rounds_done % _ROUNDS_BETWEEN_CHECKS == 0 or rounds_done == self.rounds
+
+
+def shares(searchers: Sequence[Searcher], amount: float, is_whole: bool) -> list[float]:
+    """Divide one round's amount. With `is_whole`, each share is a whole number."""
+    yields = [each.gain / each.effort if each.effort else 0.0 for each in searchers]
+    total, equal = math.fsum(yields), 1 / len(searchers)
+    fractions = [_EQUAL_SHARE * equal + (1 - _EQUAL_SHARE) * (y / total if total else equal) for y in yields]
+    return [round(amount * fraction) if is_whole else amount * fraction for fraction in fractions]

@@ -1,0 +1,173 @@
+import threading
+
+import pytest
+
+import wbench
+from tests.core import searchable
+from wbench._running.improve.sharing import shares
+
+
+@pytest.fixture
+def saves(plugin, tmp_path):
+    plugin(searchable)
+    (folder := tmp_path / "saves").mkdir()
+    (folder / "a.txt").write_text("SUM 12 = 12")
+    (folder / "b.txt").write_text("SUM 24 = 23 + 1")
+    return folder
+
+
+def points(scores):
+    return [tuple(score.values()) for score in scores]
+
+
+def improve(*paths, out, steps=3000, **settings):
+    return {each.puzzle: each for each in wbench.improve(*paths, steps=steps, out=out, **settings)}
+
+
+def test_finds_are_verified_and_written_as_an_ordinary_run(saves, cli, tmp_path):
+    first, second = cli("improve", saves, "--steps", 3000, "--out", "run", "--json").rows
+    assert (first["puzzle"], first["run"], first["game"]) == ("p.1", "run", "sums")
+    assert (points(first["before"]), points(first["after"])) == ([(1, 12)], [(1, 12), (2, 6), (3, 4)])
+    assert points(first["new"]) == [(2, 6)]  # The reference has the other two.
+    assert first["candidates"] + second["candidates"] == pytest.approx(6000, abs=30)
+    for path in ("run", "run/solutions"):
+        verified = [(row["puzzle"], row["score"]) for row in cli("verify", path, "--json").rows]
+        claimed = [(row["puzzle"], score) for row in (first, second) for score in row["after"]]
+        assert sorted(verified, key=str) == sorted(claimed, key=str)
+    run = wbench.Run(tmp_path / "run")
+    assert wbench.rescore(run.path)[0].results == run.results
+    assert run.results[0].metrics["new_frontier_points"] == 1
+
+
+def test_a_search_is_never_ranked_or_resumed_as_a_run(saves, tmp_path):
+    for number in (3, 4):
+        (saves / f"{number}.txt").write_text(f"SUM {12 * number} = {12 * number}")
+    improve(saves, out=tmp_path / "run")
+    [entry] = [e for e in wbench.leaderboard("sums", [wbench.Run(tmp_path / "run")]).entries if e.run]
+    assert (entry.rank, entry.marks) == (None, ("search from others' solutions",))
+    with pytest.raises(wbench.UsageError, match="give it to wbench improve"):
+        wbench.resume(tmp_path / "run")
+
+
+def test_the_table_shows_before_and_after_and_marks_records(saves, cli):
+    (saves / "c.txt").write_text("SUM 36 = 9 + 9 + 8 + 10")
+    lines = [" ".join(line.split()) for line in cli("improve", saves, "--steps", 3000).stdout.splitlines()]
+    assert "p.1 1 12 -> 4 2 1" in lines and "p.3 4 10 -> 9 1 1 record in largest" in lines
+    assert any(line.startswith("mean change terms +0.0%, largest -52.") for line in lines)
+
+
+def test_the_find_that_a_refuted_one_had_beaten_takes_its_place(saves, tmp_path):
+    found = improve(saves, puzzles=["p.2"], game_options={"unlucky": 12}, out=tmp_path / "run")
+    assert list(found) == ["p.2"] and (2, 12) not in points(found["p.2"].after)
+    assert any(terms == 2 and largest < 23 for terms, largest in points(found["p.2"].after))
+
+
+def test_jobs_change_nothing_under_steps(saves, tmp_path):
+    one, many = (improve(saves, steps=40, jobs=jobs, out=tmp_path / str(jobs)) for jobs in (1, 4))
+    assert [(e.after, e.candidates) for e in one.values()] == [(e.after, e.candidates) for e in many.values()]
+
+
+def test_a_budget_of_seconds_ends(saves, tmp_path):
+    assert all(
+        each.candidates for each in improve(saves, steps=None, seconds=0.02, out=tmp_path / "run").values()
+    )
+
+
+def test_time_goes_where_it_has_paid():
+    class Past:
+        def __init__(self, gain):
+            self.gain, self.effort = gain, 10
+
+    assert shares([Past(0), Past(1), Past(2)], 120, is_whole=True) == [10, 40, 70]
+    assert shares([Past(0), Past(0)], 120, is_whole=True) == [60, 60]
+
+
+def test_a_run_is_improved_on_its_own_puzzles_and_finds_credit_their_authors(saves, tmp_path):
+    (suite := tmp_path / "suite").write_text("own 30\n")
+    played = wbench.evaluate("sums", suite=suite, out=tmp_path / "played")
+    suite.unlink()
+    improve(played.path, steps=24, out=tmp_path / "once")
+    found = improve(tmp_path / "once", out=tmp_path / "twice")
+    assert min(score["largest"] for score in found["own"].after) == 10
+    for name in ("once", "twice"):
+        lineage = wbench.Run(tmp_path / name).results[0].records["lineage"]
+        assert {origin["author"] for each in lineage for origin in each["origins"]} == {"whole"}
+    assert wbench.compare(wbench.Run(tmp_path / "twice"), played)["best_largest"].difference.mean == -20
+
+
+def test_bad_starts_are_reported_and_harm_nothing(saves, tmp_path, caplog):
+    (saves / "wrong.txt").write_text("SUM 12 = 5")
+    (saves / "void.txt").write_text("SUM 36 = 40 + -4")
+    (saves / "p.1.binary.txt").write_bytes(b"\xff\xfe\x00")
+    found = improve(saves, out=tmp_path / "run")
+    assert (len(found["p.1"].after), found["p.3"].after, found["p.3"].candidates) == (3, (), 0)
+    assert all(name in caplog.text for name in ("wrong.txt", "void.txt", "p.1.binary.txt"))
+
+
+def test_a_bug_in_a_search_costs_only_its_puzzle(saves, cli, tmp_path):
+    (tmp_path / "suite").write_text("buggy 12\nsound 24\n")
+    done = cli("improve", saves, "--game", "sums", "--suite", "suite", "--steps", 3000, "--json")
+    assert done.exit_code == 1
+    assert [(row["error"], len(row["after"])) for row in done.rows] == [
+        ("RuntimeError: a bug in the search", 1),
+        (None, 2),
+    ]
+
+
+def test_an_interrupt_keeps_what_was_verified_and_the_same_folder_goes_on(saves, tmp_path):
+    def interrupt(progress):
+        if progress.stage == "checking finds":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        improve(saves, jobs=1, watcher=interrupt, out=tmp_path / "run")
+    kept = [verdict.score for verdict in wbench.Run(tmp_path / "run").results[0].verdicts]
+    assert len(kept) > 1
+    again = improve(saves, puzzles=["p.1"], steps=1, out=tmp_path / "run")["p.1"]
+    assert (points(again.before), sorted(points(again.after))) == ([(1, 12)], sorted(points(kept)))
+    assert [result.puzzle for result in wbench.Run(tmp_path / "run").results] == ["p.1", "p.2"]
+
+
+def test_only_a_searchs_folder_goes_on(saves, tmp_path):
+    played = wbench.evaluate("sums", out=tmp_path / "played")
+    with pytest.raises(wbench.UsageError, match="no search"):
+        improve(played.path, out=played.path)
+    assert wbench.Run(played.path).results == played.results
+
+
+def test_a_game_without_a_search_says_so(sums, tmp_path):
+    (tmp_path / "a.txt").write_text("SUM 12 = 12")
+    with pytest.raises(wbench.UsageError, match="sums has no search"):
+        improve(tmp_path / "a.txt", out=tmp_path / "run")
+
+
+def test_an_agents_search_is_a_variant_and_repeats_on_resuming():
+    plain, game, log = searchable.Sums(), searchable.Sums(search=True), []
+    spec = wbench.EpisodeSpec(game, game.puzzles("default")[1])
+    assert "improve" not in [
+        tool.name for tool in wbench.Episode(wbench.EpisodeSpec(plain, spec.puzzle)).tools
+    ]
+    episode = wbench.Episode(spec, log.append)
+    assert game.variant == "search" and episode.call("improve").is_error
+    episode.call("submit", {"terms": [24]})
+    assert "saved 2 better" in episode.call("improve", {"steps": 2000}).text
+    assert wbench.Episode(spec, events=log).call("get_best") == episode.call("get_best")
+
+
+def test_the_conformance_check_tests_a_search(saves, monkeypatch):
+    def problem():
+        return next(each.problem for each in wbench.check("sums") if each.check == "search")
+
+    assert problem() is None
+    monkeypatch.setattr(searchable.SumSearch, "refute", lambda *_: None)
+    assert problem() == "A find stays after it is refuted."
+
+
+def test_an_agent_computes_off_the_event_loop(play_with):
+    threads = []
+
+    async def play(seat):
+        threads.extend([threading.current_thread(), await seat.compute(threading.current_thread)])
+
+    play_with(play, limit=1)
+    assert threads[0] is not threads[1]
