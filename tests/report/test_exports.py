@@ -33,6 +33,7 @@ def test_the_leaderboard_reads_points_back_to_the_same_scores(cli, play, tmp_pat
     assert (entry.agent, entry.estimates) == ('=a "b", é', run.table.estimates())
 
 
+@pytest.mark.full
 def test_the_points_have_the_published_columns(cli, shared, tmp_path):
     wbench.evaluate("tis100", out=tmp_path / "run", puzzles=["00150"])
     cli("export", "run", "--points", "points.csv")

@@ -39,7 +39,9 @@ def reader(sweep):
     assert trouble == []
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(360, "dark"), (1280, "light")])
+@pytest.mark.parametrize(
+    ("width", "scheme"), [pytest.param(360, "dark", marks=pytest.mark.full), (1280, "light")]
+)
 def test_every_view_opens(reader, width, scheme):
     reader.page.set_viewport_size({"width": width, "height": 720})
     reader.page.emulate_media(color_scheme=scheme)
@@ -136,6 +138,7 @@ def test_markup_from_models_and_puzzles_stays_text(read, play, tmp_path):
     assert reader.page.evaluate("window.ran") is None
 
 
+@pytest.mark.full
 def test_runs_that_are_empty_in_progress_or_all_errors(read, play, tmp_path):
     empty, going, broken = play(title="empty"), play(title="going"), play(title="broken", extra=(666,))
     for run in (empty, going):
