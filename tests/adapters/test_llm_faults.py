@@ -155,6 +155,7 @@ def test_a_rejection_in_mid_episode_is_that_episodes_fault(play):
     assert result.error.endswith("rejected the request. HTTP 400: Odd message.")
 
 
+@pytest.mark.full
 @every_format
 def test_an_episode_goes_on_after_a_lasting_fault(play, wire, tmp_path):
     undisturbed = play(by_clock, wire, **SETTINGS)
@@ -169,6 +170,7 @@ def test_an_episode_goes_on_after_a_lasting_fault(play, wire, tmp_path):
     assert [r.body for r in provider.requests[5:]] == [r.body for r in undisturbed.requests[3:]]
 
 
+@pytest.mark.full
 @pytest.mark.usefixtures("play")
 def test_an_episode_resumes_from_every_line_of_its_log(tmp_path):
     def script(request):

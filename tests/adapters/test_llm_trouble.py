@@ -18,6 +18,7 @@ from wbench_adapters.models.messages import NO_PICTURE
 play = llm_support.play
 PRICES = {"input_price": 0, "output_price": 100_000}  # A dollar for a reply of ten tokens.
 USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+BEGUN = {"type": "response.created", "response": {"id": "r", "model": "m", "status": "in_progress"}}
 
 
 def chunk(finish=None, **delta):
@@ -221,6 +222,10 @@ def test_a_refusal_is_a_turn(play, wire, step):
         ("chat", Failure(400, "The decoder prompt (length 9) is longer than the maximum model length of 8.")),
         ("chat", Failure(500, "Context size has been exceeded.")),
         ("chat", Raw([{"error": {"code": 500, "message": "Context size has been exceeded."}}])),
+        (
+            "responses",
+            Raw([BEGUN, {"type": "error", "code": "context_length_exceeded", "message": "Too long."}]),
+        ),
         ("responses", Failure(429, "Request too large for gpt-5.5 on tokens per min (TPM): Limit 30000.")),
         ("openrouter", _routed(400, {"error": {"message": "prompt is too long: 9 tokens > 8 maximum"}})),
     ],
@@ -228,6 +233,7 @@ def test_a_refusal_is_a_turn(play, wire, step):
 def test_an_overflow_in_any_words_shortens_the_history(play, wire, step):
     played = play([call("edit", terms=[1])], wire, {2: step}, max_turns=3)
     assert [request.turn for request in played.requests] == [0, 1, 2, 1]
+    assert played.events("spend") == []
 
 
 def test_a_rate_limit_is_no_overflow():

@@ -18,11 +18,11 @@ PAGE = Path(__file__).parents[2] / "docs" / "agents.md"
 
 
 @pytest.fixture
-def best_of_n(play, monkeypatch):
+def best_of_n(play, plugin, monkeypatch):
     module = types.ModuleType("wbench_bestof")
     monkeypatch.setitem(sys.modules, module.__name__, module)
     exec(re.search(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)[1], vars(module))
-    wbench.registry().register(module, "bestof")
+    plugin(module)
 
 
 def numbered(request):

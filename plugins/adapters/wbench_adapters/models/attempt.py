@@ -101,7 +101,11 @@ class Attempt:
     @property
     def was_billed(self) -> bool:
         """Whether the model began to work, as far as a failed request shows."""
-        return self.exchange.is_heard or self.message.usage.input_tokens > 0
+        return self.exchange.is_heard or self.was_counted
+
+    @property
+    def was_counted(self) -> bool:
+        return self.message.usage.input_tokens > 0
 
     @property
     def _reason(self) -> object:

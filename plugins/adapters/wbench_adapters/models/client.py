@@ -149,7 +149,8 @@ class Client:
                 seat.note("refusal", f"The provider refused to reply. {failure}")
                 bill = self._bill(attempt) if attempt.was_billed else (wbench.Usage(), None)
                 return Reply(ModelResponse([], finish_reason="content_filter"), *bill)
-            if attempt.was_billed:
+            # OpenAI opens its stream before it finds that a prompt is too long.
+            if attempt.was_counted or (attempt.was_billed and not failure.is_overflow):
                 seat.spend(*self._bill(attempt))
             return failure
         self._has_answered = True
