@@ -14,7 +14,7 @@ from tests.adapters.mock_provider import Failure, MockProvider
 
 play = llm_support.play
 pytestmark = pytest.mark.usefixtures("best_of_n")
-PAGE = Path(__file__).parents[2] / "docs" / "agents.md"
+PAGE = Path(__file__).parents[3] / "docs" / "agents.md"
 
 
 @pytest.fixture
