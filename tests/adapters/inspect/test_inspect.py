@@ -155,6 +155,11 @@ def test_a_providers_failure_is_an_error_and_no_zero(trouble, evaluate):
     assert (played.error, metrics_of(log)["solved"]) == (None, 100)
 
 
+def test_a_refusal_is_a_turn(evaluate):
+    log = evaluate("sums", [RuntimeError("Refused (cyber_policy)."), *SAVE], {"limit": 1, "max_turns": 3})
+    assert (result_of(log.samples[0]).ending, metrics_of(log)["solved"]) == ("turn_limit", 100)
+
+
 def test_a_provider_that_never_answers_is_an_error(evaluate):
     [sample] = evaluate("sums", [600.0], {"limit": 1, "minutes": 0.005}).samples
     assert "before any reply" in sample.error.message and math.isnan(sample.scores["verification"].value)

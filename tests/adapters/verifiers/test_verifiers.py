@@ -135,13 +135,20 @@ def test_a_limit_keeps_what_was_saved(trouble, flags, ending, vf_eval):
     assert (trace["ok"], result_of(trace).ending, trace["metrics"]["solved"]) == (True, ending, 100)
 
 
-def test_a_providers_refusal_fails_the_rollout(vf_eval):
+def test_a_wrong_key_fails_the_rollout(vf_eval):
     [trace] = vf_eval("sums", [Failure(401, "Wrong key.")], "-n", "1")
     assert not trace["ok"] and "Wrong key" in trace["errors"][-1]["message"]
 
 
-def test_a_passing_failure_is_retried_and_is_no_turn(vf_eval):
-    [trace] = vf_eval("sums", in_turn([Failure(503), *SAVE]), "-n", "1", "--env.taskset.max-turns", "2")
+def test_a_refusal_is_a_turn(vf_eval):
+    steps = in_turn([Failure(400, code="cyber_policy"), *SAVE])
+    [trace] = vf_eval("sums", steps, "-n", "1", "--env.taskset.max-turns", "3")
+    assert (result_of(trace).ending, trace["metrics"]["solved"]) == ("turn_limit", 100)
+
+
+@pytest.mark.parametrize("failure", [Failure(503), Reply("Half a rep", finish="error")])
+def test_a_passing_failure_is_retried_and_is_no_turn(failure, vf_eval):
+    [trace] = vf_eval("sums", in_turn([failure, *SAVE]), "-n", "1", "--env.taskset.max-turns", "2")
     assert (trace["metrics"]["solved"], result_of(trace).usage.cost_usd) == (100, None)
 
 

@@ -11,6 +11,7 @@ from inspect_ai.model import (
     ContentText,
     Model,
     ModelName,
+    ModelRefusalError,
     ModelUsage,
     execute_tools,
     get_model,
@@ -23,6 +24,7 @@ from wbench import Observation, ProviderFault, Seat, Tool, Turn, Usage
 from wbench_adapters.bridging.conversation import ContextFull, FailedRequest, call_tool
 from wbench_adapters.bridging.wording import data_url
 from wbench_adapters.llm.prompts import system_prompt
+from wbench_adapters.models.finish_reasons import is_refusal
 from wbench_adapters.models.overflow import is_overflow
 
 _NO_OUTPUT_LIMIT = 0
@@ -53,11 +55,13 @@ class InspectChat:
         messages = [*self._system, *state.messages[self._first_shown :]]
         try:
             state.output = output = await self._model.generate(messages, self._tools)
-        except LimitExceededError:
+        except (LimitExceededError, ModelRefusalError):  # The user asked Inspect for these.
             raise
         except Exception as error:  # Inspect has already retried what is worth it.
             if _is_overflow(error):
                 raise ContextFull from error
+            if is_refusal(_provider_message(error)):
+                return Turn(usage=Usage(cost_usd=None))
             raise ProviderFault(_provider_message(error)) from error
         usage = _usage(output.usage)
         stop_reason = output.stop_reason if output.choices else "unknown"

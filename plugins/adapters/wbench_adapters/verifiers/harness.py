@@ -9,6 +9,7 @@ import verifiers.v1 as vf
 
 from wbench import Image, Observation, Seat, Turn, Usage
 from wbench_adapters.bridging.conversation import ContextFull, FailedRequest, call_tool, converse
+from wbench_adapters.models.finish_reasons import is_refusal
 from wbench_adapters.models.overflow import is_overflow
 from wbench_adapters.verifiers.taskset import content_of
 
@@ -79,6 +80,8 @@ class _Chat:
         except openai.APIStatusError as error:
             if is_overflow(str(error), error.status_code):
                 raise ContextFull from error
+            if is_refusal(str(error)):
+                return Turn(usage=Usage(cost_usd=None))
             if error.status_code in _WORTH_A_RETRY or error.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
                 raise FailedRequest(str(error), Usage(cost_usd=None)) from error
             raise
