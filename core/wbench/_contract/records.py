@@ -192,6 +192,9 @@ class Published:
         points: Agent, then puzzle id, to the scores reached. They are scored as a run's are.
         rows: Agent to metric values, where only a table was published.
         options: The game's options under which the results were made. They rank beside runs of that task.
+        costs: Agent to the mean cost of an episode in US dollars, where that was published.
+        notes: Agent to a few words on how it was run, such as its reasoning effort.
+        why_unranked: Short reasons for which the results stand apart from every run.
     """
 
     source: str
@@ -199,3 +202,6 @@ class Published:
     points: Mapping[str, Mapping[str, tuple[Score, ...]]] = attrs.field(factory=dict, repr=False)
     rows: Mapping[str, Mapping[str, float]] = attrs.field(factory=dict, repr=False)
     options: Mapping[str, Any] = attrs.field(factory=dict)
+    costs: Mapping[str, float] = attrs.field(factory=dict, repr=False)
+    notes: Mapping[str, str] = attrs.field(factory=dict, repr=False)
+    why_unranked: tuple[str, ...] = ()

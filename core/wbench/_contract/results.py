@@ -93,5 +93,10 @@ class Result:
         return self.ending not in ("fault", "unfinished")
 
     @property
+    def has_begun(self) -> bool:
+        """Whether it was played at all. A cost limit or an interrupt leaves episodes that were not."""
+        return self.is_finished or self.turns > 0 or self.usage.cost_at_least_usd > 0
+
+    @property
     def verdicts(self) -> list[Verdict]:
         return [submission.verdict for submission in self.submissions]

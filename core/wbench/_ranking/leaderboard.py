@@ -18,6 +18,7 @@ from wbench._ranking.eligibility import (
     Task,
     choose_standard,
     finishing_command,
+    share_of_suite,
     task_of,
     why_unranked,
 )
@@ -39,6 +40,9 @@ class Entry:
 
     Attributes:
         rank: None for a row that is not comparable with the ranked ones; `marks` says why.
+        episode_cost_usd: The mean cost of the episodes that were begun, or the published one. None if no
+            model was asked or nothing is known. With `is_cost_partial`, it is a lower bound.
+        pass_at: pass@k by k, for each of the leaderboard's `repeats` that the row reaches.
         finish_with: The command that an unranked run needs first. It holds a local path.
         table: None, with no `results`, for a published row that has no points behind it.
     """
@@ -50,6 +54,9 @@ class Entry:
     estimates: Mapping[str, Estimate]
     puzzles_solved: float | None = None
     usage: Usage | None = None
+    episode_cost_usd: float | None = None
+    is_cost_partial: bool = False
+    pass_at: Mapping[int, Estimate] = attrs.field(factory=dict)
     finish_with: str | None = None
     run: Run | None = attrs.field(default=None, repr=False)
     results: Sequence[Result] = attrs.field(default=(), repr=False)
@@ -63,6 +70,8 @@ class Leaderboard:
     Attributes:
         puzzles: All that any row was scored on. `game.reference_for` gives what each was scored against.
         reference: The source of those references, if there are any.
+        repeats: The runs' numbers of repeats above 1, in rising order.
+        subset: How many puzzles the ranked runs played, if they are ranked only among themselves.
     """
 
     game: Game
@@ -71,6 +80,8 @@ class Leaderboard:
     puzzles: Sequence[Puzzle] = attrs.field(repr=False)
     entries: Sequence[Entry]
     reference: str | None = None
+    repeats: tuple[int, ...] = ()
+    subset: int | None = None
 
 
 def leaderboard(
@@ -101,16 +112,20 @@ def leaderboard(
     outside, usual_puzzles = _outside_points(game, usual.suite, points)
     source: _Source = "points" if points else "published"
     rows = [_run_row(run, game, standard) for run in runs]
-    rows += [_points_row(agent, source, usual_puzzles, found) for agent, found in outside.items()]
+    outside_rows = [_points_row(agent, source, usual_puzzles, found) for agent, found in outside.items()]
+    rows += _beside_subset(outside_rows, usual, standard) if standard.subset else outside_rows
     if pool:
         rows.append(_pooled_row(rows))
     chosen = _chosen_reference(game, reference, rows) if reference else None
     puzzles = _filtered(list({p.id: p for row in rows for p in row.puzzles}.values()), groups or {})
     puzzles = _referenced(puzzles, kept, chosen)
     ids = {puzzle.id for puzzle in puzzles}
-    entries = [_scored(game, row, _referenced(row.puzzles, kept, chosen), ids) for row in rows]
-    if not (points or groups):
+    repeats = tuple(sorted({run.manifest.repeats for run in runs} - {1}))
+    entries = [_scored(game, row, _referenced(row.puzzles, kept, chosen), ids, repeats) for row in rows]
+    if published and not (points or groups):
         entries += _table_entries(published, usual, standard)
+    if published:
+        entries = [_with_published_facts(entry, published, len(usual_puzzles)) for entry in entries]
     metrics = score_table(game, puzzles, ()).metrics
     if rank_by is not None and rank_by not in metrics:
         raise UsageError(unknown("metric", rank_by, metrics))
@@ -123,6 +138,8 @@ def leaderboard(
         puzzles=puzzles,
         entries=_ranked(entries, [metrics[name] for name in names if name in metrics]),
         reference=reference_sources(game, puzzles),
+        repeats=repeats,
+        subset=len(standard.subset) if standard.subset else None,
     )
 
 
@@ -219,6 +236,8 @@ def _filtered(puzzles: list[Puzzle], groups: Mapping[str, str]) -> list[Puzzle]:
 def _run_row(run: Run, game: Game, standard: Standard) -> _Row:
     manifest, task, reasons = run.manifest, task_of(run), why_unranked(run, game, standard)
     marks = [*manifest.marks, task.label if task else "", *reasons]
+    if not reasons and not run.covers_suite:
+        marks.append(f"subset: {share_of_suite(run)}")
     if manifest.limits != Limits():
         marks.append("own limits")
     counts = {
@@ -254,6 +273,20 @@ def _points_row(
     )
 
 
+def _beside_subset(rows: Sequence[_Row], usual: Standard, standard: Standard) -> list[_Row]:
+    """Outside points get no rank there. They are scored on the runs' puzzles, if they cover them all."""
+    subset, listed = (standard.subset or {}).items(), []
+    for row in rows:
+        puzzles = [puzzle for puzzle in row.puzzles if (puzzle.id, puzzle.digest()) in subset]
+        if len(puzzles) == len(subset) and standard.task == usual.task:
+            results = [result for result in row.entry.results if result.puzzle in dict(subset)]
+            marks = (*row.entry.marks, "on the same puzzles")
+            listed.append(_Row(attrs.evolve(row.entry, rank=None, marks=marks, results=results), puzzles))
+        elif row.entry.source == "points":
+            listed.append(_Row(attrs.evolve(row.entry, rank=None, marks=("other puzzles",)), row.puzzles))
+    return listed
+
+
 def _pooled_row(rows: Sequence[_Row]) -> _Row:
     ranked = [row for row in rows if row.entry.rank is not None]
     points: dict[str, list[Verdict]] = {}
@@ -263,35 +296,58 @@ def _pooled_row(rows: Sequence[_Row]) -> _Row:
     return _points_row("All ranked agents", "pooled", list(puzzles.values()), points)
 
 
-def _scored(game: Game, row: _Row, puzzles: Sequence[Puzzle], ids: Container[str]) -> Entry:
+def _scored(
+    game: Game, row: _Row, puzzles: Sequence[Puzzle], ids: Container[str], repeats: Sequence[int]
+) -> Entry:
     results = [result for result in row.entry.results if result.puzzle in ids]
     table = score_table(game, puzzles, results)
     solved = round(sum(table.by_puzzle("solved").values()) / 100, 6)
+    usage = sum((result.usage for result in results), Usage())
+    has_cost = usage.cost_at_least_usd > 0 or (usage.tokens > 0 and usage.cost_usd is not None)
+    begun = sum(result.has_begun for result in results)
     return attrs.evolve(
         row.entry,
         estimates=table.estimates(),
         puzzles_solved=int(solved) if solved.is_integer() else solved,
-        usage=sum((result.usage for result in results), Usage()) if row.entry.run else None,
+        usage=usage if row.entry.run else None,
+        episode_cost_usd=usage.cost_at_least_usd / begun if has_cost and begun else None,
+        is_cost_partial=usage.cost_usd is None,
+        pass_at={k: chance for k in repeats if (chance := table.pass_at(k))},
         results=results,
         table=table,
     )
 
 
-def _table_entries(published: Published | None, usual: Standard, standard: Standard) -> list[Entry]:
+def _table_entries(published: Published, usual: Standard, standard: Standard) -> list[Entry]:
     """Rows with no points behind them. Beside runs of the default task, those of another are only listed."""
     is_same_task = standard.task == usual.task
-    if published is None or standard.suite != usual.suite or (standard.task.label and not is_same_task):
+    if standard.suite != usual.suite or (standard.task.label and not is_same_task):
         return []
+    whole = "whole suite" if standard.subset else ""
     return [
         Entry(
             agent=agent,
             source="published",
-            rank=0 if is_same_task else None,
-            marks=tuple(filter(None, (_OTHER_HARNESS, usual.task.label))),
+            rank=0 if is_same_task and not standard.subset else None,
+            marks=tuple(filter(None, (_OTHER_HARNESS, usual.task.label, whole))),
             estimates={name: Estimate(value) for name, value in values.items()},
         )
         for agent, values in published.rows.items()
     ]
+
+
+def _with_published_facts(entry: Entry, published: Published, suite_size: int) -> Entry:
+    """A published cost is a mean over the whole suite, so a row that is scored on a part has none."""
+    if entry.source != "published":
+        return entry
+    is_whole = entry.table is None or len(entry.results) == suite_size
+    note = published.notes.get(entry.agent, "")
+    return attrs.evolve(
+        entry,
+        rank=None if published.why_unranked else entry.rank,
+        marks=tuple(filter(None, (*entry.marks, *published.why_unranked, note))),
+        episode_cost_usd=published.costs.get(entry.agent) if is_whole else None,
+    )
 
 
 def _ranked(entries: Sequence[Entry], order: Sequence[Metric]) -> list[Entry]:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import logging
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 
@@ -36,6 +37,17 @@ class ScoreTable:
                 units = list(self.by_puzzle(name).values()) if others else first
                 estimates[name] = estimate(units, metric.bounds).scaled(len(puzzles) if metric.total else 1)
         return estimates
+
+    def pass_at(self, k: int) -> Estimate | None:
+        """The percentage of puzzles that one of `k` tries solves, or None if a puzzle has fewer repeats.
+
+        It is the unbiased estimate of Chen et al. (2021), with its interval over puzzles.
+        """
+        tries = self.values.get("solved", {}).values()
+        if not tries or any(len(repeats) < k for repeats in tries):
+            return None
+        misses = [math.comb(repeats.count(0), k) / math.comb(len(repeats), k) for repeats in tries]
+        return estimate([100 * (1 - miss) for miss in misses], (0.0, 100.0))
 
     def only(self, puzzle_ids: Iterable[str]) -> "ScoreTable":
         """The table of some of the puzzles."""

@@ -16,6 +16,7 @@ from wbench import (
     Image,
     Objective,
     PlayStyle,
+    Published,
     Puzzle,
     Session,
     UsageError,
@@ -35,7 +36,7 @@ from wbench_reaction_lab.model.puzzles import (
     make_budget,
 )
 from wbench_reaction_lab.model.solution import Campaign, Well
-from wbench_reaction_lab.scoring import last_campaign
+from wbench_reaction_lab.scoring import last_campaign, published
 
 MAX_INSTANCES = 100_000
 _SECRET_BITS = 53  # Tools that hold JSON numbers as doubles, such as jq, keep this many.
@@ -166,6 +167,9 @@ class ReactionLab(Game[Campaign]):
     def calls_for(self, puzzle: Puzzle, solution: Campaign) -> Sequence[Call]:
         plates = [Call("run_plate", {"wells": _arguments(wells)}) for wells in solution.plates]
         return [*plates, Call("nominate", {"nominations": _arguments(solution.nominations)})]
+
+    def published(self) -> Published:
+        return published()
 
     def draw(self, puzzle: Puzzle, solution: Campaign | None) -> Sequence[Image]:
         from wbench_reaction_lab.drawing.campaign import draw

@@ -1,9 +1,11 @@
-"""The lab's metrics."""
+"""The lab's metrics, and the results that were published for the original task."""
 
+import csv
 from collections.abc import Mapping, Sequence
+from importlib.resources import files
 
-from wbench import Game, Metric, Puzzle, Result, Scorer, Verdict
-from wbench_reaction_lab.model.puzzles import budget_of, is_table
+from wbench import Game, Metric, Published, Puzzle, Result, Scorer, Verdict
+from wbench_reaction_lab.model.puzzles import PRESETS, budget_of, is_table
 from wbench_reaction_lab.model.scale import PASS_MARK
 from wbench_reaction_lab.model.solution import Campaign
 
@@ -50,6 +52,19 @@ class CampaignScorer(Scorer):
         verdicts = filter(None, (last_campaign(result.verdicts) for result in results))
         points = [_shortfalls(puzzle, verdict) for verdict in verdicts]
         return {"hypervolume_3d": 100 * float(moocore.hypervolume(points, ref=[1, 1, 1])) if points else 0.0}
+
+
+def published() -> Published:
+    text = files("wbench_reaction_lab").joinpath("data", "published.csv").read_text(encoding="utf-8")
+    rows = {row["model"]: row for row in csv.DictReader(text.splitlines())}
+    return Published(
+        "the original task's description, whose simulator is not public",
+        next(iter(PRESETS)),
+        rows={model: {"solved": float(row["solved"])} for model, row in rows.items()},
+        costs={model: float(row["cost_usd"]) for model, row in rows.items()},
+        notes={model: f"effort {row['reasoning_effort']}" for model, row in rows.items()},
+        why_unranked=("another simulator",),
+    )
 
 
 def last_campaign(verdicts: Sequence[Verdict]) -> Verdict | None:

@@ -34,7 +34,7 @@ def published() -> Published:
         model: {puzzle: _scores(text) for puzzle, text in solved.items()}
         for model, solved in data["points"].items()
     }
-    return Published(data["source"], "benchmark", points)
+    return Published(data["source"], "benchmark", points, costs=data["costs"])
 
 
 @functools.cache

@@ -28,7 +28,8 @@ def published() -> Published:
     points: dict[str, dict[str, tuple[wbench.Score, ...]]] = {}
     for row in _rows("published.csv"):
         points.setdefault(row["model"], {})[row["level"]] = _scores(row["frontier"])
-    return Published("SpaceChem Bench by Wincon, snapshot 2026-11-04-v1", "benchmark", points)
+    costs = {row["model"]: float(row["cost_usd"]) for row in _rows("published_costs.csv")}
+    return Published("SpaceChem Bench by Wincon, snapshot 2026-11-04-v1", "benchmark", points, costs=costs)
 
 
 @functools.lru_cache(maxsize=8)
