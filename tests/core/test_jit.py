@@ -1,10 +1,12 @@
 import os
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
+from tests.processes import ROOT
 from wbench.jit import kernel
 from wbench.kit import entry, inlined, routine
 
@@ -60,6 +62,17 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.stdout == "1\n"
     assert done.stderr.count("\n") == 1 and "NUMBA_CACHE_DIR" in done.stderr
+
+
+def test_no_module_enters_numba_through_a_submodule():
+    """A thread that does so while another imports numba itself gets a half-made module."""
+    sources = [*ROOT.glob("core/**/*.py"), *ROOT.glob("plugins/**/*.py")]
+    first_imports = {
+        source.relative_to(ROOT): found[1]
+        for source in sources
+        if (found := re.search(r"^ *(?:from|import) (numba\S*)", source.read_text("utf-8"), re.MULTILINE))
+    }
+    assert set(first_imports.values()) == {"numba"}, first_imports
 
 
 @inlined

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from numba.extending import intrinsic
+from numba import extending
 from numpy.typing import NDArray
 
 Record: TypeAlias = Any  # One element of a structured array, which numba passes as a pointer.
@@ -12,4 +12,4 @@ Records: TypeAlias = NDArray[Any]
 Values: TypeAlias = NDArray[np.int16]
 
 # Declares a function for kernels by its typing and the LLVM IR that it emits.
-primitive: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+primitive: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
