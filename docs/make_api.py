@@ -101,6 +101,12 @@ def private_base(module: str, base: ast.expr, public: set[str]) -> tuple[str, An
     return None if name in public else find(module, name)
 
 
+def public_bases(module: str, node: ast.ClassDef, public: set[str]) -> Iterator[str]:
+    for base in node.bases:
+        parent = private_base(module, base, public)
+        yield from public_bases(*parent, public) if parent else [ast.unparse(base)]
+
+
 def members(module: str, node: ast.ClassDef, public: set[str]) -> dict[str, ast.stmt]:
     """A class's statements by name, with those of its private bases."""
     found: dict[str, ast.stmt] = {}
@@ -128,7 +134,7 @@ def code(text: str) -> str:
 def describe_class(module: str, node: ast.ClassDef, public: set[str]) -> Iterator[str]:
     """Fields, and the methods that have a docstring. A method without one is not public."""
     found = members(module, node, public)
-    bases = ", ".join(ast.unparse(base) for base in node.bases if not private_base(module, base, public))
+    bases = ", ".join(public_bases(module, node, public))
     lines = [field(each) for each in found.values() if isinstance(each, ast.Assign | ast.AnnAssign)]
     if constructor := found.pop("__init__", None):
         lines.append(signature(constructor))
