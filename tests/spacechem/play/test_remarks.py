@@ -13,6 +13,7 @@ from wbench_spacechem.model.legality import build
 from wbench_spacechem.model.solution import Op, Waldo
 from wbench_spacechem.play.remarks import Remarks
 from wbench_spacechem.sim import playback
+from wbench_spacechem.sim.records import Effect
 from wbench_spacechem.sim.simulation import Simulation
 
 CYCLES = 120
@@ -66,6 +67,8 @@ def faults_of(level, solution):
             if visible(simulation.snapshot(), unit) != visible(snapshots[cycle - 1], unit):
                 faults.append((command, "called idle, but it matters"))
             elif cycle < len(snapshots) and not may_be_hidden(remarks, command, snapshots[cycle - 1], unit):
+                if snapshots[cycle].reactors[unit].waldos[command.waldo].effect is Effect.ONLY_RENEWED:
+                    continue  # Its molecule may have been the newest already.
                 ended = simulation.advance(cycle)
                 if not ended and visible(simulation.snapshot(), unit) == visible(snapshots[cycle], unit):
                     faults.append((command, "said to work, but it changes nothing"))
@@ -95,6 +98,5 @@ def test_remarks_on_the_archives_solutions(spacechem_archive, every):
         total += checked
         if faults:
             wrong[path] = faults
-    print(f"{total} commands of {len(paths[::every])} solutions")
     assert total > 100
     assert wrong == {}

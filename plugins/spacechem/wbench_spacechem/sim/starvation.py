@@ -100,6 +100,8 @@ class Starvation:
         link = next(link for link in self._factory.links if (link.source, link.out_port) == outlet)
         if link.sink is None:
             return f", because the pipe from {at(link.cells[0])} leads nowhere"
+        if link in self._flowing:
+            return ""
         if self._factory.units[link.sink].building.type.role is Role.REACTOR:
             self.suspects.add(link.sink)
         return f", because the pipe to {self._name(link.sink)} is full"
