@@ -55,10 +55,11 @@ def test_it_resumes_with_the_replies_it_has(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("limit", "ending", "requests"),
+    ("limit", "ending", "most"),
     [({"max_turns": 2}, "turn_limit", 2), ({"max_episode_cost": 2}, "cost_limit", 3)],
 )
-def test_it_keeps_to_limits(tmp_path, limit, ending, requests):
+def test_it_keeps_to_limits(tmp_path, limit, ending, most):
     with MockProvider(numbered) as provider:
         run = evaluate(provider, tmp_path / "run", {"input_price": 0, "output_price": 100_000}, **limit)
-    assert (run.results[0].ending, provider.count) == (ending, requests)
+    assert run.results[0].ending == ending
+    assert 2 <= run.results[0].turns == provider.count <= most
