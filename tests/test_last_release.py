@@ -11,7 +11,15 @@ import pytest
 from tests.pages import blocks, parse_commands, run_examples, steps
 from tests.processes import ROOT
 
-UPGRADES = {"tis100-v1": "tis100", "spacechem-v1": "spacechem"}
+# A word by which the changelog names the step, the old text, and the new text.
+UPGRADES = [
+    ("tis100-v1", "tis100-v1", "tis100"),
+    (
+        "input_price",
+        'model = "my-model"\n',
+        'model = "my-model"\nagent_options = { input_price = 0, output_price = 0 }\n',
+    ),
+]
 PAGES_WITH_PROGRAMS = [
     "README.md",
     "bridges.md",
@@ -30,14 +38,14 @@ PAGES_WITH_PROGRAMS = [
 def pages(last_release):
     """Each page's upgraded text by its name."""
     texts = {page.name: page.read_text(encoding="utf-8") for page in last_release.rglob("*.md")}
-    for old, new in UPGRADES.items():
+    for _, old, new in UPGRADES:
         texts = {name: text.replace(old, new) for name, text in texts.items()}
     return texts
 
 
 def test_the_changelog_names_each_upgrade():
     changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
-    assert [old for old in UPGRADES if old not in changelog] == []
+    assert [word for word, _, _ in UPGRADES if word not in changelog] == []
 
 
 def test_its_commands_parse(pages):
