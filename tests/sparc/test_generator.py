@@ -1,4 +1,3 @@
-import itertools
 from collections import Counter
 from statistics import fmean
 
@@ -14,8 +13,8 @@ from wbench_sparc.sim.solver import solutions
 from wbench_sparc.suites import DATA
 
 
-def take(count, *arguments):
-    return list(itertools.islice(generate(*arguments), count))
+def take(count, seed, levels, rules=None, jobs=1):
+    return list(generate(seed, levels, count, rules, jobs))
 
 
 @pytest.mark.parametrize("level", LEVELS)
@@ -31,6 +30,15 @@ def test_a_level_looks_like_that_of_the_test_split(level):
     )
     for rule, share in profile.shares.items():
         assert fmean(rule in board.rules for board, _ in made) == pytest.approx(share, abs=0.1)
+
+
+def test_blocks_are_distinct_and_the_jobs_change_nothing(monkeypatch):
+    whole = take(7, 5, [1, 2])
+    monkeypatch.setattr("wbench_sparc.generator._BLOCK_SIZE", 2)
+    monkeypatch.setattr("wbench_sparc.generator._LEAST_FOR_PROCESSES", 1)
+    in_blocks = take(7, 5, [1, 2])
+    assert in_blocks == take(7, 5, [1, 2], jobs=2) and len({board for board, _ in in_blocks}) == 7
+    assert in_blocks[:4] == whole[:4]
 
 
 def test_a_seed_repeats_and_another_differs():

@@ -27,7 +27,9 @@ def declaration(game: Game, plays: Sequence[Playthrough]) -> None:
     require(game.objectives, "It declares no objectives.")
     require(game.configure(json.loads(json.dumps(game.options()))) == game, "Its options change in JSON.")
     for puzzle in load_suite(game):
-        require(json.loads(json.dumps(puzzle.data)) == puzzle.data, f"{puzzle.id}'s data is not plain JSON.")
+        require(
+            json.loads(json.dumps(dict(puzzle.data))) == puzzle.data, f"{puzzle.id}'s data is not plain JSON."
+        )
     require(pickle.loads(pickle.dumps(plays[0].spec)) == plays[0].spec, "It changes when it is pickled.")
 
 

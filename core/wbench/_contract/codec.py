@@ -3,6 +3,7 @@
 import base64
 import functools
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -35,6 +36,8 @@ def as_logged(value: object) -> Any:
 def _plain(value: Any) -> Any:
     import pydantic_core
 
+    if isinstance(value, Mapping):
+        return dict(value)
     return value.tolist() if hasattr(value, "tolist") else pydantic_core.to_jsonable_python(value)
 
 

@@ -14,7 +14,7 @@ import attrs
 from wbench._contract.errors import UsageError, unknown
 
 _Value = TypeVar("_Value")
-_FOLDERS_IN_TEXT = re.compile(r"""(?<![\w:/.~-])(?:/[^\s/"']+)+/(?=[^\s/])""")
+_FOLDERS_IN_TEXT = re.compile(r"""(?<![\w:/.~<-])(?:/[^\s/"'<>]+)+/(?=[^\s/])""")
 _FINGERPRINT_ROUNDS = 20_000  # Slow enough that nobody finds a random seed by trying them all.
 
 

@@ -57,7 +57,9 @@ class Puzzle:
 
     def digest(self) -> str:
         """A fingerprint of the task, which ignores its name, labels and reference."""
-        return hashlib.sha256(json.dumps([self.id, self.data], sort_keys=True).encode()).hexdigest()[:16]
+        return hashlib.sha256(json.dumps([self.id, dict(self.data)], sort_keys=True).encode()).hexdigest()[
+            :16
+        ]
 
 
 @attrs.frozen

@@ -7,12 +7,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from wbench._contract.cpus import cpu_count
+
 _Value = TypeVar("_Value")
-
-
-def cpu_count() -> int:
-    """The CPUs that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def off_loop(work: Callable[[], _Value]) -> asyncio.Future[_Value]:

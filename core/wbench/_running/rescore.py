@@ -7,13 +7,13 @@ from typing import Any
 
 import attrs
 
+from wbench._contract.cpus import cpu_count
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game, variant_of
 from wbench._contract.options import option_key, reference_paths
 from wbench._episode.judge import Outcome, judge
 from wbench._episode.ledger import Ledger
 from wbench._episode.spec import EpisodeSpec
-from wbench._episode.workers import cpu_count
 from wbench._registry import registry
 from wbench._scoring.table import episode_metrics
 from wbench._store.folder import RunFolder

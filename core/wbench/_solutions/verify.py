@@ -9,10 +9,10 @@ from typing import Any
 
 import attrs
 
+from wbench._contract.cpus import cpu_count
 from wbench._contract.formats import Skipped
 from wbench._contract.game import Game, illegal, verify_text
 from wbench._contract.records import Checks, Verdict
-from wbench._episode.workers import cpu_count
 from wbench._scoring.placing import NearestRecord, Place, nearest_record, place
 from wbench._solutions.finder import SolutionText
 from wbench._solutions.reading import read_solutions

@@ -18,6 +18,7 @@ import attrs
 
 from wbench._contract.codec import from_json, json_text, to_json
 from wbench._contract.errors import UsageError
+from wbench._contract.packed import PackedData
 from wbench._contract.records import Puzzle, Reference
 from wbench._contract.results import Result
 from wbench._episode.events import Event
@@ -42,6 +43,7 @@ _REFERENCE_FILE = "reference.json"
 _Record = TypeVar("_Record")
 _INSIDE = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
 
+_MAX_UNPACKED_PUZZLES = 10_000
 _LARGE = "large"  # The folder of records that are too long for a line, and the key that points there.
 
 
@@ -113,8 +115,10 @@ class RunFolder:
 
     def puzzles(self) -> list[Puzzle]:
         path = self.path / "puzzles.jsonl"
-        puzzles = list(self._read(path, lambda row: from_json(row, Puzzle)))
-        if {puzzle.id for puzzle in puzzles} != self.manifest().puzzles.keys():
+        listed = self.manifest().puzzles
+        build = _packed_puzzle if len(listed) > _MAX_UNPACKED_PUZZLES else lambda row: from_json(row, Puzzle)
+        puzzles = list(self._read(path, build))
+        if {puzzle.id for puzzle in puzzles} != listed.keys():
             raise UsageError(f"{path} is missing or damaged: it must hold the puzzles that run.json lists.")
         return puzzles
 
@@ -230,6 +234,10 @@ class RunFolder:
 def _log_path(run: Path, episode: str) -> Path:
     """Cached, since building a path costs more than appending a line."""
     return run.joinpath("episodes", f"{Path(episode).name}.jsonl")
+
+
+def _packed_puzzle(row: Any) -> Puzzle:
+    return attrs.evolve(from_json(row, Puzzle), data=PackedData(row["data"]))
 
 
 def _why_no_run(path: Path) -> str:

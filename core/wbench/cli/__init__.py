@@ -15,13 +15,24 @@ from wbench.cli._flags import (
     ThreadsFlag,
     assignments,
 )
+from wbench.cli._generating import (
+    CountFlag,
+    GeneratorSeedFlag,
+    LevelFlag,
+    SuiteOutFlag,
+    WitnessesFlag,
+    write_suite,
+)
 from wbench.cli._output import print_runs
 from wbench.cli._progress import progress_bars
 
 __all__ = [
+    "CountFlag",
     "GameFlag",
     "GameOptionsFlag",
+    "GeneratorSeedFlag",
     "JsonFlag",
+    "LevelFlag",
     "LimitFlag",
     "MinutesFlag",
     "OutFlag",
@@ -29,10 +40,13 @@ __all__ = [
     "RepeatsFlag",
     "SeedFlag",
     "SuiteFlag",
+    "SuiteOutFlag",
     "ThreadsFlag",
+    "WitnessesFlag",
     "assignments",
     "build_app",
     "main",
     "print_runs",
     "progress_bars",
+    "write_suite",
 ]

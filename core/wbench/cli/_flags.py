@@ -33,7 +33,7 @@ OutFlag = Annotated[
     Path | None, typer.Option("--out", metavar="DIR", help="A new or empty folder. By default under runs/.")
 ]
 ThreadsFlag = Annotated[
-    int | None, typer.Option("--jobs", min=1, max=1024, help="Threads. By default one per CPU.")
+    int | None, typer.Option("--jobs", min=1, max=1024, help="How many CPUs to use. By default all.")
 ]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 DryRunFlag = Annotated[

@@ -2,17 +2,23 @@
 
 from wbench.kit._archive import Record, read_records, record_frontier
 from wbench.kit._canvas import Canvas
+from wbench.kit._generating import Draft, Generated, Generator
 from wbench.kit._improving import Improved, Improver
 from wbench.kit._kernels import entry, inlined, routine
+from wbench.kit._processes import Stream, Workers
 from wbench.kit._search_session import SearchSession
 from wbench.kit._session import ParetoSession
 from wbench.kit._shapes import Box, Group, Label, Line, Polygon, RawSvg, Shape, TextStyle, disc
+from wbench.kit._suites import read_puzzle_lines, read_puzzles
 from wbench.kit._tables import column_names, list_columns, parse_number, read_columns
 from wbench.kit._words import plural
 
 __all__ = [
     "Box",
     "Canvas",
+    "Draft",
+    "Generated",
+    "Generator",
     "Group",
     "Improved",
     "Improver",
@@ -24,7 +30,9 @@ __all__ = [
     "Record",
     "SearchSession",
     "Shape",
+    "Stream",
     "TextStyle",
+    "Workers",
     "column_names",
     "disc",
     "entry",
@@ -33,6 +41,8 @@ __all__ = [
     "parse_number",
     "plural",
     "read_columns",
+    "read_puzzle_lines",
+    "read_puzzles",
     "read_records",
     "record_frontier",
     "routine",

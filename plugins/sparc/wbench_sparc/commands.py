@@ -1,6 +1,5 @@
 """`wbench sparc …`"""
 
-import itertools
 import json
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated
 import typer
 
 from wbench import UsageError, load_suite, printable, unknown
+from wbench.cli import ThreadsFlag, progress_bars
 from wbench.kit import plural
 from wbench_sparc.formats.records import board_of, write_record
 from wbench_sparc.game import Sparc
@@ -36,6 +36,7 @@ def generate(
     out: Annotated[
         Path | None, typer.Option(help="A new file to write.", show_default="standard output")
     ] = None,
+    jobs: ThreadsFlag = None,
 ) -> None:
     """Make fresh puzzles with all their solutions, as JSON Lines in the data set's format."""
     from wbench_sparc.generator import generate
@@ -43,14 +44,16 @@ def generate(
     if out and out.exists():
         raise UsageError(f"{out} exists. Choose another --out.")
     rules = frozenset(_rule(name) for names in rule for name in names.split(",")) if rule else None
-    made = itertools.islice(generate(seed, list(dict.fromkeys(level or LEVELS)), rules), count)
+    made = generate(seed, list(dict.fromkeys(level or LEVELS)), count, rules, jobs)
     lines = (json.dumps(write_record(*puzzle), separators=(",", ":")) + "\n" for puzzle in made)
     if out is None:
         sys.stdout.writelines(lines)
         return
     try:
-        with out.open("x", encoding="utf-8", newline="\n") as file:
-            file.writelines(lines)
+        with out.open("x", encoding="utf-8", newline="\n") as file, progress_bars() as show:
+            for done, line in enumerate(lines, start=1):
+                file.write(line)
+                show("suite", "sparc", done / count, f"{done}/{count}")
     except OSError as error:
         raise UsageError(f"Cannot write {out}: {error.strerror}.") from None
     except UsageError:

@@ -3,14 +3,13 @@
 import errno
 import functools
 import importlib.util
-import json
 from pathlib import Path
 
-from wbench import Puzzle, UsageError, read_text, require_extra
+from wbench import Puzzle, UsageError, require_extra
+from wbench.kit import read_puzzle_lines
 from wbench_sparc.formats.records import read_record
 
 DATA = Path(__file__).parent / "data"
-MAX_FILE_BYTES = 100_000_000
 HUB_REPOSITORY = "lkaesberg/SPaRC"
 HUB_REVISION = "e2d908363190e9a244f931df2654a501facc90a7"
 
@@ -63,22 +62,7 @@ def offline_puzzles() -> list[Puzzle]:
 
 def read_file(path: Path) -> list[Puzzle]:
     """Read JSON Lines in the data set's format."""
-    puzzles: list[Puzzle] = []
-    lines_by_id: dict[str, int] = {}
-    for number, line in enumerate(read_text(path, MAX_FILE_BYTES).split("\n"), start=1):
-        if not line.strip():
-            continue
-        try:
-            puzzle = read_record(json.loads(line))
-            if lines_by_id.setdefault(puzzle.id, number) != number:
-                raise ValueError(f"the id {puzzle.id!r} is already used on line {lines_by_id[puzzle.id]}")
-        except json.JSONDecodeError as error:
-            cause = f"{error.msg}: column {error.colno}"
-            raise UsageError(f"{path}, line {number}: not one whole JSON object ({cause}).") from None
-        except (ValueError, RecursionError) as error:
-            raise UsageError(f"{path}, line {number}: {error}.") from None
-        puzzles.append(puzzle)
-    return puzzles
+    return read_puzzle_lines(path, read_record)
 
 
 @functools.cache

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 from attrs.validators import gt, le
 
+from wbench._contract.cpus import cpu_count
 from wbench._contract.errors import UsageError, unknown
 from wbench._contract.game import Game, load_suite
 from wbench._contract.options import option
@@ -16,7 +17,6 @@ from wbench._episode.agent import Agent
 from wbench._episode.executor import LocalExecutor
 from wbench._episode.seat import Seat
 from wbench._episode.spec import Limits
-from wbench._episode.workers import cpu_count
 from wbench._running.improve import starts
 from wbench._running.improve.archive import SearchArchive
 from wbench._running.improve.batch import Batch, SearchProgress
