@@ -40,6 +40,7 @@ class Usage:
 
     @property
     def tokens(self) -> int:
+        """Input and output together."""
         return self.input_tokens + self.output_tokens
 
 
@@ -99,4 +100,5 @@ class Result:
 
     @property
     def verdicts(self) -> list[Verdict]:
+        """The final verdict of each submission."""
         return [submission.verdict for submission in self.submissions]

@@ -74,10 +74,12 @@ class Episode:
 
     @property
     def tools(self) -> list[Tool]:
+        """The tools on offer."""
         return list(self._tools.values())
 
     @property
     def over(self) -> bool:
+        """Whether the episode has ended."""
         return self.ending is not None
 
     @property
@@ -87,20 +89,24 @@ class Episode:
 
     @property
     def allows_turn(self) -> bool:
+        """Whether the limits allow another request to a model."""
         return not (self.over or self._limit_reached(is_new_turn=True))
 
     @property
     def usage(self) -> Usage:
+        """All that was billed so far."""
         return self._ledger.bill.usage
 
     @property
     def seconds_used(self) -> float:
+        """The time on the episode's clock."""
         if turn_seconds := self.spec.limits.turn_seconds:
             return self._ledger.turns * turn_seconds
         return self._stopwatch.read()
 
     @property
     def seconds_left(self) -> float | None:
+        """None without a time limit."""
         return None if self.seconds_allowed is None else max(0.0, self.seconds_allowed - self.seconds_used)
 
     def call(self, tool: str, arguments: object = None, *, branch: str = "") -> Observation:

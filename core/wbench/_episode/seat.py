@@ -53,18 +53,22 @@ class Seat:
 
     @property
     def over(self) -> bool:
+        """Whether the episode has ended."""
         return self._episode.over
 
     @property
     def ending(self) -> str | None:
+        """Why the episode ended, or None while it goes on."""
         return self._episode.ending
 
     @property
     def seconds_used(self) -> float:
+        """The time on the episode's clock."""
         return self._episode.seconds_used
 
     @property
     def seconds_left(self) -> float | None:
+        """None without a time limit."""
         return self._episode.seconds_left
 
     async def call(self, tool: str, arguments: object = None) -> Observation:

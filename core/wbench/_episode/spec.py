@@ -45,14 +45,17 @@ class EpisodeSpec:
 
     @property
     def id(self) -> str:
+        """Unique in a run, and the name of its log."""
         return episode_id(self.puzzle.id, self.repeat)
 
     @property
     def game_seed(self) -> int:
+        """What `Game.start` gets."""
         return self._derive("game")
 
     @property
     def agent_seed(self) -> int:
+        """The agent's seed, which tells nothing of the game's."""
         return self._derive("agent")
 
     def _derive(self, purpose: str) -> int:

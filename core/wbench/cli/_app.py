@@ -75,6 +75,7 @@ def _interrupt(*_: object) -> None:
 
 
 def main() -> None:
+    """Run the command line as a program, with its handling of signals and warnings."""
     gc.disable()  # Loading makes many objects and no garbage. `_Commands.invoke` turns it on again.
     log = logging.getLogger("wbench")
     log.addHandler(_Warnings())
