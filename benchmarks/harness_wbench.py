@@ -8,8 +8,7 @@ from unittest import mock
 
 import attrs
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
-from pydantic_ai.models import Model
-from pydantic_ai.models.openai._model_response_streaming import ModelResponseStreamedResponse
+from pydantic_ai.models import CompletedStreamedResponse, Model
 from pydantic_ai.usage import RequestUsage
 
 import wbench
@@ -31,7 +30,7 @@ class InstantModel(Model):
     async def request_stream(self, messages, model_settings, model_request_parameters, run_context=None):
         current_exchange.get().hear()
         response = await self.request(messages, model_settings, model_request_parameters)
-        yield ModelResponseStreamedResponse(model_request_parameters, _model_response=response)
+        yield CompletedStreamedResponse(response, model_request_parameters=model_request_parameters)
 
 
 class Question(wbench.Session):
@@ -80,7 +79,7 @@ def run(out: str, episodes: int, turns: int, url: str = "") -> wbench.Run:
             minutes=60 if turns > 1 else None,
             agent_options={"script": False},
         )
-    assert not done.errors
+    assert not done.errors, [result.error for result in done.results][:1]
     assert sum(result.turns for result in done.results) == episodes * turns
     return done
 
