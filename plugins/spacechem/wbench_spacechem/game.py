@@ -16,7 +16,10 @@ from wbench import (
     Published,
     Puzzle,
     Reference,
+    Score,
+    Search,
     Session,
+    Start,
     Trace,
     Verdict,
     option,
@@ -88,6 +91,13 @@ class SpaceChem(Game[Solution]):
             community = known.frontier if known else ()
         max_cycles = min(self.play_cycles, self.max_cycles)
         return SpaceChemSession(puzzles.level_of(puzzle), max_cycles, self.pictures, community)
+
+    def start_search(
+        self, puzzle: Puzzle, starts: Sequence[Start[Solution]], seed: int, known: Sequence[Score]
+    ) -> Search[Solution]:
+        from wbench_spacechem.search.searching import ReactorSearch
+
+        return ReactorSearch(puzzles.level_of(puzzle), starts, seed, known, self.max_cycles)
 
     def calls_for(self, puzzle: Puzzle, solution: Solution) -> Sequence[Call]:
         return [Call("load_solution", {"export": exports.write(solution)}), Call("run")]

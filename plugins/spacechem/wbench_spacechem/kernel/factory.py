@@ -34,12 +34,15 @@ def advance(machine: Machine, saved: Checkpoint, last_cycle: int, steps: int) ->
     """
     run = machine.run[0]
     if run.clock == 0:
-        _reset(machine)
+        reset(machine)
+        for source in machine.sources:
+            if source.kinds > 1:
+                reseed(source, source.seed)
     status: int = run.status
     pause_at = run.clock + steps
     while status == RUNNING and run.clock < min(pause_at, last_cycle - run.skipped):
         run.clock += 1
-        status = _cycle(machine, run, run.clock)
+        status = cycle(machine, run, run.clock)
         if run.clock == run.next_comparison and status == RUNNING:
             status = loops.watch(machine, saved, last_cycle)
     run.status = status
@@ -47,7 +50,8 @@ def advance(machine: Machine, saved: Checkpoint, last_cycle: int, steps: int) ->
 
 
 @routine
-def _reset(machine: Machine) -> None:
+def reset(machine: Machine) -> None:
+    """Go back to before the first cycle, but for the inputs' generators."""
     run = machine.run[0]
     run.status, run.next_turn = RUNNING, 1
     run.skipped = run.unfinished = run.saved_at = run.period = run.has_tanks = 0
@@ -61,8 +65,6 @@ def _reset(machine: Machine) -> None:
         pipe.due = NEVER
     for source in machine.sources:
         source.next_turn = 1
-        if source.kinds > 1:
-            reseed(source, source.seed)
     for reactor in machine.reactors:
         reactor.count = 0
         reactor.blue.is_blue = True
@@ -75,7 +77,7 @@ def _reset(machine: Machine) -> None:
 
 # numba optimises each function with all that it calls. Inlining this one early saves seconds of that.
 @functools.partial(routine, inline="always")
-def _cycle(machine: Machine, run: Record, clock: int) -> int:
+def cycle(machine: Machine, run: Record, clock: int) -> int:
     for index in range(len(machine.units)):
         unit = machine.units[index]
         if unit.role == REACTOR_ROLE:

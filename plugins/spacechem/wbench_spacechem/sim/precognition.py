@@ -12,7 +12,7 @@ from wbench_spacechem.kernel.state import Record, Records
 from wbench_spacechem.model.factory import Factory
 from wbench_spacechem.model.legality import blank, build
 from wbench_spacechem.model.naming import name_of
-from wbench_spacechem.sim.records import Precognition
+from wbench_spacechem.sim.records import Assumption, Precognition
 from wbench_spacechem.sim.simulation import SLICE_CYCLES, Simulation, SliceHook
 
 _FEWEST_TRIALS = 2
@@ -90,18 +90,21 @@ def _report(factory: Factory, progress: Record, budget: int) -> Precognition:
         return Precognition(
             None, f"Precognition undecided within the limit of {budget:,} cycles.", count, rate
         )
+    assumption = None
     if progress["verdict"] == trials.LOW_RATE:
         cause = (
             f"it passed {passes} of {runs} other input sequences, and {matching_passes} of {matching_runs} "
             f"that start with the same molecule, where {trials.MIN_PASS_RATE:.0%} are needed"
         )
     else:
-        inputs = [(b, b.source) for b, _ in factory.units if b.source and b.source.is_random]
-        building, source = inputs[progress["suspect_input"]]
+        sources = enumerate((b, b.source) for b, _ in factory.units if b.source)
+        inputs = [(index, building, source) for index, (building, source) in sources if source.is_random]
+        index, building, source = inputs[progress["suspect_input"]]
+        assumption = Assumption(index, int(progress["suspect_position"]), int(progress["suspect_kind"]))
         name = name_of(factory.level, building)
         molecule = source.supplies[progress["suspect_kind"]].molecule
         cause = (
             f"it failed all {progress['suspect_failures']} times that molecule "
             f"{progress['suspect_position'] + 1} from {name} was {molecule.formula}"
         )
-    return Precognition(True, f"Precognitive: {cause}.", count, rate)
+    return Precognition(True, f"Precognitive: {cause}.", count, rate, assumption)

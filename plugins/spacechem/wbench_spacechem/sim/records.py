@@ -138,6 +138,17 @@ class Snapshot:
     tanks: Mapping[int, tuple[Molecule, ...]]
 
 
+class Assumption(NamedTuple):
+    """A solution never passes when the molecule at `position` from this input is of this `kind`.
+
+    All three count from 0, and `source` among all of the factory's inputs.
+    """
+
+    source: int
+    position: int
+    kind: int
+
+
 @frozen
 class Precognition:
     """Whether a solution relies on the level's own random sequence. None means undecided.
@@ -149,3 +160,4 @@ class Precognition:
     message: str
     trials: int = 0
     pass_rate: float | None = None
+    assumption: Assumption | None = None

@@ -1,0 +1,1 @@
+"""A local search for better reactor programs. It leaves the map as it is."""

@@ -1,0 +1,1 @@
+"""The search's inner loop: edit, run, and accept or reject."""
