@@ -10,23 +10,66 @@ from typing import Annotated
 import typer
 from attrs import evolve
 
-from wbench import UsageError, Verified, frontier, printable, verify
+from wbench import UsageError, Verified, frontier, load_suite, printable, unknown, verify
+from wbench.cli import (
+    CountFlag,
+    GeneratorSeedFlag,
+    LevelFlag,
+    SuiteOutFlag,
+    ThreadsFlag,
+    WitnessesFlag,
+    write_suite,
+)
 from wbench.kit import plural
 from wbench_spacechem.formats import exports
 from wbench_spacechem.formats.files import ExportFormat, SaveFormat
+from wbench_spacechem.formats.levels import encode
 from wbench_spacechem.formats.puzzles import built_in, level
 from wbench_spacechem.formats.saves import write_save
 from wbench_spacechem.game import SpaceChem
 from wbench_spacechem.model.legality import with_own_reactor
 from wbench_spacechem.model.solution import Score, Solution
 
-app = typer.Typer(name="spacechem", help="Take solutions into the game.", no_args_is_help=True)
+app = typer.Typer(
+    name="spacechem",
+    help="Generate levels, and take levels and solutions into the game.",
+    no_args_is_help=True,
+)
 
 
 class Objective(StrEnum):
     CYCLES = "cycles"
     REACTORS = "reactors"
     SYMBOLS = "symbols"
+
+
+@app.command()
+def generate(
+    out: SuiteOutFlag,
+    seed: GeneratorSeedFlag = None,
+    count: CountFlag = 100,
+    level: LevelFlag = None,
+    jobs: ThreadsFlag = None,
+    witnesses: WitnessesFlag = None,
+) -> None:
+    """Make fresh research levels, each proven solvable and with a reference to score against."""
+    from wbench_spacechem.generator.drafts import generator
+
+    write_suite(
+        generator(SpaceChem()), seed=seed, count=count, level=level, jobs=jobs, out=out, witnesses=witnesses
+    )
+
+
+@app.command()
+def code(
+    puzzle: Annotated[str, typer.Argument(help="The id of a generated level.")],
+    suite: Annotated[str, typer.Option(help="The file that `generate` wrote, or a suite's name.")] = "fresh",
+) -> None:
+    """Print a level's code, which the Community Edition imports."""
+    by_id = {each.id: each for each in load_suite(SpaceChem(), suite)}
+    if puzzle not in by_id:
+        raise UsageError(unknown("puzzle", puzzle, by_id))
+    print(encode(dict(by_id[puzzle].data)), end="")
 
 
 @app.command()

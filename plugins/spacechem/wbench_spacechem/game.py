@@ -73,14 +73,14 @@ class SpaceChem(Game[Solution]):
         return puzzles.suite(suite)
 
     def known_puzzles(self) -> Sequence[Puzzle]:
-        return puzzles.suite("all")
+        return [*puzzles.suite("all"), *puzzles.suite("fresh")]
 
     def why_missing(self, puzzle_id: str) -> str | None:
         is_defense = puzzle_id in puzzles.DEFENSE_LEVELS or puzzle_id.endswith("_boss")  # By name or by id.
         return str(defense_refusal(puzzle_id)) if is_defense else None
 
     def read_suite(self, path: Path) -> Sequence[Puzzle]:
-        return puzzles.read_suite(path)
+        return puzzles.read_suite(path, self)
 
     def start(self, puzzle: Puzzle, seed: int) -> Session[Solution]:
         from wbench_spacechem.play.session import SpaceChemSession

@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import gzip
 import json
 import zlib
 from collections.abc import Iterator
@@ -90,6 +91,11 @@ def decode(text: str) -> Json:
     if not isinstance(definition, dict):
         raise LevelError("a level is a JSON object")
     return definition
+
+
+def encode(definition: Json) -> str:
+    """The level code that the game imports, in lines."""
+    return base64.encodebytes(gzip.compress(json.dumps(definition).encode(), mtime=0)).decode()
 
 
 def parse_level(id: str, definition: Json) -> Level:

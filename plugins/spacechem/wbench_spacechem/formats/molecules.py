@@ -33,3 +33,9 @@ def _is_connected(molecule: Molecule) -> bool:
         merged = pieces[one] | pieces[other]
         pieces.update(dict.fromkeys(merged, merged))
     return all(len(piece) == len(pieces) for piece in pieces.values())
+
+
+def write_molecule(molecule: Molecule) -> str:
+    """The string that `parse_molecule` reads. In its formula, `~02` is a subscript 2."""
+    formula = re.sub(r"[0-9]+", lambda count: f"~{count[0]:0>2}", molecule.formula)
+    return ";".join([molecule.name, formula, *("".join(map(str, atom)) for atom in molecule.atoms)])

@@ -1,11 +1,14 @@
-"""The built-in levels, their suites, and suites of custom levels."""
+"""The built-in levels, their suites, and suites of custom or generated levels."""
 
 import functools
 import json
 from importlib.resources import files
 from pathlib import Path
 
-from wbench import Puzzle, UsageError, read_text
+from attrs import evolve
+
+from wbench import Game, Puzzle, PuzzleReference, UsageError, read_text
+from wbench.kit import read_puzzles
 from wbench_spacechem.formats.levels import MAX_LEVEL_BYTES, Json, LevelError, decode, mechanic, parse_level
 from wbench_spacechem.model.legality import blank, build
 from wbench_spacechem.model.level import Level
@@ -23,6 +26,7 @@ DEFENSE_LEVELS = frozenset(
         "No Need for Introductions",
     }
 )
+_START_BYTES = 20
 _MINUTES = {"easy": 10, "medium": 40, "hard": 60}
 _RATINGS = {"0": "easy", "1": "easy", "2": "medium", "3": "hard"}
 
@@ -43,15 +47,20 @@ SUITES = {
     "researchnet": "All of ResearchNet. None is in the benchmark, so it serves for training.",
     **{f"researchnet{volume}": f"ResearchNet, volume {volume}." for volume in range(1, 10)},
     "all": "All 346 research and production levels.",
+    "fresh": "100 generated research levels, 20 of each difficulty, whose solutions are not published.",
 }
 
 
 def suite(name: str) -> list[Puzzle]:
+    if name == "fresh":
+        return list(_fresh())
     return [puzzle for puzzle in _built_in().values() if name in _suites_of(puzzle)]
 
 
-def read_suite(path: Path) -> list[Puzzle]:
-    """A level code or a level's JSON in a file, or a folder of such files."""
+def read_suite(path: Path, game: Game) -> list[Puzzle]:
+    """A generated suite, a level code or a level's JSON in a file, or a folder of codes and JSON."""
+    if _is_generated(path):
+        return read_puzzles(path, game, _check_generated)
     paths = (
         [p for p in sorted(path.glob("[!.]*")) if p.suffix in (".json", ".puzzle")]
         if path.is_dir()
@@ -80,6 +89,11 @@ def custom_puzzle(id: str, text: str) -> Puzzle:
     )
 
 
+def generated_puzzle(id: str, definition: Json, level: int) -> Puzzle:
+    puzzle = _puzzle({"id": id, "group": "fresh", "level": definition})
+    return evolve(puzzle, groups={**puzzle.groups, "level": str(level)})
+
+
 def built_in(id: str) -> Puzzle | None:
     """A puzzle by the name of its folder in the community archive."""
     return _built_in().get(id)
@@ -92,7 +106,7 @@ def level(id: str) -> Level:
 
 def level_of(puzzle: Puzzle) -> Level:
     is_built_in = _built_in().get(puzzle.id) is puzzle
-    return level(puzzle.id) if is_built_in else _parsed(puzzle.id, json.dumps(puzzle.data))
+    return level(puzzle.id) if is_built_in else _parsed(puzzle.id, json.dumps(dict(puzzle.data)))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -104,6 +118,40 @@ def _parsed(id: str, definition: str) -> Level:
 def _built_in() -> dict[str, Puzzle]:
     lines = (files("wbench_spacechem") / "data/levels.jsonl").read_text("utf-8").splitlines()
     return {entry["id"]: _puzzle(entry) for entry in map(json.loads, lines)}
+
+
+@functools.cache
+def _fresh() -> tuple[Puzzle, ...]:
+    """Every `verify` looks among these, so they are read without the checks that a user's file gets."""
+    rows = map(json.loads, (files("wbench_spacechem") / "data/fresh.jsonl").read_text("utf-8").splitlines())
+    return tuple(
+        evolve(
+            generated_puzzle(row["id"], row["data"], int(row["groups"]["level"])),
+            reference=PuzzleReference(row["reference"]["source"], tuple(row["reference"]["frontier"])),
+        )
+        for row in rows
+    )
+
+
+def _is_generated(path: Path) -> bool:
+    """By its suffix or, since `generate --out` takes any name, by a key that no level has."""
+    if path.suffix.lower() == ".jsonl":
+        return not path.is_dir()
+    try:
+        with path.open("rb") as file:
+            return b'{"game":' in file.read(_START_BYTES)
+    except OSError:
+        return False  # A folder, or a file whose reader will name the trouble.
+
+
+def _check_generated(puzzle: Puzzle) -> None:
+    if puzzle.id in _built_in():
+        raise LevelError(f"the id {puzzle.id} is that of a built-in level")
+    proper = custom_puzzle(puzzle.id, json.dumps(puzzle.data))
+    if puzzle.name != proper.name:
+        raise LevelError(f"its name must be its level's, {proper.name[:80]!r}, by which solutions find it")
+    if puzzle.groups.get("kind") != proper.groups["kind"]:
+        raise LevelError(f"its groups must give the kind {proper.groups['kind']}")
 
 
 def _puzzle(entry: Json) -> Puzzle:

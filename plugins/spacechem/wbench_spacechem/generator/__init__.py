@@ -1,0 +1,1 @@
+"""Fresh research levels, each with witnesses: solutions that prove it can be solved."""
