@@ -49,6 +49,7 @@ from wbench._episode.spec import EpisodeSpec, Limits
 from wbench._ranking.compare import Difference, compare
 from wbench._ranking.leaderboard import Entry, Leaderboard, leaderboard
 from wbench._registry import Registry, registry
+from wbench._running.audit import Audit, audit
 from wbench._running.improve.batch import SearchProgress
 from wbench._running.improve.launch import improve
 from wbench._running.improve.summary import Improvement
@@ -69,6 +70,7 @@ from wbench.hookspecs import hookimpl
 
 __all__ = [
     "Agent",
+    "Audit",
     "BadMove",
     "Call",
     "Checks",
@@ -129,6 +131,7 @@ __all__ = [
     "UsageError",
     "Verdict",
     "Verified",
+    "audit",
     "check",
     "compare",
     "covers",

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import attrs
 
-from wbench._episode.ledger import Bill
-from wbench._store.folder import RunFolder, resume_command
+from wbench._store.folder import resume_command
 
 
 @attrs.define(eq=False)
@@ -25,14 +24,3 @@ class Budget:
     def announce_stop(self) -> None:
         message = "Stopped at the %s's cost limit of $%g. To go on, raise it: %s --max-cost USD"
         logging.getLogger("wbench").warning(message, self.scope, self.limit, resume_command(self.path))
-
-
-def spent_usd(folder: RunFolder) -> float:
-    """What a run's episodes so far are charged against a cost limit."""
-    exact = {
-        episode: result.usage.cost_usd
-        for episode, result in folder.results().items()
-        if result.is_finished and result.usage.cost_usd is not None
-    }
-    from_logs = (Bill(folder.events(episode)) for episode in folder.logged_episodes() - exact.keys())
-    return sum(exact.values()) + sum(bill.total_usd for bill in from_logs)

@@ -23,7 +23,7 @@ def describe(plan: Plan) -> Manifest:
         variant=variant_of(game),
         agent=agent.name,
         agent_options=agent.options(),
-        label=agent.label,
+        label=plan.label,
         marks=agent.marks,
         suite=plan.suite,
         suite_digest=suite_digest(plan.suite_puzzles),
@@ -58,6 +58,21 @@ def describe_resumed(manifest: Manifest, plan: Plan) -> Manifest:
         packages={**before, **versions},
         upgrades=upgrades,
         why_unranked=tuple(dict.fromkeys([*manifest.why_unranked, *plan.agent.why_unranked])),
+    )
+
+
+def describe_grown(manifest: Manifest, plan: Plan) -> Manifest:
+    """The manifest with the puzzles that a sweep's file now asks for, and the options that define them."""
+    is_grown = len(plan.puzzles) > len(manifest.puzzles)
+    if not is_grown and manifest.game_version != plan.game.version:
+        return manifest  # Its puzzles are those of the older version's suite.
+    return attrs.evolve(
+        manifest,
+        game_options=plan.game.options(),
+        suite=plan.suite,
+        suite_digest=suite_digest(plan.suite_puzzles),
+        suite_size=len(plan.suite_puzzles),
+        puzzles={puzzle.id: puzzle.digest() for puzzle in plan.puzzles},
     )
 
 

@@ -13,19 +13,19 @@ from wbench._contract.errors import UsageError
 from wbench._contract.game import Game
 from wbench._contract.text import safe_name
 from wbench._episode.agent import Agent
-from wbench._running.budget import Budget, spent_usd
-from wbench._running.describing import describe
+from wbench._running.budget import Budget
+from wbench._running.describing import describe, describe_grown
+from wbench._running.growing import PlannedRun, plan_sweep
 from wbench._running.open_files import reserve_open_files
 from wbench._running.plan import Plan, Settings, make_plan
-from wbench._running.resuming import bring_up_to_date, recorded_plan
+from wbench._running.resuming import bring_up_to_date, recorded_plan, require_nothing_dropped
 from wbench._running.runner import Runner, Watcher, run_all
-from wbench._running.sweep import read_sweep
 from wbench._store.files import write_json
 from wbench._store.folder import SWEEP_FILE, RunFolder, claim_folder, new_run_path, resume_command
 from wbench._store.recorded import keep_reference
 from wbench._store.run import Run, SweepManifest, run_folders, sweep_manifest
 
-_CHANGEABLE = ("jobs", "max_cost", "executor", "executor_options")
+_CHANGEABLE = ("repeats", "jobs", "max_cost", "executor", "executor_options")
 
 
 def evaluate(
@@ -44,84 +44,118 @@ def evaluate(
     plan = make_plan(game, agent, Settings.configure(settings))
     reserve_open_files([plan])
     folder = RunFolder(Path(out) if out else new_run_path(f"{plan.game.name}-{plan.agent.name}"))
-    folder.create(describe(plan), plan.puzzles)
-    keep_reference(folder, plan.game)
-    [run] = _finish(folder.path, [(plan, folder)], Budget("sweep", folder.path, None), watcher, is_new=True)
+    runs = [PlannedRun(plan, folder, is_new=True)]
+    [run] = _play(folder.path, runs, Budget("sweep", folder.path, None), watcher)
     return run
 
 
 def sweep(file: str | Path, *, out: str | Path | None = None, watcher: Watcher | None = None) -> list[Run]:
-    """Run every agent of a sweep's TOML file on each of its games, as `wbench sweep` does."""
-    plans, max_cost = read_sweep(Path(file))
-    reserve_open_files(plans.values())
+    """Run every agent of a sweep's TOML file on each of its games, as `wbench sweep` does.
+
+    If `out` holds a sweep already, only what it lacks is played.
+    """
     path = Path(out) if out else new_run_path(safe_name(Path(file).stem))
-    manifests = [describe(plan) for plan in plans.values()]  # It can refuse, so no folder is made yet.
-    claim_folder(path)
-    runs = [(plan, RunFolder(path / name)) for name, plan in plans.items()]
-    for (plan, folder), manifest in zip(runs, manifests, strict=True):
-        folder.create(manifest, plan.puzzles)
-        keep_reference(folder, plan.game)
-    write_json(path / SWEEP_FILE, SweepManifest(runs=tuple(plans), max_cost=max_cost))
-    return _finish(path, runs, Budget("sweep", path, max_cost), watcher, is_new=True)
+    runs, joint = plan_sweep(Path(file), path)
+    reserve_open_files(run.plan for run in runs)
+    return _play(path, runs, joint, watcher, is_from_file=True)
 
 
 def resume(path: str | Path, *, watcher: Watcher | None = None, **changes: Any) -> list[Run]:
     """Finish a run or a sweep, as `wbench resume` does. Episodes that ended in a provider fault go on.
 
-    A run of an older version of its game is scored again by today's.
-    Only `jobs`, `max_cost`, `executor` and `executor_options` may change, since no score depends on them.
+    A run of an older version of its game is scored again by today's. `repeats` may grow. Besides that, only
+    `jobs`, `max_cost`, `executor` and `executor_options` may change, since no score depends on them.
     """
     if fixed := changes.keys() - _CHANGEABLE:
         raise UsageError(f"A resumed run keeps its {min(fixed)}. Only {', '.join(_CHANGEABLE)} may change.")
     path, settings = Path(path), Settings.configure(changes)
     changes = {key: getattr(settings, key) for key in changes}
-    manifest = sweep_manifest(path)
-    joint = Budget("sweep", path, changes.pop("max_cost", manifest.max_cost)) if manifest else _share(path)
-    runs = [(recorded_plan(folder, changes), folder) for folder in map(RunFolder, run_folders(path))]
-    for plan, _ in runs:
-        plan.require_price(joint.limit)
-    reserve_open_files(plan for plan, _ in runs)
-    return _finish(path, runs, joint, watcher, is_new=False)
+    manifest, folders = sweep_manifest(path), list(map(RunFolder, run_folders(path)))
+    if manifest:
+        joint = Budget("sweep", path, changes.pop("max_cost", manifest.max_cost))
+        folders = [folder for folder in folders if not folder.manifest().is_search]
+    else:
+        joint = _share(path)
+    runs = [PlannedRun(recorded_plan(folder, changes), folder, is_new=False) for folder in folders]
+    for run in runs:
+        run.plan.require_price(joint.limit)
+    reserve_open_files(run.plan for run in runs)
+    return _play(path, runs, joint, watcher)
 
 
 def _share(run: Path) -> Budget:
     """A sweep's cost limit also holds for a run of it that is resumed alone."""
     parent, name = run.resolve().parent, run.resolve().name
     manifest = sweep_manifest(parent)
-    if not manifest or manifest.max_cost is None or name not in manifest.runs:
+    if not manifest or manifest.max_cost is None:
         return Budget("sweep", run, None)
-    others = (folder for folder in run_folders(parent) if folder.name != name and folder.exists())
-    spent = sum(spent_usd(RunFolder(folder)) for folder in others)
+    spent = sum(RunFolder(folder).spent_usd() for folder in run_folders(parent) if folder.name != name)
     return Budget("sweep", parent, manifest.max_cost, spent)
 
 
-def _finish(
-    path: Path,
-    runs: Sequence[tuple[Plan, RunFolder]],
-    joint: Budget,
-    watcher: Watcher | None,
-    is_new: bool,
+def _play(
+    path: Path, runs: Sequence[PlannedRun], joint: Budget, watcher: Watcher | None, is_from_file: bool = False
 ) -> list[Run]:
+    """Make the new runs, bring the stored ones in line with their plans, and play what is open."""
+    manifests = {run.folder: describe(run.plan) for run in runs if run.is_new}  # It can refuse.
+    before = sweep_manifest(path) if is_from_file or not manifests else None
     with contextlib.ExitStack() as locks:
-        for _, folder in runs:
-            locks.enter_context(folder.locked())
-        for plan, folder in runs:
-            if not is_new:
-                bring_up_to_date(plan, folder)
-            folder.write_manifest(attrs.evolve(folder.manifest(), jobs=plan.jobs, max_cost=plan.max_cost))
-        if (manifest := sweep_manifest(path)) and manifest.max_cost != joint.limit:
-            write_json(path / SWEEP_FILE, attrs.evolve(manifest, max_cost=joint.limit))
-        runners = [Runner(plan, folder, joint, watcher) for plan, folder in runs]
+        for run in runs:
+            if not run.is_new:
+                locks.enter_context(run.folder.locked())
+                require_nothing_dropped(run.plan, run.folder)  # Another process may have grown it by now.
+        if is_from_file and not before:
+            claim_folder(path)
+        for run in runs:
+            if run.is_new:
+                run.folder.create(manifests[run.folder], run.plan.puzzles)
+                locks.enter_context(run.folder.locked())
+                keep_reference(run.folder, run.plan.game)
+            else:
+                _update(run.plan, run.folder, is_from_file)
+        if before or is_from_file:
+            names = [
+                *(before.runs if before else ()),
+                *(run.folder.path.name for run in runs if is_from_file),
+            ]
+            write_json(
+                path / SWEEP_FILE, SweepManifest(runs=tuple(dict.fromkeys(names)), max_cost=joint.limit)
+            )
+        runners = [Runner(run.plan, run.folder, joint, watcher) for run in runs]
         try:
             _run_to_end(run_all(runners, joint))
         except (KeyboardInterrupt, UsageError) as stop:
-            if is_new and isinstance(stop, UsageError) and not any(runner.has_moves for runner in runners):
+            has_moves = any(runner.has_moves for runner, run in zip(runners, runs, strict=True) if run.is_new)
+            if manifests and isinstance(stop, UsageError) and not has_moves:
                 locks.close()
-                RunFolder(path).discard()  # It holds nothing, and would block the corrected command.
+                _discard(path, list(manifests), before)
             else:
                 stop.add_note(f"Resume with: {resume_command(path)}")
             raise
-    return [Run(folder.path, plan.game) for plan, folder in runs]
+    return [Run(run.folder.path, run.plan.game) for run in runs]
+
+
+def _update(plan: Plan, folder: RunFolder, is_from_file: bool) -> None:
+    manifest = folder.manifest()
+    if is_from_file:
+        if len(plan.puzzles) > len(manifest.puzzles):
+            folder.write_puzzles(plan.puzzles)
+        manifest = describe_grown(manifest, plan)
+    folder.write_manifest(
+        attrs.evolve(manifest, label=plan.label, repeats=plan.repeats, jobs=plan.jobs, max_cost=plan.max_cost)
+    )
+    bring_up_to_date(plan, folder)
+
+
+def _discard(path: Path, new: Sequence[RunFolder], before: SweepManifest | None) -> None:
+    """New runs that hold nothing would block the corrected command."""
+    if before is None:
+        RunFolder(path).discard()
+        return
+    for folder in new:
+        folder.discard()
+        folder.path.rmdir()
+    write_json(path / SWEEP_FILE, before)
 
 
 def _run_to_end(work: Coroutine[Any, Any, None]) -> None:

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import attrs
-from attrs.validators import gt, le
+from attrs.validators import gt, le, max_len
 
 from wbench._contract.errors import UsageError, unknown
 from wbench._contract.game import Game, load_suite
 from wbench._contract.options import Configurable, option
 from wbench._contract.records import Puzzle
+from wbench._contract.text import printable
 from wbench._episode.agent import Agent
 from wbench._episode.executor import Executor
 from wbench._episode.spec import EpisodeSpec, Limits
@@ -19,6 +20,12 @@ from wbench._registry import configured_game, registry
 
 MODEL_AGENT = "llm"
 MAX_EPISODES = 1_000_000
+_MAX_LABEL_LENGTH = 200
+
+
+def _one_line(_: object, field: "attrs.Attribute[str]", text: str) -> None:
+    if not text.strip() or printable(text) != text or "\n" in text:
+        raise ValueError(f"{field.name!r} must be one line of text.")
 
 
 @attrs.frozen(kw_only=True)
@@ -29,6 +36,7 @@ class Settings(Configurable):
 
     model: str | None = option(None, "The model to evaluate. It selects the LLM agent.")
     base_url: str | None = option(None, "The address of the model's server.")
+    label: str | None = option(None, "The agent's name in results.", _one_line, max_len(_MAX_LABEL_LENGTH))
     suite: str | Path | None = option(None, "A suite's name, or a file of puzzles.")
     puzzles: tuple[str, ...] = option((), "Only this puzzle. Repeat it for more.")
     limit: int | None = option(None, "At most this many puzzles, spread evenly over levels.", gt(0))
@@ -72,8 +80,10 @@ class Plan:
     jobs: int
     limits: Limits
     max_cost: float | None
+    label: str = attrs.Factory(lambda self: self.agent.label, takes_self=True)
 
     def __attrs_post_init__(self) -> None:
+        _require_few_episodes(len(self.puzzles) * self.repeats)
         self.require_price(self.limits.cost_usd or self.max_cost)
 
     @property
@@ -114,6 +124,7 @@ def make_plan(game: str | Game, agent: str | Agent | None, settings: Settings) -
         jobs=settings.jobs,
         limits=settings.limits,
         max_cost=settings.max_cost,
+        label=settings.label.strip() if settings.label else agent.label,
     )
 
 
@@ -166,9 +177,13 @@ def _choose_puzzles(game: Game, suite_puzzles: Sequence[Puzzle], settings: Setti
         for puzzle_id in dict.fromkeys(settings.puzzles or by_id)
     ]
     puzzles = _spread(named, game.spread_by, settings.limit)
-    if len(puzzles) * settings.repeats > MAX_EPISODES:
-        raise UsageError(f"This is past the limit of {MAX_EPISODES:,} episodes in a run.")
+    _require_few_episodes(len(puzzles) * settings.repeats)
     return puzzles
+
+
+def _require_few_episodes(count: int) -> None:
+    if count > MAX_EPISODES:
+        raise UsageError(f"This is past the limit of {MAX_EPISODES:,} episodes in a run.")
 
 
 def _spread(puzzles: Sequence[Puzzle], group: str | None, limit: int | None) -> Sequence[Puzzle]:

@@ -11,6 +11,7 @@ from wbench._contract.cpus import cpu_count
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game, variant_of
 from wbench._contract.options import option_key, reference_paths
+from wbench._contract.records import Puzzle, Reference
 from wbench._episode.judge import Outcome, judge
 from wbench._episode.ledger import Ledger
 from wbench._episode.spec import EpisodeSpec
@@ -34,18 +35,27 @@ def rescore(path: str | Path, game_options: Mapping[str, Any] | None = None) -> 
     The old results move to `history/N/` in each run's folder. In a sweep, an option goes to the games that
     have it. No run changes until all are known to take their options.
     """
-    folders = [RunFolder(folder) for folder in run_folders(Path(path))]
-    options = game_options or {}
+    runs = games_for(Path(path), game_options or {})
+    for folder, _, _ in runs:
+        try:
+            require_logs(folder)
+        except UsageError as error:
+            raise UsageError(f"{folder.path} cannot be rescored. {error}") from None
+    for folder, game, given in runs:
+        with folder.locked():
+            judge_again(folder, game, given)
+    return [Run(folder.path, game) for folder, game, _ in runs]
+
+
+def games_for(path: Path, options: Mapping[str, Any]) -> list[tuple[RunFolder, Game, dict[str, Any]]]:
+    """Each run's folder, the game that judges it, and those of the options that went to that game."""
+    folders = [RunFolder(folder) for folder in run_folders(path)]
     kinds = [registry().game(folder.manifest().game) for folder in folders]
     known = {key for kind in kinds for key in options if _has(kind, key)}
     changes = [
         {key: options[key] for key in options if _has(kind, key) or key not in known} for kind in kinds
     ]
-    games = list(map(_game_for, folders, changes))
-    for folder, game, given in zip(folders, games, changes, strict=True):
-        with folder.locked():
-            judge_again(folder, game, given)
-    return [Run(folder.path, game) for folder, game in zip(folders, games, strict=True)]
+    return [(folder, _game_for(folder, given), given) for folder, given in zip(folders, changes, strict=True)]
 
 
 def _has(game: type[Game], option: str) -> bool:
@@ -59,7 +69,6 @@ def _game_for(folder: RunFolder, options: Mapping[str, Any]) -> Game:
         game.reference()
         if game.task_options() != recorded_game(manifest).task_options():
             raise UsageError("These options change how the game is played.")
-        require_logs(folder)
     except UsageError as error:
         raise UsageError(f"{folder.path} cannot be rescored. {error}") from None
     return game
@@ -70,14 +79,23 @@ def require_logs(folder: RunFolder) -> None:
         raise UsageError(f"The log episodes/{min(unlogged)}.jsonl is missing.")
 
 
+def puzzles_to_judge(
+    folder: RunFolder, game: Game, given_options: Iterable[str]
+) -> tuple[list[Puzzle], Reference | None]:
+    """A run's puzzles, and its copy of its reference if they carry that in place of an archive."""
+    manifest = folder.manifest()
+    if reference_paths(type(game), manifest.game_options).keys() & map(option_key, given_options):
+        return folder.puzzles(), None
+    warn_of_lost_reference(folder, manifest)
+    stand_in = stand_in_reference(folder)
+    return with_reference(folder.puzzles(), stand_in), stand_in
+
+
 def judge_again(folder: RunFolder, game: Game, given_options: Iterable[str] = ()) -> None:
     """Replace a run's results. The caller holds its lock. The run records the game's `given_options`."""
     manifest, scorers = folder.manifest(), registry().scorers(game)
     given = {key: game.options()[key] for key in map(option_key, given_options)}
-    names_archive = given.keys() & reference_paths(type(game), manifest.game_options).keys()
-    stand_in = None if names_archive else stand_in_reference(folder)
-    if not names_archive:
-        warn_of_lost_reference(folder, manifest)
+    listed, stand_in = puzzles_to_judge(folder, game, given)
 
     def judge_episode(spec: EpisodeSpec) -> Outcome:
         outcome = judge(spec, Ledger(folder.events(spec.id)))
@@ -87,7 +105,7 @@ def judge_again(folder: RunFolder, game: Game, given_options: Iterable[str] = ()
             attrs.evolve(outcome.result, metrics=metrics, truncated_replies=truncated), outcome.files
         )
 
-    puzzles = {puzzle.id: puzzle for puzzle in with_reference(folder.puzzles(), stand_in)}
+    puzzles = {puzzle.id: puzzle for puzzle in listed}
     old = folder.results()
     specs = [
         EpisodeSpec(game, puzzles[r.puzzle], r.repeat, manifest.seed, manifest.limits) for r in old.values()

@@ -1,21 +1,22 @@
 """Whether a stored run can play on under today's versions, and what it records of them."""
 
+import contextlib
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from wbench._contract.errors import EpisodeOver, IllegalSolution, UsageError
+from wbench._contract.errors import IllegalSolution, UsageError
 from wbench._contract.game import Game, load_suite
 from wbench._contract.records import Puzzle
-from wbench._episode.episode import Episode
 from wbench._episode.events import Event
-from wbench._episode.spec import EpisodeSpec, Limits
+from wbench._episode.spec import EpisodeSpec
 from wbench._registry import registry
 from wbench._running.describing import describe_resumed
 from wbench._running.plan import Plan, find_puzzle
+from wbench._running.replaying import play_again, saved_texts
 from wbench._running.rescore import judge_again, require_logs
 from wbench._store.folder import RunFolder
 from wbench._store.manifest import Manifest, reference_source
@@ -47,21 +48,44 @@ def recorded_plan(folder: RunFolder, changes: Mapping[str, Any]) -> Plan:
         jobs=manifest.jobs,
         limits=manifest.limits,
         max_cost=manifest.max_cost,
+        label=manifest.label,
     )
-    try:
+    require_nothing_dropped(plan, folder)
+    require_resumable(plan, folder)
+    if game.version == manifest.game_version:
+        with _as_refusal(folder):
+            _require_same_puzzles(game, manifest, puzzles)
+    agent.check(game)
+    for option in code_options(manifest):
+        _log.warning("The option %s names code, so it is not taken from the stored run.", option)
+    return plan
+
+
+def require_nothing_dropped(plan: Plan, folder: RunFolder) -> None:
+    manifest = folder.manifest()
+    if plan.repeats < manifest.repeats:
+        raise UsageError(f"{folder.path} has {manifest.repeats} repeats. Their number can only grow.")
+    if dropped := manifest.puzzles.keys() - {puzzle.id for puzzle in plan.puzzles}:
+        raise UsageError(f"{folder.path} has the puzzle {min(dropped)}. Its puzzles can only grow.")
+
+
+def require_resumable(plan: Plan, folder: RunFolder) -> None:
+    """Refuse a run that the plan's game cannot play on, or would score against another reference."""
+    manifest, game = folder.manifest(), plan.game
+    with _as_refusal(folder):
         if game.version != manifest.game_version:
             require_logs(folder)
             _require_same_saves(plan, folder, manifest)
         elif _reference_changed(folder, manifest, game):
             raise UsageError(f"Its reference was {manifest.reference}. First run wbench rescore on it.")
-        else:
-            _require_same_puzzles(game, manifest, puzzles)
+
+
+@contextlib.contextmanager
+def _as_refusal(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
     except UsageError as error:
         raise UsageError(f"{folder.path} cannot be resumed. {error}") from None
-    agent.check(game)
-    for option in code_options(manifest):
-        _log.warning("The option %s names code, so it is not taken from the stored run.", option)
-    return plan
 
 
 def bring_up_to_date(plan: Plan, folder: RunFolder) -> None:
@@ -71,7 +95,7 @@ def bring_up_to_date(plan: Plan, folder: RunFolder) -> None:
         message = "%s was played with version %s of %s. The whole run is now scored by version %s."
         _log.warning(message, folder.path, manifest.game_version, game.name, game.version)
         judge_again(folder, game)
-    if _open_specs(plan, folder):
+    if open_specs(plan, folder):
         folder.write_manifest(describe_resumed(folder.manifest(), plan))
 
 
@@ -79,7 +103,7 @@ def _reference_changed(folder: RunFolder, manifest: Manifest, game: Game) -> boo
     return stand_in_reference(folder) is None and reference_source(game) != manifest.reference
 
 
-def _open_specs(plan: Plan, folder: RunFolder) -> list[EpisodeSpec]:
+def open_specs(plan: Plan, folder: RunFolder) -> list[EpisodeSpec]:
     finished = {episode for episode, result in folder.results().items() if result.is_finished}
     return [spec for spec in plan.specs() if spec.id not in finished]
 
@@ -97,7 +121,7 @@ def _require_same_puzzles(game: Game, manifest: Manifest, puzzles: Sequence[Puzz
 
 
 def _require_same_saves(plan: Plan, folder: RunFolder, manifest: Manifest) -> None:
-    for spec in _open_specs(plan, folder):
+    for spec in open_specs(plan, folder):
         events = list(folder.events(spec.id))
         ends = [event for event in events if event.kind in ("end", "resume")]
         is_over = bool(ends) and ends[-1].kind == "end" and ends[-1].data["ending"] != "fault"
@@ -111,22 +135,8 @@ def _require_same_saves(plan: Plan, folder: RunFolder, manifest: Manifest) -> No
 
 
 def _save_the_same(spec: EpisodeSpec, calls: Sequence[Event]) -> bool:
-    """Make the calls again, with no limit and on a clock that stands still."""
-    repeated: list[Event] = []
-    episode = Episode(attrs.evolve(spec, limits=Limits()), repeated.append, clock=lambda: 0.0)
     try:
-        for call in calls:
-            episode.call(call.data["tool"], call.data["arguments"])
-        return _saved_texts(spec, calls) == _saved_texts(spec, repeated)
-    except (EpisodeOver, IllegalSolution):
+        repeated = [event for event in play_again(spec, calls) if event.kind == "call"]
+        return [saved_texts(spec, call) for call in calls] == [saved_texts(spec, call) for call in repeated]
+    except IllegalSolution:
         return False
-
-
-def _saved_texts(spec: EpisodeSpec, events: Sequence[Event]) -> list[list[str]]:
-    """What each call saved, as today's format writes it."""
-    format, puzzle = spec.game.format, spec.puzzle
-    return [
-        [format.write(format.read(saved["text"], puzzle), puzzle) for saved in event.data.get("saved", ())]
-        for event in events
-        if event.kind == "call"
-    ]

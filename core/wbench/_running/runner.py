@@ -18,7 +18,7 @@ from wbench._episode.judge import Outcome
 from wbench._episode.ledger import Bill
 from wbench._episode.spec import EpisodeSpec
 from wbench._registry import registry
-from wbench._running.budget import Budget, spent_usd
+from wbench._running.budget import Budget
 from wbench._running.plan import Plan, no_price
 from wbench._running.rejections import Rejections
 from wbench._scoring.table import episode_metrics
@@ -71,7 +71,7 @@ class Runner:
             has_answers = has_answers or any(event.kind == "turn" for event in events)
             self._require_price(Bill(events))
         self._rejections = Rejections(has_answers)
-        self._charge(spent_usd(folder))
+        self._charge(folder.spent_usd())
 
     @property
     def has_open_episodes(self) -> bool:
@@ -210,7 +210,7 @@ class Runner:
     def _report(self) -> None:
         if self._watcher:
             plan = self._plan
-            label, total = f"{plan.game.name} {plan.agent.label}", len(plan.puzzles) * plan.repeats
+            label, total = f"{plan.game.name} {plan.label}", len(plan.puzzles) * plan.repeats
             spent = self._own_budget.spent
             self._watcher(Progress(str(self._folder.path), label, self._done, total, self._errors, spent))
 

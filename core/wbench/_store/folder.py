@@ -10,6 +10,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,7 +24,7 @@ from wbench._contract.records import Puzzle, Reference
 from wbench._contract.results import Result
 from wbench._episode.events import Event
 from wbench._episode.judge import Outcome
-from wbench._episode.ledger import Ledger
+from wbench._episode.ledger import Bill, Ledger
 from wbench._store.files import (
     DAMAGE,
     MAX_BYTES,
@@ -39,6 +40,8 @@ from wbench._store.manifest import FORMAT_VERSION, Manifest
 
 SWEEP_FILE = "sweep.json"
 _REFERENCE_FILE = "reference.json"
+_LOCK_FILE = ".lock"
+_LOCK_WAIT_SECONDS = 0.5  # `is_locked` holds the lock for an instant.
 
 _Record = TypeVar("_Record")
 _INSIDE = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
@@ -79,7 +82,7 @@ class RunFolder:
         """Hold the one right to write. The system takes it back from a process that dies."""
         import filelock
 
-        lock = filelock.FileLock(self.path / ".lock", blocking=False, thread_local=False)
+        lock = filelock.FileLock(self.path / _LOCK_FILE, timeout=_LOCK_WAIT_SECONDS, thread_local=False)
         with writing(self.path):
             try:
                 lock.acquire()
@@ -89,6 +92,19 @@ class RunFolder:
             yield
         finally:
             lock.release()
+
+    def is_locked(self) -> bool:
+        """Whether a process is writing. Finding out writes nothing."""
+        if sys.platform == "win32":
+            return (self.path / _LOCK_FILE).exists()  # There, releasing the lock removes its file.
+        import fcntl
+
+        try:
+            with (self.path / _LOCK_FILE).open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
     def manifest(self) -> Manifest:
         if not (self.path / "run.json").exists():
@@ -114,10 +130,11 @@ class RunFolder:
         replace_file(self.path / "puzzles.jsonl", map(self._line, map(to_json, puzzles)))
 
     def puzzles(self) -> list[Puzzle]:
+        """Those that `run.json` lists. A run that grows writes its puzzles first, so there may be more."""
         path = self.path / "puzzles.jsonl"
         listed = self.manifest().puzzles
         build = _packed_puzzle if len(listed) > _MAX_UNPACKED_PUZZLES else lambda row: from_json(row, Puzzle)
-        puzzles = list(self._read(path, build))
+        puzzles = [puzzle for puzzle in self._read(path, build) if puzzle.id in listed]
         if {puzzle.id for puzzle in puzzles} != listed.keys():
             raise UsageError(f"{path} is missing or damaged: it must hold the puzzles that run.json lists.")
         return puzzles
@@ -155,10 +172,18 @@ class RunFolder:
         except OSError as error:
             raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
 
+    def solution_files(self) -> set[str]:
+        """Every file under `solutions/`, but the hidden ones that file managers leave."""
+        top = self.path / "solutions"
+        return {file.relative_to(top).as_posix() for file in top.rglob("[!.]*") if file.is_file()}
+
     def keep_history(self) -> None:
         """Copy all but the logs to the next folder under `history/`."""
         copies = (self.path / "history" / str(number) for number in itertools.count(1))
-        copy, left_out = next(copy for copy in copies if not copy.exists()), ["episodes", "history", ".lock"]
+        copy, left_out = (
+            next(copy for copy in copies if not copy.exists()),
+            ["episodes", "history", _LOCK_FILE],
+        )
         with writing(copy):
             shutil.copytree(self.path, copy, ignore=lambda at, _: left_out if Path(at) == self.path else [])
 
@@ -190,6 +215,16 @@ class RunFolder:
 
     def logged_episodes(self) -> set[str]:
         return {log.stem for log in self.path.glob("episodes/*.jsonl")}
+
+    def spent_usd(self) -> float:
+        """What its episodes so far are charged against a cost limit."""
+        exact = {
+            episode: result.usage.cost_usd
+            for episode, result in self.results().items()
+            if result.is_finished and result.usage.cost_usd is not None
+        }
+        from_logs = (Bill(self.events(episode)) for episode in self.logged_episodes() - exact.keys())
+        return sum(exact.values()) + sum(bill.total_usd for bill in from_logs)
 
     def _log(self, episode: str) -> Path:
         return _log_path(self.path, episode)

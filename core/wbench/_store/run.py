@@ -139,6 +139,19 @@ class Run:
         """Whether its puzzles are the whole suite."""
         return suite_digest(self.puzzles) == self.manifest.suite_digest
 
+    @functools.cached_property
+    def cost_limit_reached(self) -> str | None:
+        """The limit that keeps its unfinished episodes from playing, as `the sweep's cost limit of $5`."""
+        if not self.unfinished:
+            return None
+        if (limit := self.manifest.max_cost) and self._folder.spent_usd() >= limit:
+            return f"the run's cost limit of ${limit:g}"
+        parent = self.path.resolve().parent
+        limit = sweep.max_cost if (sweep := sweep_manifest(parent)) else None
+        if limit and sum(RunFolder(folder).spent_usd() for folder in run_folders(parent)) >= limit:
+            return f"the sweep's cost limit of ${limit:g}"
+        return None
+
     def events(self, episode: str) -> Iterator[Event]:
         """An episode's log, by the episode's id."""
         return self._folder.events(episode)
@@ -200,5 +213,10 @@ def sweep_manifest(path: Path) -> SweepManifest | None:
 
 
 def run_folders(path: Path) -> list[Path]:
+    """A sweep's runs are those that it lists and still holds, then any that were put into its folder."""
     sweep = sweep_manifest(path)
-    return [path / Path(name).name for name in sweep.runs] if sweep else [path]
+    if sweep is None:
+        return [path]
+    listed = [path / Path(name).name for name in sweep.runs]
+    added = sorted(manifest.parent for manifest in path.glob("*/run.json"))
+    return [folder for folder in dict.fromkeys([*listed, *added]) if folder.exists()]

@@ -13,7 +13,7 @@ from typer.core import TyperGroup
 from wbench._contract.errors import UsageError
 from wbench._contract.text import printable
 from wbench._registry import registry
-from wbench.cli import _authoring, _improving, _listing, _running, _scoring
+from wbench.cli import _authoring, _improving, _listing, _running, _scoring, _status, _transcript
 from wbench.cli._output import say
 
 _MISUSE = 2
@@ -63,7 +63,15 @@ def build_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    own = [_running.app, _scoring.app, _improving.app, _listing.app, _authoring.app]
+    own = [
+        _running.app,
+        _status.app,
+        _transcript.app,
+        _scoring.app,
+        _improving.app,
+        _listing.app,
+        _authoring.app,
+    ]
     taken = [c.name or getattr(c.callback, "__name__", "") for part in own for c in part.registered_commands]
     for part in [*own, *registry().commands(taken)]:
         app.add_typer(part)

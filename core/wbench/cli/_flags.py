@@ -37,7 +37,10 @@ ThreadsFlag = Annotated[
 ]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 DryRunFlag = Annotated[
-    bool, typer.Option("--dry-run", help="Print the episodes and the first prompt, and spend nothing.")
+    bool,
+    typer.Option(
+        "--dry-run", help="Print the time, the cost, the episodes and the first prompt. Spend nothing."
+    ),
 ]
 
 

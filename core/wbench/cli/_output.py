@@ -52,10 +52,21 @@ def interval(estimate: Estimate) -> str:
     return f"{estimate.low:z.1f} to {estimate.high:z.1f}"
 
 
+def dollars(amount: float) -> str:
+    return f"${amount:,.{2 if amount >= 1 else 4}f}"
+
+
+def duration(seconds: float) -> str:
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours:
+        return f"{hours:,} h {minutes} min" if minutes else f"{hours:,} h"
+    return f"{minutes} min" if seconds >= 60 else f"{seconds:.0f} s"
+
+
 def cost(usage: Usage) -> str:
     """A cost that is partly unknown is shown as a lower bound."""
     known = usage.cost_at_least_usd
-    amount = f"${known:,.{2 if known >= 1 else 4}f}"
+    amount = dollars(known)
     if usage.cost_usd is not None:
         return amount
     return f"at least {amount}" if known else "unknown"

@@ -1,25 +1,29 @@
 """The commands that play episodes."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from wbench._episode.episode import Episode
-from wbench._episode.seat import Seat
+from wbench._contract.codec import to_json
 from wbench._running import launch
-from wbench._running.plan import Plan, Settings, make_plan
+from wbench._running.audit import Audit, audit
+from wbench._running.budget import Budget
+from wbench._running.growing import PlannedRun, plan_sweep
+from wbench._running.plan import Settings, make_plan
 from wbench._running.rescore import rescore
-from wbench._running.sweep import read_sweep
+from wbench._store.folder import RunFolder, new_run_path
 from wbench.cli import _flags as flags
+from wbench.cli._dry_run import print_dry_run
 from wbench.cli._flags import assignments, setting
-from wbench.cli._output import print_runs, say, say_json, say_table
+from wbench.cli._output import print_runs, say, say_json
 from wbench.cli._progress import run_progress
+from wbench.kit import plural
 
 app = typer.Typer()
 
 _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's or a sweep's folder.")]
+_DIFFERENCES_SHOWN = 20
 
 
 @app.command("eval")
@@ -28,6 +32,7 @@ def evaluate(
     model: Annotated[str | None, setting("model", metavar="PROVIDER:NAME")] = None,
     base_url: Annotated[str | None, setting("base_url", metavar="URL")] = None,
     agent: Annotated[str | None, typer.Option(help="The agent; see wbench agents.")] = None,
+    label: Annotated[str | None, setting("label", metavar="NAME")] = None,
     suite: flags.SuiteFlag = None,
     puzzles: flags.PuzzlesFlag = None,
     limit: flags.LimitFlag = None,
@@ -51,7 +56,8 @@ def evaluate(
     """Run an agent on a game and score it. With no --model or --agent, a baseline plays offline."""
     settings = _settings(locals())
     if dry_run:
-        _print_dry_run([make_plan(game, agent, Settings.configure(settings))], as_json)
+        plan, path = make_plan(game, agent, Settings.configure(settings)), out or new_run_path("dry-run")
+        print_dry_run([PlannedRun(plan, RunFolder(path), is_new=True)], Budget("sweep", path, None), as_json)
         return
     with run_progress() as watcher:
         run = launch.evaluate(game, agent, out=out, watcher=watcher, **settings)
@@ -66,13 +72,16 @@ def evaluate(
 @app.command("sweep")
 def sweep(
     file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="The agents, games and settings.")],
-    out: flags.OutFlag = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A new folder, or a sweep to add to. By default under runs/."),
+    ] = None,
     dry_run: flags.DryRunFlag = False,
     as_json: flags.JsonFlag = False,
 ) -> None:
-    """Run several agents on several games, one run for each pair."""
+    """Run several agents on several games, one run for each pair. An existing sweep plays what it lacks."""
     if dry_run:
-        _print_dry_run(read_sweep(file)[0].values(), as_json)
+        print_dry_run(*plan_sweep(file, out or new_run_path("dry-run")), as_json)
         return
     with run_progress() as watcher:
         runs = launch.sweep(file, out=out, watcher=watcher)
@@ -82,6 +91,9 @@ def sweep(
 @app.command("resume")
 def resume(
     folder: _Folder,
+    repeats: Annotated[
+        int | None, typer.Option(help="Raise the episodes on each puzzle to this many.")
+    ] = None,
     jobs: Annotated[int | None, setting("jobs")] = None,
     max_cost: flags.MaxCostFlag = None,
     executor: Annotated[str | None, setting("executor")] = None,
@@ -97,10 +109,34 @@ def resume(
 
 @app.command("rescore")
 def rescore_command(
-    folder: _Folder, game_options: flags.GameOptionsFlag = None, as_json: flags.JsonFlag = False
+    folder: _Folder,
+    check: Annotated[
+        bool, typer.Option("--check", help="Only compare, and write nothing. Exit with 1 on a difference.")
+    ] = False,
+    game_options: flags.GameOptionsFlag = None,
+    as_json: flags.JsonFlag = False,
 ) -> None:
     """Verify a run's solutions again, under a newer reference or an added scorer. Old results are kept."""
-    print_runs(rescore(folder, assignments(game_options)), as_json)
+    if not check:
+        print_runs(rescore(folder, assignments(game_options)), as_json)
+        return
+    audits = audit(folder, assignments(game_options))
+    for each in audits:
+        say_json(to_json(each)) if as_json else _print_audit(each)
+    if any(each.differences for each in audits):
+        raise typer.Exit(1)
+
+
+def _print_audit(found: Audit) -> None:
+    episodes, differences = plural(found.episodes, "judged episode"), found.differences
+    if not differences:
+        say(f"{found.run} follows from its logs: {episodes}, no difference.")
+        return
+    say(f"{found.run} does not follow from its logs: {episodes}, {plural(len(differences), 'difference')}.")
+    for difference in differences[:_DIFFERENCES_SHOWN]:
+        say("  " + " ".join(difference.split()))
+    if len(differences) > _DIFFERENCES_SHOWN:
+        say("  --json lists the rest.")
 
 
 def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -110,18 +146,3 @@ def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
         for key, value in arguments.items()
         if key in Settings.option_fields() and value is not None
     }
-
-
-def _print_dry_run(plans: Iterable[Plan], as_json: bool) -> None:
-    for plan in plans:
-        specs = list(plan.specs())
-        prompt, tools = plan.agent.preview(Seat(Episode(specs[0])))
-        if as_json:
-            about = {"game": plan.game.name, "suite": plan.suite, "agent": plan.agent.label}
-            say_json(about | {"episodes": [spec.id for spec in specs], "tools": tools, "prompt": prompt})
-            continue
-        say(f"{plan.agent.label} on {plan.game.name}, suite {plan.suite}: {len(specs)} episodes")
-        minutes = [plan.limits.minutes or plan.game.minutes(spec.puzzle) for spec in specs]
-        rows = [(spec.id, f"{m:g} min" if m else "") for spec, m in zip(specs, minutes, strict=True)]
-        say_table(rows, indent=2)
-        say(f"\nTools: {', '.join(tools)}\n\nFirst prompt:\n\n{prompt}\n")

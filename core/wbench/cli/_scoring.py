@@ -1,6 +1,5 @@
 """The commands that verify, rank and compare."""
 
-import textwrap
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -10,12 +9,13 @@ import typer
 from wbench._contract.codec import to_json
 from wbench._contract.errors import UsageError
 from wbench._ranking.compare import compare
-from wbench._ranking.leaderboard import Leaderboard, leaderboard
+from wbench._ranking.leaderboard import leaderboard
 from wbench._registry import registry
 from wbench._solutions.verify import Verified, verify
 from wbench._store.run import Run, load_runs
 from wbench.cli import _flags as flags
-from wbench.cli._output import cost, has_cost, interval, number, say, say_json, say_table
+from wbench.cli._output import interval, number, say, say_json, say_table
+from wbench.cli._tables import TableFormat, print_json, print_tables
 from wbench.kit import plural
 
 app = typer.Typer()
@@ -26,7 +26,6 @@ _PLACES = {
     "behind": "Behind the frontier.",
     None: "It may be a new frontier point: verify it without --quick.",
 }
-_TITLE_WIDTH = 12
 
 
 @app.command("verify")
@@ -99,10 +98,13 @@ def leaderboard_command(
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Only puzzles with this label.")
     ] = None,
     pool: Annotated[bool, typer.Option("--pool", help="Add a row of all ranked agents' points.")] = False,
+    format: Annotated[TableFormat, typer.Option(help="The table's format.")] = TableFormat.TEXT,
     game_options: flags.GameOptionsFlag = None,
     as_json: flags.JsonFlag = False,
 ) -> None:
     """Rank runs beside the published models."""
+    if as_json and format is not TableFormat.TEXT:
+        raise UsageError("Give either --json or --format.")
     runs = load_runs(*folders or ())
     names = [game] if game else list(dict.fromkeys(run.manifest.game for run in runs))
     if not names and (points or reference or game_options):
@@ -122,59 +124,10 @@ def leaderboard_command(
         )
         for name in names or registry().games()
     ]
-    if not any(board.entries for board in boards):
+    boards = [board for board in boards if board.entries]
+    if not boards:
         raise UsageError("There is nothing to rank. Name the folder of a run of this game.")
-    for board in boards:
-        if board.entries:
-            _say_board_json(board) if as_json else _say_board(board, rank_by)
-
-
-def _say_board_json(board: Leaderboard) -> None:
-    for entry in board.entries:
-        about = {"game": board.game.name, "rank": entry.rank, "source": entry.source, "marks": entry.marks}
-        say_json(
-            {name: estimate.mean for name, estimate in entry.estimates.items()}
-            | {"agent": entry.agent, "puzzles_solved": entry.puzzles_solved, **about}
-            | {"run": str(entry.run.path) if entry.run else None, "metrics": to_json(entry.estimates)}
-            | {"usage": to_json(entry.usage), "finish_with": entry.finish_with}
-        )
-
-
-def _say_board(board: Leaderboard, rank_by: str | None) -> None:
-    filled = [name for name in board.metrics if any(name in entry.estimates for entry in board.entries)]
-    shown = [name for name in filled if board.metrics[name].headline]
-    names = [
-        name for name in dict.fromkeys([rank_by, *board.game.ranking, *shown]) if name and name in filled
-    ]
-    published = board.game.published()
-    say(
-        f"{board.game.name}, suite {Path(board.suite).name}"
-        + (f"; {board.reference}" if board.reference else "")
-    )
-    rows = []
-    for entry in board.entries:
-        values = [f"{entry.estimates[name].mean:z.1f}" if name in entry.estimates else "" for name in names]
-        first = entry.estimates.get(names[0]) if names else None
-        values.insert(1, interval(first) if first else "")
-        spent = cost(entry.usage) if entry.usage and has_cost(entry.usage) else ""
-        rows.append([str(entry.rank or "-"), entry.agent, *values, spent, "; ".join(entry.marks)])
-    titles = ["rank", "agent", *names[:1], "95% interval", *names[1:], "cost", "notes"]
-    say_table([*_stacked(titles), *rows], "><" + ">" * (len(names) + 2))
-    if published and any(entry.source == "published" for entry in board.entries):
-        say(f"Rows from another harness: {published.source}")
-    for entry in board.entries:
-        if entry.finish_with:
-            say(f"{entry.agent} cannot be ranked before: {entry.finish_with}")
-    say()
-
-
-def _stacked(titles: list[str]) -> list[list[str]]:
-    """Header rows with a long name broken at its underscores, to keep the columns narrow."""
-    wrapped = [
-        textwrap.wrap(title.replace("_", " "), _TITLE_WIDTH, break_long_words=False) for title in titles
-    ]
-    height = max(map(len, wrapped))
-    return [list(row) for row in zip(*([""] * (height - len(w)) + w for w in wrapped), strict=True)]
+    print_json(boards) if as_json else print_tables(boards, format, rank_by)
 
 
 @app.command("compare")

@@ -1,0 +1,157 @@
+"""Matching a sweep's file with the runs that its folder already holds. Nothing is written here."""
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from wbench._contract.errors import UsageError
+from wbench._contract.options import Configurable, shared_options
+from wbench._contract.text import safe_name
+from wbench._running.budget import Budget
+from wbench._running.plan import Plan
+from wbench._running.resuming import require_resumable
+from wbench._running.sweep import read_sweep
+from wbench._store.folder import RunFolder
+from wbench._store.manifest import Manifest
+from wbench._store.recorded import recorded_game
+from wbench._store.run import run_folders, sweep_manifest
+
+_SETTING_OF_LIMIT = {"turns": "max_turns", "tokens": "max_tokens", "cost_usd": "max_episode_cost"}
+
+
+@attrs.frozen
+class PlannedRun:
+    """A plan, and the folder that holds its run or is to hold it."""
+
+    plan: Plan
+    folder: RunFolder
+    is_new: bool
+
+
+def plan_sweep(file: Path, path: Path) -> tuple[list[PlannedRun], Budget]:
+    """The file's runs in the folder `path`, and the joint limit, charged with the folder's other runs."""
+    sweep = sweep_manifest(path)
+    stored = {folder: folder.manifest() for folder in map(RunFolder, run_folders(path) if sweep else ())}
+    own = {
+        folder: manifest for folder, manifest in stored.items() if sweep and folder.path.name in sweep.runs
+    }
+    plans, max_cost = read_sweep(file, list(stored.values()))
+    found = _match(plans, {folder: manifest for folder, manifest in stored.items() if not manifest.is_search})
+    others = [folder for folder in stored if folder not in found.values()]
+    taken = {entry.name.casefold() for entry in path.iterdir()} if sweep else set()
+    runs = []
+    for index, plan in enumerate(plans):
+        if index in found:
+            runs.append(PlannedRun(_grown(plan, found[index]), found[index], is_new=False))
+        else:
+            _refuse_changes(plan, {folder: own[folder] for folder in others if folder in own})
+            runs.append(PlannedRun(plan, RunFolder(path / _take_name(plan, taken)), is_new=True))
+    return runs, Budget("sweep", path, max_cost, sum(folder.spent_usd() for folder in others))
+
+
+def _match(plans: Sequence[Plan], stored: Mapping[RunFolder, Manifest]) -> dict[int, RunFolder]:
+    """The run that each plan goes on with, by the plan's position. The closest matches are made first."""
+
+    def is_unchanged(plan: Plan, run: Manifest) -> bool:
+        size = (plan.suite, len(plan.puzzles), plan.repeats)
+        return plan.label == run.label and size == (run.suite, len(run.puzzles), run.repeats)
+
+    tests: list[Callable[[Plan, Manifest], bool]] = [
+        is_unchanged,
+        lambda plan, run: (plan.label, plan.suite) == (run.label, run.suite),
+        lambda plan, run: plan.label == run.label,
+        lambda plan, run: plan.agent.label == run.label,  # It had no label, and now gets one.
+    ]
+    found: dict[int, RunFolder] = {}
+    free = dict(stored)
+    for fits, (index, plan) in itertools.product(tests, enumerate(plans)):
+        alike = (folder for folder, run in free.items() if run.game == plan.game.name and fits(plan, run))
+        if index not in found and (folder := next((f for f in alike if not _changes(plan, free[f])), None)):
+            found[index] = folder
+            del free[folder]
+    return found
+
+
+def _refuse_changes(plan: Plan, unmatched: Mapping[RunFolder, Manifest]) -> None:
+    """A run of the same game and label that the file no longer describes has had its settings changed."""
+    changed = {
+        folder: _changes(plan, run)
+        for folder, run in unmatched.items()
+        if (run.game, run.label) == (plan.game.name, plan.label) and not run.is_search
+    }
+    if changed:
+        folder = min(changed, key=lambda folder: len(changed[folder]))
+        raise UsageError(
+            f"{folder.path} was played with other settings: {'; '.join(changed[folder])}. "
+            "Change them back, or give the agent a new label to play it as another run."
+        )
+
+
+def _changes(plan: Plan, run: Manifest) -> list[str]:
+    """What keeps the plan from going on with the run, each under the name that it has in the file."""
+    changes = list(
+        _differences({"agent": run.agent, "seed": run.seed}, {"agent": plan.agent.name, "seed": plan.seed})
+    )
+    old, new = (
+        {_SETTING_OF_LIMIT.get(key, key): value for key, value in attrs.asdict(limits).items()}
+        for limits in (run.limits, plan.limits)
+    )
+    changes += _differences(old, new)
+    if run.agent == plan.agent.name:
+        changes += _option_changes(plan.agent.configure(run.agent_options), plan.agent)
+    if plan.repeats < run.repeats:
+        changes.append(f"repeats was {run.repeats} and is {plan.repeats}, but can only grow")
+    game, puzzle_changes = recorded_game(run), _puzzle_changes(plan, run)
+    if puzzle_changes or game.task_options() != plan.game.task_options():
+        changes += _option_changes(game, plan.game)
+    return changes + puzzle_changes
+
+
+def _puzzle_changes(plan: Plan, run: Manifest) -> list[str]:
+    """A run of an older version of its game keeps its own copies, whatever the puzzles are now."""
+    puzzles = {puzzle.id: puzzle for puzzle in plan.puzzles}
+    changes = []
+    if dropped := run.puzzles.keys() - puzzles.keys():
+        changes.append(f"suite, puzzles and limit now leave out {min(dropped)}, but can only grow")
+    elif run.game_version == plan.game.version:
+        edited = (key for key, digest in run.puzzles.items() if puzzles[key].digest() != digest)
+        changes += [f"the puzzle {key} has changed" for key in itertools.islice(edited, 1)]
+    return [*_differences({"suite": run.suite}, {"suite": plan.suite}), *changes] if changes else []
+
+
+def _option_changes(old: Configurable, new: Configurable) -> Iterator[str]:
+    """Secrets are shown as fingerprints. Paths are shown whole, since they may differ only in a folder."""
+    before, after = old.options(), new.options()
+    keys = [key for key in after if before[key] != after[key]]
+    secret = [key for key in keys if new.option_fields()[key].metadata.get("secret")]
+    before, after = (
+        {key: options[key] for key in keys} | shared_options(type(new), {key: options[key] for key in secret})
+        for options in (before, after)
+    )
+    return _differences(before, after)
+
+
+def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    def shown(value: Any) -> str:
+        return "unset" if value is None else repr(value)
+
+    return (f"{key} was {shown(old[key])} and is {shown(new[key])}" for key in new if old[key] != new[key])
+
+
+def _grown(plan: Plan, folder: RunFolder) -> Plan:
+    kept = {puzzle.id: puzzle for puzzle in folder.puzzles()}
+    plan = attrs.evolve(plan, puzzles=[kept.get(puzzle.id, puzzle) for puzzle in plan.puzzles])
+    require_resumable(plan, folder)
+    return plan
+
+
+def _take_name(plan: Plan, taken: set[str]) -> str:
+    """Names differ in more than case, which some file systems ignore."""
+    stem = safe_name(f"{plan.game.name}-{plan.label}".replace(":", "-").replace("/", "-"))
+    names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
+    name = next(name for name in names if name.casefold() not in taken)
+    taken.add(name.casefold())
+    return name
