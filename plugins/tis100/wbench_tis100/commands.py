@@ -6,13 +6,55 @@ from typing import Annotated
 import typer
 
 from wbench import Puzzle, UsageError, load_suite, printable, verify
-from wbench.cli import SuiteFlag
+from wbench.cli import (
+    CountFlag,
+    GeneratorSeedFlag,
+    LevelFlag,
+    SuiteFlag,
+    SuiteOutFlag,
+    ThreadsFlag,
+    WitnessesFlag,
+    write_suite,
+)
 from wbench_tis100.game import Tis100
 from wbench_tis100.model.program import Program
 from wbench_tis100.model.puzzles import FIXED_TESTS, SEED_COUNT, Board
 from wbench_tis100.model.rules import CYCLE_LIMIT, SAVE_CYCLE_LIMIT, SKIPPED, MachineOutcome
 
-app = typer.Typer(name="tis100", help="Step through TIS-100 programs.", no_args_is_help=True)
+app = typer.Typer(
+    name="tis100", help="Make fresh TIS-100 puzzles, and step through programs.", no_args_is_help=True
+)
+
+
+@app.command()
+def generate(
+    out: SuiteOutFlag,
+    seed: GeneratorSeedFlag = None,
+    count: CountFlag = 100,
+    level: LevelFlag = None,
+    jobs: ThreadsFlag = None,
+    witnesses: WitnessesFlag = None,
+    lua: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", file_okay=False, help="Also write each puzzle here as a spec for the real game."
+        ),
+    ] = None,
+) -> None:
+    """Write a suite of new puzzles, each proven solvable and with a reference frontier."""
+    from wbench_tis100.generator.drafts import generator
+    from wbench_tis100.generator.specs import save_spec
+
+    write_suite(
+        generator(Tis100()),
+        seed=seed,
+        count=count,
+        level=level,
+        jobs=jobs,
+        out=out,
+        witnesses=witnesses,
+        on_puzzle=(lambda made: save_spec(made.puzzle, lua)) if lua else None,
+    )
 
 
 @app.command()
@@ -37,7 +79,7 @@ def step(
     from wbench_tis100.sim.failures import describe_outcome
     from wbench_tis100.sim.machine import Machine
     from wbench_tis100.sim.random_tests import random_test_limit
-    from wbench_tis100.testgen.generate import generate
+    from wbench_tis100.testgen.generate import generate as generate_tests
 
     if seed is not None and test is not None:
         raise UsageError("Give --seed or --test, not both.")
@@ -47,7 +89,7 @@ def step(
         title, seed, limit = f"Test {test or 1}", board.fixed_seeds[(test or 1) - 1], SAVE_CYCLE_LIMIT
     else:
         title, limit = f"Seed {seed}", random_test_limit(cycle_score)
-    [values] = generate(board, [seed])
+    [values] = generate_tests(board, [seed])
     if values[0, 0] == SKIPPED:
         raise UsageError(f"{found.id} has no test for the seed {seed}.")
     if start is None:

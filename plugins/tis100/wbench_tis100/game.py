@@ -23,6 +23,7 @@ from wbench import (
 )
 from wbench_tis100 import scoring
 from wbench_tis100.formats.save import SaveFormat
+from wbench_tis100.formats.suites import read_generated
 from wbench_tis100.model import puzzles
 from wbench_tis100.model.program import Program
 from wbench_tis100.model.puzzles import Board
@@ -38,6 +39,10 @@ def _valid_seeds(game: Any, field: Any, text: str) -> None:
 def _existing(game: Any, field: Any, path: Path) -> None:
     if not path.exists():
         raise ValueError(f"the {field.name} {path} does not exist.")
+
+
+def _is_generated(path: Path) -> bool:
+    return path.suffix.lower() != ".lua" and not path.is_dir()
 
 
 @attrs.frozen
@@ -78,7 +83,7 @@ class Tis100(Game[Program]):
     def read_suite(self, path: Path) -> Sequence[Puzzle]:
         from wbench_tis100.sandbox.lua import read_specs
 
-        return read_specs(path)
+        return read_generated(path, self) if _is_generated(path) else read_specs(path)
 
     def puzzle_beside(self, path: Path) -> Puzzle | None:
         from wbench_tis100.sandbox.lua import read_spec_of_save
@@ -136,6 +141,7 @@ class Tis100(Game[Program]):
         return attrs.evolve(confirmed, message=message, details=details)
 
     def _verify(self, puzzle: Puzzle, solution: Program, plan: SeedPlan, checks: Checks) -> Verdict:
+        from wbench_tis100.generator.specs import write_spec
         from wbench_tis100.sandbox.engine import cross_check
         from wbench_tis100.sim.verify import verify
 
@@ -143,6 +149,8 @@ class Tis100(Game[Program]):
         if self.engine is None:
             return verdict
         used = plan.first(verdict.details.get("seeds_used", 0))
+        if "graph" in puzzle.data:  # The engine can draw its tests only from a spec.
+            puzzle = attrs.evolve(puzzle, data={**puzzle.data, "lua": write_spec(puzzle)})
         return cross_check(self.engine, puzzle, solution, verdict, used, checks.threads)
 
     def reward(self, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> float:

@@ -9,10 +9,13 @@ from typing import Any
 import attrs
 
 from wbench import Puzzle
+from wbench_tis100.model.graph import Graph
 from wbench_tis100.model.rules import Kind
 
 DATA = Path(__file__).parents[1] / "data"
 COMPUTE, STACK, DAMAGED = "C", "S", "X"
+ROWS, COLUMNS = 3, 4  # Of the game's grid. A Lua spec can have another.
+SPEC_PREFIX = "SPEC"  # With the name of its Lua file, it makes a custom puzzle's id.
 FIXED_TESTS = 3
 SEED_COUNT = 2**32
 _SEEDS_PER_BASE = 100  # From one base seed's fixed tests to the next one's.
@@ -42,7 +45,7 @@ class Stream:
 
 @attrs.frozen
 class Board:
-    """A puzzle's grid and streams, and where its tests come from: a built-in `generator` or `lua` source.
+    """A puzzle's grid and streams, and where its tests come from: a `generator`, `lua` source or a `graph`.
 
     Streams are in the order of a test's rows: inputs, then outputs, both from left to right.
     """
@@ -54,6 +57,7 @@ class Board:
     extra_seeds: tuple[int, ...] = ()
     generator: str = ""
     lua: str = attrs.field(default="", repr=False)
+    graph: Graph | None = attrs.field(default=None, repr=False)
 
     @classmethod
     def of(cls, puzzle: Puzzle) -> "Board":
@@ -71,6 +75,7 @@ class Board:
             extra_seeds=tuple(data.get("extra_seeds", ())),
             generator=data.get("generator", ""),
             lua=data.get("lua", ""),
+            graph=Graph.from_data(data["graph"]) if "graph" in data else None,
         )
 
     @property
@@ -80,7 +85,7 @@ class Board:
 
     @property
     def fixed_seeds(self) -> list[int]:
-        return [(_SEEDS_PER_BASE * self.base_seed + test) % SEED_COUNT for test in range(FIXED_TESTS)]
+        return fixed_seeds(self.base_seed)
 
     def place_of(self, stream: Stream) -> tuple[int, int]:
         """Inputs are in the row above the grid, and outputs in the row below."""
@@ -88,6 +93,10 @@ class Board:
 
     def has(self, kind: Kind) -> bool:
         return any(stream.kind == kind for stream in self.streams)
+
+
+def fixed_seeds(base_seed: int) -> list[int]:
+    return [(_SEEDS_PER_BASE * base_seed + test) % SEED_COUNT for test in range(FIXED_TESTS)]
 
 
 def read_data(name: str) -> dict[str, Any]:

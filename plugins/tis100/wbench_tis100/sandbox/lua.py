@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wbench import Puzzle, UsageError, printable, read_text
-from wbench_tis100.model.puzzles import DEFAULT_MINUTES, SEED_COUNT, Board
+from wbench_tis100.model.puzzles import DEFAULT_MINUTES, SEED_COUNT, SPEC_PREFIX, Board, fixed_seeds
 from wbench_tis100.sandbox.child import ChildFailed, run_script
 
 MAX_BYTES = 1_000_000
@@ -15,7 +15,6 @@ MAX_MEGABYTES = 64
 SECONDS = 5.0  # For loading a spec. Each test adds a little.
 _SECONDS_PER_TEST = 0.01
 _MAX_NAME_LENGTH = 40
-_ID_PREFIX = "SPEC"
 # Strings and comments are matched whole, so that a != within one is left alone.
 _STRING_COMMENT_OR_NOT_EQUAL = re.compile(
     r"""
@@ -37,9 +36,9 @@ def read_specs(path: Path) -> list[Puzzle]:
 def read_spec_of_save(save: Path) -> Puzzle | None:
     """The game keeps the spec of `save/SPEC123.0.txt` as `custom/123.lua`."""
     custom = save.resolve().parent.parent / "custom"
-    if not save.name.startswith(_ID_PREFIX) or not custom.is_dir():
+    if not save.name.startswith(SPEC_PREFIX) or not custom.is_dir():
         return None
-    specs = [file for file in _specs_in(custom) if save.name.startswith(f"{_ID_PREFIX}{file.stem}.")]
+    specs = [file for file in _specs_in(custom) if save.name.startswith(f"{SPEC_PREFIX}{file.stem}.")]
     return _read_spec(max(specs, key=lambda file: len(file.stem))) if specs else None
 
 
@@ -57,7 +56,7 @@ def _read_spec(path: Path) -> Puzzle:
     source = _standard_lua(read_text(path, MAX_BYTES))
     # The game names a spec's file by a number, which also seeds its fixed tests.
     base_seed = int(path.stem) % SEED_COUNT if path.stem.isascii() and path.stem.isdigit() else 0
-    spec = _run(source, Board((), (), "", base_seed).fixed_seeds, str(path))
+    spec = _run(source, fixed_seeds(base_seed), str(path))
     task = "\n".join(map(printable, spec["description"]))
     data: dict[str, Any] = {"layout": spec["layout"], "task": task, "base_seed": base_seed, "lua": source}
     names: set[str] = set()
@@ -67,7 +66,9 @@ def _read_spec(path: Path) -> Puzzle:
             name += "'"
         names.add(name)
         data.setdefault(kind, {})[name] = int(column)
-    return Puzzle(_ID_PREFIX + path.stem, data, _one_line(spec["name"]), {"group": "custom"}, DEFAULT_MINUTES)
+    return Puzzle(
+        SPEC_PREFIX + path.stem, data, _one_line(spec["name"]), {"group": "custom"}, DEFAULT_MINUTES
+    )
 
 
 def _standard_lua(source: str) -> str:

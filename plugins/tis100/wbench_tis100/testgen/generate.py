@@ -12,7 +12,7 @@ from wbench_tis100.kernel.types import Values
 from wbench_tis100.model.puzzles import Board
 from wbench_tis100.model.rules import END, PIXELS, WINDOW, Kind
 from wbench_tis100.sandbox import lua
-from wbench_tis100.testgen import subtractive, xorshift
+from wbench_tis100.testgen import graphs, subtractive, xorshift
 
 Seeds = Sequence[int] | np.ndarray[Any, Any]
 _LONGEST_BUILT_IN_STREAM = 56
@@ -25,6 +25,8 @@ def generate(board: Board, seeds: Seeds) -> Values:
     if board.lua:
         values = np.frombuffer(lua.draw_tests(board, [int(seed) for seed in seeds]), "<i2")
         return _pad(values).reshape(len(seeds), len(board.streams), -1)
+    if board.graph:
+        return graphs.draw_tests(board.graph, np.asarray(seeds, np.int64))
     tests = np.empty((len(seeds), len(board.streams), _row_size(board)), np.int16)
     _generator(board.generator)(np.asarray(seeds, np.int64), tests)
     return tests

@@ -2,9 +2,9 @@
 
 from wbench.kit import inlined
 from wbench_tis100.kernel.types import Values
-from wbench_tis100.model.rules import BLACK, PIXELS, WIDTH
+from wbench_tis100.model.rules import BLACK, PIXELS, STREAM_LENGTH, WIDTH
 
-LENGTH = 39  # Values in most streams: as many as the game shows.
+LENGTH = STREAM_LENGTH  # Values in most streams.
 
 
 @inlined

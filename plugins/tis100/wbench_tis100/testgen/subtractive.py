@@ -31,12 +31,18 @@ def generate(draw_test: Record, states: Record, seeds: Record, tests: Values) ->
     """Fill `tests[i]` by calling `draw_test` with a generator seeded by `seeds[i]`."""
     rng = states[0]
     for i in range(len(seeds)):
-        if i % _GROUP == 0:
-            _seed_group(rng, seeds[i : i + _GROUP])
-        rng.column = i % _GROUP
-        rng.position = 0
+        start(rng, seeds, i)
         tests[i].fill(END)
         draw_test(rng, tests[i])
+
+
+@inlined
+def start(rng: Record, seeds: Record, i: int) -> None:
+    """Seed the generator with `seeds[i]`. The seeds must be taken in order, from the first."""
+    if i % _GROUP == 0:
+        _seed_group(rng, seeds[i : i + _GROUP])
+    rng.column = i % _GROUP
+    rng.position = 0
 
 
 @inlined

@@ -1,0 +1,194 @@
+"""Grows a graph, one operation at a time. Constants come from values that the streams really carry."""
+
+import random
+from collections.abc import Sequence
+
+from wbench_tis100.generator.levels import Level
+from wbench_tis100.generator.samples import Samples, sample
+from wbench_tis100.model.graph import Operation, Step, inputs_of, outputs_of
+from wbench_tis100.model.rules import END, STREAM_LENGTH
+from wbench_tis100.model.stream_types import IllTyped, Shape, StreamType, source_shapes, type_of
+
+_VALUE_RANGES = (
+    *((0, 1), (-2, 2), (0, 5), (0, 7), (0, 9), (1, 9), (-9, 9), (0, 20), (-20, 20)),
+    *((1, 30), (0, 50), (-40, 40), (0, 99), (10, 99), (10, 99)),
+)
+_SEQUENCE_RANGES = ((1, 9), (1, 20), (1, 50), (10, 99), (10, 99))
+_SEQUENCE_LENGTHS = ((0, 4), (0, 5), (1, 4), (1, 5), (1, 6), (2, 5))
+_TABLE_RANGES = ((1, 9), (1, 30), (10, 99))
+_TABLE_SIZES = range(4, 11)
+_OFFSETS = (*range(1, 13), 15, 20, 25, 30, 50)
+_FACTORS = (2, 2, 3, 3, 4, 5, 6, 8, 10)
+_DIVISORS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 25, 50, 100)
+_MOST_PASSES = 12  # Of a loop that divides or multiplies.
+
+_OPERATION_TRIES = 40
+_SOURCE_TRIES = 12
+_OPEN_END_CHANCE = 0.8  # Of building on a stream that nothing reads yet.
+_NEW_INPUT_CHANCE = 0.6
+
+_SHIFTS = {Operation.OFFSET, Operation.NEGATE, Operation.SUBTRACT_FROM}
+_BOUNDS = {Operation.AT_LEAST, Operation.AT_MOST}
+_TESTS = {Operation.ABOVE, Operation.BELOW, Operation.EQUALS, Operation.BETWEEN, Operation.SIGN}
+_MONOTONE = _SHIFTS | _BOUNDS | {Operation.SCALE, Operation.QUOTIENT}
+_TAKE_FLAG_FIRST = {Operation.GATE, Operation.HOLD, Operation.CHOOSE, Operation.KEEP_FLAGGED}
+_TAKE_FLAGS = {Operation.EDGE, Operation.STREAK, Operation.RUNNING_SUM, Operation.WINDOW, Operation.SUM}
+
+
+def grow(level: Level, first: Operation, rng: random.Random) -> list[Step] | None:
+    """A graph that has types, and in which no stream is constant or the same as another."""
+    growth = _Growth(level, rng)
+    if not growth.add(first):
+        return None
+    for _ in range(rng.choice(level.operations) - 1):
+        operations = (level.draw_operation(rng) for _ in range(_OPERATION_TRIES))
+        if not any(map(growth.add, operations)):
+            return None
+    return growth.steps
+
+
+class _Growth:
+    def __init__(self, level: Level, rng: random.Random) -> None:
+        self._level, self._rng = level, rng
+        self.steps: list[Step] = []
+        self._types: list[StreamType] = []
+
+    def add(self, operation: Operation) -> bool:
+        """Add the operation and any new inputs that it reads, if it fits anywhere."""
+        size = len(self.steps)
+        for _ in range(_SOURCE_TRIES):
+            try:
+                if self._try(operation):
+                    return True
+            except IllTyped:
+                pass
+            del self.steps[size:], self._types[size:]
+        return False
+
+    def _try(self, operation: Operation) -> bool:
+        sources = self._choose_sources(operation)
+        if sources is None or not self._suits(operation, sources):
+            return False
+        constants = self._choose_constants(operation, sources[0])
+        if constants is None:
+            return False
+        self._append(Step(operation, sources, constants))
+        return (
+            len(inputs_of(self.steps)) <= self._level.most_inputs
+            and len(outputs_of(self.steps)) <= self._level.most_outputs
+            and _is_last_stream_new(sample(self.steps))
+        )
+
+    def _append(self, step: Step) -> int:
+        self._types.append(type_of(step, self._types))
+        self.steps.append(step)
+        return len(self.steps) - 1
+
+    def _choose_sources(self, operation: Operation) -> tuple[int, ...] | None:
+        """One source joins the operation to the graph. The others match it."""
+        rng, shapes = self._rng, source_shapes(operation)
+        slot = 0 if len(set(shapes)) > 1 else rng.randrange(len(shapes))
+        if not self.steps:
+            anchor = self._append(self._first_input(operation, shapes[slot]))
+        else:
+            pool = outputs_of(self.steps) if rng.random() < _OPEN_END_CHANCE else range(len(self.steps))
+            if not (
+                fitting := [position for position in pool if self._types[position].shape == shapes[slot]]
+            ):
+                return None
+            anchor = rng.choice(fitting)
+        sources: list[int] = []
+        for index, shape in enumerate(shapes):
+            if index == slot:
+                sources.append(anchor)
+            elif shape == Shape.TABLE:
+                size = self._types[anchor].high + 1
+                sources.append(self._append(Step(Operation.ENTRIES, (), (*rng.choice(_TABLE_RANGES), size))))
+            else:
+                is_flag = index == 0 and operation in _TAKE_FLAG_FIRST
+                sources.append(self._matching_stream([anchor, *sources], is_flag))
+        return tuple(sources)
+
+    def _first_input(self, operation: Operation, shape: Shape) -> Step:
+        rng = self._rng
+        if shape == Shape.SEQUENCES:
+            return Step(Operation.SEQUENCES, (), rng.choice(_SEQUENCE_RANGES) + rng.choice(_SEQUENCE_LENGTHS))
+        count = STREAM_LENGTH // 3 if operation == Operation.ORDERED_PAIR else STREAM_LENGTH
+        return Step(Operation.NUMBERS, (), (*rng.choice(_VALUE_RANGES), count))
+
+    def _matching_stream(self, chosen: Sequence[int], is_flag: bool) -> int:
+        """Another stream of values with the pace of those chosen: an old one, or a new input."""
+        pace = self._types[chosen[0]].pace
+        old = [
+            position
+            for position, stream in enumerate(self._types)
+            if (stream.shape, stream.pace, stream.is_flag) == (Shape.VALUES, pace, is_flag)
+            and position not in chosen
+        ]
+        if old and self._rng.random() >= _NEW_INPUT_CHANCE:
+            return self._rng.choice(old)
+        return self._append(
+            Step(Operation.MATCHING, (pace,), (0, 1) if is_flag else self._rng.choice(_VALUE_RANGES))
+        )
+
+    def _suits(self, operation: Operation, sources: Sequence[int]) -> bool:
+        """It does not if it would merge with the operation before it, or be a needless or slow one."""
+        first, before = self._types[sources[0]], self.steps[sources[0]].operation
+        if before == operation and len(sources) == 1:
+            return False
+        if any(step.operation == operation and set(step.sources) == set(sources) for step in self.steps):
+            return False
+        if {before, operation} <= _SHIFTS or (before in _MONOTONE and operation in _TESTS):
+            return False
+        data = sources[1:] if operation in _TAKE_FLAG_FIRST else sources
+        if operation not in _TAKE_FLAGS and any(self._types[source].is_flag for source in data):
+            return False
+        match operation:
+            case Operation.MAGNITUDE | Operation.SIGN:
+                return first.low < 0 < first.high
+            case Operation.PRODUCT:
+                return first.high <= _MOST_PASSES
+            case Operation.LOOKUP:
+                return first.low == 0 and first.high + 1 in _TABLE_SIZES
+            case Operation.TAKE:
+                return self._types[sources[1]].high <= 2 * first.longest
+        return True
+
+    def _choose_constants(self, operation: Operation, source: int) -> tuple[int, ...] | None:
+        rng, high = self._rng, self._types[source].high
+        match operation:
+            case Operation.OFFSET | Operation.EACH_OFFSET:
+                return (rng.choice(_OFFSETS) * rng.choice((1, -1)),)
+            case Operation.SUBTRACT_FROM:
+                return (rng.choice(_OFFSETS),)
+            case Operation.SCALE:
+                return (rng.choice(_FACTORS),)
+            case Operation.QUOTIENT | Operation.REMAINDER:
+                divisors = [k for k in _DIVISORS if 2 <= high // k <= _MOST_PASSES]
+                return (rng.choice(divisors),) if divisors else None
+            case Operation.WINDOW:
+                return (rng.choice((2, 3)),)
+            case Operation.REVERSE_GROUPS:
+                return (3,)
+            case Operation.BETWEEN:
+                return self._thresholds(source, 2)
+            case Operation.ABOVE | Operation.BELOW | Operation.EQUALS | Operation.KEEP_ABOVE:
+                return self._thresholds(source, 1)
+            case Operation.AT_LEAST | Operation.AT_MOST | Operation.EACH_ABOVE | Operation.EACH_AT_MOST:
+                return self._thresholds(source, 1)
+        return ()
+
+    def _thresholds(self, source: int, count: int) -> tuple[int, ...] | None:
+        """Different values from the stream's middle, in rising order."""
+        rows, low = sample(self.steps)[:, source], self._types[source].low
+        values = sorted(rows[rows >= low].tolist())
+        margin = len(values) // 6
+        middle = sorted({v for v in values[margin : len(values) - margin] if values[0] < v < values[-1]})
+        return tuple(sorted(self._rng.sample(middle, count))) if len(middle) >= count else None
+
+
+def _is_last_stream_new(samples: Samples) -> bool:
+    last = samples[:, -1]
+    values = last[last != END]
+    is_repeat = (samples[:, :-1] == samples[:, -1:]).all(axis=(0, 2)).any()
+    return bool(values.size and values.min() < values.max() and not is_repeat)
