@@ -1,0 +1,53 @@
+import json
+
+import pytest
+
+from tests.tis100.graphs import INDEXED, puzzle_of
+from wbench import UsageError, load_suite
+from wbench_tis100 import Tis100
+from wbench_tis100.model.graph import Operation, Step
+from wbench_tis100.model.puzzles import Board
+
+PUZZLE = puzzle_of([*INDEXED, Step(Operation.LOOKUP, (0, 1))])
+INDEX, TABLE, LOOKUP = PUZZLE.data["graph"]["steps"]
+
+
+def load(path, **changes):
+    path.write_text(json.dumps({"game": "tis100", "id": PUZZLE.id, "data": {**PUZZLE.data, **changes}}))
+    return load_suite(Tis100(), path)
+
+
+def graph(*steps, shown=(0, 1, 2)):
+    return {"graph": {"steps": steps, "shown": shown}}
+
+
+def test_a_suite_gives_back_its_board(tmp_path):
+    assert list(map(Board.of, load(tmp_path / "suite.jsonl"))) == [Board.of(PUZZLE)]
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"lua": "return"}, "exactly these fields"),
+        ({"layout": ["CCCC", "CCC", "CCCC"]}, "3 rows of 4 tiles"),
+        ({"task": 5}, "must be text"),
+        ({"base_seed": 1.5}, "whole number"),
+        ({"inputs": {"A": 0, "B": 0}}, "a column of their own"),
+        ({"outputs": {"X": 4}}, "a column of their own"),
+        ({"outputs": {}}, "a column of their own"),
+        ({"graph": []}, "up to 32 steps"),
+        (graph(INDEX, TABLE, ["explode", [0], []]), "must be an operation"),
+        (graph(INDEX, TABLE, ["lookup", [0, -1], []]), r"step 2 of the graph \(lookup\): a source is no"),
+        (graph(INDEX, TABLE, ["lookup", [1, 0], []]), "wrong kinds"),
+        (graph(["numbers", [], [0, 7, 39]], TABLE, LOOKUP), "sources or constants are wrong"),
+        (graph(["numbers", [], [0, 6, 40]], TABLE, LOOKUP), "sources or constants are wrong"),
+        (graph(INDEX, TABLE, ["quotient", [0], [0]]), "sources or constants are wrong"),
+        (graph(INDEX, TABLE, ["scale", [0], [200]]), "can leave -99 to 900"),
+        (graph(INDEX, INDEX, ["sum", [0, 1], []]), "do not match item by item"),
+        (graph(INDEX, TABLE, LOOKUP, shown=(0, 1, 3)), "must show"),
+        (graph(INDEX, TABLE, LOOKUP, shown=(0, 1)), "must show"),
+    ],
+)
+def test_data_that_a_kernel_could_not_trust_is_refused(tmp_path, changes, cause):
+    with pytest.raises(UsageError, match=f"line 1: .*{cause}"):
+        load(tmp_path / "suite.jsonl", **changes)
