@@ -1,6 +1,7 @@
 """Matching a sweep's file with the runs that its folder already holds. Nothing is written here."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -150,7 +151,7 @@ def _grown(plan: Plan, folder: RunFolder) -> Plan:
 
 def _take_name(plan: Plan, taken: set[str]) -> str:
     """Names differ in more than case, which some file systems ignore."""
-    stem = safe_name(f"{plan.game.name}-{plan.label}".replace(":", "-").replace("/", "-"))
+    stem = safe_name(re.sub(r"[\s:/()]+", "-", f"{plan.game.name}-{plan.label}").rstrip("-"))
     names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
     name = next(name for name in names if name.casefold() not in taken)
     taken.add(name.casefold())
