@@ -2,15 +2,19 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from wbench_tis100.generator.samples import Samples, sample
 from wbench_tis100.kernel.types import Values
 from wbench_tis100.model.graph import Operation, Step, outputs_of
 from wbench_tis100.model.rules import END
 from wbench_tis100.model.stream_types import Shape, StreamType, types_of
+
+_Mask: TypeAlias = NDArray[np.bool_]
 
 _FEWEST_OUTPUT_VALUES = 5
 _MOST_SHARE_OF_ONE_VALUE = 0.85
@@ -73,11 +77,11 @@ def shows_edge_cases(steps: Sequence[Step], samples: Samples) -> bool:
     return True
 
 
-def _around(values: Values, mark: int | Values) -> list[Values]:
+def _around(values: Values, mark: int | Values) -> list[_Mask]:
     return [values < mark, values == mark, values > mark]
 
 
-def _cases_of_values(step: Step, stream: StreamType, a: Values, streams: Sequence[Values]) -> list[Values]:
+def _cases_of_values(step: Step, stream: StreamType, a: Values, streams: Sequence[Values]) -> list[_Mask]:
     """For each edge case, where in the first source it occurs."""
     match step.operation:
         case Operation.NUMBERS | Operation.MATCHING | Operation.LOOKUP:
@@ -104,7 +108,7 @@ def _cases_of_values(step: Step, stream: StreamType, a: Values, streams: Sequenc
     return []
 
 
-def _cases_of_sequences(step: Step, stream: StreamType, a: Values, streams: Sequence[Values]) -> list[Values]:
+def _cases_of_sequences(step: Step, stream: StreamType, a: Values, streams: Sequence[Values]) -> list[_Mask]:
     lengths = np.diff(np.flatnonzero(a == 0), prepend=-1) - 1
     cases = [lengths == stream.shortest, lengths > 1]
     match step.operation:
