@@ -96,12 +96,13 @@ def _draw_value(rng: Record, low: int, high: int, before: int, beside: int) -> i
     """`before` is the stream's previous value, and `beside` the matching one of another input."""
     drawn = draw(rng, 0, _EDGE_ODDS * (high - low + 1) - 1)
     case, value = drawn % _EDGE_ODDS, low + drawn // _EDGE_ODDS
-    edge = low if case == _LOWEST else value
-    edge = high if case == _HIGHEST else edge
-    edge = 0 if case == _ZERO else edge
-    edge = before if case == _REPEAT else edge
-    edge = beside if case == _TIE else edge
-    return edge if low <= edge <= high else value
+    # A choice by index, since a branch here would often be mispredicted.
+    choices = rng.scratch[0]
+    choices[case] = value
+    choices[_LOWEST], choices[_HIGHEST], choices[_ZERO] = low, high, 0
+    choices[_REPEAT], choices[_TIE] = before, beside
+    edge = int(choices[case])
+    return value + (edge - value) * ((low <= edge) & (edge <= high))
 
 
 @routine
@@ -143,64 +144,86 @@ def _draw_sequences(rng: Record, step: Record) -> None:
 
 @routine
 def _calculate(step: Record, a: Record, b: Record) -> None:
-    operation, k = step.operation, step.constants[0]
+    """Each loop runs over the whole row, so that it becomes a few vector instructions."""
+    operation, k = step.operation, np.int16(step.constants[0])
     step.size = a.size
-    for i in range(a.size):
-        x, y = a.values[i], b.values[i]
-        if operation == Operation.OFFSET.value:
-            step.values[i] = x + k
-        elif operation == Operation.NEGATE.value:
-            step.values[i] = -x
-        elif operation == Operation.SUBTRACT_FROM.value:
-            step.values[i] = k - x
-        elif operation == Operation.SCALE.value:
-            step.values[i] = k * x
-        elif operation == Operation.MAGNITUDE.value:
-            step.values[i] = abs(x)
-        elif operation == Operation.QUOTIENT.value:
-            step.values[i] = np.uint32(x) // np.uint32(k)
-        elif operation == Operation.REMAINDER.value:
-            step.values[i] = np.uint32(x) % np.uint32(k)
-        elif operation == Operation.SUM.value:
-            step.values[i] = x + y
-        elif operation == Operation.DIFFERENCE.value:
-            step.values[i] = x - y
-        else:
-            step.values[i] = x * y
+    positions, x, y, out = range(_ROW_SIZE), a.values, b.values, step.values
+    if operation == Operation.OFFSET.value:
+        for i in positions:
+            out[i] = x[i] + k
+    elif operation == Operation.NEGATE.value:
+        for i in positions:
+            out[i] = -x[i]
+    elif operation == Operation.SUBTRACT_FROM.value:
+        for i in positions:
+            out[i] = k - x[i]
+    elif operation == Operation.SCALE.value:
+        for i in positions:
+            out[i] = k * x[i]
+    elif operation == Operation.MAGNITUDE.value:
+        for i in positions:
+            out[i] = abs(x[i])
+    elif operation == Operation.QUOTIENT.value:
+        for i in range(a.size):
+            out[i] = np.uint32(x[i]) // np.uint32(k)
+    elif operation == Operation.REMAINDER.value:
+        for i in range(a.size):
+            out[i] = np.uint32(x[i]) % np.uint32(k)
+    elif operation == Operation.SUM.value:
+        for i in positions:
+            out[i] = x[i] + y[i]
+    elif operation == Operation.DIFFERENCE.value:
+        for i in positions:
+            out[i] = x[i] - y[i]
+    else:
+        for i in positions:
+            out[i] = x[i] * y[i]
 
 
 @routine
 def _compare(step: Record, a: Record, b: Record, c: Record) -> None:
-    operation, k, upper = step.operation, step.constants[0], step.constants[1]
+    operation, k, upper = step.operation, np.int16(step.constants[0]), np.int16(step.constants[1])
     step.size = a.size
-    for i in range(a.size):
-        x, y, z = a.values[i], b.values[i], c.values[i]
-        if operation == Operation.ABOVE.value:
-            step.values[i] = x > k
-        elif operation == Operation.BELOW.value:
-            step.values[i] = x < k
-        elif operation == Operation.EQUALS.value:
-            step.values[i] = x == k
-        elif operation == Operation.BETWEEN.value:
-            step.values[i] = (x >= k) & (x <= upper)
-        elif operation == Operation.SIGN.value:
-            step.values[i] = max(-1, min(x, 1))
-        elif operation == Operation.AT_LEAST.value:
-            step.values[i] = max(x, k)
-        elif operation == Operation.AT_MOST.value:
-            step.values[i] = min(x, k)
-        elif operation == Operation.GREATER.value:
-            step.values[i] = x > y
-        elif operation == Operation.SAME.value:
-            step.values[i] = x == y
-        elif operation == Operation.MAXIMUM.value:
-            step.values[i] = max(x, y)
-        elif operation == Operation.MINIMUM.value:
-            step.values[i] = min(x, y)
-        elif operation == Operation.GATE.value:
-            step.values[i] = x * y
-        else:
-            step.values[i] = y if x else z
+    positions, x, y, z, out = range(_ROW_SIZE), a.values, b.values, c.values, step.values
+    if operation == Operation.ABOVE.value:
+        for i in positions:
+            out[i] = x[i] > k
+    elif operation == Operation.BELOW.value:
+        for i in positions:
+            out[i] = x[i] < k
+    elif operation == Operation.EQUALS.value:
+        for i in positions:
+            out[i] = x[i] == k
+    elif operation == Operation.BETWEEN.value:
+        for i in positions:
+            out[i] = (x[i] >= k) & (x[i] <= upper)
+    elif operation == Operation.SIGN.value:
+        for i in positions:
+            out[i] = max(-1, min(x[i], 1))
+    elif operation == Operation.AT_LEAST.value:
+        for i in positions:
+            out[i] = max(x[i], k)
+    elif operation == Operation.AT_MOST.value:
+        for i in positions:
+            out[i] = min(x[i], k)
+    elif operation == Operation.GREATER.value:
+        for i in positions:
+            out[i] = x[i] > y[i]
+    elif operation == Operation.SAME.value:
+        for i in positions:
+            out[i] = x[i] == y[i]
+    elif operation == Operation.MAXIMUM.value:
+        for i in positions:
+            out[i] = max(x[i], y[i])
+    elif operation == Operation.MINIMUM.value:
+        for i in positions:
+            out[i] = min(x[i], y[i])
+    elif operation == Operation.GATE.value:
+        for i in positions:
+            out[i] = x[i] * y[i]
+    else:
+        for i in positions:
+            out[i] = y[i] if x[i] else z[i]
 
 
 @routine
