@@ -108,6 +108,13 @@ def test_a_suites_file_and_the_paths_in_options_are_covered():
 
 
 @needs_sandbox
+def test_witnesses_here_and_beside_the_suite_are_covered():
+    answers = [write(f"{folder}/{name}") for folder in ("mine", "sets/theirs") for name in (".seed", "a.txt")]
+    suite, other = write("sets/suite.txt"), write("sets/notes/a.txt")
+    assert readable([*answers, other], game=WithFiles(), suite=suite) == [str(other)]
+
+
+@needs_sandbox
 def test_an_outside_games_files_and_downloaded_suites_are_covered(tmp_path, monkeypatch):
     constants = pytest.importorskip("huggingface_hub.constants")
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))

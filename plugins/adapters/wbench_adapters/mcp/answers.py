@@ -14,6 +14,7 @@ from wbench_adapters.bridging.secret_options import secrets_folder
 
 _DEFAULT_RUNS, _DEFAULT_REPORT = "runs", "report.html"
 _RUN_MANIFESTS = ("run.json", "sweep.json")
+_GENERATOR_SEED = ".seed"  # It marks the folder that `generate --witnesses` wrote.
 _CODE_SUFFIXES = {".py", ".pyc", ".pyi", ".so", ".dylib", ".typed", ".md"}
 _IN_A_CLONE = (
     ".git",
@@ -28,13 +29,13 @@ _IN_A_CLONE = (
 
 
 def paths_with_answers(game: Game, run_folder: Path | None) -> list[Path]:
-    """Runs, the games' data, the files that this game was given, and the copies of those in a clone."""
+    """Runs, witnesses, the games' data, the files that this game was given, and their copies in a clone."""
     paths = [*_installed_data(game), *_option_paths(game), *_downloaded_suites(), secrets_folder()]
-    paths += [*_runs_in(Path.cwd()), *_runs_in(Path.cwd() / _DEFAULT_RUNS)]
+    paths += [*_runs_in(Path.cwd()), *_runs_in(Path.cwd() / _DEFAULT_RUNS), *_witnesses_in(Path.cwd())]
     if run_folder:
         paths += _run_and_neighbours(run_folder.resolve())
         if (suite := wbench.Run(run_folder, game).manifest.suite) not in game.suites:
-            paths.append(Path(suite))
+            paths += [Path(suite), *_witnesses_in(Path(suite).parent)]
     for clone in {_clone_around(Path.cwd()), _clone_around(Path(wbench.__file__))}:
         if clone:
             paths += [path for pattern in _IN_A_CLONE for path in clone.glob(pattern)]
@@ -56,6 +57,10 @@ def _runs_in(folder: Path) -> list[Path]:
     if runs and runs == entries and folder != Path.cwd():
         return [folder]
     return runs + [inner for entry in entries for inner in _entries(entry) if _is_run(inner)]
+
+
+def _witnesses_in(folder: Path) -> list[Path]:
+    return [entry for entry in _entries(folder) if os.access(entry / _GENERATOR_SEED, os.R_OK)]
 
 
 def _is_run(folder: Path) -> bool:
