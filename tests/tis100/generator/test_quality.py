@@ -48,5 +48,6 @@ def test_the_statement_gives_ranges_names_and_the_empty_case():
     steps = [*NOT_EMPTY, Step(Op.EACH_ABOVE, (0,), (8,)), Step(Op.LARGEST, (1,))]
     lines = statement(steps, {0: "IN", 2: "OUT"}).splitlines()
     assert "1 to 5 values, each from 1 to 20" in lines[0]
-    assert lines[-2].startswith("For each sequence of IN, P gets") and "empty" not in lines[-2]
-    assert lines[-1].startswith("For each sequence of P, OUT gets") and lines[-1].endswith("gives 0.")
+    assert lines[-3].startswith("For each sequence of IN, P gets") and "empty" not in lines[-3]
+    assert lines[-2].startswith("For each sequence of P, OUT gets") and lines[-2].endswith("gives 0.")
+    assert lines[-1].startswith("P is only a name")

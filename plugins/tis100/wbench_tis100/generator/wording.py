@@ -7,7 +7,7 @@ import attrs
 from wbench_tis100.model.graph import Operation, Step
 from wbench_tis100.model.stream_types import Shape, StreamType, types_of
 
-_INNER_NAMES = "PQRSTUVW"
+_INNER_NAMES = "PQRST"
 
 
 @attrs.frozen
@@ -18,9 +18,10 @@ class _Words:
     sentence: str
 
 
+# Values are called u, v and n, since no stream has these letters.
 _EACH = "For each value of {a}, {out} gets "
-_PAIR = "For each value a of {a} and the matching value b of {b}, {out} gets "
-_FLAGGED = "For each value of {a} (0 or 1) and the matching value b of {b}, {out} gets "
+_PAIR = "For each value u of {a} and the matching value v of {b}, {out} gets "
+_FLAGGED = "For each value of {a} (0 or 1) and the matching value v of {b}, {out} gets "
 _SEQUENCE = "For each sequence of {a}, {out} gets "
 _CLOSED = ", and then a closing 0."
 
@@ -32,9 +33,9 @@ _WORDS = {
     Operation.MAGNITUDE: _Words("RECTIFIER", _EACH + "its absolute value."),
     Operation.QUOTIENT: _Words("DIVIDER", _EACH + "that value divided by {k}, rounded down."),
     Operation.REMAINDER: _Words("WRAPPER", _EACH + "the remainder when that value is divided by {k}."),
-    Operation.SUM: _Words("ADDER", _PAIR + "a + b."),
-    Operation.DIFFERENCE: _Words("SUBTRACTOR", _PAIR + "a - b."),
-    Operation.PRODUCT: _Words("MULTIPLIER", _PAIR + "a times b."),
+    Operation.SUM: _Words("ADDER", _PAIR + "u + v."),
+    Operation.DIFFERENCE: _Words("SUBTRACTOR", _PAIR + "u - v."),
+    Operation.PRODUCT: _Words("MULTIPLIER", _PAIR + "u times v."),
     Operation.ABOVE: _Words("ALARM", _EACH + "1 if that value is greater than {k}, and 0 otherwise."),
     Operation.BELOW: _Words("MONITOR", _EACH + "1 if that value is less than {k}, and 0 otherwise."),
     Operation.EQUALS: _Words("SPOTTER", _EACH + "1 if that value is {k}, and 0 otherwise."),
@@ -46,15 +47,15 @@ _WORDS = {
     ),
     Operation.AT_LEAST: _Words("LIFTER", _EACH + "the larger of that value and {k}."),
     Operation.AT_MOST: _Words("LIMITER", _EACH + "the smaller of that value and {k}."),
-    Operation.GREATER: _Words("COMPARATOR", _PAIR + "1 if a is greater than b, and 0 otherwise."),
-    Operation.SAME: _Words("MATCHER", _PAIR + "1 if a equals b, and 0 otherwise."),
-    Operation.MAXIMUM: _Words("MAXIMISER", _PAIR + "the larger of a and b."),
-    Operation.MINIMUM: _Words("MINIMISER", _PAIR + "the smaller of a and b."),
-    Operation.GATE: _Words("GATE", _FLAGGED + "b if {a} has 1, and 0 if {a} has 0."),
+    Operation.GREATER: _Words("COMPARATOR", _PAIR + "1 if u is greater than v, and 0 otherwise."),
+    Operation.SAME: _Words("MATCHER", _PAIR + "1 if u equals v, and 0 otherwise."),
+    Operation.MAXIMUM: _Words("MAXIMISER", _PAIR + "the larger of u and v."),
+    Operation.MINIMUM: _Words("MINIMISER", _PAIR + "the smaller of u and v."),
+    Operation.GATE: _Words("GATE", _FLAGGED + "v if {a} has 1, and 0 if {a} has 0."),
     Operation.CHOOSE: _Words(
         "MULTIPLEXER",
-        "For each value of {a} (0 or 1), the matching value b of {b} and the matching value c of {c}, "
-        "{out} gets b if {a} has 1, and c if {a} has 0. The other of b and c is dropped.",
+        "For each value of {a} (0 or 1), {out} gets the matching value of {b} if {a} has 1, and that of {c} "
+        "if {a} has 0. The matching value that is not chosen is dropped.",
     ),
     Operation.PREVIOUS: _Words(
         "DELAY", _EACH + "the value that came before it in {a}. For the first value, {out} gets 0."
@@ -83,7 +84,7 @@ _WORDS = {
     ),
     Operation.HOLD: _Words(
         "LATCH",
-        _FLAGGED + "b if {a} has 1. If {a} has 0, b is dropped and {out} gets its own previous value again, "
+        _FLAGGED + "v if {a} has 1. If {a} has 0, v is dropped and {out} gets its own previous value again, "
         "or 0 if it has none yet.",
     ),
     Operation.REVERSE_GROUPS: _Words(
@@ -95,15 +96,15 @@ _WORDS = {
         "INDEXER", _EACH + "the entry of the table {b} at that position. The first entry is at position 0."
     ),
     Operation.KEEP_ABOVE: _Words(
-        "FILTER", _EACH + "that value if it is greater than {k}, and nothing otherwise."
+        "FILTER", "{out} gets those values of {a} that are greater than {k}, in order."
     ),
     Operation.KEEP_FLAGGED: _Words(
-        "SAMPLER", _FLAGGED + "b if {a} has 1. If {a} has 0, b is dropped and {out} gets nothing."
+        "SAMPLER", _FLAGGED + "v if {a} has 1. If {a} has 0, v is dropped and {out} gets nothing."
     ),
     Operation.DROP_REPEATS: _Words(
         "COMPACTOR",
-        _EACH + "nothing if that value equals the one just before it in {a}, and that value otherwise. "
-        "The first value is always kept.",
+        "{out} gets the first value of {a}, and then each value of {a} that differs from the one just "
+        "before it.",
     ),
     Operation.TOTAL: _Words("TOTALISER", _SEQUENCE + "one value: the total of its values."),
     Operation.LENGTH: _Words("COUNTER", _SEQUENCE + "one value: the number of its values."),
@@ -130,7 +131,7 @@ _WORDS = {
     ),
     Operation.REVERSE: _Words("REVERSER", _SEQUENCE + "its values in reverse order" + _CLOSED),
     Operation.ORDERED_PAIR: _Words(
-        "SORTER", _PAIR + "a sequence of two values: the smaller of a and b, then the larger" + _CLOSED
+        "SORTER", _PAIR + "a sequence of two values: the smaller of u and v, then the larger" + _CLOSED
     ),
 }
 
@@ -153,18 +154,18 @@ def statement(steps: Sequence[Step], stream_names: Mapping[int, str]) -> str:
         lines.append("The 0 that closes a sequence is not one of its values.")
     if any(len(step.sources) > 1 and step.operation != Operation.LOOKUP for step in steps):
         lines.append("Streams match by position: first with first, second with second, and so on.")
-    if inner:
-        lines.append(_introduce([names[position] for position in inner]))
     lines += [_describe(step, p, names, types) for p, step in enumerate(steps) if not step.is_input]
+    if inner:
+        lines.append(_describe_inner([names[position] for position in inner]))
     return "\n".join(lines)
 
 
-def _introduce(names: Sequence[str]) -> str:
+def _describe_inner(names: Sequence[str]) -> str:
     if len(names) == 1:
         subject = f"{names[0]} is only a name for a stream"
     else:
         subject = f"{', '.join(names[:-1])} and {names[-1]} are only names for streams"
-    return f"Below, {subject} of intermediate results. Only the outputs are checked."
+    return f"{subject} of intermediate results. Only the outputs are checked."
 
 
 def _describe_input(steps: Sequence[Step], position: int, names: Mapping[int, str]) -> str:
