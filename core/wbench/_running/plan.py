@@ -124,7 +124,7 @@ def make_plan(game: str | Game, agent: str | Agent | None, settings: Settings) -
         jobs=settings.jobs,
         limits=settings.limits,
         max_cost=settings.max_cost,
-        label=settings.label.strip() if settings.label else agent.label,
+        label=" ".join(settings.label.split()) if settings.label else agent.label,
     )
 
 

@@ -53,7 +53,7 @@ def _require_distinct_labels(
     common: dict[str, Any], agents: list[dict[str, Any]], games: list[dict[str, Any]]
 ) -> None:
     for game in games:
-        labels = [_merged(common, agent, game).get("label") for agent in agents]
+        labels = [" ".join(str(_merged(common, agent, game).get("label", "")).split()) for agent in agents]
         if twice := next((label for label in labels if label and labels.count(label) > 1), None):
             raise UsageError(f"Two agents have the label {twice!r}. Give each its own, under [[agents]].")
 

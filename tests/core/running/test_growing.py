@@ -115,6 +115,11 @@ def test_a_run_that_is_put_into_the_folder_is_found_and_not_played_again(sweep, 
     assert ([row["run"] for row in rows], asked()) == (["study/sums-a", "study/alone"], 32)
 
 
+def test_the_spaces_in_a_label_make_no_new_agent(sweep):
+    sweep(agent("a b") + SUMS)
+    assert (sweep(agent("a\xa0b ") + SUMS).exit_code, asked()) == (0, 16)
+
+
 def test_a_run_without_a_label_can_be_given_one(sweep):
     sweep(THINKER + SUMS)
     assert ([row["agent"] for row in sweep(agent("low") + SUMS, "--json").rows], asked()) == (["low"], 16)
