@@ -26,6 +26,7 @@ COMMANDS = {
     "tis100": "{python} -m benchmarks.tis100 {tis100_cxx} {data}/tis100/bench-set.tsv {tis100_specs}",
     "spacechem": "{python} -m benchmarks.spacechem {schem} {data}/spacechem/bench-set.tsv "
     "{data}/spacechem/archive/MAIN/mining_5/19402179-1-33.txt",
+    "spacechem_fresh": "{python} -m benchmarks.spacechem_fresh --schem {schem}",
     "sparc_solver": "{python} -m benchmarks.sparc_solver {sparc_engine} {data}/sparc",
     "sparc_steps": STEPS % "sparc_steps",
     "generic_gym": STEPS % "generic_gym",

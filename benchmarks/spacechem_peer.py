@@ -91,6 +91,15 @@ def play(text, definition, max_cycles, look_at):
     return answer | {"cycle": solution.cycle}
 
 
+def judge_on_code(text, code):
+    """An export's score on a level code, and whether it is precognitive."""
+    import schem
+
+    solution = schem.Solution(text, level=code)
+    score = solution.run(max_cycles=100_000)
+    return {"score": score._asdict(), "is_precognitive": schem.Solution(text, level=code).is_precognitive()}
+
+
 def measure(text, precognition):
     """The CPU time to load and judge an export, with the better hashing setting and the level decoded."""
     import schem
@@ -109,4 +118,5 @@ def measure(text, precognition):
 if __name__ == "__main__":
     for request in sys.stdin:
         action, arguments = json.loads(request)
-        print(json.dumps({"play": play, "measure": measure}[action](**arguments)), flush=True)
+        answer = {"play": play, "judge_on_code": judge_on_code, "measure": measure}[action](**arguments)
+        print(json.dumps(answer), flush=True)

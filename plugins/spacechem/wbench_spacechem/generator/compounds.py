@@ -17,7 +17,13 @@ VALENCES = {NUMBERS[symbol]: valence for valence, row in enumerate(_BY_VALENCE) 
 _SKELETON = {"C": 36, "N": 12, "O": 12, "S": 6, "Si": 4, "P": 4, "B": 3, "Al": 1, "Ge": 1, "As": 1, "Se": 1}
 _ENDS = {"H": 16, "F": 3, "Cl": 4, "Br": 2, "I": 1}
 _LONE = {"H": 8, "O": 8, "C": 4, "N": 4, "S": 3, "F": 2, "Cl": 2, "Si": 1, "P": 1, "B": 1}
-_ORDER_WEIGHTS = (5, 4, 3)
+_SKELETON_WEIGHTS = (4, 4, 5, 2)
+"""For a skeleton of 0, 1, 2 and 3 atoms."""
+_LONE_SHARE = 0.6
+_KINDS_OF_END = 3
+_ORDER_WEIGHTS = (5, 4, 4)
+_TRIPLE_BONDERS = {NUMBERS["C"], NUMBERS["N"]}
+_DOUBLE_BONDERS = {*_TRIPLE_BONDERS, NUMBERS["S"]}
 
 
 @define
@@ -56,6 +62,13 @@ class Compound:
 
     def open_valence(self, atom: int) -> int:
         return VALENCES[self.elements[atom]] - self.bond_total(atom)
+
+    def room_between(self, one: int, other: int) -> int:
+        """How far their bond can rise. Few elements form multiple bonds with anything but oxygen."""
+        pair = {self.elements[one], self.elements[other]}
+        can_be_double = pair <= _DOUBLE_BONDERS or NUMBERS["O"] in pair
+        highest = MAX_ORDER if pair <= _TRIPLE_BONDERS else 2 if can_be_double else 1
+        return min(self.open_valence(one), self.open_valence(other), highest - self.order(one, other))
 
     def open_atoms(self) -> list[int]:
         return [atom for atom in self.elements if self.open_valence(atom)]
@@ -100,10 +113,10 @@ def lone_atom(element: int) -> Compound:
 
 def draw_compound(rng: Random, max_atoms: int, radical_share: float) -> Compound:
     """A single atom, a molecule whose valences are all used, or a radical, which has one open atom."""
-    skeleton_atoms = rng.choices((0, 1, 2, 3), (4, 4, 5, 2))[0]
+    skeleton_atoms = rng.choices(range(len(_SKELETON_WEIGHTS)), _SKELETON_WEIGHTS)[0]
     is_radical = rng.random() < radical_share
     if not skeleton_atoms:
-        return lone_atom(_pick(rng, _LONE)) if rng.random() < 0.6 else _pair_of_ends(rng)
+        return lone_atom(_pick(rng, _LONE)) if rng.random() < _LONE_SHARE else _pair_of_ends(rng)
     while True:
         compound = _skeleton(rng, skeleton_atoms)
         open_ends = [atom for atom in compound.elements for _ in range(compound.open_valence(atom))]
@@ -113,7 +126,7 @@ def draw_compound(rng: Random, max_atoms: int, radical_share: float) -> Compound
                 open_ends.remove(radical)
         if len(compound) + len(open_ends) <= max_atoms:
             break
-    ends = [_pick(rng, _ENDS) for _ in range(3)]
+    ends = [_pick(rng, _ENDS) for _ in range(_KINDS_OF_END)]
     for atom in open_ends:
         compound.change_bond(atom, compound.add_atom(rng.choice(ends)), 1)
     return compound
@@ -123,7 +136,7 @@ def _skeleton(rng: Random, atoms: int) -> Compound:
     compound = lone_atom(_pick(rng, _SKELETON))
     while len(compound) < atoms and (open_atoms := compound.open_atoms()):
         parent, atom = rng.choice(open_atoms), compound.add_atom(_pick(rng, _SKELETON))
-        highest = min(compound.open_valence(parent), compound.open_valence(atom), MAX_ORDER)
+        highest = compound.room_between(parent, atom)
         compound.change_bond(parent, atom, rng.choices(range(1, highest + 1), _ORDER_WEIGHTS[:highest])[0])
     return compound
 

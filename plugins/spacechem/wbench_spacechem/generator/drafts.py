@@ -8,9 +8,9 @@ from attrs import evolve
 
 from wbench import Game
 from wbench.kit import Draft, Generator
-from wbench_spacechem.formats.levels import Json, parse_level
+from wbench_spacechem.formats.levels import Json
 from wbench_spacechem.formats.molecules import write_molecule
-from wbench_spacechem.formats.puzzles import generated_puzzle
+from wbench_spacechem.formats.puzzles import generated_puzzle, level_of
 from wbench_spacechem.generator.reactions import DIFFICULTIES, Difficulty, Reaction, draw_reaction, draw_theme
 from wbench_spacechem.generator.shapes import as_molecule
 from wbench_spacechem.generator.structure import structure_of
@@ -23,11 +23,12 @@ _BAG = 12  # The game's editor gives an input's shares in twelfths.
 _SHARES = (3, 4, 6, 6, 8, 9)
 _OUTPUT_COUNT = 10
 _ID_DIGITS = 12
-_SEARCH_STEPS = 100_000
+_SEARCH_STEPS = 200_000
+_SEARCH_STEPS_IF_RANDOM = 100_000  # A candidate is then run on several sequences.
 
 
 def generator(game: Game[Solution]) -> Generator[Solution]:
-    return Generator(game, draw, steps=_SEARCH_STEPS, levels=len(DIFFICULTIES))
+    return Generator(game, draw, steps=search_steps, levels=len(DIFFICULTIES))
 
 
 def draw(seed: int, level: int) -> Draft[Solution] | None:
@@ -43,9 +44,13 @@ def draw(seed: int, level: int) -> Draft[Solution] | None:
     digits = hashlib.sha256(json.dumps(definition).encode()).hexdigest()[:_ID_DIGITS]
     # An export finds its level by name, so the digits are in the name too.
     puzzle = generated_puzzle(f"fresh_{digits}", definition | {"name": f"Order {digits}"}, level)
-    empty = blank(parse_level(puzzle.id, dict(puzzle.data)))
+    empty = blank(level_of(puzzle))
     blocks = [evolve(empty.components[0], **witness._asdict()) for witness in witnesses]
     return Draft(puzzle, [evolve(empty, components=(block,)) for block in blocks], structure_of(reaction))
+
+
+def search_steps(draft: Draft[Solution]) -> int:
+    return _SEARCH_STEPS_IF_RANDOM if level_of(draft.puzzle).is_random else _SEARCH_STEPS
 
 
 def _definition(rng: Random, reaction: Reaction, difficulty: Difficulty) -> Json:

@@ -24,6 +24,7 @@ from wbench_spacechem.model.solution import INPUT_OPS, OUTPUT_OPS, ZONE_SIZE, Op
 
 _WORKPLACE = tuple(square_of(x, y) for y in range(1, 7) for x in range(1, 7))
 _NEW_SITES = 6
+_IN_PLACE_SHARE = 0.7
 _IN_THE_WAY_COST = 16
 _OFF_FEATURE_COST = 8
 _CROWDED_SQUARES = range(16, 44)
@@ -75,7 +76,7 @@ class Lap:
             self._feed(step.one)
             if (
                 self._features.price(step, self._mixture, self._lying) is not None
-                and self._rng.random() < 0.7
+                and self._rng.random() < _IN_PLACE_SHARE
             ):
                 self._react_lying(step)
                 return

@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wbench_spacechem.generator.compounds import Compound
+from wbench_spacechem.generator.compounds import NUMBERS, Compound
 from wbench_spacechem.model.chemistry import ELEMENTS
+
+MAX_NAME_LENGTH = 22
+"""No molecule of a published level has a longer name."""
 
 
 def _table(text: str) -> dict[str, str]:
@@ -68,7 +71,17 @@ class _Name(NamedTuple):
 
 
 def name_compound(compound: Compound) -> str:
-    """The name of a single atom, a molecule whose valences are all used, or a radical."""
+    """The name of a single atom, a whole molecule or a radical, or that of its class if it is too long."""
+    name = full_name(compound)
+    for short in (name, name.removesuffix(" Radical")):
+        if len(short) <= MAX_NAME_LENGTH:
+            return short
+    senior = next(symbol for symbol in _STEMS if NUMBERS[symbol] in compound.elements.values())
+    family = "Organic" if senior == "C" else _ELEMENT_NAMES[senior]
+    return f"{family} Radical" if compound.open_atoms() else f"{family} Compound"
+
+
+def full_name(compound: Compound) -> str:
     symbols = [ELEMENTS[element].symbol for element in compound.elements.values()]
     open_atoms = compound.open_atoms()
     if len(symbols) == 1 or (len(symbols) == 2 and symbols[0] == symbols[1] and not open_atoms):
@@ -98,14 +111,9 @@ def _group(compound: Compound, root: int, parent: int | None, order: int) -> _Na
         if symbol in ("C", "Si", "Ge"):
             text = text.removesuffix("an")
         text += _GROUP_ENDINGS[order]
-    if text in _SHORT_GROUPS:
-        return _Name(_SHORT_GROUPS[text])
-    if has_prefixes and text.endswith(("azanyl", "azanylidene")) and len(_same(compound, root, parent)) == 0:
-        text = (
-            text.removesuffix("azanyl") + "amino"
-            if order == 1
-            else text.removesuffix("azanylidene") + "imino"
-        )
+    if symbol == "N" and not _same(compound, root, parent):
+        ending = f"azan{_GROUP_ENDINGS[order]}"
+        text = text.removesuffix(ending) + _SHORT_GROUPS[ending]
     return _Name(_SHORT_GROUPS[text]) if text in _SHORT_GROUPS else _Name(text, has_prefixes)
 
 
@@ -149,8 +157,12 @@ def _prefixes(groups: dict[_Name, list[int]], is_numbered: bool) -> str:
     for (text, has_prefixes), places in sorted(groups.items()):
         # Unnumbered, "chloromethyl" after another prefix could be one group or two.
         is_unclear = bool(parts) and not is_numbered and text[:-1] not in _HALOGENS.values()
-        times = (_GROUP_TIMES if has_prefixes else _TIMES)[len(places)]
-        part = times + (f"({text})" if has_prefixes or is_unclear else text)
+        # Two of "sulfanyl" are "bis(sulfanyl)", since "disulfanyl" is a chain.
+        takes_bis = has_prefixes or (
+            len(places) > 1 and text.startswith(tuple(filter(None, _STEMS.values())))
+        )
+        times = (_GROUP_TIMES if takes_bis else _TIMES)[len(places)]
+        part = times + (f"({text})" if takes_bis or is_unclear else text)
         parts.append(f"{_listed(places)}-{part}" if is_numbered else part)
     return ("-" if is_numbered else "").join(parts)
 

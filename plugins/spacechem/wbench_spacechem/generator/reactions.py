@@ -21,8 +21,11 @@ class Theme(Enum):
 
 
 class Difficulty(NamedTuple):
-    steps: dict[Theme, tuple[int, ...]]
-    """The themes, and how many steps each may have."""
+    steps: tuple[int, ...]
+    """How many steps a recipe may have."""
+    sensing_steps: tuple[int, ...]
+    """How many the two recipes of a random input may have between them."""
+    themes: tuple[Theme, ...]
     max_feeds: int
     max_input_atoms: int
     radical_share: float
@@ -32,19 +35,12 @@ class Difficulty(NamedTuple):
     """The game's own scale, from 1 for easy to 3 for hard."""
 
 
-def _steps(
-    bonding: tuple[int, ...], sensing: tuple[int, ...], lasers: tuple[int, ...]
-) -> dict[Theme, tuple[int, ...]]:
-    steps = {Theme.BONDING: bonding, Theme.SENSING: sensing, Theme.FUSION: lasers, Theme.FISSION: lasers}
-    return {theme: counts for theme, counts in steps.items() if counts}
-
-
 DIFFICULTIES = {
-    1: Difficulty(_steps((1,), (), ()), 2, 7, 0.7, (4,), 1),
-    2: Difficulty(_steps((2,), (), (2,)), 3, 6, 0.5, (4,), 1),
-    3: Difficulty(_steps((3,), (1, 2), (3,)), 3, 6, 0.3, (4,), 2),
-    4: Difficulty(_steps((4,), (3, 4), (4,)), 4, 7, 0.2, (4, 8), 2),
-    5: Difficulty(_steps((5, 6), (5, 6), (5, 6)), 4, 8, 0.2, (8,), 3),
+    1: Difficulty((1,), (), (Theme.BONDING,), 2, 7, 0.7, (4,), 1),
+    2: Difficulty((2,), (), (Theme.BONDING, Theme.FUSION, Theme.FISSION), 3, 6, 0.5, (4,), 1),
+    3: Difficulty((3,), (1, 2), tuple(Theme), 3, 6, 0.3, (4,), 2),
+    4: Difficulty((4,), (3, 4), tuple(Theme), 4, 7, 0.2, (4, 8), 2),
+    5: Difficulty((5, 6), (5, 6), tuple(Theme), 4, 8, 0.2, (8,), 3),
 }
 
 _THEME_WEIGHTS = {Theme.BONDING: 4, Theme.SENSING: 2, Theme.FUSION: 1, Theme.FISSION: 1}
@@ -55,6 +51,8 @@ _FEATURES = {
     Theme.FISSION: FeatureKind.SPLITTER,
 }
 _FUELS = {Theme.FUSION: ("H", "H", "He", "Li", "O", "Ne"), Theme.FISSION: ("He", "Ne", "Na", "Mg", "Ar", "S")}
+"""Single atoms that give the laser something to do."""
+_FUEL_SHARE = 0.5
 _LOOKALIKES = [
     [NUMBERS[symbol] for symbol in row.split()] for row in ("H F", "Cl Br I", "S Se", "N P As", "C Si Ge")
 ]
@@ -87,11 +85,11 @@ class Reaction:
 
 
 def draw_theme(rng: Random, difficulty: Difficulty) -> Theme:
-    return rng.choices(list(difficulty.steps), [_THEME_WEIGHTS[theme] for theme in difficulty.steps])[0]
+    return rng.choices(difficulty.themes, [_THEME_WEIGHTS[theme] for theme in difficulty.themes])[0]
 
 
 def draw_reaction(rng: Random, difficulty: Difficulty, theme: Theme) -> Reaction | None:
-    steps = rng.choice(difficulty.steps[theme])
+    steps = rng.choice(difficulty.sensing_steps if theme is Theme.SENSING else difficulty.steps)
     allows_radicals = rng.random() < difficulty.radical_share
     for _ in range(_TRIES):
         if not (reagents := _draw_reagents(rng, difficulty, theme)):
@@ -116,7 +114,7 @@ def _draw_reagents(rng: Random, difficulty: Difficulty, theme: Theme) -> list[Re
     compounds = [
         draw_compound(rng, difficulty.max_input_atoms, difficulty.radical_share) for _ in range(count)
     ]
-    if theme in _FUELS and rng.random() < 0.5:
+    if theme in _FUELS and rng.random() < _FUEL_SHARE:
         compounds[-1] = lone_atom(NUMBERS[rng.choice(_FUELS[theme])])
     reagents = []
     for zone, compound in zip(rng.sample(range(_ZONES), count), compounds, strict=True):

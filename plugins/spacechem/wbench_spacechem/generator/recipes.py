@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from wbench_spacechem.generator.compounds import MAX_ORDER, VALENCES, Compound
+from wbench_spacechem.generator.compounds import VALENCES, Compound
 from wbench_spacechem.generator.shapes import Shape
 from wbench_spacechem.model.solution import Op
 
@@ -127,10 +127,8 @@ def _closes_ring(mixture: Compound, one: int, other: int) -> bool:
 
 def _joins(mixture: Compound) -> Iterator[Step]:
     for one, other in itertools.combinations(mixture.open_atoms(), 2):
-        room = min(
-            mixture.open_valence(one), mixture.open_valence(other), MAX_ORDER - mixture.order(one, other)
-        )
-        if room and not _closes_ring(mixture, one, other):
+        room = mixture.room_between(one, other)
+        if room > 0 and not _closes_ring(mixture, one, other):
             yield Step(Op.BOND_ADD, one, other, room)
 
 

@@ -1,5 +1,6 @@
 """Witnesses: reactor programs that carry out a reaction's recipes."""
 
+import contextlib
 from random import Random
 from typing import NamedTuple
 
@@ -12,7 +13,9 @@ from wbench_spacechem.generator.track import StuckError
 from wbench_spacechem.model.solution import INPUT_OPS, Feature, Instruction, Op
 
 WITNESSES = 3
-_TRIES_FOR_EACH = 12
+_MAX_TRIES = 48
+_PATIENCE = 12
+"""A reaction gets this many tries, and as many again for each that gets through."""
 
 
 class Witness(NamedTuple):
@@ -21,20 +24,17 @@ class Witness(NamedTuple):
 
 
 def plan_witnesses(rng: Random, reaction: Reaction) -> list[Witness]:
-    """Different programs, the smallest first, or none if too few of the tries get through."""
-    found: list[Witness] = []
-    tries = 0
-    while len(found) < WITNESSES:
-        if tries >= _TRIES_FOR_EACH * (2 * len(found) + 1):
-            return []
-        tries += 1
-        try:
+    """The smallest few of several different programs, or none if too few of the tries get through."""
+    found: dict[frozenset[Instruction], Witness] = {}
+    enough = WITNESSES * sum(len(recipe.steps) for recipe in reaction.recipes)
+    for tries in range(_MAX_TRIES):
+        if len(found) == enough or tries == _PATIENCE * (len(found) + 1):
+            break
+        with contextlib.suppress(StuckError):
             witness = _plan(rng, reaction)
-        except StuckError:
-            continue
-        if not any({*witness.instructions} == {*other.instructions} for other in found):
-            found.append(witness)
-    return sorted(found, key=lambda witness: len(witness.instructions))
+            found[frozenset(witness.instructions)] = witness
+    by_size = sorted(found.values(), key=lambda witness: len(witness.instructions))
+    return by_size[:WITNESSES] if len(found) >= WITNESSES else []
 
 
 def _plan(rng: Random, reaction: Reaction) -> Witness:
