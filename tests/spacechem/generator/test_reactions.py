@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 from random import Random
 
@@ -40,6 +41,16 @@ def test_steps_in_any_drawn_order_keep_the_bond_limits_and_give_the_products(rea
             step.apply(mixture)
             assert all(mixture.bond_total(a) <= ELEMENTS[z].bond_limit for a, z in mixture.elements.items())
         assert sorted(it.key() for it in mixture.pieces()) == sorted(it.key() for it in recipe.products)
+
+
+def test_a_long_recipe_cannot_be_done_where_its_molecule_lies():
+    rng = Random(0)
+    recipes = [draw_reaction(rng, DIFFICULTIES[4], Theme.BONDING).recipes[0] for _ in range(40)]
+    of_one_molecule = [recipe for recipe in recipes if len(recipe.feeds) == 1]
+    assert of_one_molecule
+    for recipe in of_one_molecule:
+        shape = recipe.feeds[0].shape
+        assert any(math.dist(shape[step.one], shape[step.other]) > 1 for step in recipe.steps)
 
 
 def test_some_output_is_no_input(reactions):

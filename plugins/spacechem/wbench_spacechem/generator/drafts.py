@@ -42,8 +42,9 @@ def draw(seed: int, level: int) -> Draft[Solution] | None:
         return None
     definition = _definition(rng, reaction, difficulty)
     digits = hashlib.sha256(json.dumps(definition).encode()).hexdigest()[:_ID_DIGITS]
-    # An export finds its level by name, so the digits are in the name too.
-    puzzle = generated_puzzle(f"fresh_{digits}", definition | {"name": f"Order {digits}"}, level)
+    _, compound, shape = max(reaction.products.values(), key=lambda it: (len(it.compound), it.zone))
+    name = f"{as_molecule(compound, shape).formula} {digits}"  # An export finds its level by name.
+    puzzle = generated_puzzle(f"fresh_{digits}", definition | {"name": name}, level)
     empty = blank(level_of(puzzle))
     blocks = [evolve(empty.components[0], **witness._asdict()) for witness in witnesses]
     return Draft(puzzle, [evolve(empty, components=(block,)) for block in blocks], structure_of(reaction))

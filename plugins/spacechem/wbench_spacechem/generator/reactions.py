@@ -1,5 +1,6 @@
 """What a level asks for, at each difficulty: its inputs, its outputs, and the recipes between them."""
 
+import math
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from random import Random
@@ -60,6 +61,8 @@ _LOOKALIKES = [
 _ZONES = 2
 _MAX_PRODUCT_ATOMS = 11
 _MAX_PRODUCTS = 3
+_FEW_STEPS = 2
+"""With more, atoms must be moved between the steps, and no molecule may simply pass through."""
 _TRIES = 3000
 _RECIPES_PER_TRY = 4
 
@@ -130,7 +133,7 @@ def _draw_plain(
     for _ in range(_RECIPES_PER_TRY):
         recipe = draw_recipe(rng, feeds, rng.randint(0, (steps + 1) // 2), laser)
         if recipe and len(recipe.steps) == steps and _is_sensible(recipe, allows_radicals):
-            return (recipe,)
+            return () if steps > _FEW_STEPS and _needs_no_move(recipe) else (recipe,)
     return ()
 
 
@@ -148,7 +151,8 @@ def _draw_branches(
             for copies in range(difficulty.max_feeds if others else 1)
             for cuts in range((steps + 1) // 2)
         ]
-        choices.append([it for it in drawn if it and len(it.products) == 1 and _is_sensible(it, True)])
+        usable = [it for it in drawn if it and len(it.products) == 1 and (it.steps or steps <= _FEW_STEPS)]
+        choices.append([it for it in usable if _is_sensible(it, allows_radicals=True)])
     pairs = [
         (one, other)
         for one in choices[0]
@@ -195,6 +199,15 @@ def _is_sound(product: Compound, allows_radicals: bool) -> bool:
         return len(product) <= _MAX_PRODUCT_ATOMS
     is_radical = len(open_atoms) == 1 and product.open_valence(open_atoms[0]) <= MAX_ORDER
     return allows_radicals and is_radical and len(product) <= _MAX_PRODUCT_ATOMS
+
+
+def _needs_no_move(recipe: Recipe) -> bool:
+    """Whether every step can be done on one input molecule, where it lies."""
+    shape = recipe.feeds[0].shape
+    return all(
+        one in shape and other in shape and math.dist(shape[one], shape[other]) == 1
+        for _, one, other, _ in recipe.steps
+    )
 
 
 def _falls_apart(recipe: Recipe) -> bool:

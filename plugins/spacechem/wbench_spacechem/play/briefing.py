@@ -121,9 +121,12 @@ def _supplies(source: Source, rows_down: int) -> str:
 
 def _demand(building: Building) -> str:
     if not building.target:
-        return "is not used: sending anything there fails the run."
+        return "is not used in this puzzle."
     shape = indent(describe_molecule(building.target.molecule))
-    return f"wants {building.target.count} of this, in any position and shape with the same bonds\n{shape}"
+    return (
+        f"wants {building.target.count} of this, in any position and shape with the same bonds "
+        f"(these cells are only for the drawing)\n{shape}"
+    )
 
 
 def _equipment(level: Level, kind: BuildingType) -> str:

@@ -47,7 +47,7 @@ def describe_reactor(factory: Factory, unit: int) -> str:
         lines.append(f"{colour}: {program}".replace("\n", "\n  "))
         walls = [at(track.cells[-1]) for track in program.tracks if track.exit is not None]
         if program.is_empty:
-            lines.append(f"  {colour} has no symbols")
+            lines.append(f"  {colour} has no symbols, so it only runs from its start to the wall")
         elif walls:
             lines.append(f"  {colour} comes to stand against the wall at {', '.join(walls)}")
         if extras := extra_symbols(program):

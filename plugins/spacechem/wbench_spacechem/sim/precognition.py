@@ -83,9 +83,8 @@ def _report(factory: Factory, progress: Record, budget: int) -> Precognition:
     matching_passes, matching_runs = progress["matching_passes"], progress["matching_runs"]
     rate = float(max(passes / max(runs, 1), matching_passes / max(matching_runs, 1)))
     if progress["verdict"] == trials.CLEAN:
-        return Precognition(
-            False, f"{_CLEAN}: it passes about {rate:.0%} of other input sequences.", count, rate
-        )
+        message = f"{_CLEAN}: it passes about {rate:.0%} of other input sequences, by {count:,} trials."
+        return Precognition(False, message, count, rate)
     if progress["verdict"] == trials.UNDECIDED:
         return Precognition(
             None, f"Precognition undecided within the limit of {budget:,} cycles.", count, rate
