@@ -60,6 +60,10 @@ class Agent(Configurable, abc.ABC):
         """Whether its turns come with a price. If not, a cost limit is refused before anything is spent."""
         return True
 
+    def price_tokens(self, input_tokens: int, output_tokens: int) -> float | None:
+        """What its model charges for these tokens in US dollars, if that is known. A dry run asks."""
+        return None
+
     def check(self, game: Game) -> None:
         """Raise `UsageError` if it cannot play, before a run's folder is made or anything is paid for."""
 

@@ -107,23 +107,17 @@ def _forecast(run: PlannedRun, earlier: dict[RunFolder, Manifest]) -> Forecast:
     )
 
 
-def _price(plan: Plan, input_tokens: int, output_tokens: int) -> float | None:
-    """An agent that asks a model may have the method `price`."""
-    price = getattr(plan.agent, "price", None)
-    return price(input_tokens, output_tokens) if callable(price) else None
-
-
 def _episode_limit_usd(plan: Plan) -> float | None:
     """A limit on tokens is priced as if all were output, which is the dearer kind."""
-    by_tokens = _price(plan, 0, plan.limits.tokens) if plan.limits.tokens else None
+    by_tokens = plan.agent.price_tokens(0, plan.limits.tokens) if plan.limits.tokens else None
     return min(filter(None, (plan.limits.cost_usd, by_tokens)), default=None)
 
 
 def _first_prompts_usd(plan: Plan, specs: Sequence[EpisodeSpec]) -> float | None:
-    if _price(plan, 0, 0) is None:
+    if plan.agent.price_tokens(0, 0) is None:
         return None
     prompts = (preview(plan, spec)[0] for spec in specs[:: len(specs) // _PROMPTS_SAMPLED + 1])
-    prices = [_price(plan, len(prompt) // _CHARACTERS_PER_TOKEN, 0) or 0 for prompt in prompts]
+    prices = [plan.agent.price_tokens(len(prompt) // _CHARACTERS_PER_TOKEN, 0) or 0 for prompt in prompts]
     return fmean(prices) * len(specs) if prices else 0.0
 
 

@@ -162,7 +162,7 @@ def test_a_dry_run_gives_the_worst_case_in_time_and_what_prices_and_limits_tell(
         async def play(self, seat):
             pass
 
-        def price(self, input_tokens, output_tokens):
+        def price_tokens(self, input_tokens, output_tokens):
             return input_tokens + 2 * output_tokens
 
     class Hooks:

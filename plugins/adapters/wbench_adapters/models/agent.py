@@ -47,7 +47,7 @@ class ModelAgent(ModelOptions):
 
         return Meter(self).has_prices
 
-    def price(self, input_tokens: int, output_tokens: int) -> float | None:
+    def price_tokens(self, input_tokens: int, output_tokens: int) -> float | None:
         """What the model charges for these tokens in US dollars, if that is known."""
         from wbench_adapters.models.pricing import Meter
 
