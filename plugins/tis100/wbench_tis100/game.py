@@ -15,7 +15,10 @@ from wbench import (
     Published,
     Puzzle,
     Reference,
+    Score,
+    Search,
     Session,
+    Start,
     Trace,
     Verdict,
     option,
@@ -25,7 +28,7 @@ from wbench_tis100 import scoring
 from wbench_tis100.formats.save import SaveFormat
 from wbench_tis100.formats.suites import read_generated
 from wbench_tis100.model import puzzles
-from wbench_tis100.model.program import Program
+from wbench_tis100.model.program import OBJECTIVES, Program
 from wbench_tis100.model.puzzles import Board
 from wbench_tis100.model.seeds import LEADERBOARD_TESTS, SeedPlan, leaderboard_plan, parse_seeds
 
@@ -51,7 +54,7 @@ class Tis100(Game[Program]):
 
     name = "tis100"
     version = "2"
-    objectives = scoring.OBJECTIVES
+    objectives = OBJECTIVES
     suites = puzzles.SUITES
     format = SaveFormat()
     ranking = ("puzzles_with_new_frontier_points", "new_frontier_points", "record_proximity")
@@ -60,6 +63,7 @@ class Tis100(Game[Program]):
     examples = Path(__file__).parent / "data" / "examples"
 
     assisted: bool = option(False, "Show the community's records, allow 60 minutes and add the profiler.")
+    search: bool = option(False, "Add the tool improve, a local search from the agent's own programs.")
     seeds: str | None = option(
         None, "Verify on the random seeds A..B, all of them, in place of the leaderboard's.", _valid_seeds
     )
@@ -94,19 +98,29 @@ class Tis100(Game[Program]):
         return ASSISTED_MINUTES if self.assisted else puzzle.minutes
 
     def warm_up(self) -> None:
-        """Compile both simulators. A puzzle's generator is compiled for its briefing, also off the clock."""
+        """Compile the kernels. A puzzle's generator is compiled for its briefing, also off the clock."""
         puzzle = puzzles.built_in()[0]
         [example] = self.examples.glob(f"{puzzle.id}.*")
         program = self.format.read(example.read_text(encoding="utf-8"), puzzle)
-        Tis100(seeds="0").verify(puzzle, program, Checks())
+        verdict = Tis100(seeds="0").verify(puzzle, program, Checks())
+        if self.search:
+            self.start_search(puzzle, [Start(program, verdict)], 0, ()).advance(1)
 
     def start(self, puzzle: Puzzle, seed: int) -> Session[Program]:
         from wbench_tis100.play.session import Tis100Session
 
-        if not self.assisted:
-            return Tis100Session(puzzle, community=None)
-        reference = self.reference_for(puzzle)
-        return Tis100Session(puzzle, reference.frontier if reference else ())
+        community = None
+        if self.assisted:
+            reference = self.reference_for(puzzle)
+            community = reference.frontier if reference else ()
+        return Tis100Session(self, puzzle, seed, community, self.search)
+
+    def start_search(
+        self, puzzle: Puzzle, starts: Sequence[Start[Program]], seed: int, known: Sequence[Score]
+    ) -> Search[Program]:
+        from wbench_tis100.search.search import Tis100Search
+
+        return Tis100Search(puzzle, starts, seed, known)
 
     def calls_for(self, puzzle: Puzzle, solution: Program) -> Sequence[Call]:
         return [Call("load_program", {"program": self.format.write(solution, puzzle)}), Call("run")]

@@ -4,12 +4,11 @@ import functools
 import hashlib
 from pathlib import Path
 
-from wbench import Objective, ParetoScorer, Published, Reference, Score, UsageError
+from wbench import ParetoScorer, Published, Reference, Score, UsageError
 from wbench.kit import Record, plural, read_records, record_frontier
+from wbench_tis100.formats.archive import INDEX_NAME
+from wbench_tis100.model.program import OBJECTIVES
 from wbench_tis100.model.puzzles import read_data
-
-OBJECTIVES = (Objective("cycles"), Objective("nodes"), Objective("instructions"))
-_INDEX_NAME = "solutions.psv"
 
 
 class Tis100Scorer(ParetoScorer):
@@ -40,10 +39,10 @@ def published() -> Published:
 @functools.cache
 def archive_reference(checkout: Path) -> Reference:
     """The frontiers in a checkout of the leaderboard. Puzzles that it lacks keep the shipped ones."""
-    indexes = sorted(checkout.glob(f"*/*/{_INDEX_NAME}"))
+    indexes = sorted(checkout.glob(f"*/*/{INDEX_NAME}"))
     if not indexes:
         raise UsageError(
-            f"{checkout} holds no GROUP/PUZZLE/{_INDEX_NAME}. Give the top folder of the checkout."
+            f"{checkout} holds no GROUP/PUZZLE/{INDEX_NAME}. Give the top folder of the checkout."
         )
     records = {index.parent.name: found for index in indexes if (found := _clean_frontier(index))}
     frontiers = {puzzle: tuple(record.score for record in found) for puzzle, found in records.items()}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wbench import IllegalSolution, Puzzle, Skipped, SolutionFormat, Verdict
+from wbench_tis100.formats.archive import holder_of
 from wbench_tis100.formats.assembler import LINE_END, assemble, quote
 from wbench_tis100.model.program import Node, Program
 from wbench_tis100.model.puzzles import Board
@@ -63,6 +64,9 @@ class SaveFormat(SolutionFormat[Program]):
 
     def recognises(self, text: str) -> bool:
         return _HEADER_LINE.search(text) is not None
+
+    def author(self, text: str, path: Path) -> str:
+        return holder_of(path)
 
     def file_name(self, puzzle: Puzzle, verdict: Verdict) -> str:
         name = super().file_name(puzzle, verdict)

@@ -2,7 +2,10 @@
 
 import attrs
 
+from wbench import Objective
 from wbench_tis100.model.rules import NIL, Op
+
+OBJECTIVES = (Objective("cycles"), Objective("nodes"), Objective("instructions"))
 
 
 @attrs.frozen

@@ -8,6 +8,7 @@ MAX_LINE_LENGTH = 18
 STACK_SIZE = 15
 STREAM_LENGTH = 39  # As many values of a stream as the game shows.
 CYCLE_LIMIT = 150_000  # The leaderboard's, for one test. Episodes keep to it.
+LIMIT_FACTOR = 5  # A random test may take this many times the cycle score.
 SAVE_CYCLE_LIMIT = 3_000_000  # The game has no limit, so a player's save gets its score up to here.
 
 WIDTH = 30

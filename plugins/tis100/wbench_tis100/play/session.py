@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 import attrs
 
-from wbench import BadMove, Observation, Puzzle, Score, Verdict, tool
-from wbench.kit import ParetoSession, plural
+from wbench import BadMove, Game, Observation, Puzzle, Score, Verdict, tool
+from wbench.kit import SearchSession, plural
 from wbench_tis100.formats.assembler import assemble
 from wbench_tis100.formats.save import SaveFormat
 from wbench_tis100.model.program import Node, Program
@@ -15,7 +15,6 @@ from wbench_tis100.model.puzzles import Board
 from wbench_tis100.model.rules import CYCLE_LIMIT, MachineOutcome
 from wbench_tis100.model.seeds import LEADERBOARD_TESTS, leaderboard_plan
 from wbench_tis100.play import views
-from wbench_tis100.scoring import OBJECTIVES
 from wbench_tis100.sim.failures import describe_outcome, describe_random_tests
 from wbench_tis100.sim.machine import Machine
 from wbench_tis100.sim.random_tests import MIN_LUA_TESTS, MIN_PASS_PERCENT
@@ -47,13 +46,20 @@ that a right program can.
 Call read_manual before you write code: the limits are tight, and the timing rules decide the score."""
 
 
-class Tis100Session(ParetoSession[Program]):
+class Tis100Session(SearchSession[Program]):
     """`community` is the reference frontier in assisted mode, and None otherwise."""
 
     noun = "program"
 
-    def __init__(self, puzzle: Puzzle, community: tuple[Score, ...] | None) -> None:
-        super().__init__(OBJECTIVES)
+    def __init__(
+        self,
+        game: Game[Program],
+        puzzle: Puzzle,
+        seed: int,
+        community: tuple[Score, ...] | None,
+        offers_search: bool,
+    ) -> None:
+        super().__init__(game, puzzle, seed, offers_search)
         self._puzzle, self._community = puzzle, community
         self._board = Board.of(puzzle)
         self._draft = Program((Node(),) * len(self._board.node_places))
@@ -69,7 +75,7 @@ class Tis100Session(ParetoSession[Program]):
         return f"Current draft:\n{views.describe_program(self._draft)}\n\n{self.describe_saved()}"
 
     def offers(self, tool: str) -> bool:
-        return tool != "profile" or self._community is not None
+        return super().offers(tool) and (tool != "profile" or self._community is not None)
 
     def finish(self) -> None:
         if self._draft.instructions and not any(saved.solution == self._draft for saved in self.saved):

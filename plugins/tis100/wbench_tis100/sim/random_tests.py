@@ -13,12 +13,11 @@ from wbench_tis100.kernel.types import Records
 from wbench_tis100.kernel.vector import LANES
 from wbench_tis100.model.program import Program
 from wbench_tis100.model.puzzles import FIXED_TESTS, Board
-from wbench_tis100.model.rules import CYCLE_LIMIT, END, Kind, MachineOutcome
+from wbench_tis100.model.rules import CYCLE_LIMIT, END, LIMIT_FACTOR, Kind, MachineOutcome
 from wbench_tis100.model.seeds import LEADERBOARD_TESTS, SeedPlan
 from wbench_tis100.sim.lane_machine import LaneMachine
 from wbench_tis100.testgen.generate import batch_size, fixed_tests, generate
 
-LIMIT_FACTOR = 5  # A random test may take this many times the cycle score.
 MIN_PASS_PERCENT = 99  # A program that passes fewer of its random tests solves nothing.
 _HARDCODED_SHARE = 0.05
 _PASSES_TO_STOP = int(_HARDCODED_SHARE * LEADERBOARD_TESTS)  # With these and a failure, the flag is c.

@@ -1,0 +1,212 @@
+"""Draws a candidate: a copy of a program after a few moves."""
+
+from enum import IntEnum, auto
+
+from wbench_tis100.kernel.types import Record
+from wbench_tis100.model.rules import MAX_LINES, NOWHERE
+from wbench_tis100.search.kernel import flow_moves, layout_moves, line_moves, link_moves, transplants
+from wbench_tis100.search.kernel.chance import below, chance
+from wbench_tis100.search.kernel.compiling import inlined, routine
+from wbench_tis100.search.kernel.lines import are_equal
+from wbench_tis100.search.kernel.population import pick_donor
+from wbench_tis100.search.kernel.primitives import copy
+from wbench_tis100.search.kernel.state import DIRECTIONS, MOVE_SLOTS
+from wbench_tis100.search.kernel.tidying import clear_cut_off_nodes, tidy_node
+
+_MAX_MOVES = 4
+_FURTHER_MOVE_PERCENT = 40
+_NEARBY = 2  # Lines.
+
+
+class Move(IntEnum):
+    """In groups, by the module that makes them."""
+
+    DELETE = auto()
+    INSERT = auto()
+    REPLACE = auto()
+    SWAP = auto()
+    CHANGE_OPERAND = auto()
+    CHANGE_OP = auto()
+    CHANGE_CONSTANTS = auto()
+    FUSE = auto()
+    PASS_THROUGH_ACC = auto()
+
+    MOVE_BLOCK = auto()
+    ROTATE = auto()
+    REORDER = auto()
+    INVERT_BRANCH = auto()
+    INLINE_JUMP = auto()
+    UNROLL = auto()
+    SHARE_LINES = auto()
+
+    DROP_TRANSFER = auto()
+    SWAP_TRANSFERS = auto()
+    HAND_TO_READER = auto()
+    HAND_TO_WRITER = auto()
+
+    RENAME_PORT = auto()
+    DROP_NODE = auto()
+    TRADE_WITH_RELAY = auto()
+    FLIP_CORNER = auto()
+    REROUTE = auto()
+
+    TRANSPLANT = auto()
+    TRANSPLANT_SHIFTED = auto()
+    TRANSPLANT_REWIRED = auto()
+    SPLICE = auto()
+
+
+@routine
+def mutate(editor: Record, parent: Record, population: Record, reshapes: bool) -> bool:
+    """Make the editor's program a mutant of the parent. Returns whether it is legal, and another program."""
+    copy(parent, editor.program)
+    cell, at = _pick_anywhere(editor)
+    for count in range(_MAX_MOVES):
+        if cell == NOWHERE:
+            return False
+        slot = below(editor, MOVE_SLOTS)
+        move = editor.reshaping_moves[slot] if reshapes and count == 0 else editor.usual_moves[slot]
+        _make_move(editor, population, move, cell, at)
+        if not chance(editor, _FURTHER_MOVE_PERCENT):
+            break
+        cell, at = _pick_nearby(editor, cell, at)
+    has_changed = False
+    for cell in range(editor.cell_count):
+        node = editor.program.nodes[cell]
+        if not are_equal(node, parent.nodes[cell]):
+            tidy_node(editor, cell)
+            has_changed = True
+            if node.size > MAX_LINES:
+                return False
+    return has_changed
+
+
+@inlined
+def _make_move(editor: Record, population: Record, move: int, cell: int, at: int) -> None:
+    if move < Move.MOVE_BLOCK:
+        _change_lines(editor, move, cell, at)
+    elif move < Move.DROP_TRANSFER:
+        _change_flow(editor, move, cell, at)
+    elif move < Move.RENAME_PORT:
+        _change_link(editor, move, cell)
+    else:
+        if move < Move.TRANSPLANT:
+            _change_layout(editor, move, cell)
+        else:
+            _take_from(editor, population.members[pick_donor(editor, population)].program, move, cell, at)
+        if move != Move.SPLICE and move != Move.TRANSPLANT_REWIRED and chance(editor, 75):
+            clear_cut_off_nodes(editor)
+
+
+@routine
+def _pick_anywhere(editor: Record) -> tuple[int, int]:
+    """A cell and a line of its node. All lines are as likely."""
+    total = 0
+    for cell in range(editor.cell_count):
+        total += editor.program.nodes[cell].size
+    at = below(editor, total)
+    for cell in range(editor.cell_count):
+        if at < editor.program.nodes[cell].size:
+            return cell, at
+        at -= editor.program.nodes[cell].size
+    return NOWHERE, 0
+
+
+@inlined
+def _pick_nearby(editor: Record, cell: int, at: int) -> tuple[int, int]:
+    """A move that needs another to be right mostly needs it close by."""
+    if chance(editor, 20):
+        cell = editor.adjacent[cell, below(editor, DIRECTIONS)]
+    if cell == NOWHERE or editor.program.nodes[cell].size == 0:
+        return _pick_anywhere(editor)
+    size = editor.program.nodes[cell].size
+    if chance(editor, 50):
+        return cell, below(editor, size)
+    return cell, (at + below(editor, 2 * _NEARBY + 1) - _NEARBY) % size
+
+
+@inlined
+def _change_lines(editor: Record, move: int, cell: int, at: int) -> None:
+    if move == Move.DELETE:
+        line_moves.delete(editor, cell, at)
+    elif move == Move.INSERT:
+        line_moves.insert(editor, cell, at)
+    elif move == Move.REPLACE:
+        line_moves.replace(editor, cell, at)
+    elif move == Move.SWAP:
+        line_moves.swap(editor, cell, at)
+    elif move == Move.CHANGE_OPERAND:
+        line_moves.change_operand(editor, cell, at)
+    elif move == Move.CHANGE_OP:
+        line_moves.change_op(editor, cell, at)
+    elif move == Move.CHANGE_CONSTANTS:
+        line_moves.change_constants(editor, cell, at)
+    elif move == Move.FUSE:
+        line_moves.fuse(editor, cell, at)
+    else:
+        line_moves.pass_through_acc(editor, cell, at)
+
+
+@inlined
+def _change_flow(editor: Record, move: int, cell: int, at: int) -> None:
+    if move == Move.MOVE_BLOCK:
+        flow_moves.move_block(editor, cell, at)
+    elif move == Move.ROTATE:
+        flow_moves.rotate(editor, cell, at)
+    elif move == Move.REORDER:
+        flow_moves.reorder(editor, cell, at)
+    elif move == Move.INVERT_BRANCH:
+        flow_moves.invert_branch(editor, cell, at)
+    elif move == Move.INLINE_JUMP:
+        flow_moves.inline_jump(editor, cell, at)
+    elif move == Move.UNROLL:
+        flow_moves.unroll(editor, cell, at)
+    else:
+        flow_moves.share_lines(editor, cell, at)
+
+
+@inlined
+def _change_link(editor: Record, move: int, cell: int) -> None:
+    writer = below(editor, editor.cell_count) if chance(editor, 50) else cell  # Relays have few lines.
+    if not link_moves.pick_link(editor, writer):
+        return
+    if move == Move.DROP_TRANSFER:
+        link_moves.drop_transfer(editor, editor.link)
+    elif move == Move.SWAP_TRANSFERS:
+        link_moves.swap_transfers(editor, editor.link)
+    elif move == Move.HAND_TO_READER:
+        link_moves.hand_to_reader(editor, editor.link)
+    else:
+        link_moves.hand_to_writer(editor, editor.link)
+
+
+@inlined
+def _change_layout(editor: Record, move: int, cell: int) -> None:
+    other = below(editor, editor.cell_count)
+    if editor.program.nodes[other].size:  # Relays have few lines.
+        cell = other
+    if move == Move.RENAME_PORT:
+        layout_moves.rename_port(editor, cell)
+    elif move == Move.DROP_NODE:
+        layout_moves.drop_node(editor, cell)
+    elif move == Move.TRADE_WITH_RELAY:
+        layout_moves.trade_with_relay(editor, cell)
+    elif move == Move.FLIP_CORNER:
+        layout_moves.flip_corner(editor, cell)
+    else:
+        layout_moves.reroute(editor, cell)
+
+
+@inlined
+def _take_from(editor: Record, donor: Record, move: int, cell: int, at: int) -> None:
+    if move == Move.TRANSPLANT:
+        has_taken = transplants.transplant(editor, donor)
+    elif move == Move.TRANSPLANT_SHIFTED:
+        has_taken = transplants.transplant_shifted(editor, donor, cell)
+    elif move == Move.TRANSPLANT_REWIRED:
+        has_taken = transplants.transplant_rewired(editor, donor, cell)
+    else:
+        has_taken = transplants.splice(editor, donor, cell, at)
+    if has_taken:
+        for part in range(len(donor.sources)):
+            editor.program.sources[part] |= donor.sources[part]
