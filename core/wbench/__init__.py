@@ -40,6 +40,7 @@ from wbench._contract.session import Session
 from wbench._contract.text import printable, read_text, safe_name
 from wbench._contract.tools import Tool, tool
 from wbench._episode.agent import Agent, Play
+from wbench._episode.contexts import Context, read_contexts
 from wbench._episode.episode import Episode
 from wbench._episode.events import Event, Sink, Turn
 from wbench._episode.executor import Executor, LocalExecutor, RunEpisode
@@ -74,6 +75,7 @@ __all__ = [
     "BadMove",
     "Call",
     "Checks",
+    "Context",
     "Difference",
     "Entry",
     "Episode",
@@ -148,6 +150,7 @@ __all__ = [
     "option",
     "pareto_reward",
     "printable",
+    "read_contexts",
     "read_solutions",
     "read_text",
     "registry",

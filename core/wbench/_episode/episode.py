@@ -11,6 +11,7 @@ from wbench._contract.errors import BadMove, EpisodeOver, RequestRejected, unkno
 from wbench._contract.records import Observation
 from wbench._contract.results import Usage
 from wbench._contract.tools import Tool, tools_of
+from wbench._episode.contexts import ContextLog
 from wbench._episode.events import (
     LOG_VERSION,
     Event,
@@ -55,6 +56,7 @@ class Episode:
         self.spec = spec
         self._sink = sink
         self._ledger = Ledger(events)
+        self._contexts = ContextLog(events)
         self._session = session = spec.game.start(spec.puzzle, spec.game_seed)
         self._tools = {name: tool for name, tool in tools_of(type(session)).items() if session.offers(name)}
         self._saved_logged = self._records_logged = 0
@@ -147,10 +149,11 @@ class Episode:
     def log_turn(self, turn: Turn, *, branch: str = "") -> None:
         """Log a model's reply, and count it against the limits."""
         try:
-            data = as_logged(turn_to_json(turn))
+            data = as_logged(turn_to_json(turn) | self._contexts.entry(turn))
         except _NOT_JSON:
             self.log_spend(turn.usage, turn.estimate)
             raise
+        self._contexts.add(data)
         self._emit("turn", data, branch)
 
     def log_spend(self, usage: Usage, estimate: Usage | None = None) -> None:

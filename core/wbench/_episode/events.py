@@ -1,6 +1,6 @@
 """The entries of an episode's log."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -38,6 +38,9 @@ class Turn:
         state: JSON that only its agent reads.
         truncated: Whether the reply was cut at the limit on its length.
         model: The model that answered, where the reply names it. `host` is the same for who served it.
+        messages: What the model was sent, and last its reply, for `wbench export --messages`. They have the
+            usual JSON form of a chat, as do the schemas in `tools`. The log holds each message once, and a
+            turn that is handed back on resuming has neither.
     """
 
     text: str = ""
@@ -48,6 +51,8 @@ class Turn:
     truncated: bool = False
     model: str = ""
     host: str = ""
+    messages: Sequence[Mapping[str, Any]] = attrs.field(default=(), repr=False)
+    tools: Sequence[Mapping[str, Any]] = attrs.field(default=(), repr=False)
 
 
 def usage_to_json(usage: Usage, estimate: Usage | None) -> dict[str, Any]:

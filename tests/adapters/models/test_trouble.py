@@ -13,7 +13,7 @@ from tests.adapters import llm_support
 from tests.adapters.llm_support import Styled, every_format, scores, solve
 from tests.adapters.mock_provider import Failure, MockProvider, Raw, Reply, call
 from wbench_adapters.models import is_overflow, split_reasoning, transport
-from wbench_adapters.models.messages import NO_PICTURE
+from wbench_adapters.models.stand_ins import NO_PICTURE
 
 play = llm_support.play
 PRICES = {"input_price": 0, "output_price": 100_000}  # A dollar for a reply of ten tokens.

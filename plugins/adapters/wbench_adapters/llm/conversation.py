@@ -19,8 +19,9 @@ from pydantic_ai.messages import (
 )
 
 import wbench
-from wbench_adapters.models.messages import BLANK, content_of, guess_tokens
+from wbench_adapters.models.messages import content_of, guess_tokens
 from wbench_adapters.models.pricing import CHARACTERS_PER_TOKEN, TOKENS_PER_PICTURE
+from wbench_adapters.models.stand_ins import BLANK
 
 
 @attrs.frozen

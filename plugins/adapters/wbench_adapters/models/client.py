@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
+import attrs
 from pydantic_ai import exceptions as errors
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
@@ -15,6 +16,7 @@ from pydantic_ai.tools import ToolDefinition
 import wbench
 from wbench_adapters.models import ollama
 from wbench_adapters.models.attempt import Attempt
+from wbench_adapters.models.chat_form import chat_messages, chat_tool
 from wbench_adapters.models.failures import Failure
 from wbench_adapters.models.inline_reasoning import starts_inside_a_thought
 from wbench_adapters.models.messages import Prompt, definition_of, has_pictures, messages_of, without_pictures
@@ -56,6 +58,7 @@ class Client:
         self._extra_fields = {} if endpoint.api == "bedrock" else options.extra_fields
         self._removals: dict[str, Any] = {}
         self._meter = Meter(options)
+        self._last_tools: tuple[list[ToolDefinition], list[dict[str, Any]]] = ([], [])
         self._jitter = random.Random()
         self._has_answered = False
         self._starts_in_thought = False
@@ -118,13 +121,22 @@ class Client:
             attempt = Attempt(shown, parameters, self._removals | self._extra_fields)
             outcome = await self._try(seat, attempt, will_go_on)
             if isinstance(outcome, Reply):
-                return outcome
+                with seat.paused():
+                    logged = chat_messages(shown, outcome.message)
+                    return attrs.evolve(outcome, messages=logged, tools=self._chat_tools(parameters))
             if outcome.is_overflow:
                 raise ContextOverflow(f"The prompt overflows the context. {outcome}")
             if not self._change_request(seat, attempt, outcome):
                 self._raise_unless_passing(outcome, retries)
                 await self._back_off(seat, outcome, retries)
                 retries += 1
+
+    def _chat_tools(self, parameters: ModelRequestParameters) -> list[dict[str, Any]]:
+        """The library rewrites each schema for the model. That is slow, and the tools seldom change."""
+        if parameters.function_tools != self._last_tools[0]:
+            rewritten = self._model.customize_request_parameters(parameters).function_tools
+            self._last_tools = parameters.function_tools, [chat_tool(tool) for tool in rewritten]
+        return self._last_tools[1]
 
     async def _try(self, seat: wbench.Seat, attempt: Attempt, will_go_on: bool) -> Reply | Failure:
         """A failure is returned, so that no traceback chains to the provider's own words."""

@@ -17,9 +17,8 @@ from pydantic_ai.tools import ToolDefinition
 
 import wbench
 from wbench_adapters.models.pricing import TOKENS_PER_PICTURE, tokens_in
+from wbench_adapters.models.stand_ins import BLANK, NO_PICTURE
 
-BLANK = "(no text)"
-NO_PICTURE = "[A picture is left out here, since this model cannot be shown it.]"
 Prompt = str | wbench.Observation | Sequence[ModelMessage]
 
 

@@ -1,6 +1,7 @@
 """A model's reply, made safe to log and to act on."""
 
 import json
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import attrs
@@ -22,6 +23,7 @@ class Reply:
         message: As pydantic-ai has it, to go into the messages of a later request.
         estimate: What limits are charged if the provider gave no token counts.
         model: The model that answered, and `host` who served it, where the reply names them.
+        messages: The request and this reply for the log, and `tools` likewise. Empty in one from the log.
     """
 
     message: ModelResponse
@@ -29,6 +31,8 @@ class Reply:
     estimate: wbench.Usage | None = None
     model: str = ""
     host: str = ""
+    messages: Sequence[Mapping[str, Any]] = attrs.field(default=(), repr=False)
+    tools: Sequence[Mapping[str, Any]] = attrs.field(default=(), repr=False)
 
     @property
     def text(self) -> str:
@@ -63,6 +67,8 @@ class Reply:
             truncated=self.truncated,
             model=self.model,
             host=self.host,
+            messages=self.messages,
+            tools=self.tools,
             state=state | {"reply": message},
         )
 
