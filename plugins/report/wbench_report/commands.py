@@ -10,6 +10,7 @@ from wbench import Run, UsageError, load_runs, printable, registry, unknown
 from wbench.cli import GameOptionsFlag, assignments
 from wbench_report.exports import export_episodes, export_points, export_solutions
 from wbench_report.files import require_suffix
+from wbench_report.messages import export_messages
 from wbench_report.page.writer import DEFAULT_FRAMES, DEFAULT_TRACES, write_report
 
 app = typer.Typer()
@@ -57,22 +58,33 @@ def export_command(
     frontier: Annotated[
         bool, typer.Option("--frontier", help="Only the solutions on each episode's frontier.")
     ] = False,
+    messages: Annotated[
+        Path | None, typer.Option(metavar="FILE.jsonl", help="The conversations, as the model was sent them.")
+    ] = None,
+    min_reward: Annotated[
+        float | None, typer.Option(help="Only the conversations of episodes with at least this reward.")
+    ] = None,
     game: _Game = None,
     game_options: GameOptionsFlag = None,
 ) -> None:
-    """Export episodes and Pareto points as CSV, and solutions as a ZIP."""
-    if not (episodes or points or solutions):
+    """Export episodes and Pareto points as CSV, solutions as a ZIP, and conversations as JSON Lines."""
+    if not (episodes or points or solutions or messages):
         raise UsageError(
-            "Say what to export: --episodes FILE.csv, --points FILE.csv or --solutions FILE.zip."
+            "Say what to export: --episodes FILE.csv, --points FILE.csv, --solutions FILE.zip "
+            "or --messages FILE.jsonl."
         )
+    if min_reward is not None and not messages:
+        raise UsageError("--min-reward needs --messages.")
     if (format or frontier) and not solutions:
         raise UsageError("--format and --frontier need --solutions.")
     if episodes and points and episodes.resolve() == points.resolve():
         raise UsageError("--episodes and --points name the same file.")
-    for path, suffix in ((episodes, ".csv"), (points, ".csv"), (solutions, ".zip")):
+    for path, suffix in ((episodes, ".csv"), (points, ".csv"), (solutions, ".zip"), (messages, ".jsonl")):
         if path:
             require_suffix(path, suffix)
     runs = _open(folders, game, game_options)
+    if messages:
+        _announce(export_messages(runs, messages, min_reward=min_reward))
     if points:
         _announce(export_points(runs, points))
     if solutions:
