@@ -17,7 +17,15 @@ import typer
 from wbench.cli import build_app
 
 PAGE = Path(__file__).with_name("api.md")
-MODULES = ("wbench", "wbench.kit", "wbench.jit", "wbench.hookspecs", "wbench.cli", "wbench_adapters.models")
+MODULES = (
+    "wbench",
+    "wbench.kit",
+    "wbench.jit",
+    "wbench.hookspecs",
+    "wbench.cli",
+    "wbench_adapters.models",
+    "wbench_adapters.trl",
+)
 INTRODUCTION = """# API reference
 
 ```python
