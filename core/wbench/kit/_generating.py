@@ -4,7 +4,7 @@ import collections.abc
 import functools
 import hashlib
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Generic
 
 import attrs
@@ -13,7 +13,7 @@ from wbench._contract.errors import UsageError
 from wbench._contract.formats import SolutionT
 from wbench._contract.frontier import frontier
 from wbench._contract.game import Game, verify_text
-from wbench._contract.records import Puzzle, PuzzleReference, Verdict
+from wbench._contract.records import Checks, Puzzle, PuzzleReference, Verdict
 from wbench._contract.search import Start
 from wbench.kit._archive import best_first
 from wbench.kit._improving import Improver
@@ -116,26 +116,38 @@ class Generator(Generic[SolutionT]):
         raise _exhausted(level)
 
     def _finish(self, draft: Draft[SolutionT]) -> Generated | None:
+        """The search beats most witnesses. After the first, only those that stay are verified in full."""
         game, puzzle = self.game, draft.puzzle
-        solutions: list[tuple[str, Verdict]] = []
-        for text in dict.fromkeys(game.format.write(witness, puzzle) for witness in draft.witnesses):
-            verdict = verify_text(game, puzzle, text)
-            if verdict.can_be_new and not verdict.flags:
-                solutions.append((text, verdict))
-            elif not solutions:
-                return None
-        starts = [Start(game.format.read(text, puzzle), verdict) for text, verdict in solutions]
-        steps = self.steps(draft) if callable(self.steps) else self.steps
-        improver = Improver(game, puzzle, starts, _derived("search", puzzle.digest()))
-        improver.run(steps)
-        improver.settle()
-        solutions += [(find.text, find.verdict) for find in improver.kept]
-        best = frontier([verdict for _, verdict in solutions], game.objectives)
-        scores = [solutions[index][1].score or {} for index in best]
+        first, *others = dict.fromkeys(game.format.write(witness, puzzle) for witness in draft.witnesses)
+        if not _is_clean(verdict := verify_text(game, puzzle, first)):
+            return None
+        quick = {text: verify_text(game, puzzle, text, Checks(quick=True)) for text in others}
+        witnesses = {first: verdict} | {text: each for text, each in quick.items() if _is_clean(each)}
+        while True:
+            best = self._search_from(draft, witnesses)
+            best |= {text: verify_text(game, puzzle, text) for text in best if text in quick}
+            if not (refuted := [text for text in others if text in best and not _is_clean(best[text])]):
+                break
+            witnesses = {text: each for text, each in witnesses.items() if text not in refuted}
+        scores = [each.score or {} for each in best.values()]
         scores.sort(key=lambda score: best_first(score, game.objectives))
         reference = PuzzleReference(_REFERENCE_SOURCE, tuple(scores))
-        kept = [solutions[index] for index in dict.fromkeys([0, *best])]
-        return Generated(attrs.evolve(puzzle, reference=reference), kept)
+        return Generated(attrs.evolve(puzzle, reference=reference), list(({first: verdict} | best).items()))
+
+    def _search_from(self, draft: Draft[SolutionT], witnesses: Mapping[str, Verdict]) -> dict[str, Verdict]:
+        """The frontier of the witnesses and of what the search finds, by text."""
+        game, puzzle = self.game, draft.puzzle
+        starts = [Start(game.format.read(text, puzzle), verdict) for text, verdict in witnesses.items()]
+        improver = Improver(game, puzzle, starts, _derived("search", puzzle.digest()))
+        improver.run(self.steps(draft) if callable(self.steps) else self.steps)
+        improver.settle()
+        solutions = [*witnesses.items(), *((find.text, find.verdict) for find in improver.kept)]
+        best = frontier([verdict for _, verdict in solutions], game.objectives)
+        return dict(solutions[index] for index in best)
+
+
+def _is_clean(verdict: Verdict) -> bool:
+    return verdict.can_be_new and not verdict.flags
 
 
 def _draw_at(draw: Callable[[int, int], Draft | None], level: int, seed: int) -> Draft | None:

@@ -1,5 +1,6 @@
 import json
 
+import attrs
 import pytest
 
 import wbench
@@ -95,3 +96,15 @@ def test_a_bad_line_is_named(tmp_path, change, cause):
     (tmp_path / "bad").write_text(f"{first}\n{json.dumps(json.loads(second) | change)}\n")
     with pytest.raises(wbench.UsageError, match=f"line 2: .*{cause}"):
         read(tmp_path / "bad")
+
+
+def test_a_later_witness_that_fails_only_the_full_checks_is_left_out_of_the_reference():
+    class Wary(Sums):
+        def verify(self, puzzle, solution, checks):
+            verdict = super().verify(puzzle, solution, checks)
+            is_caught = solution == (3, 3) and not checks.quick
+            return attrs.evolve(verdict, standing="void") if is_caught else verdict
+
+    draft = kit.Draft(wbench.Puzzle("t6", {"target": 6}), [(6,), (3, 3), (4, 2)], "")
+    [made] = kit.Generator(Wary(), lambda *_: draft, steps=0).puzzles(1, 1)
+    assert [score["largest"] for score in made.puzzle.reference.frontier] == [6, 4]
