@@ -18,7 +18,7 @@ from wbench_tis100.model.graph import Graph, Step, inputs_of, outputs_of
 from wbench_tis100.model.program import Program
 from wbench_tis100.model.puzzles import SPEC_PREFIX, fixed_seeds
 
-_SEARCH_STEPS = 60_000
+_SEARCH_STEPS = 40_000  # Most of the gain comes this early.
 _GRAPH_TRIES = 60
 _TEST_TRIES = 12
 _FEWEST_WITNESSES = 2

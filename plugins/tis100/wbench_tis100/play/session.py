@@ -212,7 +212,12 @@ class Tis100Session(SearchSession[Program]):
             )
         if self._community is not None:
             scores = " ".join(map(views.describe_score, self._community)) or "none on record"
-            parts.append(f"Assisted mode. The community's frontier, as cycles/nodes/instructions: {scores}")
+            whose = (
+                "The frontier that a short search reached"
+                if self._board.graph
+                else "The community's frontier"
+            )
+            parts.append(f"Assisted mode. {whose}, as cycles/nodes/instructions: {scores}")
         return "\n\n".join(parts)
 
 
