@@ -13,13 +13,13 @@ from wbench_tis100.search.kernel.state import FIND, NEVER, PACE_MARKS, TAG_MASK,
 
 _MAX_SLOWDOWN = 3  # Even for the smallest program yet.
 # A kick may cost as much as this many instructions, and take this share of the cycles besides.
-_KICK_INSTRUCTIONS = 3
+_KICK_INSTRUCTIONS = 2
 _KICK_PERCENT = 105
-_TIE_PERCENT = 100  # Of the steps that change nothing, which take as long to test as any.
-_STEP_TESTS = 2  # Random ones. A find gets them all.
+_TIE_PERCENT = 25  # Of the steps that change nothing, which take as long to test as any.
+_STEP_TESTS = 1  # Random ones. A find gets them all.
 # A candidate may lag its pace by this many cycles, and by this part of its limit.
 _SLACK_CYCLES = 8
-_SLACK_PARTS = 16
+_SLACK_PARTS = 32
 _MISPRINT_FACTOR = 2
 _NO_TEST = -1
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio.
@@ -66,8 +66,8 @@ def _judge(search: Record) -> int:
     cycles, work = _run_paced(search, limit)
     if cycles < 0:
         return cycles
-    is_tie = size == walk.size and cycles == walk.cycles and cycles > find_limit and not walk.kicks
-    if is_tie and not _takes_tie(search, work):
+    is_tie = size == walk.size and cycles == walk.cycles and cycles > find_limit
+    if is_tie and (walk.kicks or not _takes_tie(search, work)):
         return LATE
     if not _passes_random_tests(search, program, limit, _STEP_TESTS):
         return WRONG

@@ -14,7 +14,7 @@ from wbench_tis100.search.kernel.state import DIRECTIONS, MOVE_SLOTS
 from wbench_tis100.search.kernel.tidying import clear_cut_off_nodes, tidy_node
 
 _MAX_MOVES = 4
-_FURTHER_MOVE_PERCENT = 40
+_FURTHER_MOVE_PERCENT = 35
 _NEARBY = 2  # Lines.
 
 

@@ -21,7 +21,7 @@ _BASE_EFFORT = 200_000
 _JITTER = 16
 # A member that is on no frontier gets this many times less effort.
 _VARIANT_HANDICAP = 3
-_BEATEN_HANDICAP = 6
+_BEATEN_HANDICAP = 12
 _KNOWN_HANDICAP = 2
 _MAX_VARIANTS = 64
 

@@ -138,6 +138,7 @@ WALK = _record(
     ("origin_serial", "i8"),
     ("began_at", "i8"),  # and the machine's work then.
     ("salt", "i8"),  # Marks the candidates that this walk has tried.
+    ("boldness", "i8"),
     ("kicks", "i8"),  # Steps still to take that may make the program worse.
     ("stale", "i8"),  # Candidates since the last gain,
     ("gained_at", "i8"),  # and the machine's work at that gain.

@@ -16,16 +16,19 @@ from wbench_tis100.search.kernel.state import MAX_NODE_WEIGHT, TAG_MASK, VARIANT
 
 _CANDIDATE_WORK = 100  # To draw one.
 # A walk ends after this many candidates, or this much work, without a gain.
-_PATIENCE = 2000
-_PATIENCE_IN_WORK = 2_000_000
-_KICKED_PERCENT = 40
+_PATIENCE = 1500
+_PATIENCE_IN_WORK = 600_000
+_KICKED_PERCENT = 25
 _MAX_KICKS = 2
-_FRUGAL_PERCENT = 50
+# The more effort its origin has had, the likelier a walk is bold: more kicks, and more patience after them.
+_BOLD_PERCENT = 30
+_BOLD_EFFORT = 10_000_000
+_BOLDNESS = 3
+_FRUGAL_PERCENT = 70
 _ELASTICITIES = (0.05, 0.2, 0.4, 0.7, 1.0, 1.5, 3.0, 6.0)  # The cycles, in percent, that 1% of size is worth.
 # A variant may be this much slower than the frontier is with this many instructions fewer.
 _NEAR_PERCENT = 105
 _NEAR_INSTRUCTIONS = 1
-_INHERITED_EFFORT_PERCENT = 50
 
 
 @entry
@@ -42,13 +45,15 @@ def advance(searches: Records, steps: int, until_work: int) -> int:
         if walk.is_under_way and mutate(search.editor, walk.program, search.population, walk.kicks > 0):
             try_candidate(search)
         walk.stale += 1
-        if (
-            not walk.is_under_way
-            or walk.stale > _PATIENCE
-            or machine.work > walk.gained_at + _PATIENCE_IN_WORK
-        ):
+        if not walk.is_under_way or _is_stuck(walk, machine.work):
             _end_walk(search)
     return tried
+
+
+@inlined
+def _is_stuck(walk: Record, work: int) -> bool:
+    idle_work = work - walk.gained_at
+    return bool(walk.stale > _PATIENCE * walk.boldness or idle_work > _PATIENCE_IN_WORK * walk.boldness)
 
 
 @routine
@@ -60,7 +65,10 @@ def _begin_walk(search: Record) -> None:
     walk.origin_serial, walk.salt = origin.serial, 1 + below(editor, TAG_MASK)
     walk.began_at = walk.gained_at = search.machine.work
     walk.stale, walk.is_in_population = 0, True
-    walk.kicks = 1 + below(editor, _MAX_KICKS) if chance(editor, _KICKED_PERCENT) else 0
+    is_bold = chance(editor, _BOLD_PERCENT) and below(editor, _BOLD_EFFORT) < origin.effort
+    walk.boldness = _BOLDNESS if is_bold else 1
+    is_kicked = is_bold or chance(editor, _KICKED_PERCENT)
+    walk.kicks = 1 + below(editor, _MAX_KICKS * walk.boldness) if is_kicked else 0
     walk.is_frugal = chance(editor, _FRUGAL_PERCENT)
     _draw_prices(editor, walk, origin.instructions)
     walk.is_under_way = stand_on_origin(search, origin.cycles)
@@ -86,5 +94,5 @@ def _end_walk(search: Record) -> None:
     nodes, instructions = measure(walk.program)
     bound = population.bounds[nodes, max(instructions - _NEAR_INSTRUCTIONS, 0)]
     if walk.is_under_way and not walk.is_in_population and 100 * walk.cycles <= _NEAR_PERCENT * bound:
-        add(population, walk.program, walk.cycles, VARIANT, origin.effort * _INHERITED_EFFORT_PERCENT // 100)
+        add(population, walk.program, walk.cycles, VARIANT, origin.effort)
     walk.is_under_way = False
