@@ -13,6 +13,7 @@ from wbench._contract.records import Published, Puzzle, Reference, Verdict
 from wbench._contract.results import Result, Submission, Usage
 from wbench._contract.scorer import Metric
 from wbench._episode.spec import Limits
+from wbench._ranking.confirming import confirmed_results
 from wbench._ranking.eligibility import (
     Standard,
     Task,
@@ -111,7 +112,7 @@ def leaderboard(
     standard = choose_standard(runs, usual, is_fixed=bool(points or (published and published.points)))
     outside, usual_puzzles = _outside_points(game, usual.suite, points)
     source: _Source = "points" if points else "published"
-    rows = [_run_row(run, game, standard) for run in runs]
+    rows = [_run_row(run, game, standard, kept) for run in runs]
     outside_rows = [_points_row(agent, source, usual_puzzles, found) for agent, found in outside.items()]
     rows += _beside_subset(outside_rows, usual, standard) if standard.subset else outside_rows
     if pool:
@@ -233,7 +234,7 @@ def _filtered(puzzles: list[Puzzle], groups: Mapping[str, str]) -> list[Puzzle]:
     return puzzles
 
 
-def _run_row(run: Run, game: Game, standard: Standard) -> _Row:
+def _run_row(run: Run, game: Game, standard: Standard, kept: Reference | None) -> _Row:
     manifest, task, reasons = run.manifest, task_of(run), why_unranked(run, game, standard)
     marks = [*manifest.marks, task.label if task else "", *reasons]
     if not reasons and not run.covers_suite:
@@ -254,7 +255,9 @@ def _run_row(run: Run, game: Game, standard: Standard) -> _Row:
         estimates={},
         finish_with=finishing_command(run, game),
         run=run,
-        results=run.results,
+        results=confirmed_results(run, game, with_reference(run.stored_puzzles, kept))
+        if task
+        else run.results,
     )
     return _Row(entry, run.stored_puzzles)
 
