@@ -82,6 +82,9 @@ class Tis100Session(SearchSession[Program]):
             _, verdict = self._test_draft()
             if verdict.status == "passed":
                 self.save(self._draft, verdict)
+            elif not self.saved:
+                text = SaveFormat().write(self._draft, self._puzzle)
+                self.record("last_try", {"text": text, "message": verdict.message})
 
     def restore(self, solution: Program) -> str:
         self._set_draft(solution)
