@@ -21,15 +21,57 @@ def troubled(play, tmp_path):
     return wbench.evaluate("sums", drawn.Troubled(), out=tmp_path / "troubled", game_options={"count": 1})
 
 
+_QUIET_CHROMIUM = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--no-pings",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
+_QUIET_FIREFOX = {
+    "app.normandy.enabled": False,
+    "app.update.auto": False,
+    "browser.region.update.enabled": False,
+    "browser.safebrowsing.downloads.enabled": False,
+    "browser.safebrowsing.malware.enabled": False,
+    "browser.safebrowsing.phishing.enabled": False,
+    "datareporting.healthreport.uploadEnabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "dom.push.connection.enabled": False,
+    "extensions.systemAddon.update.enabled": False,
+    "extensions.update.enabled": False,
+    "media.gmp-manager.updateEnabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,  # Off.
+    "toolkit.telemetry.enabled": False,
+}
+
+
+def launch(driver):
+    """Chromium, or the Firefox that WBENCH_FIREFOX names. Neither can look up a host."""
+    if firefox := os.environ.get("WBENCH_FIREFOX"):
+        # This channel speaks WebDriver BiDi, and so drives a Firefox that Playwright has not patched.
+        return driver.firefox.launch(
+            channel="moz-firefox", executable_path=firefox, firefox_user_prefs=_QUIET_FIREFOX
+        )
+    chromium = os.environ.get("WBENCH_CHROMIUM") or shutil.which("chromium")
+    if not chromium:
+        pytest.skip("needs chromium on PATH, or its path in WBENCH_CHROMIUM")
+    return driver.chromium.launch(executable_path=chromium, args=_QUIET_CHROMIUM)
+
+
 # Playwright keeps an event loop running on this thread, so it must end before other folders' tests begin.
 @pytest.fixture(scope="module")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright, of the extra dev")
-    chromium = os.environ.get("WBENCH_CHROMIUM") or shutil.which("chromium")
-    if not chromium:
-        pytest.skip("needs chromium on PATH, or its path in WBENCH_CHROMIUM")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+        launched = launch(driver)
+        yield launched
+        launched.close()
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """The toy game with pictures, a trace and a second format, and an agent that talks as a model does."""
 
 import base64
+import contextlib
 import gzip
 import io
 import json
@@ -12,6 +13,7 @@ import attrs
 
 import wbench
 from tests import toy
+from tests.core.searchable import SumSearch
 
 MARKUP = '</script><script>window.ran=1</script><img src=x onerror="window.ran=1"><!-- <b>&amp;'
 PIXEL = base64.b64decode(
@@ -37,14 +39,32 @@ class DrawnSums(toy.Sums):
 
     text: str = wbench.option("", "Goes into each puzzle's name and labels.", changes_task=False)
     smudged: bool = wbench.option(False, "Drawing fails.", changes_task=False)
+    doubt: str = wbench.option("clean", "The standing that confirmation gives.", changes_task=False)
+    own_reference: str = wbench.option("", "The source of each puzzle's own reference.", changes_task=False)
 
     def puzzles(self, suite):
         return [
             attrs.evolve(
-                p, name=f"{self.text}Sum {n}", groups={**p.groups, "mechanic": f"{self.text}m{n % 2}"}
+                p,
+                name=f"{self.text}Sum {n}",
+                groups={**p.groups, "mechanic": f"{self.text}m{n % 2}"},
+                reference=self._own_reference(12 * n),
             )
             for n, p in enumerate(super().puzzles(suite), 1)
         ]
+
+    def _own_reference(self, target):
+        frontier = ({"terms": 2, "largest": target},)
+        return wbench.PuzzleReference(self.own_reference, frontier) if self.own_reference else None
+
+    def published(self):
+        return attrs.evolve(super().published(), costs={"Elder": 0.5})
+
+    def confirm(self, puzzle, solution, verdict):
+        return attrs.evolve(verdict, standing=self.doubt)
+
+    def start_search(self, puzzle, starts, seed, known):
+        return SumSearch(puzzle, starts, seed)
 
     def start(self, puzzle, seed):
         return DrawnSession(self, puzzle)
@@ -105,6 +125,24 @@ class Talker(wbench.Agent):
 
 
 @attrs.frozen
+class Hasty(wbench.Agent):
+    """Runs several sums for the target 12 in one turn, so that a virtual clock gives them one time."""
+
+    name = "hasty"
+
+    sums: tuple[tuple[int, ...], ...] = ((12,), (6, 6), (4, 4, 4), (5,), (2, 2, 2, 2, 2, 2, 0))
+
+    async def play(self, seat):
+        async def ask():
+            return wbench.Turn(text="All at once.")
+
+        await seat.turn(ask)
+        for terms in self.sums:
+            await seat.call("edit", {"terms": list(terms)})
+            await seat.call("run")
+
+
+@attrs.frozen
 class Troubled(wbench.Agent):
     """Is billed for a failed request, gets a truncated reply, and then meets a fault."""
 
@@ -141,6 +179,16 @@ def play(out, game_options=None, settings=None, **agent):
     """Run the talker on a clock that gives it ten turns."""
     game = DrawnSums(**game_options or {})
     return wbench.evaluate(game, Talker(**agent), out=out, turn_seconds=6, **settings or {})
+
+
+@contextlib.contextmanager
+def installed():
+    """For a fixture that outlives one test."""
+    wbench.registry().register(Hooks, "drawn")
+    try:
+        yield
+    finally:
+        wbench.registry().unregister("drawn")
 
 
 def everything_in(page):

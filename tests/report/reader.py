@@ -47,9 +47,9 @@ class Reader:
     def traces(self, chart=0):
         return self.find(".chart").nth(chart).evaluate("chart => chart.data")
 
-    def click_point(self, index=-1):
+    def click_point(self, index=-1, chart=0):
         """Plotly takes clicks on a layer above the points, and only after a hover."""
-        point = self.find(".chart").first.locator(".scatterlayer .point").nth(index)
+        point = self.find(".chart").nth(chart).locator(".point").nth(index)
         point.scroll_into_view_if_needed()
         box, before = point.bounding_box(), self.page.url
         self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)

@@ -11,7 +11,7 @@ from wbench.cli import GameOptionsFlag, assignments
 from wbench_report.exports import export_episodes, export_points, export_solutions
 from wbench_report.files import require_suffix
 from wbench_report.messages import export_messages
-from wbench_report.page.writer import DEFAULT_FRAMES, DEFAULT_TRACES, write_report
+from wbench_report.page.writer import DEFAULT_FRAMES, DEFAULT_PICTURES, DEFAULT_TRACES, write_report
 
 app = typer.Typer()
 
@@ -28,6 +28,9 @@ def report_command(
     game: _Game = None,
     game_options: GameOptionsFlag = None,
     transcripts: Annotated[bool, typer.Option(help="Include each episode's transcript.")] = True,
+    pictures: Annotated[
+        int, typer.Option(min=0, help="Draw at most this many solutions of a game. The others show as text.")
+    ] = DEFAULT_PICTURES,
     traces: Annotated[
         int, typer.Option(min=0, help="Record at most this many solutions of a game at work. 0 records none.")
     ] = DEFAULT_TRACES,
@@ -38,7 +41,16 @@ def report_command(
 ) -> None:
     """Write one offline HTML page of leaderboards, charts, solutions and transcripts."""
     runs = _open(folders, game, game_options)
-    write_report(runs, out, title=title, transcripts=transcripts, traces=traces, frames=frames, split=split)
+    write_report(
+        runs,
+        out,
+        title=title,
+        transcripts=transcripts,
+        pictures=pictures,
+        traces=traces,
+        frames=frames,
+        split=split,
+    )
     _announce(out)
     if not split and out.stat().st_size > _MAILABLE_BYTES:
         logging.getLogger("wbench").info("For a smaller page, use --split, --no-transcripts or --traces 0.")

@@ -3,12 +3,24 @@
 import functools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 import attrs
 
 import wbench
-from wbench import Game, Puzzle, Result, Run, Submission, UsageError, without_folders
+from wbench import (
+    Game,
+    Leaderboard,
+    Puzzle,
+    Result,
+    Run,
+    Submission,
+    UsageError,
+    Verdict,
+    safe_name,
+    without_folders,
+)
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -23,19 +35,34 @@ class Attempt:
 
     @functools.cached_property
     def frontier(self) -> list[int]:
-        """Positions among the submissions, as are `new` and `shown`."""
+        """Positions among the submissions, as is `new`."""
         return wbench.frontier(self.result.verdicts, self.game.objectives)
 
     @functools.cached_property
     def new(self) -> list[int]:
         return wbench.new_points(self.game, self.puzzle, self.result.verdicts)
 
-    @property
-    def shown(self) -> list[int]:
-        """What a report draws: the frontier, its latest gain first, or else the last try."""
-        return self.frontier[::-1] or list(range(len(self.result.submissions)))[-1:]
+    @functools.cached_property
+    def last_try(self) -> Submission | None:
+        """The failed draft that a game recorded for an episode that saved nothing. No file holds it."""
+        drafts = self.result.records.get("last_try")
+        if self.result.submissions or not drafts:
+            return None
+        verdict = Verdict("failed", message=drafts[-1].get("message", ""))
+        name = PurePosixPath(self.game.format.file_name(self.puzzle, verdict).replace("/", "_"))
+        file = f"{safe_name(self.result.episode)}/{safe_name(name.stem)}{name.suffix}"
+        return Submission(verdict, file, self.result.seconds)
 
     @property
+    def shown(self) -> list[tuple[Submission, bool]]:
+        """What a report draws, and whether it is new: the frontier, latest gain first, or the last try."""
+        submissions = self.result.submissions
+        if self.last_try:
+            return [(self.last_try, False)]
+        positions = self.frontier[::-1] or range(len(submissions))[-1:]
+        return [(submissions[index], index in self.new) for index in positions]
+
+    @functools.cached_property
     def metrics(self) -> dict[str, float]:
         scorers = wbench.registry().scorers(self.game)
         rows = (scorer.score_episode(self.game, self.puzzle, self.result) for scorer in scorers)
@@ -57,13 +84,9 @@ class Attempt:
     def text(self, submission: Submission) -> str:
         """A solution as it is stored. It may hold secrets, so it goes through `shared` on its way out."""
         assert self.run is not None
-        try:
-            return self.run.solution_text(submission)
-        except (OSError, UnicodeDecodeError):
-            raise UsageError(
-                f"{self.run.path} is damaged: cannot read solutions/{submission.file}. "
-                f"Restore it with: wbench rescore {self.run.path}"
-            ) from None
+        if submission is self.last_try:
+            return str(self.result.records["last_try"][-1]["text"])
+        return self.run.solution_text(submission)
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -74,13 +97,23 @@ class Study:
     runs: Mapping[str, Run]
 
     @functools.cached_property
+    def _board(self) -> Leaderboard:
+        return wbench.leaderboard(self.game, list(self.runs.values()))
+
+    @functools.cached_property
+    def results(self) -> dict[str, Sequence[Result]]:
+        """Each run's results as the leaderboard has them, with all its new points confirmed."""
+        by_run = {entry.run: entry.results for entry in self._board.entries}
+        return {name: by_run[run] for name, run in self.runs.items()}
+
+    @functools.cached_property
     def puzzles(self) -> dict[str, list[Puzzle]]:
         """Each run's puzzles, with the references that the leaderboard scores them against."""
-        board = wbench.leaderboard(self.game, list(self.runs.values()))
-        references = {puzzle.digest(): puzzle.reference for puzzle in board.puzzles}
+        references = {puzzle.digest(): puzzle.reference for puzzle in self._board.puzzles}
         return {
             name: [
-                attrs.evolve(p, reference=references.get(p.digest(), p.reference)) for p in run.stored_puzzles
+                attrs.evolve(p, reference=references.get(run.manifest.puzzles[p.id], p.reference))
+                for p in run.stored_puzzles
             ]
             for name, run in self.runs.items()
         }
@@ -91,12 +124,23 @@ class Study:
         return list(dict.fromkeys(without_folders(reference.source) for reference in found if reference))
 
     @functools.cached_property
+    def own_reference_sources(self) -> list[str]:
+        """Those of the references that puzzles carry with them, as generated ones do."""
+        found = (puzzle.reference for run in self.runs.values() for puzzle in run.stored_puzzles)
+        return [without_folders(source) for source in dict.fromkeys(each.source for each in found if each)]
+
+    @functools.cached_property
     def attempts(self) -> list[Attempt]:
         attempts = []
         for name, run in self.runs.items():
             puzzles = {puzzle.id: puzzle for puzzle in self.puzzles[name]}
-            attempts += [Attempt(self.game, name, puzzles[r.puzzle], r, run) for r in run.results]
+            attempts += [Attempt(self.game, name, puzzles[r.puzzle], r, run) for r in self.results[name]]
         return attempts
+
+
+def is_judged(result: Result) -> bool:
+    """An episode that a stop left unfinished has no result, which is not the same as a result of zero."""
+    return result.ending != "unfinished"
 
 
 def studies(runs: Iterable[Run]) -> list[Study]:

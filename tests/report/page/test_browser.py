@@ -1,7 +1,10 @@
+import io
 import shutil
 from urllib.parse import urlencode
+from xml.etree import ElementTree
 
 import pytest
+from PIL import Image
 
 import wbench
 from tests.report import drawn
@@ -16,8 +19,7 @@ CHARTED = ["cost", "puzzles", "groups", "assisted", "pareto", "search", "play"]
 def sweep(browser, tmp_path_factory):
     """Three runs, and a reader of their report. Tests share its tab, since plotly takes seconds to load."""
     folder = tmp_path_factory.mktemp("sweep")
-    wbench.registry().register(drawn.Hooks, "drawn")
-    try:
+    with drawn.installed():
         runs = [
             drawn.play(folder / "a", title="keen", parts=(1, 3, 2)),
             drawn.play(folder / "b", title="slow", parts=(1,), cost=0.01),
@@ -26,8 +28,6 @@ def sweep(browser, tmp_path_factory):
         export_points(runs, folder / "points.csv")
         means = [run.table.estimates()["record_proximity"].mean for run in runs]
         return Reader(browser.new_page(), write_report(runs, folder / "report.html")), means
-    finally:
-        wbench.registry().unregister("drawn")
 
 
 @pytest.fixture
@@ -77,6 +77,7 @@ def test_a_point_leads_to_its_solution_its_trace_and_its_file(reader):
     assert reader.texts(".player figcaption") == ["Frame 2 of 3. Total 12"]
     reader.click("button:text-is('Back')").click("button:text-is('Play')")
     reader.find("text=Frame 3 of 3. Total 24").wait_for()
+    assert reader.texts(".player .note") == []
     reader.click("a:text-is('Transcript')")
     assert "Saved p.2.2-12.txt" in reader.texts(".target")[0]
 
@@ -91,8 +92,9 @@ def test_a_point_that_others_share_still_leads_to_the_runs_solution(reader):
 def test_charts_hold_the_cores_numbers_and_lead_to_transcripts(reader, sweep):
     reader.open("view=cost")
     _, means = sweep
-    assert [(t["x"], t["y"]) for t in reader.traces()] == [([1.0], [means[0]]), ([0.02], [means[1]])]
-    assert reader.click_point().texts("tbody td:nth-child(2)") == ["slow"] * 4
+    _, keen, slow, _ = reader.traces()
+    assert [(t["x"], t["y"]) for t in (keen, slow)] == [([1.0], [means[0]]), ([0.02], [means[1]])]
+    assert reader.click_point(1).texts("tbody td:nth-child(2)") == ["slow"] * 4
 
     record, steps, *_ = reader.open("view=search&puzzle=p.1&objective=largest").traces()
     assert (record["y"], steps["x"], steps["y"]) == ([4, 4], [12, 18, 24], [12, 4, 4])
@@ -101,13 +103,89 @@ def test_charts_hold_the_cores_numbers_and_lead_to_transcripts(reader, sweep):
     assert reader.click(".by-puzzle td a").texts("h3") == ["keen on Sum 1 (p.1)"]
 
 
+def test_the_cost_chart_has_the_published_models_the_frontier_and_the_score_for_a_dollar(reader, sweep):
+    frontier, *_, elder = reader.open("view=cost").traces()
+    (keen, slow, _), [elders_score] = sweep[1], elder["y"]
+    assert (frontier["x"], elder["x"], reader.find(".annotation").all_text_contents()) == (
+        [0.02, 1.0],
+        [0.5],
+        ["Elder"],
+    )
+    assert reader.texts("tbody th:has(.new) a") == ["keen", "slow"]
+    assert reader.traces(-1)[0]["x"] == [slow / 0.02, keen, elders_score / 0.5]
+    assert reader.choose("metric", "new_frontier_points").traces(-1)[0]["x"][0] == 1  # Four, for $4.
+
+
+def test_a_failure_bar_leads_to_those_very_entries(reader):
+    reader.open("view=play").click_point(1, chart=1)
+    assert reader.texts(".transcript .role-result") == ["That is 1."] * 4
+    assert set(reader.texts("h3 small")) == {"slow"}
+    reader.click("time a")
+    assert reader.texts(".target .role-result") == ["That is 1."]
+    assert len(reader.texts(".transcript > li")) > 5
+
+
+def test_the_heat_map_has_level_headers_and_finds_what_one_agent_alone_solved(read, play, tmp_path):
+    # 12 and 36 have no eight equal parts.
+    runs = [play(title="all", parts=(1,)), play(title="eighths", parts=(8,))]
+    reader = read(write_report(runs, tmp_path / "report.html"), "view=puzzles")
+    modes = reader.find(".by-puzzle thead th *").evaluate_all(
+        "all => all.map(e => getComputedStyle(e).writingMode)"
+    )
+    assert set(modes) == {"horizontal-tb"}
+    assert reader.choose("only", "*").texts(".by-puzzle tbody th a") == ["p.3"]  # Elder solved p.1.
+    assert reader.choose("agents", "runs").choose("only", "all").texts("tbody th a") == ["p.1", "p.3"]
+    assert reader.choose("only", "eighths").texts(".empty") == ["There are no such puzzles."]
+
+
+def test_the_runs_new_points_come_first_in_the_explorer(reader):
+    reader.open("view=pareto&puzzle=p.1")
+    assert reader.texts("h3")[0] == "The runs' 4 new points"
+    assert reader.find("table").nth(1).locator("tbody th").all_text_contents()[0] == "p.1.2-6.txtnew"
+
+
+def test_a_table_without_the_sorted_column_has_the_best_first(reader):
+    reader.open("sort=best_terms&order=descending&slice=difficulty:hard&all=1")
+    assert reader.find("[data-sort=best_terms]").get_attribute("aria-sort") == "descending"
+    reader.open("sort=no_such_column&order=descending")
+    assert reader.texts("tbody .rank")[:3] == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_an_address_opens_at_the_top_of_its_entry_and_back_returns_to_where_one_was(reader, width):
+    reader.page.set_viewport_size({"width": width, "height": 500})
+    for entry in (5, 15):
+        reader.open(f"view=transcripts&agent=keen&episode=p.2.0&entry={entry}")
+        assert 0 <= reader.find(".target").bounding_box()["y"] < 70
+    link = reader.open("view=play").find("details").nth(2)
+    link.locator("summary").click()
+    link = link.locator("td a").first
+    link.scroll_into_view_if_needed()
+    before = link.bounding_box()["y"], reader.page.evaluate("scrollY")
+    link.click()
+    reader.settle().page.evaluate("history.back()")
+    reader.page.wait_for_function("location.hash === '#view=play'")
+    reader.settle()
+    assert (link.bounding_box()["y"], reader.page.evaluate("scrollY")) == pytest.approx(before, abs=2)
+    assert before[1] > 500
+
+
+def test_a_chart_downloads_with_its_key_and_the_marks(reader):
+    name, svg = reader.open("view=cost").download(".chart-files :text-is('SVG')")
+    words = " ".join(ElementTree.fromstring(svg).itertext())
+    assert name == "record-proximity-against-dollars-per-episode.svg"
+    assert all(each in words for each in ("keen", "Cost frontier", "Elder", "slow (assisted): assisted"))
+    picture = Image.open(io.BytesIO(reader.download(".chart-files :text-is('PNG')")[1]))
+    assert (picture.format, picture.width, picture.getpixel((1, 1))[3]) == ("PNG", 1800, 255)
+
+
 def test_transcripts_are_searched_and_entries_have_addresses(reader):
     reader.open("view=transcripts").search("ponder 36.")
     assert reader.texts("[role=status]") == ["Found in 3 of 12 episodes."]
     reader.click(".matches a")
     assert reader.texts("mark") == ["Ponder 36."] * 4
     reader.click("time a")
-    assert reader.texts(".target header") == ["MODEL 1,000 tokens · $0.25"]
+    assert reader.texts(".target header") == ["MODEL 1,000 tokens · $0.2500"]
     assert reader.find(".transcript img").get_attribute("alt") == "A pixel"
     assert reader.open("view=transcripts").search("(").texts("[role=status]") == [
         "Found in 0 of 12 episodes."
@@ -119,6 +197,7 @@ def test_the_page_hands_out_the_exports(reader):
     assert reader.open("view=methods").download("text=Pareto points") == ("sums-points.csv", points)
 
 
+@pytest.mark.full
 def test_markup_from_models_and_puzzles_stays_text(read, play, tmp_path):
     suite = tmp_path / "suite.txt"
     suite.write_text("</script><b>x 12\n__proto__ 24\n")
@@ -162,7 +241,7 @@ def test_runs_that_are_empty_in_progress_or_all_errors(read, play, tmp_path):
 
 def test_a_transcript_shows_failed_requests_truncation_and_who_answered(read, troubled, tmp_path):
     reader = read(write_report([troubled], tmp_path / "report.html"), "view=transcripts")
-    assert reader.texts("tbody td:last-child") == ["at least $0.25"]
+    assert reader.texts("tbody td:last-child") == ["at least $0.2500"]
     reader.click("tbody a")
     assert reader.texts("[data-kind=spend] header") == ["BILLED, WITH NO REPLY cost unknown"]
     assert reader.texts("[data-kind=turn] :is(code, .refused)") == [
@@ -186,7 +265,7 @@ def test_a_split_report_finds_its_folder_or_says_that_it_is_missing(read, play, 
 def test_without_scripts_the_tables_still_show(read, reader):
     page = read(reader.path, None, java_script_enabled=False).page
     assert page.locator("h2:visible").all_inner_texts() == ["Leaderboard", "Every puzzle", "Methods"]
-    assert page.locator(".by-puzzle tbody th a:visible").all_inner_texts() == ["p.1", "p.2", "p.3", "p.4"]
+    assert page.locator(".by-puzzle tbody th:visible").all_inner_texts()[-1].split() == ["p.4", "Sum", "4"]
 
 
 def test_an_address_that_names_nothing_shows_the_nearest_view(reader):

@@ -45,7 +45,8 @@ def test_the_figures_are_the_cores(play, page):
     )
 
     agent = figures["agents"][0]
-    assert (agent["calls"][:2], agent["failures"]) == ([["edit", 8], ["run", 8]], [["wrong_sum", 4]])
+    tallies = figures["episodes"][0]["tallies"]
+    assert (tallies["calls"]["run"], tallies["failures"]) == (2, {"wrong_sum": 1})
     assert agent["timeline"]["seconds"][-1] == 12
     assert agent["timeline"]["means"]["solved"][-2:] == [0, 100]
     assert [each["key"] for each in figures["slices"][:2]] == ["difficulty:easy", "difficulty:hard"]
@@ -64,7 +65,9 @@ def test_a_game_option_scores_against_another_reference(cli, play, page):
     run = play(parts=(1,))
     cli("report", run.path, "-o", "record_terms=2")
     [figures] = packs(page, "figures")
-    assert figures["points"][0]["novelty"] == "A record in terms, which stood at 2. Beats 2/12."
+    assert figures["points"][0]["novelty"] == (
+        "A record in terms, which stood at 2. Beats 2/12. The published Elder is as good or better."
+    )
 
 
 @pytest.mark.parametrize(
@@ -145,7 +148,7 @@ def test_a_puzzles_own_reference_gives_records_and_new_points(play, page, tmp_pa
     run = wbench.evaluate(Carrying(), Talker(parts=(1,)), out=tmp_path / "run", turn_seconds=6)
     [figures] = packs(write_report([run], page), "figures")
     assert (figures["puzzles"][0]["source"], figures["puzzles"][0]["records"]) == ("a search", [2, 99])
-    assert figures["points"][0]["novelty"].endswith("Beats 2/99.")
+    assert "Beats 2/99." in figures["points"][0]["novelty"]
 
 
 @pytest.mark.full
@@ -170,6 +173,22 @@ def test_traces_are_bounded_and_go_to_new_points_first(cli, play, page):
     solutions = packs(page, "solution")
     assert [each["text"].count("+") for each in solutions if "trace" in each] == [1] * 4
     assert sum(each["is_trace_left_out"] for each in solutions) == 8
+
+
+def test_pictures_are_bounded_and_the_rest_stay_as_text(cli, play, page):
+    cli("report", play(parts=(1, 2)).path, "--pictures", 3, "--traces", 0)
+    kinds = [
+        (len(each["images"]), each["are_pictures_left_out"], each["text"][:3])
+        for each in packs(page, "solution")
+    ]
+    assert kinds == [(1, False, "SUM")] * 3 + [(0, True, "SUM")] * 5
+
+
+def test_the_timeline_ends_at_the_runs_own_figures(play, page):
+    run = play(settings={"repeats": 2}, parts=(1, 8, 2))
+    means = packs(write_report([run], page), "figures")[0]["agents"][0]["timeline"]["means"]
+    expected = {name: estimate.mean for name, estimate in run.table.estimates().items()}
+    assert {name: values[-1] for name, values in means.items()} == pytest.approx(expected)
 
 
 def test_transcripts_and_traces_can_be_left_out(cli, play, page):
@@ -222,7 +241,7 @@ def test_a_metric_that_is_no_number_is_left_blank(play, plugin, page):
     ("damage", "message"),
     [
         (lambda run: (run / "episodes" / "p.4.0.jsonl").write_text("{\n"), "line 1, is damaged"),
-        (lambda run: (run / "solutions" / "p.1" / "p.1.2-6.txt").unlink(), "cannot read solutions/p.1/"),
+        (lambda run: (run / "solutions" / "p.1" / "p.1.2-6.txt").unlink(), "Cannot read"),
         (lambda run: (run / "run.json").unlink(), "not a run's folder"),
     ],
 )

@@ -1,38 +1,55 @@
-"""Standard runs against the assisted runs of the same agent, on the puzzles that both played."""
+"""Standard runs against the assisted runs of the same agent, on the puzzles that both finished."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 import attrs
 
 import wbench
-from wbench import Run, UsageError
+from wbench import Run
 from wbench_report.study import Attempt, Study
 
 
 def assisted_pairs(study: Study) -> list[dict[str, Any]]:
     pairs = []
-    for standard, assisted, shared in _matches(study):
-        sides = {"standard": standard, "assisted": assisted}
-        runs = study.runs[assisted], study.runs[standard]
-        try:
-            differences = wbench.compare(*(Run(run.path, study.game) for run in runs))
-        except UsageError:  # No puzzle is finished in both runs yet.
+    for standard, assisted, common in _matches(study):
+        names = {"standard": standard, "assisted": assisted}
+        sides = {
+            side: [each for each in study.attempts if each.agent == name and each.result.is_finished]
+            for side, name in names.items()
+        }
+        finished = set.intersection(*({each.puzzle.id for each in side} for side in sides.values()))
+        if not (puzzles := [puzzle for puzzle in common if puzzle in finished]):
             continue
+        differences = wbench.compare(_as_scored(study, assisted), _as_scored(study, standard))
         pairs.append(
             {
-                **sides,
-                "puzzles": shared,
+                **names,
+                "puzzles": puzzles,
+                "left_out": next(iter(differences.values())).left_out,
                 "differences": {
                     name: {"assisted": d.first, "standard": d.second, **attrs.asdict(d.difference)}
                     for name, d in differences.items()
                 },
-                "played": _minutes(study, sides, shared, lambda attempt: attempt.result.seconds),
-                "last_gain": _minutes(study, sides, shared, _last_gain),
+                "scores": {side: _scores(study, attempts, puzzles) for side, attempts in sides.items()},
+                "played": _minutes(sides, puzzles, lambda attempt: attempt.result.seconds),
+                "last_gain": _minutes(sides, puzzles, _last_gain),
             }
         )
     return pairs
+
+
+def _as_scored(study: Study, name: str) -> Run:
+    run = Run(study.runs[name].path, study.game)
+    run.puzzles, run.results = study.puzzles[name], list(study.results[name])
+    return run
+
+
+def _scores(study: Study, attempts: Sequence[Attempt], puzzles: list[str]) -> dict[str, list[float | None]]:
+    played = {attempt.puzzle.id: attempt.puzzle for attempt in attempts}
+    table = wbench.score_table(study.game, played.values(), (attempt.result for attempt in attempts))
+    return {metric: list(map(table.by_puzzle(metric).get, puzzles)) for metric in table.metrics}
 
 
 def _matches(study: Study) -> Iterator[tuple[str, str, list[str]]]:
@@ -52,21 +69,22 @@ def _agent_and_task(run: Run) -> tuple[str, dict[str, Any]]:
 
 
 def _minutes(
-    study: Study, sides: Mapping[str, str], puzzles: list[str], measure: Callable[[Attempt], float | None]
+    sides: Mapping[str, Sequence[Attempt]], puzzles: list[str], measure: Callable[[Attempt], float | None]
 ) -> dict[str, Any]:
     """Each side's minutes by puzzle, and their mean over the puzzles on which both sides have some."""
     repeats: dict[tuple[str, str], list[float]] = {}
-    for attempt in study.attempts:
-        if (seconds := measure(attempt)) is not None:
-            repeats.setdefault((attempt.agent, attempt.puzzle.id), []).append(seconds / 60)
+    for side, attempts in sides.items():
+        for attempt in attempts:
+            if (seconds := measure(attempt)) is not None:
+                repeats.setdefault((side, attempt.puzzle.id), []).append(seconds / 60)
     means = {key: fmean(minutes) for key, minutes in repeats.items()}
-    matched = [puzzle for puzzle in puzzles if all((agent, puzzle) in means for agent in sides.values())]
+    matched = [puzzle for puzzle in puzzles if all((side, puzzle) in means for side in sides)]
     return {
         side: {
-            "by_puzzle": [means.get((agent, puzzle)) for puzzle in puzzles],
-            "mean": fmean(means[agent, puzzle] for puzzle in matched) if matched else None,
+            "by_puzzle": [means.get((side, puzzle)) for puzzle in puzzles],
+            "mean": fmean(means[side, puzzle] for puzzle in matched) if matched else None,
         }
-        for side, agent in sides.items()
+        for side in sides
     }
 
 

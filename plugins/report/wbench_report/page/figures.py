@@ -1,23 +1,21 @@
 """The numbers behind the page's charts, as JSON values. The page only selects and draws them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import PurePosixPath
-from statistics import fmean
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
 
 import wbench
-from wbench import Entry, Estimate, Game, Objective, Puzzle, Run, Score
+from wbench import Estimate, Game, Objective, Puzzle, Score
 from wbench_report.page.assistance import assisted_pairs
-from wbench_report.page.novelty import best, describe_new_point
+from wbench_report.page.novelty import best
 from wbench_report.page.packs import pack_key, usage_json
-from wbench_report.page.pictures import solution_key
+from wbench_report.page.points import objective_values, points, reference_frontier
 from wbench_report.page.rankings import Rankings, Slice
-from wbench_report.study import Attempt, Study
-
-_TIMELINE_STEPS = 20
+from wbench_report.page.spending import spending
+from wbench_report.page.timeline import timeline
+from wbench_report.study import Attempt, is_judged
 
 
 def figures(rankings: Rankings, has_transcripts: bool) -> dict[str, Any]:
@@ -28,11 +26,13 @@ def figures(rankings: Rankings, has_transcripts: bool) -> dict[str, Any]:
     return {
         "objectives": [attrs.asdict(objective) for objective in game.objectives],
         "metrics": [attrs.asdict(metric) for metric in rankings.columns],
+        "spread_by": game.spread_by,
         "puzzles": [_puzzle(game, puzzle) for puzzle in puzzles],
-        "agents": [_agent(study, name, entry, puzzles) for name, entry in rankings.agents.items()],
-        "slices": [_slice(each) for each in rankings.slices],
+        "agents": [_agent(rankings, name) for name in rankings.agents],
+        "spending": list(spending(rankings)),
+        "slices": [_slice(rankings, each) for each in rankings.slices],
         "episodes": [_episode(attempt, has_transcripts) for attempt in study.attempts],
-        "points": [point for attempt in [*study.attempts, *published] for point in _points(attempt)],
+        "points": [point for attempt in [*study.attempts, *published] for point in points(attempt)],
         "pairs": assisted_pairs(study),
     }
 
@@ -41,86 +41,49 @@ def transcript_key(attempt: Attempt) -> str:
     return pack_key("transcript", attempt.game.name, attempt.agent, attempt.result.episode)
 
 
-def _frontier(game: Game, puzzle: Puzzle) -> Sequence[Score]:
-    reference = game.reference_for(puzzle)
-    return reference.frontier if reference else ()
-
-
-def _values(game: Game, score: Score) -> list[float]:
-    return [score[objective.name] for objective in game.objectives]
-
-
 def _estimates(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
     return {name: attrs.asdict(estimate) for name, estimate in estimates.items()}
 
 
 def _puzzle(game: Game, puzzle: Puzzle) -> dict[str, Any]:
-    reference, frontier = game.reference_for(puzzle), _frontier(game, puzzle)
+    reference, frontier = game.reference_for(puzzle), reference_frontier(game, puzzle)
     return {
         "id": puzzle.id,
         "name": puzzle.name,
         "groups": dict(puzzle.groups),
-        "reference": sorted(_values(game, score) for score in frontier),
+        "reference": sorted(objective_values(game, score) for score in frontier),
         "source": wbench.without_folders(reference.source) if reference else None,
         "records": [best(frontier, objective) for objective in game.objectives] if frontier else None,
     }
 
 
-def _slice(each: Slice) -> dict[str, Any]:
-    rows = [[name, _estimates(entry.estimates)] for name, entry in each.rows.items()]
-    return {"key": each.key, "group": each.group, "value": each.value, "puzzles": each.puzzles, "rows": rows}
+def _slice(rankings: Rankings, each: Slice) -> dict[str, Any]:
+    rows = [
+        [name, _estimates(table.only(each.puzzle_ids).estimates())] for name, table in rankings.tables.items()
+    ]
+    about = {"key": each.key, "group": each.group, "value": each.value}
+    return {**about, "puzzles": len(each.puzzle_ids), "rows": rows}
 
 
-def _agent(study: Study, name: str, entry: Entry, puzzles: Sequence[Puzzle]) -> dict[str, Any]:
-    assert entry.table is not None
-    by_puzzle = {metric: entry.table.by_puzzle(metric) for metric in entry.estimates}
-    agent = {
+def _agent(rankings: Rankings, name: str) -> dict[str, Any]:
+    study, run, table = rankings.study, rankings.agents[name].run, rankings.tables[name]
+    ids = [puzzle.id for puzzle in rankings.puzzles]
+    agent: dict[str, Any] = {
         "name": name,
-        "is_run": entry.run is not None,
-        "estimates": _estimates(entry.estimates),
-        "by_puzzle": {metric: [values.get(p.id) for p in puzzles] for metric, values in by_puzzle.items()},
-    }
-    if entry.run:
-        agent |= _spending_and_calls(entry.run)
-        agent["timeline"] = _timeline(study.game, study.puzzles[name], entry.run)
-    return agent
-
-
-def _spending_and_calls(run: Run) -> dict[str, Any]:
-    """What a run spent for each episode, and how often it did what."""
-    results, usage = run.results, run.usage
-    failures = (str(cause) for result in results for cause in result.records.get("failure", ()))
-    return {
-        "episodes": len(results),
-        "spent": {
-            **usage_json(usage, len(results)),
-            "calls": fmean(sum(result.calls.values()) for result in results),
+        "is_run": run is not None,
+        "is_search": run is not None and run.manifest.is_search,
+        "marks": rankings.marks.get(name, []),
+        "by_puzzle": {
+            metric: list(map(table.by_puzzle(metric).get, ids))
+            for metric, values in table.values.items()
+            if values
         },
-        "calls": _totals(result.calls for result in results),
-        "refused": _totals(result.refused_calls for result in results),
-        "failures": Counter(failures).most_common(),
-        "endings": Counter(result.ending for result in results).most_common(),
     }
-
-
-def _totals(counts: Iterable[Mapping[str, int]]) -> list[tuple[str, int]]:
-    return sum(map(Counter, counts), Counter()).most_common()
-
-
-def _timeline(game: Game, puzzles: Sequence[Puzzle], run: Run) -> dict[str, Any]:
-    """The run's metrics had every episode been stopped at each of some times."""
-    last = max((each.seconds for result in run.results for each in result.submissions), default=0.0)
-    # The steps lengthen, as most gains come early.
-    times = sorted({last * (step / _TIMELINE_STEPS) ** 2 for step in range(_TIMELINE_STEPS + 1)})
-    means: dict[str, list[float | None]] = {}
-    for index, seconds in enumerate(times):
-        results = [
-            attrs.evolve(result, submissions=tuple(s for s in result.submissions if s.seconds <= seconds))
-            for result in run.results
-        ]
-        for name, estimate in wbench.score_table(game, puzzles, results).estimates().items():
-            means.setdefault(name, [None] * len(times))[index] = estimate.mean
-    return {"seconds": times, "means": means}
+    if run and not run.manifest.is_search:
+        agent["timeline"] = timeline(
+            study.game, study.puzzles[name], list(filter(is_judged, study.results[name]))
+        )
+    return agent
 
 
 def _episode(attempt: Attempt, has_transcript: bool) -> dict[str, Any]:
@@ -134,51 +97,40 @@ def _episode(attempt: Attempt, has_transcript: bool) -> dict[str, Any]:
         "error": attempt.error,
         "seconds": result.seconds,
         "turns": result.turns,
+        "has_begun": result.has_begun,
         "calls": sum(result.calls.values()),
+        "tallies": {
+            "calls": result.calls,
+            "refused": result.refused_calls,
+            "failures": Counter(map(str, result.records.get("failure", ()))),
+        },
         **usage_json(result.usage),
         "truncated_replies": result.truncated_replies,
         "answered_by": list(result.answered_by),
-        "metrics": attempt.metrics,
+        "metrics": attempt.metrics if is_judged(result) else {},
+        "starts": [objective_values(attempt.game, score) for score in _starts(attempt)],
         "gains": [list(_gains(attempt, objective)) for objective in attempt.game.objectives],
         "transcript": transcript_key(attempt) if has_transcript else None,
     }
 
 
-def _gains(attempt: Attempt, objective: Objective) -> Iterator[tuple[float, float]]:
-    """The time and the value of each improvement in one objective."""
+def _starts(attempt: Attempt) -> Sequence[Score]:
+    """The frontier that a search began with."""
+    return attempt.result.records.get("before", ()) if attempt.run and attempt.run.manifest.is_search else ()
+
+
+def _gains(attempt: Attempt, objective: Objective) -> Iterator[dict[str, Any]]:
+    """Each improvement in one objective. Solutions that can set no record count only if there is no other."""
+    solving = [each for each in attempt.result.submissions if each.verdict.counts and each.verdict.score]
+    proven = [each for each in solving if each.verdict.can_be_new]
     leader: Score | None = None
-    for submission in attempt.result.submissions:
-        score = submission.verdict.score
-        if submission.verdict.counts and score and not (leader and wbench.covers(leader, score, [objective])):
+    for submission in proven or solving:
+        score = submission.verdict.score or {}
+        if not (leader and wbench.covers(leader, score, [objective])):
             leader = score
-            yield submission.seconds, score[objective.name]
-
-
-def _points(attempt: Attempt) -> Iterator[dict[str, Any]]:
-    game = attempt.game
-    for index in attempt.shown:
-        submission = attempt.result.submissions[index]
-        verdict, score = submission.verdict, submission.verdict.score
-        point: dict[str, Any] = {
-            "agent": attempt.agent,
-            "puzzle": attempt.puzzle.id,
-            "score": _values(game, score) if score else None,
-            "counts": verdict.counts,
-        }
-        if score and index in attempt.new:
-            point["novelty"] = describe_new_point(score, _frontier(game, attempt.puzzle), game.objectives)
-        if attempt.run:
-            point |= {
-                "episode": attempt.result.episode,
-                "file": submission.file,
-                "name": PurePosixPath(submission.file).name,
+            yield {
                 "seconds": submission.seconds,
-                "status": verdict.status,
-                "standing": verdict.standing,
-                "flags": verdict.flags,
-                "message": attempt.shared_problem(verdict.message)
-                if verdict.reason == "bug"
-                else attempt.shared(verdict.message),
-                "solution": solution_key(attempt, submission),
+                "value": score[objective.name],
+                "file": submission.file,
+                "standing": submission.verdict.standing,
             }
-        yield point

@@ -1,4 +1,4 @@
-"""Solutions as the game draws them, and a bounded number of traces."""
+"""Solutions as text, with a bounded number of pictures and traces."""
 
 import logging
 from collections import Counter
@@ -15,18 +15,26 @@ def solution_key(attempt: Attempt, submission: Submission) -> str:
     return pack_key("solution", attempt.game.name, attempt.puzzle.digest(), attempt.text(submission))
 
 
-def solution_packs(study: Study, traces: int, frames: int) -> Iterator[Pack]:
+def solution_packs(study: Study, pictures: int, traces: int, frames: int) -> Iterator[Pack]:
     can_trace = type(study.game).trace is not Game.trace
-    for key, (attempt, submission) in _by_interest(study).items():
+    can_draw = type(study.game).draw is not Game.draw
+    for position, (key, (attempt, submission)) in enumerate(_by_interest(study).items()):
         assert attempt.run is not None
         game, puzzle, text = attempt.run.game, attempt.puzzle, attempt.text(submission)
-        content: dict[str, Any] = {"text": text, "images": [], "is_trace_left_out": can_trace and not traces}
+        content: dict[str, Any] = {
+            "text": text,
+            "images": [],
+            "are_pictures_left_out": can_draw and position >= pictures,
+            "is_trace_left_out": can_trace and not traces,
+        }
         trace = None
         try:
-            solution = game.format.read(text, puzzle)
-            content["images"] = [image_json(image) for image in game.draw(puzzle, solution)]
+            if position < pictures:
+                images = game.draw(puzzle, game.format.read(text, puzzle))
+                content["images"] = list(map(image_json, images))
             if traces and submission.verdict.status != "illegal":
-                trace = game.trace(puzzle, solution, frames)
+                # One frame more than is kept tells whether the run goes on.
+                trace = game.trace(puzzle, game.format.read(text, puzzle), frames + 1)
         except Exception as error:  # A game's bug costs one picture, and not the report.
             content["problem"] = problem = attempt.shared_problem(f"{type(error).__name__}: {error}")
             logging.getLogger("wbench").warning("Cannot draw %s: %s", submission.file, problem)
@@ -36,6 +44,7 @@ def solution_packs(study: Study, traces: int, frames: int) -> Iterator[Pack]:
             recording = {
                 "board": image_json(trace.board),
                 "frames": list(map(image_json, trace.frames[:frames])),
+                "is_cut_short": len(trace.frames) > frames,
             }
             yield Pack.of_json(content["trace"], attempt.shared(recording), is_bulk=True)
         yield Pack.of_json(key, attempt.shared(content))
@@ -46,11 +55,10 @@ def _by_interest(study: Study) -> dict[str, tuple[Attempt, Submission]]:
     seen: Counter[str] = Counter()
     ranked = []
     for attempt in study.attempts:
-        for index in attempt.shown:
+        for submission, is_new in attempt.shown:
             seen[attempt.puzzle.id] += 1
-            ranked.append(((index not in attempt.new, seen[attempt.puzzle.id]), attempt, index))
+            ranked.append(((not is_new, seen[attempt.puzzle.id]), attempt, submission))
     solutions: dict[str, tuple[Attempt, Submission]] = {}
-    for _, attempt, index in sorted(ranked, key=lambda row: row[0]):
-        submission = attempt.result.submissions[index]
+    for _, attempt, submission in sorted(ranked, key=lambda row: row[0]):
         solutions.setdefault(solution_key(attempt, submission), (attempt, submission))
     return solutions

@@ -15,8 +15,7 @@ _TEXT_ROLES = {"start": "briefing", "turn": "text", "call": "result"}
 def transcript(attempt: Attempt) -> list[dict[str, Any]]:
     """Each entry has a `kind`, a `title`, its time, and `parts`: pairs of a role and a text."""
     assert attempt.run is not None
-    submissions = [attempt.result.submissions[index] for index in attempt.shown]
-    files = {attempt.text(submission): submission.file for submission in submissions}
+    files = {attempt.text(submission): submission.file for submission in attempt.result.submissions}
     entries, said = [], None
     for event in attempt.run.events(attempt.result.episode):
         if event.kind == "checkpoint":
@@ -39,8 +38,21 @@ def transcript(attempt: Attempt) -> list[dict[str, Any]]:
             ]
         if saved := [files[each["text"]] for each in data.get("saved", ()) if each["text"] in files]:
             entry["saved"] = saved
+        if tallies := _tallies(event):
+            entry["tallies"] = tallies
         entries.append(attempt.shared(entry))
     return entries
+
+
+def _tallies(event: Event) -> dict[str, list[str]]:
+    """The bars of How agents played that count this event, under the keys of an episode's `tallies`."""
+    tools = [event.data["tool"]] if event.kind == "call" else []
+    tallies = {
+        "calls": tools,
+        "refused": tools if event.data.get("is_error") else [],
+        "failures": [str(cause) for name, cause in event.data.get("records", ()) if name == "failure"],
+    }
+    return {key: kinds for key, kinds in tallies.items() if kinds}
 
 
 def _title(data: Mapping[str, Any]) -> str:

@@ -21,6 +21,7 @@ from wbench_report.page.rankings import Rankings
 from wbench_report.page.transcripts import transcript
 from wbench_report.study import Study, studies
 
+DEFAULT_PICTURES = 2_000
 DEFAULT_TRACES = 200
 DEFAULT_FRAMES = 150
 _HERE = Path(__file__).parent
@@ -33,6 +34,7 @@ def write_report(
     *,
     title: str | None = None,
     transcripts: bool = True,
+    pictures: int = DEFAULT_PICTURES,
     traces: int = DEFAULT_TRACES,
     frames: int = DEFAULT_FRAMES,
     split: bool = False,
@@ -40,11 +42,12 @@ def write_report(
     """Write the report of some runs, as `wbench report` does.
 
     Args:
+        pictures: The most solutions of each game to draw. The others show as text.
         traces: The most solutions of each game to record at work, with at most `frames` frames each.
         split: Put transcripts and traces in the folder `NAME_files` beside the page `NAME.html`.
     """
-    if traces < 0 or frames < 1:
-        raise UsageError("traces must be 0 or more, and frames 1 or more.")
+    if pictures < 0 or traces < 0 or frames < 1:
+        raise UsageError("pictures and traces must be 0 or more, and frames 1 or more.")
     out, found = Path(out), studies(runs)
     folder = out.parent / f"{out.stem}_files"
     with replacing(out, ".html", ".htm") as draft:
@@ -52,7 +55,7 @@ def write_report(
         charted = [figures(rankings, transcripts) for rankings in games]
         with draft.open("w", encoding="utf-8", errors="backslashreplace") as page:
             page.write(_plain_html(games, charted, title, folder.name if split else None))
-            for pack in _packs(found, charted, transcripts, traces, frames):
+            for pack in _packs(found, charted, transcripts, pictures, traces, frames):
                 if split and pack.is_bulk:
                     # A page opened from a disk may load scripts, but may not fetch.
                     script = f'wbenchPack("{pack.key}","{pack.content}")\n'
@@ -66,7 +69,12 @@ def write_report(
 
 
 def _packs(
-    found: Sequence[Study], charted: Sequence[dict[str, Any]], transcripts: bool, traces: int, frames: int
+    found: Sequence[Study],
+    charted: Sequence[dict[str, Any]],
+    transcripts: bool,
+    pictures: int,
+    traces: int,
+    frames: int,
 ) -> Iterator[Pack]:
     """What more views need comes earlier, as a browser can use a pack as soon as it has read that far."""
     from plotly.offline import get_plotlyjs
@@ -80,7 +88,7 @@ def _packs(
         yield Pack.of_bytes(
             pack_key("solutions", study.game.name), solutions_zip([study], None, frontier=True)
         )
-        yield from solution_packs(study, traces, frames)
+        yield from solution_packs(study, pictures, traces, frames)
     for study in found if transcripts else ():
         for attempt in study.attempts:
             yield Pack.of_json(transcript_key(attempt), transcript(attempt), is_bulk=True)
@@ -117,6 +125,7 @@ def _plain_html(
         "words": _words,
         "number": _number,
         "price": _price,
+        "dollars": _dollars,
         "is_billed": _is_billed,
         "file_name": lambda path: Path(path).name,
         "without_folders": without_folders,
@@ -157,10 +166,14 @@ def _is_billed(usage: Usage | None) -> bool:
     return usage is not None and usage != Usage()
 
 
+def _dollars(amount: float, is_published: bool = False) -> str:
+    """As at the terminal. A published cost is known only to the cent."""
+    return f"${_number(amount, 2 if amount >= 1 or is_published else 4)}"
+
+
 def _price(usage: Usage) -> str:
     """A cost that is partly unknown shows as a lower bound."""
     known = usage.cost_at_least_usd
-    dollars = f"${_number(known, 2 if known >= 0.1 or not known else 4)}"
     if usage.cost_usd is not None:
-        return dollars
-    return f"at least {dollars}" if known else "unknown"
+        return _dollars(known)
+    return f"at least {_dollars(known)}" if known else "unknown"

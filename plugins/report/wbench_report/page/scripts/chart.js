@@ -1,6 +1,8 @@
 // Charts, drawn by plotly in the page's colours. Each series differs in shape as well as in colour.
 
+import { fileButtons } from "report/chart_files.js";
 import { failure, h } from "report/dom.js";
+import { plain } from "report/format.js";
 import { unpack } from "report/packs.js";
 
 const COLOURS = 7;
@@ -20,6 +22,7 @@ const DASHES = ["solid", "dash", "dot", "dashdot", "longdash"];
 const WIDE_SPAN = 7;
 // A count up to this stays on a plain axis.
 const SMALL_COUNT = 30;
+const MOST_DOTS = 500;
 
 const drawn = new Map();
 let library;
@@ -33,8 +36,6 @@ function loadPlotly() {
 
 export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
-/** Plotly reads tags and entities in its labels. */
-export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 export const hover = (...lines) => lines.filter(Boolean).map(plain).join("<br>");
 
 export function look(index) {
@@ -43,8 +44,10 @@ export function look(index) {
   return { color: colour(`series-${index % COLOURS}`), symbol, glyph, dash };
 }
 
-export function marker(index, size = 10) {
+/** A hollow marker is for what is set apart. */
+export function marker(index, size = 10, isHollow = false) {
   const { color, symbol } = look(index);
+  if (isHollow) return { color, symbol: `${symbol}-open`, size, line: { color, width: 1.6 } };
   return { color, symbol, size, line: { color: colour("paper"), width: 1 } };
 }
 
@@ -127,8 +130,17 @@ function themed(layout) {
   };
 }
 
-/** A click on a point goes to the address in its `customdata`. */
-export function chart(description, traces, layout, height = 360) {
+/** At most `MOST_DOTS` of the items, evenly spaced, since a browser draws each dot as an element. */
+export function sample(items) {
+  const stride = Math.ceil(items.length / MOST_DOTS);
+  return items.filter((_, index) => index % stride === 0);
+}
+
+export const sampleNote = (count) =>
+  count > MOST_DOTS ? ` The dots are one puzzle in ${Math.ceil(count / MOST_DOTS)}.` : "";
+
+/** A click on a point goes to the address in its `customdata`. `keys` are the legend of its files. */
+export function chart(description, traces, layout, { height = 360, keys = [] } = {}) {
   const element = h("div.chart", { role: "img", ariaLabel: description, ariaBusy: "true" });
   element.style.height = `${height}px`;
   const data = traces.filter(Boolean).map((trace) => ({ hoverinfo: "text", cliponaxis: false, ...trace }));
@@ -150,7 +162,7 @@ export function chart(description, traces, layout, height = 360) {
   });
   drawn.set(element, observer);
   observer.observe(element);
-  return element;
+  return h("div.chart-frame", {}, element, fileButtons(element, description, keys.filter(Boolean)));
 }
 
 /** Frees the charts on the page, before others take their place. */

@@ -4,12 +4,16 @@ import { address, go } from "report/address.js";
 import { h, link } from "report/dom.js";
 import { number, puzzleTitle, words } from "report/format.js";
 
+// A suite with more puzzles than this gets a box to type in, in place of a list.
+const MOST_LISTED = 500;
+
 export const controls = (...children) => h("div.controls", {}, children);
+
+const dropped = (names) => Object.fromEntries(names.map((name) => [name, null]));
 
 /** `options` are pairs of a value and a label. A change drops the choices named in `resets`. */
 export function choice(place, name, label, options, value = place[name] ?? "", resets = ["page"]) {
-  const dropped = Object.fromEntries(resets.map((key) => [key, null]));
-  const onchange = (event) => go({ ...place, ...dropped, [name]: event.target.value });
+  const onchange = (event) => go({ ...place, ...dropped(resets), [name]: event.target.value });
   const items = options.map(([key, text]) => h("option", { value: key }, text));
   return h("label", {}, label, h("select", { name, value, onchange }, items));
 }
@@ -24,10 +28,30 @@ export function objectiveChoice(study, place, name, label, index) {
   return options.length > 1 && choice(place, name, label, options, options[index][0]);
 }
 
-export function puzzleChoice(study, place, chosen) {
-  const options = study.puzzles.map((puzzle) => [puzzle.id, puzzleTitle(puzzle)]);
+/** The puzzles of the set `starred` come first. */
+export function puzzleChoice(study, place, chosen, starred = new Set()) {
+  const resets = ["page", "point", "by"];
+  const options = [...starred, ...study.puzzles.filter((puzzle) => !starred.has(puzzle))].map((puzzle) => [
+    puzzle.id,
+    (starred.has(puzzle) ? "☆ " : "") + puzzleTitle(puzzle),
+  ]);
+  if (options.length > MOST_LISTED) return puzzleBox(study, place, chosen, resets);
   if (!chosen) options.unshift(["", "All"]);
-  return choice(place, "puzzle", "Puzzle", options, chosen?.id, ["page", "point", "by"]);
+  return choice(place, "puzzle", "Puzzle", options, chosen?.id, resets);
+}
+
+function puzzleBox(study, place, chosen, resets) {
+  const box = h("input", { type: "search", name: "puzzle", value: chosen?.id ?? place.puzzle ?? "" });
+  box.oninput = () => box.setCustomValidity("");
+  box.onchange = () => {
+    const typed = box.value.trim();
+    const mentions = (puzzle) => puzzleTitle(puzzle).toLowerCase().includes(typed.toLowerCase());
+    const puzzle = study.puzzle(typed) ?? study.puzzles.find(mentions);
+    if (puzzle) return go({ ...place, ...dropped(resets), puzzle: typed && puzzle.id });
+    box.setCustomValidity("No puzzle has that in its id or its name.");
+    box.reportValidity();
+  };
+  return h("label", {}, "Puzzle, by id or name", box);
 }
 
 /** A choice among some values, or all of them. */
@@ -44,7 +68,7 @@ export function episodeFilters(study, place) {
 }
 
 export function searchBox(place, label) {
-  const onchange = (event) => go({ ...place, page: null, entry: null, at: null, q: event.target.value });
+  const onchange = (event) => go({ ...place, page: null, entry: null, saved: null, q: event.target.value });
   return h("label", {}, label, h("input", { type: "search", name: "q", value: place.q ?? "", onchange }));
 }
 

@@ -1,5 +1,7 @@
 // Building elements. Strings become text nodes, so no text is ever read as markup.
 
+import { tooltipLayer } from "report/tooltips.js";
+
 export function h(selector, properties = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
@@ -23,15 +25,14 @@ export function facts(pairs) {
   );
 }
 
-/** An element that `work` fills when its nodes are ready. `afterwards` runs once they are on the page. */
-export function later(work, afterwards) {
+/** An element that `work` fills when its nodes are ready. */
+export function later(work) {
   const holder = h("div", { ariaBusy: "true" });
   work()
     .catch(failure)
     .then((nodes) => {
       holder.append(h("div", {}, nodes));
       holder.ariaBusy = null;
-      if (holder.isConnected) afterwards?.(holder);
     });
   return holder;
 }
@@ -50,7 +51,10 @@ export function imageSource(image) {
 
 export function picture(image) {
   const img = h("img", { src: imageSource(image), alt: image.caption || "The game's picture" });
-  return h("figure.picture", {}, zoomable(img), image.caption && h("figcaption", {}, image.caption));
+  const tip = h("output", {}, "Point at a shape, or touch it, for more.");
+  const layer = image.svg && tooltipLayer(image.svg, (text) => (tip.textContent = text));
+  const caption = (image.caption || layer) && h("figcaption", {}, image.caption, layer && tip);
+  return h("figure.picture", {}, zoomable(layer ? h("span.stage", {}, img, layer) : img), caption);
 }
 
 /** Fits its content to the page, and shows it at full size when pressed. */

@@ -1,12 +1,25 @@
 // Values as a reader sees them.
 
-export function number(value, decimals = 1) {
-  return value == null ? "" : value.toLocaleString("en-US", { maximumFractionDigits: decimals });
+const formats = new Map();
+
+/** Rounds as Python does at the terminal: the exact binary value, with a tie going to the even digit. */
+function rounded(value, least, most) {
+  const key = `${least}-${most}`;
+  if (!formats.has(key)) {
+    const digits = { minimumFractionDigits: least, maximumFractionDigits: most };
+    formats.set(
+      key,
+      new Intl.NumberFormat("en-US", { ...digits, roundingMode: "halfEven", signDisplay: "negative" }),
+    );
+  }
+  return formats.get(key).format(value.toFixed(100));
 }
 
-export function fixed(value) {
-  return value.toLocaleString("en-US", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
-}
+export const number = (value, decimals = 1) => (value == null ? "" : rounded(value, 0, decimals));
+export const fixed = (value, decimals = 1) => (value == null ? "" : rounded(value, decimals, decimals));
+
+/** Plotly reads tags and entities in its labels. */
+export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 export function interval({ low, high }) {
   return low == null ? "" : `${fixed(low)} to ${fixed(high)}`;
@@ -16,13 +29,14 @@ export function withInterval(estimate) {
   return fixed(estimate.mean) + (estimate.low == null ? "" : ` (${interval(estimate)})`);
 }
 
-function dollars(value) {
-  return `$${value.toFixed(value >= 0.1 || value === 0 ? 2 : 4)}`;
+/** A published cost is known only to the cent. */
+function dollars(value, isPublished) {
+  return `$${fixed(value, value >= 1 || isPublished ? 2 : 4)}`;
 }
 
 /** A cost that is partly unknown shows as a lower bound. */
-export function price({ cost, least_cost }, unknown = "unknown") {
-  if (cost != null) return dollars(cost);
+export function price({ cost, least_cost, is_published }, unknown = "unknown") {
+  if (cost != null) return dollars(cost, is_published);
   return least_cost ? `at least ${dollars(least_cost)}` : unknown;
 }
 
@@ -44,7 +58,7 @@ export function counted(count, noun, plural = `${noun}s`) {
 }
 
 export function score(values) {
-  return values ? values.map((value) => +value.toFixed(2)).join("/") : "no score";
+  return values ? values.map((value) => number(value).replaceAll(",", "")).join("/") : "no score";
 }
 
 export function puzzleTitle(puzzle) {

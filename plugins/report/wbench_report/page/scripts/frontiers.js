@@ -3,6 +3,7 @@
 import { axis, chart, colour, hover, keyOf, legend, marker, rowAxis } from "report/chart.js";
 import { h, note } from "report/dom.js";
 import { puzzleTitle, score, words } from "report/format.js";
+import { isSetApart, standingOf } from "report/solution.js";
 
 const NAMED_ON_HOVER = 6;
 
@@ -37,23 +38,30 @@ function layersOf(study, puzzle, points, chosen) {
     marker: { size: 5, color: colour("faint") },
   };
   const where = (test) => ({ points: points.filter(test) });
+  const apart = (label, glyph, symbol, standing) => ({
+    ...ring(`${label}: sets no record`, glyph, symbol, 9, colour("muted")),
+    ...where((point) => point.standing === standing),
+  });
+  const starts = study.episodes
+    .filter(
+      (episode) => episode.puzzle === puzzle.id && points.some((point) => point.agent === episode.agent),
+    )
+    .flatMap((episode) => episode.starts.map((values) => ({ agent: "The search's start", score: values })));
   return [
     { ...published, ...where((point) => !point.file) },
     { ...ring("Reference frontier", "○", "circle-open", 12, colour("ink")), points: referencePoints(puzzle) },
-    { ...ring("New point", "☆", "star-open", 13, colour("novel")), ...where((point) => point.novelty) },
-    {
-      ...ring("Fails some checks", "◇", "diamond-open", 14, colour("muted")),
-      ...where((point) => point.standing === "tainted"),
-    },
-    {
-      ...ring("A check is undecided", "△", "triangle-up-open", 16, colour("muted")),
-      ...where((point) => point.standing === "undecided"),
-    },
+    { ...ring("The search's starts", "+", "cross-thin-open", 16, colour("muted")), points: starts },
+    apart("Fails some checks", "×", "x-thin-open", "tainted"),
+    apart("A check is undecided", "△", "triangle-up-open", "undecided"),
     { ...ring("Chosen", "□", "square-open", 22, colour("ink")), points: chosen?.counts ? [chosen] : [] },
+    {
+      ...ring("New point", "☆", "star-open", 16, colour("novel")),
+      ...where((point) => point.file && point.novelty),
+    },
     ...study.runs.map((run) => ({
       key: keyOf(run.index, run.name),
       marker: marker(run.index, 9),
-      ...where((point) => point.agent === run.name),
+      ...where((point) => point.agent === run.name && !isSetApart(point)),
     })),
   ];
 }
@@ -73,7 +81,8 @@ function panel(study, puzzle, layers, y, addressOf) {
   const spots = new Map(everything.map((point) => [String(spotOf(point)), new Set()]));
   for (const point of everything) spots.get(String(spotOf(point))).add(point);
   // Plotly picks any one of the points on a spot, so each speaks for all, the runs' first.
-  const sharing = (point) => [...spots.get(String(spotOf(point)))].sort((a, b) => !a.file - !b.file);
+  const sharing = (point) =>
+    [...spots.get(String(spotOf(point)))].sort((a, b) => !a.file - !b.file || isSetApart(a) - isSetApart(b));
   const traces = layers.map((layer) => ({
     mode: "markers",
     marker: layer.marker,
@@ -88,12 +97,15 @@ function panel(study, puzzle, layers, y, addressOf) {
     `The frontiers of ${puzzleTitle(puzzle)}`,
     [y && staircase(study, puzzle, y), ...traces],
     layout,
-    height,
+    { height, keys: layers.map((layer) => layer.key) },
   );
 }
 
 function describe(points) {
-  const line = (point) => `${point.agent}: ${score(point.score)}${point.novelty ? ", new" : ""}`;
+  const line = (point) =>
+    [`${point.agent}: ${score(point.score)}`, point.novelty && "new", standingOf(point)]
+      .filter(Boolean)
+      .join(", ");
   const more = points.length - NAMED_ON_HOVER;
   return hover(...points.slice(0, NAMED_ON_HOVER).map(line), more > 0 && `and ${more} more`);
 }

@@ -3,6 +3,7 @@
 import { currentPlace } from "report/address.js";
 import { discardCharts } from "report/chart.js";
 import { failure } from "report/dom.js";
+import { enterStep, laidOut, restore, revealTarget } from "report/position.js";
 import { loadStudy } from "report/study.js";
 import { assisted } from "report/views/assisted.js";
 import { cost } from "report/views/cost.js";
@@ -33,6 +34,8 @@ function showOnly(elements, kind, name, links) {
 
 async function visit() {
   const number = ++latestVisit;
+  const isWanted = () => number === latestVisit;
+  const { position, arrive } = enterStep();
   const focused = document.activeElement.name;
   const asked = currentPlace();
   const all = (parent, selector) => parent.querySelectorAll(selector);
@@ -63,11 +66,17 @@ async function visit() {
     emptySlots();
     PLAIN[place.view](section, place);
   } else {
-    await draw(section, place, isNewPage, () => number === latestVisit);
+    await draw(section, place, isNewPage, isWanted);
   }
-  if (number !== latestVisit) return;
+  if (!isWanted()) return;
   // A control that redrew its view has been replaced, and its successor takes the focus.
   if (focused) section.querySelector(`[name="${focused}"]`)?.focus({ preventScroll: true });
+  await laidOut(isWanted);
+  if (!isWanted()) return;
+  if (position) await restore(position);
+  else if (!focused) revealTarget();
+  if (!isWanted()) return;
+  arrive();
   document.body.dataset.shown = location.hash;
 }
 
@@ -87,7 +96,7 @@ async function draw(section, place, isNewPage, isWanted) {
   try {
     const study = await loadStudy(section.closest(".game").dataset);
     if (!isWanted()) return;
-    nodes = DRAWN[place.view](study, place, section);
+    nodes = DRAWN[place.view](study, place);
   } catch (error) {
     nodes = [failure(error)];
   } finally {

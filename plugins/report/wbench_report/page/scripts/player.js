@@ -1,10 +1,10 @@
 // Steps through a recorded trace, by laying one frame at a time over its board.
 
-import { button, h, imageSource, zoomable } from "report/dom.js";
+import { button, h, imageSource, note, zoomable } from "report/dom.js";
 
 const FRAMES_PER_SECOND = [2, 6, 20];
 
-export function player({ board, frames }) {
+export function player({ board, frames, is_cut_short }) {
   const last = frames.length - 1;
   const overlay = h("img", { alt: "" });
   const caption = h("figcaption");
@@ -52,5 +52,10 @@ export function player({ board, frames }) {
     slider,
     speed,
   );
-  return h("figure.picture.player", {}, bar, caption, zoomable(stage));
+  const cut =
+    is_cut_short &&
+    note(
+      `This trace is cut short: the run goes on after frame ${frames.length}. A higher --frames records more.`,
+    );
+  return h("figure.picture.player", {}, bar, cut, caption, zoomable(stage));
 }

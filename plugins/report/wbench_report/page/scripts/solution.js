@@ -13,12 +13,18 @@ const STANDINGS = {
   void: "earns nothing, as it games the tests",
 };
 
+export const UNDER_PASS_MARK = "under the pass mark";
+
+export const isSetApart = (point) => ["tainted", "undecided"].includes(point.standing);
+export const standingOf = (point) => STANDINGS[point.standing];
+
 export function verdictOf(point) {
-  return [words(point.status), STANDINGS[point.standing]].filter(Boolean).join(", but ");
+  if (point.is_under_pass_mark) return `Not solved: ${UNDER_PASS_MARK}`;
+  return [words(point.status), standingOf(point)].filter(Boolean).join(", but ");
 }
 
-export function solutionPanel(study, point, afterwards) {
-  const values = study.objectives.map(({ name }, index) => [words(name), number(point.score?.[index], 2)]);
+export function solutionPanel(study, point) {
+  const values = study.objectives.map(({ name }, index) => [words(name), number(point.score?.[index])]);
   return h(
     "section.solution",
     {},
@@ -27,12 +33,22 @@ export function solutionPanel(study, point, afterwards) {
       ...values,
       ["Verdict", verdictOf(point)],
       ["Flags", point.flags.join(" ")],
-      ["Saved at", clock(point.seconds)],
+      [point.status === "passed" ? "Saved at" : "Last try at", !point.lineage && clock(point.seconds)],
     ]),
     point.novelty && h("p.novelty", {}, h("b", {}, "A new point. "), point.novelty),
+    point.lineage && h("p.lineage", {}, lineageOf(point)),
     point.message && h("p.message", {}, point.message),
-    later(async () => body(study, point, await unpackJson(point.solution)), afterwards),
+    later(async () => body(study, point, await unpackJson(point.solution))),
   );
+}
+
+export function lineageOf({ lineage }) {
+  const origins = lineage.origins
+    .map(([file, author]) => (author ? `${file} by ${author}` : file))
+    .join(", ");
+  return lineage.is_find
+    ? `Found by the search, from ${origins}.`
+    : `Not a find: the search began with it, as ${origins}.`;
 }
 
 function body(study, point, solution) {
@@ -65,6 +81,8 @@ function body(study, point, solution) {
     solution.problem && h("p.notice", {}, `The game could not draw this solution. ${solution.problem}`),
     pictures,
     solution.images.length > 0 && note("Press a picture to see it at full size."),
+    solution.are_pictures_left_out &&
+      note("This report holds no picture of it. A higher --pictures draws more."),
     solution.is_trace_left_out && note("This report holds no trace of it. A higher --traces records more."),
     text,
   ];

@@ -17,14 +17,17 @@ export function loadStudy({ game, figures }) {
 class Study {
   #puzzles;
   #agents;
+  #solutions;
 
   constructor(game, figures) {
     Object.assign(this, figures, { game });
     this.agents.forEach((agent, index) => (agent.index = index));
     this.puzzles.forEach((puzzle, index) => (puzzle.index = index));
     this.runs = this.agents.filter((agent) => agent.is_run);
+    this.playedRuns = this.runs.filter((run) => !run.is_search);
     this.#puzzles = new Map(this.puzzles.map((puzzle) => [puzzle.id, puzzle]));
     this.#agents = new Map(this.agents.map((agent) => [agent.name, agent]));
+    this.#solutions = new Map(this.points.map((point) => [JSON.stringify([point.agent, point.file]), point]));
   }
 
   puzzle(id) {
@@ -33,6 +36,11 @@ class Study {
 
   agent(name) {
     return this.#agents.get(name);
+  }
+
+  /** The point of a run's file, if the report holds that solution. */
+  solution(agent, file) {
+    return file ? this.#solutions.get(JSON.stringify([agent, file])) : undefined;
   }
 
   /** The named metric, or else the main one. */
@@ -46,10 +54,12 @@ class Study {
     return index < 0 ? Math.min(fallback, this.objectives.length - 1) : index;
   }
 
-  /** The named puzzle, or else one with a new point, or else the one where the runs found most scores. */
-  featured(id) {
+  /** The named puzzle, or else one where a run has a new point, or else the one where the runs found most scores. */
+  featured(id, agent) {
     if (this.puzzle(id)) return this.puzzle(id);
-    const own = this.points.filter((point) => point.file && point.counts);
+    const own = this.points.filter(
+      (point) => point.file && point.counts && (!this.agent(agent)?.is_run || point.agent === agent),
+    );
     const scores = new Map(this.puzzles.map((puzzle) => [puzzle.id, new Set()]));
     for (const point of own) scores.get(point.puzzle).add(String(point.score));
     const [richest] = [...scores].reduce((best, next) => (next[1].size > best[1].size ? next : best));
@@ -66,6 +76,6 @@ class Study {
   }
 
   transcriptOf(point) {
-    return this.address("transcripts", { agent: point.agent, episode: point.episode, at: point.seconds });
+    return this.address("transcripts", { agent: point.agent, episode: point.episode, saved: point.file });
   }
 }

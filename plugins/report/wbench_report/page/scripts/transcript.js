@@ -3,8 +3,10 @@
 import { address } from "report/address.js";
 import { controls, searchBox } from "report/controls.js";
 import { empty, facts, h, later, link, note, picture } from "report/dom.js";
-import { clock, counted, isBilled, number, price, puzzleTitle, words } from "report/format.js";
+import { clock, counted, fixed, isBilled, number, price, puzzleTitle, words } from "report/format.js";
 import { unpackJson } from "report/packs.js";
+import { maybeLink } from "report/tables.js";
+import { chosenTally } from "report/tallies.js";
 
 const HEADINGS = {
   start: "Start",
@@ -39,7 +41,7 @@ export function transcript(study, place, episode) {
   const summary = [
     h("h3.first", {}, `${episode.agent} on ${puzzleTitle(study.puzzle(episode.puzzle))}`),
     facts([
-      [words(main), number(episode.metrics[main])],
+      [words(main), fixed(episode.metrics[main])],
       ["Ending", words(episode.ending)],
       ["Time", clock(episode.seconds)],
       ["Turns", number(episode.turns)],
@@ -54,33 +56,37 @@ export function transcript(study, place, episode) {
   ];
   if (!episode.transcript) return [summary, empty("This report was made without transcripts.")];
   const load = async () => entryList(study, { ...place, ...here }, await unpackJson(episode.transcript));
-  const reveal = (holder) => holder.querySelector(".target")?.scrollIntoView({ block: "center" });
-  return [summary, controls(searchBox({ ...place, ...here }, "Search this transcript")), later(load, reveal)];
+  return [summary, controls(searchBox({ ...place, ...here }, "Search this transcript")), later(load)];
 }
 
 function entryList(study, place, entries) {
   if (!entries.length) return empty("This episode has not begun.");
   const pattern = place.q && matcher(place.q);
-  const wanted = entries.map((entry) => !pattern || textsOf(entry).some((text) => pattern.test(text)));
-  const target = place.entry ? Number(place.entry) : savedAt(entries, Number(place.at));
+  const tally = chosenTally(place);
+  const wanted = entries.map(
+    (entry) =>
+      (!tally || tally.counts(entry)) && (!pattern || textsOf(entry).some((text) => pattern.test(text))),
+  );
+  const target = place.entry ? Number(place.entry) : savedIn(entries, place.saved);
   const items = entries.map(
     (entry, index) => wanted[index] && entryItem(study, place, entry, index, pattern),
   );
   if (items[target]) items[target].classList.add("target");
   const found = wanted.filter(Boolean).length;
   return [
-    pattern &&
+    (pattern || tally) &&
       note(
+        tally && `${tally.title}. `,
         `Found in ${found} of ${counted(entries.length, "entry", "entries")}. A time leads to its entry in the whole transcript.`,
       ),
     h("ol.transcript", {}, items),
   ];
 }
 
-function savedAt(entries, seconds) {
-  return entries.findLastIndex(
-    (entry) => entry.seconds === seconds && (entry.saved || entry.kind === "call"),
-  );
+/** Times cannot tell, since under --turn-seconds all the calls of a turn have the same. A last try is in none. */
+function savedIn(entries, file) {
+  const index = entries.findIndex((entry) => entry.saved?.includes(file));
+  return file && index < 0 ? entries.findLastIndex((entry) => entry.kind === "call") : index;
 }
 
 function bill(entry) {
@@ -88,19 +94,19 @@ function bill(entry) {
   return [tokens, price(entry, "cost unknown")].filter(Boolean).join(" · ");
 }
 
-function entryItem(study, place, entry, index, pattern) {
-  const time = link(address({ ...place, q: null, at: null, entry: index }), clock(entry.seconds));
+export function entryItem(study, place, entry, index, pattern = null) {
+  const time = link(
+    address({ ...place, q: null, saved: null, tally: null, kind: null, entry: index }),
+    clock(entry.seconds),
+  );
   const spent = "cost" in entry && isBilled(entry) && h("small", {}, bill(entry));
   const cut = entry.is_truncated && h("p.refused", {}, "Cut off at the length limit");
   const title = entry.title && h("code", {}, marked(entry.title, pattern));
-  const saved = (entry.saved ?? []).map((file) =>
-    h(
-      "p.saved",
-      {},
-      "Saved ",
-      link(study.address("solutions", { agent: place.agent, solution: file }), file.split("/").at(-1)),
-    ),
-  );
+  const saved = (entry.saved ?? []).map((file) => {
+    const href =
+      study.solution(place.agent, file) && study.address("solutions", { agent: place.agent, solution: file });
+    return h("p.saved", {}, "Saved ", maybeLink(href, file.split("/").at(-1)));
+  });
   const parts = entry.parts.map(([role, text]) => part(role, text, pattern));
   const header = h("header", {}, h("b", {}, HEADINGS[entry.kind] ?? entry.kind), title, spent);
   const item = h(

@@ -1,15 +1,14 @@
 // Standard against assisted runs, puzzle by puzzle.
 
-import { axis, chart, colour, hover, keyOf, legend, marker } from "report/chart.js";
+import { axis, chart, colour, hover, keyOf, legend, marker, sample, sampleNote } from "report/chart.js";
 import { controls, metricChoice } from "report/controls.js";
 import { h, link, note } from "report/dom.js";
-import { fixed, number, puzzleTitle, withInterval, words } from "report/format.js";
+import { counted, fixed, number, puzzleTitle, withInterval, words } from "report/format.js";
 import { numbers, table } from "report/tables.js";
 
 export function assisted(study, place) {
   const { name } = study.metric(place.metric);
-  const scores = (pair, side) =>
-    pair.puzzles.map((id) => study.agent(pair[side]).by_puzzle[name]?.[study.puzzle(id).index]);
+  const scores = (pair, side) => pair.scores[side][name] ?? [];
   const measures = [
     { title: words(name), valuesOf: scores },
     { title: "Minutes to the last gain", valuesOf: (pair, side) => pair.last_gain[side].by_puzzle },
@@ -30,7 +29,14 @@ export function assisted(study, place) {
       "l",
       study.pairs.map((pair) => summary(study, pair, pair.differences[name])),
     ),
-    legend(study.pairs.map((pair) => keyOf(study.agent(pair.standard).index, pair.standard))),
+    study.pairs.map(
+      (pair) =>
+        pair.left_out > 0 &&
+        note(
+          `Left out for ${pair.standard}: ${counted(pair.left_out, "episode")} that a fault or a stop left unfinished.`,
+        ),
+    ),
+    legend(keysOf(study)),
     h(
       "div.panels",
       {},
@@ -38,12 +44,15 @@ export function assisted(study, place) {
     ),
     note(
       "A point is a puzzle. Above the diagonal, the assisted run has the larger value. The last gain is the latest solution on the frontier, so it covers the puzzles solved both ways.",
+      sampleNote(Math.max(...study.pairs.map((pair) => pair.puzzles.length))),
     ),
     numbers(() =>
       table(["Agent", "Puzzle", ...measures.map(({ title }) => title)], "ll", byPuzzle(study, measures)),
     ),
   ];
 }
+
+const keysOf = (study) => study.pairs.map((pair) => keyOf(study.agent(pair.standard).index, pair.standard));
 
 const change = (before, after) => `${number(before) || "–"} → ${number(after) || "–"}`;
 
@@ -76,35 +85,34 @@ function byPuzzle(study, measures) {
 
 function panel(study, { title, valuesOf }) {
   const traces = study.pairs.map((pair) => {
-    const [x, y] = [valuesOf(pair, "standard"), valuesOf(pair, "assisted")];
+    const [x, y, ids] = [valuesOf(pair, "standard"), valuesOf(pair, "assisted"), pair.puzzles].map(sample);
     return {
       mode: "markers",
       x,
       y,
       marker: marker(study.agent(pair.standard).index, 9),
-      hovertext: pair.puzzles.map((id, row) =>
+      hovertext: ids.map((id, row) =>
         hover(pair.standard, puzzleTitle(study.puzzle(id)), change(x[row], y[row])),
       ),
-      customdata: pair.puzzles.map((id) => study.transcriptsOf(study.agent(pair.assisted), { puzzle: id })),
+      customdata: ids.map((id) => study.transcriptsOf(study.agent(pair.assisted), { puzzle: id })),
     };
   });
-  const top =
-    1.05 *
-      traces.flatMap(({ x, y }) => [...x, ...y]).reduce((most, value) => Math.max(most, value ?? 0), 0) || 1;
+  const values = traces.flatMap(({ x, y }) => [...x, ...y]);
+  const [bottom, top] = [Math.min(0, ...values), 1.05 * Math.max(0, ...values) || 1];
   const diagonal = {
     type: "line",
-    x0: 0,
-    y0: 0,
+    x0: bottom,
+    y0: bottom,
     x1: top,
     y1: top,
     layer: "below",
     line: { color: colour("faint"), width: 1, dash: "dot" },
   };
-  const side = (name) => ({ ...axis(name), range: [-0.03 * top, top] });
+  const side = (name) => ({ ...axis(name), range: [bottom - 0.03 * (top - bottom), top] });
   return chart(
     `${title}, standard against assisted`,
     traces,
     { xaxis: side("Standard"), yaxis: side("Assisted"), shapes: [diagonal] },
-    320,
+    { height: 320, keys: keysOf(study) },
   );
 }

@@ -1,60 +1,163 @@
-// Score against cost, tokens and game calls.
+// Score against cost, tokens and game calls, and the score that a dollar buys.
 
-import { axis, axisFromZero, chart, hover, keyOf, legend, look, marker, whiskers } from "report/chart.js";
+import {
+  axis,
+  axisFromZero,
+  chart,
+  colour,
+  hover,
+  keyOf,
+  legend,
+  look,
+  marker,
+  rowAxis,
+  whiskers,
+} from "report/chart.js";
 import { controls, metricChoice } from "report/controls.js";
-import { empty, h, link, note } from "report/dom.js";
-import { number, price, withInterval, words } from "report/format.js";
-import { table } from "report/tables.js";
+import { empty, h, note } from "report/dom.js";
+import { fixed, number, plain, price, withInterval, words } from "report/format.js";
+import { maybeLink, table } from "report/tables.js";
 
+const DOLLARS = { key: "cost", title: "Dollars per episode", show: price };
 const MEASURES = [
-  { key: "cost", title: "Dollars per episode", show: price },
+  DOLLARS,
   { key: "tokens", title: "Tokens per episode", show: ({ tokens }) => number(tokens, 0) },
   { key: "calls", title: "Game calls per episode", show: ({ calls }) => number(calls) },
 ];
 
 export function cost(study, place) {
   const metric = study.metric(place.metric);
-  const runs = study.runs.filter((run) => run.estimates[metric.name]);
-  const measures = MEASURES.filter(({ key }) => runs.some((run) => run.spent[key]));
-  const rows = runs.map((run) => [
-    link(study.transcriptsOf(run), run.name),
-    withInterval(run.estimates[metric.name]),
-    ...MEASURES.map(({ show }) => show(run.spent)),
-  ]);
-  const panels = measures.map((measure) => panel(study, runs, metric, measure));
+  const rows = study.spending.map((row) => rowOf(study, row, metric));
+  const scored = rows.filter((row) => row.estimate);
+  const frontier = costFrontier(scored, metric);
+  const [first, ...others] = MEASURES.filter(({ key }) => scored.some((row) => row.spent[key])).map(
+    (measure) => panel(scored, metric, measure, measure === DOLLARS ? frontier : []),
+  );
+  const cells = (row) => [
+    [
+      maybeLink(row.address, row.name),
+      frontier.includes(row) && h("span.new", {}, "frontier"),
+      h("small", {}, row.run ? row.run.marks.join("; ") : "published"),
+    ],
+    row.estimate && withInterval(row.estimate),
+    ...MEASURES.map(({ show }) => show(row.spent)),
+    row.perDollar != null && fixed(row.perDollar),
+  ];
   return [
     controls(metricChoice(study, place)),
-    panels.length
-      ? [legend(runs.map((run) => keyOf(run.index, run.name))), h("div.panels", {}, panels)]
-      : empty("No run has spent anything yet."),
-    table(["Agent", words(metric.name), ...MEASURES.map(({ title }) => title)], "lrrrr", rows),
-    note("A chart leaves out the runs that spent none of its measure, or whose cost is not fully known."),
+    first
+      ? [legend(keysOf(scored, frontier)), first, h("div.panels", {}, others)]
+      : empty("No run has both a score and some spending yet."),
+    note(
+      "Spending is the mean over the episodes that were begun, and a score that over the finished ones. A chart leaves out the agents that spent none of its measure, or whose cost is not fully known. The cost frontier joins the ranked agents that no cheaper one equals or beats.",
+    ),
+    perDollar(scored, metric),
+    table(
+      ["Agent", words(metric.name), ...MEASURES.map(({ title }) => title), "For each dollar"],
+      "l",
+      rows.map(cells),
+    ),
   ];
 }
 
-function panel(study, allRuns, metric, { key, title, show }) {
-  const runs = allRuns.filter((run) => run.spent[key]);
-  const traces = runs.map((run) => {
-    const estimate = run.estimates[metric.name];
-    return {
-      mode: "markers",
-      x: [run.spent[key]],
-      y: [estimate.mean],
-      error_y: whiskers([estimate], look(run.index).color),
-      marker: marker(run.index, 12),
-      hovertext: [hover(run.name, withInterval(estimate), `${title}: ${show(run.spent)}`)],
-      customdata: [study.transcriptsOf(run)],
-    };
-  });
-  // The panels share one scale, whichever runs each leaves out.
-  const ends = allRuns.flatMap(({ estimates }) => Object.values(estimates[metric.name]));
-  const range = [Math.min(0, ...ends), 1.05 * Math.max(...ends) || 1];
-  const layout = {
-    xaxis: axisFromZero(
-      title,
-      runs.map((run) => run.spent[key]),
-    ),
-    yaxis: { range, ...axis(words(metric.name)) },
+function rowOf(study, row, metric) {
+  const agent = study.agent(row.name);
+  const run = agent?.is_run ? agent : null;
+  const estimate = row.estimates[metric.name];
+  // A count is a sum over puzzles, so its price is that of an episode on each.
+  const dollars = row.spent.cost * (metric.total ? row.puzzles : 1);
+  return {
+    ...row,
+    run,
+    estimate,
+    address: run && study.transcriptsOf(run),
+    color: run ? look(run.index).color : colour("faint"),
+    perDollar: estimate && dollars && metric.higher_is_better ? estimate.mean / dollars : null,
   };
-  return chart(`${words(metric.name)} against ${title}`, traces, layout);
+}
+
+function costFrontier(rows, metric) {
+  const merit = (row) => (metric.higher_is_better ? row.estimate.mean : -row.estimate.mean);
+  const rivals = rows.filter((row) => row.is_ranked && row.spent.cost);
+  const frontier = [];
+  for (const row of rivals.sort((a, b) => a.spent.cost - b.spent.cost || merit(b) - merit(a))) {
+    if (!frontier.length || merit(row) > merit(frontier.at(-1))) frontier.push(row);
+  }
+  return rivals.length > 1 ? frontier : [];
+}
+
+function keysOf(rows, frontier) {
+  return [
+    ...rows
+      .filter((row) => row.run)
+      .map((row) => keyOf(row.run.index, row.name + (row.is_ranked ? "" : ", not ranked"))),
+    rows.some((row) => !row.run) && ["●", colour("faint"), "Published models"],
+    frontier.length > 1 && ["―", colour("ink"), "Cost frontier"],
+  ].filter(Boolean);
+}
+
+function panel(allRows, metric, { key, title, show }, frontier) {
+  const rows = allRows.filter((row) => row.spent[key]);
+  const traces = rows.map((row) => ({
+    mode: "markers",
+    x: [row.spent[key]],
+    y: [row.estimate.mean],
+    error_y: whiskers([row.estimate], row.color),
+    marker: row.run ? marker(row.run.index, 12, !row.is_ranked) : { color: row.color, size: 9 },
+    hovertext: [
+      hover(row.name, ...(row.run?.marks ?? []), withInterval(row.estimate), `${title}: ${show(row.spent)}`),
+    ],
+    customdata: [row.address],
+  }));
+  const steps = frontier.length > 1 && {
+    mode: "lines",
+    x: frontier.map((row) => row.spent[key]),
+    y: frontier.map((row) => row.estimate.mean),
+    line: { shape: "hv", width: 1, color: colour("ink") },
+    hoverinfo: "skip",
+  };
+  // The panels share one scale, whichever agents each leaves out.
+  const ends = allRows.flatMap(({ estimate }) => Object.values(estimate));
+  const [low, high] = [Math.min(0, ...ends), Math.max(0, ...ends)];
+  const xaxis = axisFromZero(
+    title,
+    rows.map((row) => row.spent[key]),
+  );
+  const layout = {
+    xaxis,
+    yaxis: { range: [1.05 * low, 1.05 * high || (low ? 0 : 1)], ...axis(words(metric.name)) },
+    annotations: rows.filter((row) => !row.run).map((row) => nameTag(row, key, xaxis)),
+  };
+  const keys = keysOf(rows, frontier);
+  return chart(`${words(metric.name)} against ${title.toLowerCase()}`, [steps, ...traces], layout, { keys });
+}
+
+/** Published models share one look, so each has its name beside it. */
+function nameTag(row, key, xaxis) {
+  const x = xaxis.type === "log" ? Math.log10(row.spent[key]) : row.spent[key];
+  const text = plain(row.name);
+  return { text, x, y: row.estimate.mean, showarrow: false, xanchor: "right", yanchor: "bottom", xshift: -3 };
+}
+
+function perDollar(scored, metric) {
+  const rows = scored.filter((row) => row.perDollar != null).sort((a, b) => b.perDollar - a.perDollar);
+  if (!rows.length) return null;
+  const title = `${words(metric.name)} for each dollar`;
+  const bars = {
+    type: "bar",
+    orientation: "h",
+    x: rows.map((row) => row.perDollar),
+    y: rows.map((_, index) => index),
+    width: 0.66,
+    text: rows.map((row) => fixed(row.perDollar)),
+    textposition: "auto",
+    marker: { color: rows.map((row) => row.color), opacity: rows.map((row) => (row.is_ranked ? 1 : 0.5)) },
+    hovertext: rows.map((row) => hover(row.name, ...(row.run?.marks ?? []), fixed(row.perDollar))),
+    customdata: rows.map((row) => row.address),
+  };
+  const layout = { xaxis: { ...axis(title), fixedrange: true }, yaxis: rowAxis(rows.map((row) => row.name)) };
+  return [
+    h("h3", {}, "Score for each dollar"),
+    chart(title, [bars], layout, { height: 90 + 30 * rows.length }),
+  ];
 }

@@ -1,6 +1,6 @@
 // Results by the puzzles' labels, and a map of the puzzles by their records.
 
-import { axis, chart, hover, keyOf, legend, marker } from "report/chart.js";
+import { axis, chart, hover, keyOf, legend, marker, sample, sampleNote } from "report/chart.js";
 import { choice, controls, metricChoice, objectiveChoice } from "report/controls.js";
 import { h, link, note } from "report/dom.js";
 import { number, puzzleTitle, score, withInterval, words } from "report/format.js";
@@ -33,7 +33,7 @@ export function groups(study, place) {
         metrics.map((metric) => byGroup(study, slices, metric)),
       ),
       note(
-        "A column's number of puzzles is in brackets. A run that played only some of them is scored on those.",
+        "A column's number of puzzles is in brackets. A run that finished only some of them is scored on those.",
       ),
     ],
     study.puzzles.some((puzzle) => puzzle.records) && recordMap(study, place, group, slices),
@@ -64,9 +64,12 @@ function recordMap(study, place, group, slices) {
   const labels = [...new Set([...slices.map((slice) => slice.value), "other"])].filter((label) =>
     used.has(label),
   );
+  // Sampled in the order of their labels, since a generated suite takes its levels in turn.
+  const dots = sample(labels.flatMap((label) => mapped.filter((puzzle) => labelOf(puzzle) === label)));
+  const keys = group ? labels.map((label, index) => keyOf(index, words(label))) : [];
   const addressOf = (puzzle) => study.address("pareto", { puzzle: puzzle.id });
   const traces = labels.map((label, index) => {
-    const puzzles = mapped.filter((puzzle) => labelOf(puzzle) === label);
+    const puzzles = dots.filter((puzzle) => labelOf(puzzle) === label);
     return {
       mode: "markers",
       x: puzzles.map((puzzle) => puzzle.records[x]),
@@ -89,14 +92,17 @@ function recordMap(study, place, group, slices) {
   return [
     h("h3", {}, "The puzzles by their records"),
     controls(objectiveChoice(study, place, "x", "Across", x), objectiveChoice(study, place, "y", "Up", y)),
-    group && legend(labels.map((label, index) => keyOf(index, words(label)))),
+    group && legend(keys),
     chart(
       "Each puzzle at its records",
       traces,
       { xaxis: recordAxis(x), yaxis: recordAxis(y) },
-      440,
+      { height: 440, keys },
     ),
-    note("A point is a puzzle, and leads to its frontier. Its records may come from different solutions."),
+    note(
+      "A point is a puzzle, and leads to its frontier. Its records may come from different solutions.",
+      sampleNote(mapped.length),
+    ),
     numbers(() => table(["Puzzle", ...study.objectives.map(({ name }) => words(name))], "l", rows())),
   ];
 }

@@ -24,8 +24,11 @@ export function leaderboard(section, place) {
 
 function sort(table, place) {
   const headers = [...table.querySelectorAll("th[data-sort]")];
-  const sorted = headers.find((header) => header.dataset.sort === place.sort) ?? headers[0];
-  const order = ["ascending", "descending"].includes(place.order) ? place.order : sorted.dataset.first;
+  const asked = headers.find((header) => header.dataset.sort === place.sort);
+  const sorted = asked ?? headers[0];
+  // The order belongs to its column, so a table without that column is by rank, the best first.
+  const order =
+    asked && ["ascending", "descending"].includes(place.order) ? place.order : sorted.dataset.first;
   for (const header of headers) {
     if (!header.firstElementChild) header.append(h("button", { type: "button" }, [...header.childNodes]));
     const reverse = order === "ascending" ? "descending" : "ascending";

@@ -5,28 +5,34 @@ import { choice, controls, puzzleChoice } from "report/controls.js";
 import { empty, h, link, note } from "report/dom.js";
 import { clock, counted, number, puzzleTitle, score, words } from "report/format.js";
 import { referencePoints, frontiers } from "report/frontiers.js";
-import { solutionPanel, verdictOf } from "report/solution.js";
-import { numbers, table } from "report/tables.js";
+import { isSetApart, solutionPanel, standingOf, verdictOf } from "report/solution.js";
+import { maybeLink, numbers, table } from "report/tables.js";
 
 const ROWS_UNFOLDED = 12;
+const NEW_POINTS_AT_FIRST = 5;
 
 export function pareto(study, asked) {
-  const puzzle = study.featured(asked.puzzle);
+  const puzzle = study.featured(asked.puzzle, asked.agent);
   const place = { ...asked, puzzle: puzzle.id };
   const all = study.points.filter((point) => point.puzzle === puzzle.id);
   const points = all.filter((point) => point.counts && isShown(point, place.agent));
-  const chosen = all.find((point) => point.file && point.file === place.point && point.agent === place.by);
+  const chosen = study.solution(place.by, place.point);
   const addressOf = (point) =>
     point.file && address({ ...place, puzzle: point.puzzle, by: point.agent, point: point.file });
   const agents = study.agents.map(({ name }) => [name, name]);
   if (study.runs.length < agents.length) agents.unshift(["*", "Without the published"]);
   agents.unshift(["", "All"]);
-  const reveal = (holder) => {
-    holder.closest(".solution").querySelector("h3").focus({ preventScroll: true });
-    holder.closest(".solution").scrollIntoView({ block: "start" });
-  };
+  const novel = study.points.filter((point) => point.novelty && isShown(point, place.agent));
+  const [own, published] = [novel.filter((point) => point.file), novel.filter((point) => !point.file)];
+  const starred = new Set(own.map((point) => study.puzzle(point.puzzle)));
+  const panel = chosen && solutionPanel(study, chosen);
+  panel?.classList.add("target");
   return [
-    controls(puzzleChoice(study, place, puzzle), choice(place, "agent", "Agents", agents)),
+    own.length > 0 && [
+      h("h3.first", {}, `The runs' ${counted(own.length, "new point")}`),
+      newPoints(study, own, addressOf, NEW_POINTS_AT_FIRST),
+    ],
+    controls(puzzleChoice(study, place, puzzle, starred), choice(place, "agent", "Agents", agents)),
     points.length || puzzle.reference.length
       ? frontiers(study, puzzle, points, chosen, addressOf)
       : empty("No agent has solved this puzzle."),
@@ -37,8 +43,13 @@ export function pareto(study, asked) {
       all.filter((point) => isShown(point, place.agent)),
       addressOf,
     ),
-    chosen && solutionPanel(study, chosen, reveal),
-    study.puzzles.some((each) => each.records) && newPoints(study, addressOf),
+    panel,
+    !own.length && puzzle.records && note("No run has a point that the reference frontier lacks."),
+    published.length > 0 &&
+      numbers(
+        () => newPoints(study, published, addressOf),
+        `The published models' ${counted(published.length, "new point")}`,
+      ),
   ];
 }
 
@@ -46,10 +57,9 @@ const isShown = (point, agent) => !agent || (agent === "*" ? point.file : point.
 
 function pointTable(study, puzzle, points, addressOf) {
   const objectives = study.objectives.map(({ name }) => words(name));
-  const values = (point) => objectives.map((_, index) => number(point.score?.[index], 2));
+  const values = (point) => objectives.map((_, index) => number(point.score?.[index]));
   const badge = (point) => point.novelty && h("span.new", {}, "new");
-  const own = points.filter((point) => point.file);
-  const ownTable = () =>
+  const runsTable = (own) =>
     table(
       ["Solution", "Agent", ...objectives, "Saved at", "Verdict"],
       `ll${"r".repeat(objectives.length)}rl`,
@@ -57,10 +67,17 @@ function pointTable(study, puzzle, points, addressOf) {
         [link(addressOf(point), point.name), badge(point)],
         point.agent,
         ...values(point),
-        link(study.transcriptOf(point), clock(point.seconds)),
+        link(
+          study.transcriptOf(point),
+          point.lineage ? (point.lineage.is_find ? "found" : "a start") : clock(point.seconds),
+        ),
         verdictOf(point),
       ]),
     );
+  const apart = points.filter(isSetApart);
+  const own = points
+    .filter((point) => point.file && !isSetApart(point))
+    .sort((a, b) => !a.novelty - !b.novelty);
   const outside = [...referencePoints(puzzle), ...points.filter((point) => !point.file)];
   const outsideTable = () =>
     table(
@@ -70,36 +87,26 @@ function pointTable(study, puzzle, points, addressOf) {
     );
   return [
     own.length > ROWS_UNFOLDED
-      ? numbers(ownTable, `The runs' ${own.length} solutions`)
-      : own.length > 0 && ownTable(),
+      ? numbers(() => runsTable(own), `The runs' ${own.length} solutions`)
+      : own.length > 0 && runsTable(own),
+    apart.length > 0 &&
+      h("section.apart", {}, h("h3", {}, "Set apart: these set no record"), runsTable(apart)),
     outside.length > 0 && numbers(outsideTable, "The reference and the published points"),
   ];
 }
 
-function newPoints(study, addressOf) {
-  const found = study.points.filter((point) => point.novelty);
-  const [own, published] = [found.filter((point) => point.file), found.filter((point) => !point.file)];
+function newPoints(study, points, addressOf, rowsAtFirst) {
+  const objectives = words(study.objectives.map(({ name }) => name).join("/"));
   const row = (point) => [
     link(study.address("pareto", { puzzle: point.puzzle }), puzzleTitle(study.puzzle(point.puzzle))),
     point.agent,
-    point.file ? link(addressOf(point), score(point.score)) : score(point.score),
-    point.novelty + (point.standing === "unconfirmed" ? " Not confirmed in the original game." : ""),
+    maybeLink(addressOf(point), score(point.score)),
+    [
+      point.novelty,
+      standingOf(point) && h("b", {}, ` ${words(standingOf(point))}.`),
+      point.lineage?.is_find === false && " The search began with it.",
+    ],
   ];
-  const titles = [
-    "Puzzle",
-    "Agent",
-    words(study.objectives.map(({ name }) => name).join("/")),
-    "What it adds",
-  ];
-  return [
-    h("h3", {}, "New points on all puzzles"),
-    own.length
-      ? table(titles, "llrl", own.map(row))
-      : empty("No run has a point that the reference frontier lacks."),
-    published.length > 0 &&
-      numbers(
-        () => table(titles, "llrl", published.map(row)),
-        `The published models' ${counted(published.length, "new point")}`,
-      ),
-  ];
+  const titles = ["Puzzle", "Agent", objectives, "What it adds"];
+  return h("div.new-points", {}, table(titles, "llrl", points.map(row), rowsAtFirst));
 }

@@ -1,50 +1,56 @@
 // Calls by tool, failed runs by cause, and endings.
 
 import { axis, chart, colour, hover, legend, look, rowAxis } from "report/chart.js";
-import { empty, h, link } from "report/dom.js";
+import { empty, h, link, note } from "report/dom.js";
 import { number, words } from "report/format.js";
 import { heatTable, numbers } from "report/tables.js";
+import { TALLIES, tallyChoices } from "report/tallies.js";
 
 // Each hatching, with the glyph that stands for it. Rarer kinds share one bar, and the table has them all.
 const FILLS = Object.entries({ "": "■", "/": "▨", "|": "▥", "\\": "▧", "-": "▤", x: "▩", "+": "▦" });
-const TALLIES = [
-  {
-    key: "calls",
-    title: "Calls by tool",
-    unit: "Calls per episode",
-    none: "No agent has made a call.",
-    label: (tool) => tool,
-  },
-  {
-    key: "failures",
-    title: "Failed runs by cause",
-    unit: "Failed runs per episode",
-    none: "No run of a solution has failed.",
-    label: words,
-  },
-  {
-    key: "refused",
-    title: "Refused calls by tool",
-    unit: "Refused calls per episode",
-    none: "No call was refused.",
-    label: (tool) => tool,
-  },
-  { key: "endings", title: "Endings", unit: "Share of episodes", label: words, filter: "ending" },
+const ENDINGS = {
+  title: "Endings",
+  unit: "Share of all episodes",
+  label: words,
+  countsIn: (episode) => ({ [episode.ending]: 1 }),
+  isCounted: () => true,
+  choices: ([ending, other]) => (other ? {} : { ending }),
+};
+const CHARTS = [
+  ...Object.entries(TALLIES).map(([key, tally]) => ({
+    ...tally,
+    unit: `${tally.noun} per episode`,
+    countsIn: (episode) => episode.tallies[key],
+    isCounted: (episode) => episode.has_begun,
+    choices: (kinds) => tallyChoices(key, kinds),
+  })),
+  ENDINGS,
 ];
 
 export function play(study) {
-  return TALLIES.map((tally) => [h("h3", {}, tally.title), show(study, tally)]);
+  return [
+    note("A bar, or a count in its table, leads to those very entries in the transcripts."),
+    CHARTS.map((tally) => [h("h3", {}, tally.title), show(study, tally)]),
+  ];
+}
+
+function countsOf(study, run, tally) {
+  const episodes = study.episodes.filter((episode) => episode.agent === run.name && tally.isCounted(episode));
+  const counts = new Map();
+  for (const [kind, count] of episodes.flatMap((episode) => Object.entries(tally.countsIn(episode))))
+    counts.set(kind, (counts.get(kind) ?? 0) + count);
+  return { ...run, episodes: episodes.length, counts };
 }
 
 function show(study, tally) {
-  const runs = study.runs.filter((run) => run[tally.key].length);
+  const runs = study.playedRuns.map((run) => countsOf(study, run, tally)).filter((run) => run.counts.size);
   if (!runs.length) return empty(tally.none);
-  const counts = runs.map((run) => new Map(run[tally.key]));
+  const counts = runs.map((run) => run.counts);
   const totals = new Map();
-  for (const [kind, count] of runs.flatMap((run) => run[tally.key]))
+  for (const [kind, count] of runs.flatMap((run) => [...run.counts]))
     totals.set(kind, (totals.get(kind) ?? 0) + count);
   const kinds = [...totals.keys()].sort((a, b) => totals.get(b) - totals.get(a));
-  const addressOf = (run, kind) => study.transcriptsOf(run, tally.filter ? { [tally.filter]: kind } : {});
+  const addressOf = (run, members) => study.transcriptsOf(run, tally.choices(members));
 
   const series = FILLS.slice(0, kinds.length).map(([shape, glyph], index) => ({
     members: [kinds[index]],
@@ -63,7 +69,7 @@ function show(study, tally) {
       width: 0.66,
       marker: { color, pattern, line: { color: colour("paper"), width: 1 } },
       hovertext: runs.map((run, row) => hover(run.name, `${name}: ${number(sums[row])} in all`)),
-      customdata: runs.map((run) => addressOf(run, members.length === 1 ? members[0] : null)),
+      customdata: runs.map((run) => addressOf(run, members)),
     };
   });
   const layout = {
@@ -73,11 +79,15 @@ function show(study, tally) {
   };
   const rows = runs.map((run, row) => ({
     title: link(study.transcriptsOf(run), run.name),
-    cells: kinds.map((kind) => ({ value: counts[row].get(kind), content: number(counts[row].get(kind)) })),
+    cells: kinds.map((kind) => {
+      const value = counts[row].get(kind);
+      return value && { value, content: link(addressOf(run, [kind]), number(value)) };
+    }),
   }));
+  const keys = series.map(({ key }) => key);
   return [
-    legend(series.map(({ key }) => key)),
-    chart(tally.title, traces, layout, 90 + 30 * runs.length),
+    legend(keys),
+    chart(tally.title, traces, layout, { height: 90 + 30 * runs.length, keys }),
     numbers(() => heatTable("Agent", kinds.map(tally.label), rows), "The counts"),
   ];
 }

@@ -4,6 +4,7 @@ import { axis, axisFromZero, chart, colour, hover, keyOf, legend, line, marker }
 import { controls, metricChoice, objectiveChoice, puzzleChoice } from "report/controls.js";
 import { empty, h, link, note } from "report/dom.js";
 import { clock, fixed, number, puzzleTitle, words } from "report/format.js";
+import { isSetApart, standingOf } from "report/solution.js";
 import { numbers, table } from "report/tables.js";
 
 export function search(study, place) {
@@ -33,21 +34,24 @@ const latest = (times) => times.reduce((most, time) => Math.max(most, time), 0);
 
 function onePuzzle(study, puzzle, objective) {
   const episodes = study.episodes.filter(
-    (episode) => episode.puzzle === puzzle.id && episode.gains[objective].length,
+    (episode) =>
+      episode.puzzle === puzzle.id &&
+      !study.agent(episode.agent).is_search &&
+      episode.gains[objective].length,
   );
   if (!episodes.length) return empty("No run has solved this puzzle.");
   const name = words(study.objectives[objective].name);
   const record = puzzle.records?.[objective];
   const end = latest(episodes.map((episode) => episode.seconds));
   const unit = timeUnit(end);
-  const addressOf = (episode, seconds) =>
-    study.transcriptOf({ agent: episode.agent, episode: episode.id, seconds });
+  const addressOf = (episode, { file }) =>
+    study.transcriptOf({ agent: episode.agent, episode: episode.id, file });
   const traces = episodes.flatMap((episode) => {
     const gains = episode.gains[objective];
     const { index } = study.agent(episode.agent);
-    const [x, y] = [gains.map(([seconds]) => unit.of(seconds)), gains.map(([, value]) => value)];
-    const hovertext = gains.map(([seconds, value]) =>
-      hover(episode.agent, `${number(value, 2)} at ${clock(seconds)}`),
+    const [x, y] = [gains.map((gain) => unit.of(gain.seconds)), gains.map((gain) => gain.value)];
+    const hovertext = gains.map((gain) =>
+      hover(episode.agent, `${number(gain.value)} at ${clock(gain.seconds)}`, standingOf(gain)),
     );
     return [
       {
@@ -61,9 +65,9 @@ function onePuzzle(study, puzzle, objective) {
         mode: "markers",
         x,
         y,
-        marker: marker(index, 9),
+        marker: marker(index, 9, gains.some(isSetApart)),
         hovertext,
-        customdata: gains.map(([seconds]) => addressOf(episode, seconds)),
+        customdata: gains.map((gain) => addressOf(episode, gain)),
       },
     ];
   });
@@ -80,10 +84,10 @@ function onePuzzle(study, puzzle, objective) {
   const runs = study.runs.filter((run) => episodes.some((episode) => episode.agent === run.name));
   const rows = () =>
     episodes.flatMap((episode) =>
-      episode.gains[objective].map(([seconds, value]) => [
+      episode.gains[objective].map((gain) => [
         episode.agent,
-        link(addressOf(episode, seconds), clock(seconds)),
-        number(value, 2),
+        link(addressOf(episode, gain), clock(gain.seconds)),
+        [number(gain.value), standingOf(gain) && h("small", {}, ` ${standingOf(gain)}`)],
       ]),
     );
   const layout = {
@@ -93,18 +97,25 @@ function onePuzzle(study, puzzle, objective) {
       traces.flatMap((trace) => trace.y),
     ),
   };
+  const keys = [
+    ...runs.map((run) => keyOf(run.index, run.name)),
+    record != null && ["―", colour("ink"), `The record, ${number(record)}`],
+    episodes.some((episode) => episode.gains[objective].some(isSetApart)) && [
+      "○",
+      colour("muted"),
+      "Hollow: sets no record",
+    ],
+  ];
   return [
-    legend([
-      ...runs.map((run) => keyOf(run.index, run.name)),
-      record != null && ["―", colour("ink"), `The record, ${number(record)}`],
-    ]),
-    chart(`${name} over time on ${puzzleTitle(puzzle)}`, traces, layout),
+    legend(keys),
+    chart(`${name} over time on ${puzzleTitle(puzzle)}`, traces, layout, { keys }),
+    puzzle.source && note(`Reference: ${puzzle.source}`),
     numbers(() => table(["Agent", "Time", name], "l", rows())),
   ];
 }
 
 function allPuzzles(study, metric) {
-  const runs = study.runs.filter((run) => run.timeline.means[metric] && run.timeline.seconds.at(-1));
+  const runs = study.playedRuns.filter((run) => run.timeline.means[metric] && run.timeline.seconds.at(-1));
   if (!runs.length) return empty("No run has saved a solution.");
   const unit = timeUnit(latest(runs.map((run) => run.timeline.seconds.at(-1))));
   const stops = (run) =>
@@ -122,13 +133,16 @@ function allPuzzles(study, metric) {
   }));
   const rows = () =>
     runs.flatMap((run) => stops(run).map(([seconds, mean]) => [run.name, clock(seconds), fixed(mean)]));
+  const keys = runs.map((run) => keyOf(run.index, run.name));
   return [
-    legend(runs.map((run) => keyOf(run.index, run.name))),
-    chart(`${words(metric)} over time`, traces, {
-      xaxis: unit.axis,
-      yaxis: axisFromZero(words(metric)),
-    }),
-    note("The score of each run, had all its episodes been stopped at that time."),
+    legend(keys),
+    chart(
+      `${words(metric)} over time`,
+      traces,
+      { xaxis: unit.axis, yaxis: axisFromZero(words(metric)) },
+      { keys },
+    ),
+    note("The score of each run, had all its finished episodes been stopped at that time."),
     numbers(() => table(["Agent", "Time", words(metric)], "l", rows())),
   ];
 }

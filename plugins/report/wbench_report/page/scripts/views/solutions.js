@@ -4,16 +4,19 @@ import { controls, episodeFilters, filter, paged, passesFilter } from "report/co
 import { empty, h, imageSource, later } from "report/dom.js";
 import { score, words } from "report/format.js";
 import { unpackJson } from "report/packs.js";
-import { solutionPanel } from "report/solution.js";
+import { isSetApart, solutionPanel, UNDER_PASS_MARK } from "report/solution.js";
 
 const PAGE_SIZE = 12;
 
-const outcomeOf = (point) =>
-  point.novelty ? "new point" : point.standing === "void" ? "void" : point.status;
+function outcomeOf(point) {
+  if (point.novelty) return "new point";
+  if (point.is_under_pass_mark) return UNDER_PASS_MARK;
+  return point.standing === "void" || isSetApart(point) ? point.standing : point.status;
+}
 
 export function solutions(study, place) {
   const all = study.points.filter((point) => point.file);
-  const chosen = all.find((point) => point.agent === place.agent && point.file === place.solution);
+  const chosen = study.solution(place.agent, place.solution);
   if (chosen) return [solutionPanel(study, chosen)];
   const wanted = passesFilter(place);
   const found = all.filter(
@@ -54,8 +57,9 @@ function card(study, point) {
   preview.classList.add("preview");
   const puzzle = study.puzzle(point.puzzle);
   const unit = study.objectives.length === 1 ? `${words(study.objectives[0].name)} ` : "";
+  const caveat = point.is_under_pass_mark ? UNDER_PASS_MARK : point.standing !== "clean" && point.standing;
   const outcome = point.counts
-    ? [unit + score(point.score), point.novelty && h("span.new", {}, "new")]
+    ? [unit + score(point.score), point.novelty && h("span.new", {}, "new"), caveat && `, ${caveat}`]
     : words(outcomeOf(point));
   const href = study.address("solutions", { agent: point.agent, solution: point.file });
   return h(

@@ -1,10 +1,13 @@
 // The list of episodes, a search through their transcripts, or one of them in full.
 
+import { address } from "report/address.js";
+import { causes } from "report/causes.js";
 import { controls, episodeFilters, filter, paged, passesFilter, searchBox } from "report/controls.js";
 import { empty, failure, h, link } from "report/dom.js";
-import { clock, counted, isBilled, number, price, puzzleTitle, words } from "report/format.js";
+import { clock, counted, fixed, isBilled, number, price, puzzleTitle, words } from "report/format.js";
 import { unpackJson } from "report/packs.js";
 import { table } from "report/tables.js";
+import { chosenTally } from "report/tallies.js";
 import { marked, matcher, textsOf, transcript } from "report/transcript.js";
 
 const PAGE_SIZE = 100;
@@ -12,11 +15,13 @@ const CONTEXT_LENGTH = 70;
 
 export function transcripts(study, place) {
   const slice = study.slices.find((each) => each.key === place.slice);
+  const tally = chosenTally(place);
   const wanted = passesFilter(place);
   const found = study.episodes.filter(
     (episode) =>
       ["agent", "puzzle", "ending"].every((name) => wanted(name, episode[name])) &&
       wanted("episode", episode.id) &&
+      (!tally || tally.countIn(episode) > 0) &&
       (!slice || study.puzzle(episode.puzzle).groups[slice.group] === slice.value),
   );
   if (found.length === 1 && place.agent && (place.episode || place.puzzle))
@@ -44,12 +49,24 @@ export function transcripts(study, place) {
       ),
       isSearchable && searchBox(list, "Search the transcripts"),
     ),
-    !found.length
-      ? empty("There are no such episodes.")
-      : place.q && isSearchable
-        ? matches(study, place.q, found)
-        : episodeTable(study, place, found),
+    tally &&
+      h(
+        "p.notice",
+        {},
+        `${tally.title}. `,
+        link(address({ ...list, tally: null, kind: null, page: null }), "Show all episodes"),
+      ),
+    results(study, place, found, isSearchable),
   ];
+}
+
+function results(study, place, found, hasTranscripts) {
+  const tally = chosenTally(place);
+  if (!found.length) return empty("There are no such episodes.");
+  if (hasTranscripts && place.q) return matches(study, place.q, found);
+  if (hasTranscripts && tally)
+    return causes(study, place, tally, found, (episode) => episodeLink(study, episode));
+  return episodeTable(study, place, found);
 }
 
 function episodeLink(study, episode, choices = {}) {
@@ -68,10 +85,10 @@ function episodeTable(study, place, found) {
     episodeLink(study, episode),
     episode.agent,
     words(episode.ending),
-    number(episode.metrics[main]),
-    clock(episode.seconds),
-    number(episode.turns),
-    number(episode.calls),
+    fixed(episode.metrics[main]),
+    ...[clock(episode.seconds), number(episode.turns), number(episode.calls)].map(
+      (text) => episode.has_begun && text,
+    ),
     episode.tokens ? number(episode.tokens) : "",
     isBilled(episode) ? price(episode) : "",
   ]);

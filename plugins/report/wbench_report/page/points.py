@@ -1,0 +1,72 @@
+"""An episode's solutions as points, with what the page says of each."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from wbench import Game, Puzzle, Score, Submission, covers
+from wbench_report.page.novelty import describe_new_point
+from wbench_report.page.pictures import solution_key
+from wbench_report.study import Attempt
+
+
+def reference_frontier(game: Game, puzzle: Puzzle) -> Sequence[Score]:
+    reference = game.reference_for(puzzle)
+    return reference.frontier if reference else ()
+
+
+def objective_values(game: Game, score: Score) -> list[float]:
+    return [score[objective.name] for objective in game.objectives]
+
+
+def points(attempt: Attempt) -> Iterator[dict[str, Any]]:
+    game = attempt.game
+    for submission, is_new in attempt.shown:
+        score = submission.verdict.score
+        point: dict[str, Any] = {
+            "agent": attempt.agent,
+            "puzzle": attempt.puzzle.id,
+            "score": objective_values(game, score) if score else None,
+            "counts": submission.verdict.counts,
+        }
+        if score and is_new:
+            point["novelty"] = _novelty(attempt, score)
+        yield point | _solution(attempt, submission) if attempt.run else point
+
+
+def _novelty(attempt: Attempt, score: Score) -> str:
+    game, puzzle, published = attempt.game, attempt.puzzle, attempt.game.published()
+    words = describe_new_point(score, reference_frontier(game, puzzle), game.objectives)
+    for model, found in published.points.items() if published and attempt.run else ():
+        if any(covers(theirs, score, game.objectives) for theirs in found.get(puzzle.id, ())):
+            return f"{words} The published {model} is as good or better."
+    return words
+
+
+def _solution(attempt: Attempt, submission: Submission) -> dict[str, Any]:
+    verdict = submission.verdict
+    share = attempt.shared_problem if verdict.reason == "bug" else attempt.shared
+    return {
+        "episode": attempt.result.episode,
+        "file": submission.file,
+        "name": PurePosixPath(submission.file).name,
+        "seconds": submission.seconds,
+        "status": verdict.status,
+        "standing": verdict.standing,
+        # A game's scorer may ask more of a solution than that it passes verification.
+        "is_under_pass_mark": verdict.counts and attempt.metrics.get("solved") == 0,
+        "flags": verdict.flags,
+        "message": share(verdict.message),
+        "solution": solution_key(attempt, submission),
+        "lineage": _lineage(attempt, submission),
+    }
+
+
+def _lineage(attempt: Attempt, submission: Submission) -> dict[str, Any] | None:
+    """Whether a search found the solution or began with it, and the players' files that it came from."""
+    is_search = attempt.run is not None and attempt.run.manifest.is_search
+    for each in attempt.result.records.get("lineage", ()) if is_search else ():
+        if each["file"] == submission.file:
+            origins = [(origin["file"], origin.get("author", "")) for origin in each["origins"]]
+            return {"is_find": each["is_find"], "origins": attempt.shared(origins)}
+    return None
