@@ -8,17 +8,20 @@ import typer
 from wbench._contract.errors import IllegalSolution, UsageError
 from wbench._contract.game import load_suite
 from wbench._contract.options import Configurable
-from wbench._contract.records import Image
+from wbench._contract.records import Image, Trace
 from wbench._episode.episode import Episode
 from wbench._episode.spec import EpisodeSpec
 from wbench._registry import configured_game, registry
 from wbench._running.plan import find_puzzle
+from wbench._solutions.animation import MAX_FRAMES, gif
 from wbench._solutions.reading import read_solutions
 from wbench.cli import _flags as flags
 from wbench.cli._output import as_typed, say, say_json, say_table
+from wbench.kit import plural
 
 app = typer.Typer()
 
+_DEFAULT_FRAMES = 200
 _SUFFIXES = {"image/png": ".png", "image/svg+xml": ".svg"}
 _AnyGame = Annotated[str | None, typer.Option("--game", help="Only for this game.")]
 
@@ -85,20 +88,34 @@ def show(
         str | None, typer.Option(help="A solution's puzzle, if its file does not tell.")
     ] = None,
     game_options: flags.GameOptionsFlag = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it in this new file.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw it in this new file. NAME.gif animates a solution."),
+    ] = None,
+    frames: Annotated[
+        int, typer.Option(min=1, max=MAX_FRAMES, help="The most frames of a GIF.")
+    ] = _DEFAULT_FRAMES,
 ) -> None:
-    """Show a puzzle as an agent sees it, or draw a solution."""
+    """Show a puzzle as an agent sees it, or draw or animate a solution."""
     options = flags.assignments(game_options)
+    gif_path = out if out and out.suffix.lower() == ".gif" else None
     if Path(target).is_file():
         found = next(read_solutions(target, game=game, suite=suite, puzzle=puzzle, game_options=options))
         try:
             if not (found.game and found.puzzle and found.format) or found.problem:
                 raise IllegalSolution(str(found.problem))
-            images = found.game.draw(found.puzzle, found.format.read(found.text, found.puzzle))
+            solution = found.format.read(found.text, found.puzzle)
+            if gif_path:
+                # One frame more than is wanted tells whether the run goes on.
+                _animate(found.game.trace(found.puzzle, solution, frames + 1), frames, gif_path)
+            else:
+                images = found.game.draw(found.puzzle, solution)
+                _save(list(images), out or Path(Path(target).stem + ".picture"))
         except IllegalSolution as problem:
             raise UsageError(f"{target}: {problem}") from None
-        _save(list(images), out or Path(Path(target).stem + ".picture"))
         return
+    if gif_path:
+        raise UsageError(f"A GIF shows a solution at work, and there is no file {target}.")
     if game is None:
         raise UsageError(f"There is no file {target}. To show a puzzle, give --game.")
     configured = configured_game(game, options).settled()
@@ -117,12 +134,26 @@ def _save(images: list[Image], out: Path) -> None:
         raise UsageError("This game draws no pictures.")
     for number, image in enumerate(images, 1):
         path = out.with_name(f"{out.stem}{f'-{number}' if number > 1 else ''}{_SUFFIXES[image.media_type]}")
-        try:
-            with path.open("xb") as file:
-                file.write(image.data)
-        except OSError as error:
-            raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+        _write_new(path, image.data)
         say(f"Drew {path}" + (f": {image.caption}" if image.caption else ""))
+
+
+def _animate(trace: Trace | None, frames: int, out: Path) -> None:
+    if trace is None or not trace.frames:
+        raise UsageError("This game records no trace, so it has no animation. Try --out NAME.svg.")
+    shown = trace.frames[:frames]
+    _write_new(out, gif(Trace(trace.board, shown)))
+    say(f"Drew {out}: {plural(len(shown), 'frame')}. {shown[-1].caption}".rstrip())
+    if len(trace.frames) > frames:
+        say(f"The run goes on after the last frame. --frames takes up to {MAX_FRAMES:,}.", aside=True)
+
+
+def _write_new(path: Path, content: bytes) -> None:
+    try:
+        with path.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _described(part: type[Configurable]) -> dict[str, Any]:
