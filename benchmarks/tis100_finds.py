@@ -68,9 +68,8 @@ def main():
         elif is_record:
             print(f"Record {path.name}: {ran:,} tests", flush=True)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(
-        f"{len(tests)} new points, {sum(tests):,} random tests, {usage.ru_utime + usage.ru_stime:.0f} s of CPU"
-    )
+    seconds = usage.ru_utime + usage.ru_stime
+    print(f"{len(tests)} new points, {sum(tests):,} random tests, {seconds:.0f} s of CPU")
     print(f"{disagreements} disagreements")
     raise SystemExit(1 if disagreements or not tests else 0)
 

@@ -42,4 +42,4 @@ def pick_bit(editor: Record, bits: int) -> int:
         return NOWHERE
     for _ in range(below(editor, count)):
         bits &= bits - 1
-    return int(trailing_zeros(bits))
+    return trailing_zeros(bits)

@@ -2,15 +2,16 @@
 
 # mypy: allow-untyped-calls
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 from numba import types
 from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from wbench_tis100.kernel.types import primitive
 
-__all__ = ["copy", "trailing_zeros"]
+trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)  # The position of the lowest set bit.
 
 
 @primitive

@@ -97,7 +97,7 @@ def splice(editor: Record, donor: Record, cell: int, at: int) -> bool:
     elif not open_gap(editor, cell, at + removed, added - removed, removed == 0 and chance(editor, 50)):
         return False
     copy_lines(lender, start, added, node, at)
-    return added > 0
+    return bool(added > 0)
 
 
 @routine
