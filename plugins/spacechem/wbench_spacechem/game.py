@@ -51,6 +51,7 @@ class SpaceChem(Game[Solution]):
     examples = Path(__file__).parent / "data" / "examples"
 
     assisted: bool = option(False, "Show the community's records, allow 60 minutes and add the profiler.")
+    search: bool = option(False, "Give the agent the tool improve: a local search from its own solutions.")
     pictures: Literal["never", "on_request", "always"] = option(
         "on_request",
         "When an agent gets pictures: never (for text-only models), on_request or always.",
@@ -85,12 +86,19 @@ class SpaceChem(Game[Solution]):
     def start(self, puzzle: Puzzle, seed: int) -> Session[Solution]:
         from wbench_spacechem.play.session import SpaceChemSession
 
-        community = None
+        records = None
         if self.assisted:
             known = self.reference_for(puzzle)
-            community = known.frontier if known else ()
-        max_cycles = min(self.play_cycles, self.max_cycles)
-        return SpaceChemSession(puzzles.level_of(puzzle), max_cycles, self.pictures, community)
+            records = known.frontier if known else ()
+        return SpaceChemSession(
+            self,
+            puzzle,
+            seed,
+            offers_search=self.search,
+            max_cycles=min(self.play_cycles, self.max_cycles),
+            pictures=self.pictures,
+            records=records,
+        )
 
     def start_search(
         self, puzzle: Puzzle, starts: Sequence[Start[Solution]], seed: int, known: Sequence[Score]

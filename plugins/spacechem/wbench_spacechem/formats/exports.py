@@ -181,11 +181,20 @@ def _read_header(line: str) -> tuple[str, str, Score | None, str]:
 
 def level_name(text: str) -> str | None:
     """The level that an export's header names, whatever state the rest is in."""
+    return _names_in_header(text)[0]
+
+
+def author(text: str) -> str | None:
+    """Likewise, its author."""
+    return _names_in_header(text)[1]
+
+
+def _names_in_header(text: str) -> tuple[str | None, str | None]:
     _, line = _first_filled(_lines(text[:MAX_EXPORT_CHARACTERS]))
     try:
-        return _read_header(line)[0]
+        return _read_header(line)[:2]
     except IllegalError:
-        return None
+        return None, None
 
 
 def line_of(location: Location, text: str) -> int:

@@ -47,6 +47,9 @@ class ExportFormat(SolutionFormat[Solution]):
             return [puzzle for puzzle in named if self._is_legal(text, puzzle)] or named
         return named
 
+    def author(self, text: str, path: Path) -> str:
+        return exports.author(text) or ""
+
     def file_name(self, puzzle: Puzzle, verdict: Verdict) -> str:
         parts = [f"{value:.0f}" for value in verdict.score.values()] if verdict.score else [verdict.status]
         return "-".join([*parts, *verdict.flags]) + ".txt"
@@ -68,6 +71,10 @@ class SaveFormat(ExportFormat):
 
     def split(self, path: Path) -> Sequence[str]:
         return read_save(path)
+
+    def author(self, text: str, path: Path) -> str:
+        """A save holds no name, but the game names the file after the profile."""
+        return path.stem
 
     def puzzles_named(self, text: str, puzzles: Sequence[Puzzle]) -> Sequence[Puzzle]:
         if not isinstance(text, SavedExport):

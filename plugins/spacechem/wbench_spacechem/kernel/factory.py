@@ -6,6 +6,7 @@ from wbench.kit import entry, inlined, routine
 from wbench_spacechem.kernel import loops, pipes
 from wbench_spacechem.kernel.boards import board, store, without_first
 from wbench_spacechem.kernel.matching import identical, isomorphic
+from wbench_spacechem.kernel.memory import copy
 from wbench_spacechem.kernel.movement import move
 from wbench_spacechem.kernel.sources import draw, reseed
 from wbench_spacechem.kernel.state import (
@@ -133,7 +134,7 @@ def _deliver(machine: Machine, run: Record, unit: Record, parcel: Record) -> int
         if not isomorphic(parcel, machine.samples[unit.index], run):
             return _reject(run, parcel)
         # An accepted shape is as good a target as the level's, and the next delivery will likely have it.
-        machine.samples[unit.index] = parcel
+        copy(machine.samples[unit.index], parcel)
     unit.delivered += 1
     run.unfinished -= unit.delivered == unit.needed
     return RUNNING if run.unfinished else WON
@@ -141,9 +142,7 @@ def _deliver(machine: Machine, run: Record, unit: Record, parcel: Record) -> int
 
 @routine
 def _reject(run: Record, parcel: Record) -> int:
-    run.rejected.cells = parcel.cells
-    for cell in range(len(parcel.atoms)):
-        run.rejected.atoms[cell] = parcel.atoms[cell]
+    copy(run.rejected, parcel)
     return WRONG_OUTPUT
 
 

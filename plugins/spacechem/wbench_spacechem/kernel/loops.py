@@ -7,6 +7,7 @@ from wbench.kit import inlined, routine
 from wbench_spacechem.kernel import pipes
 from wbench_spacechem.kernel.boards import load
 from wbench_spacechem.kernel.matching import identical, same_atoms
+from wbench_spacechem.kernel.memory import copy
 from wbench_spacechem.kernel.state import ENDLESS, NEVER, RUNNING, Checkpoint, Machine, Record
 
 _SHORTEST_WAIT = 16
@@ -30,13 +31,13 @@ def watch(machine: Machine, saved: Checkpoint, last_cycle: int) -> int:
 def _save(machine: Machine, saved: Checkpoint) -> None:
     machine.run[0].saved_at = machine.run[0].clock
     for index in range(len(machine.units)):
-        saved.units[index] = machine.units[index]
+        copy(saved.units[index], machine.units[index])
     for index in range(len(machine.reactors)):
-        saved.reactors[index] = machine.reactors[index]
+        copy(saved.reactors[index], machine.reactors[index])
     for index, pipe in enumerate(machine.pipes):
-        saved.pipes[index] = pipe
+        copy(saved.pipes[index], pipe)
         for position in range(pipe.count):
-            saved.parcels[pipes.slot(pipe, position)] = machine.parcels[pipes.slot(pipe, position)]
+            copy(saved.parcels[pipes.slot(pipe, position)], machine.parcels[pipes.slot(pipe, position)])
 
 
 @inlined

@@ -22,18 +22,21 @@ from wbench_spacechem.kernel.geometry import (
     INSIDE_X,
     INSIDE_Y,
     LOW,
+    NEAR_BASE,
+    NEAR_HIGH,
+    NEAR_LOW,
     SAMPLES,
     SINES,
     SWEEPS,
     TIMES,
     WALDO_STEPS,
 )
+from wbench_spacechem.kernel.memory import copy
 from wbench_spacechem.kernel.molecules import note_fault
 from wbench_spacechem.kernel.state import (
     BARRIER,
     BOND_SHIFT,
     BOND_WIDTH,
-    CELLS,
     COLLISION,
     COLUMNS,
     ELEMENT_BITS,
@@ -155,9 +158,7 @@ def _check_rotation(reactor: Record, waldo: Record, resting: Board) -> int:
     while cells:
         cell = first(cells)
         cells = without_first(cells)
-        sweep = SWEEPS[
-            int(waldo.turn > 0), cell // ROWS - pivot_x + COLUMNS - 1, cell % ROWS - pivot_y + ROWS - 1
-        ]
+        sweep = SWEEPS[_sweep_index(waldo, cell)]
         if not sweep[INSIDE_X] >> pivot_x & sweep[INSIDE_Y] >> pivot_y & 1:
             note_fault(reactor, ROTATING, waldo, cell, NONE, cell)
             return WALL
@@ -185,9 +186,10 @@ def _check_turns(reactor: Record, red_step: int, blue_step: int, resting: Board)
     while turning and status == RUNNING:
         cell = first(turning)
         turning = without_first(turning)
-        others = load(reactor.molecules[other.grip])
+        others, near = load(reactor.molecules[other.grip]), _near_path(turner, cell, step)
         while others:
-            if _paths_meet(turner, cell, other, first(others), step):
+            is_near = bool(near & _near_path(other, first(others), step))
+            if is_near and _paths_meet(turner, cell, other, first(others), step):
                 note_fault(reactor, ROTATING, turner, cell, first(others), first(others))
                 return COLLISION
             others = without_first(others)
@@ -195,6 +197,21 @@ def _check_turns(reactor: Record, red_step: int, blue_step: int, resting: Board)
 
 
 @inlined
+def _sweep_index(waldo: Record, cell: int) -> tuple[int, int, int]:
+    dx, dy = _offset(cell, waldo.cell)
+    return int(waldo.turn > 0), dx + COLUMNS - 1, dy + ROWS - 1
+
+
+@inlined
+def _near_path(waldo: Record, cell: int, step: int) -> Board:
+    """Cells near a held atom's path. Two atoms can touch only if they have one in common."""
+    if not waldo.turn:
+        return only(cell) | only(cell + step)
+    sweep = SWEEPS[_sweep_index(waldo, cell)]
+    return shifted(board(sweep[NEAR_LOW], sweep[NEAR_HIGH]), waldo.cell + sweep[NEAR_BASE])
+
+
+@routine
 def _paths_meet(turner: Record, cell: int, other: Record, other_cell: int, step: int) -> bool:
     """Whether a rotating atom touches the other waldo's atom, which rotates too or slides by `step`."""
     dx, dy = _offset(cell, turner.cell)
@@ -232,8 +249,7 @@ def _slide(reactor: Record, waldo: Record, step: int) -> Board:
 @inlined
 def _lift(reactor: Record) -> None:
     """Copy the atoms aside, for moves that can land on cells which others have yet to leave."""
-    for cell in range(CELLS):
-        reactor.lifted[cell] = reactor.atoms[cell]
+    copy(reactor.lifted, reactor.atoms)
 
 
 @inlined

@@ -1,6 +1,7 @@
 """Pipes as queues. A molecule that is in the first of L cells in cycle c can be taken in c + L - 1."""
 
 from wbench.kit import inlined
+from wbench_spacechem.kernel.memory import copy
 from wbench_spacechem.kernel.state import NEVER, Record, Records
 
 
@@ -35,7 +36,7 @@ def put(pipe: Record, index: int, parcels: Records, cycle: int) -> None:
 @inlined
 def put_copy(pipe: Record, parcel: Record, parcels: Records, cycle: int) -> None:
     index = slot(pipe, pipe.count)
-    parcels[index] = parcel
+    copy(parcels[index], parcel)
     put(pipe, index, parcels, cycle)
 
 

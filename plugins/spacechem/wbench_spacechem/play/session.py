@@ -7,12 +7,12 @@ from attrs import evolve
 
 import wbench
 from wbench import BadMove, Image, Observation, tool
-from wbench.kit import ParetoSession
+from wbench.kit import SearchSession
 from wbench_spacechem.drawing import pictures
 from wbench_spacechem.formats import exports
+from wbench_spacechem.formats.puzzles import level_of
 from wbench_spacechem.formats.reading import read_legal
 from wbench_spacechem.model.legality import blank
-from wbench_spacechem.model.level import Level
 from wbench_spacechem.model.solution import OBJECTIVES, Solution, Waldo
 from wbench_spacechem.play import editing, run_views, views
 from wbench_spacechem.play.briefing import describe_manual, describe_puzzle
@@ -48,19 +48,27 @@ precognitive and earns nothing.
 Call read_manual before you build: it has the exact rules, and worked examples of the tools."""
 
 
-class SpaceChemSession(ParetoSession[Solution]):
-    """`community` is the reference frontier in assisted mode, and None otherwise."""
+class SpaceChemSession(SearchSession[Solution]):
+    """`records` is the reference frontier in assisted mode, and None otherwise."""
 
     def __init__(
         self,
-        level: Level,
+        game: wbench.Game[Solution],
+        puzzle: wbench.Puzzle,
+        seed: int,
+        *,
+        offers_search: bool,
         max_cycles: int,
-        pictures: Literal["never", "on_request", "always"] = "on_request",
-        community: Sequence[wbench.Score] | None = None,
+        pictures: Literal["never", "on_request", "always"],
+        records: Sequence[wbench.Score] | None,
     ) -> None:
-        super().__init__(OBJECTIVES)
+        super().__init__(game, puzzle, seed, offers_search)
+        level = level_of(puzzle)
         self._level, self._max_cycles = level, max_cycles
-        self._pictures, self._community = pictures, community
+        self._pictures, self._records = pictures, records
+        self._records_name = (
+            "The frontier that a short search reached" if puzzle.reference else "The community's frontier"
+        )
         self._draft = Draft.of(level, blank(level))
         self._cycle = 0  # Where `step` and `inspect` stand.
 
@@ -76,13 +84,13 @@ class SpaceChemSession(ParetoSession[Solution]):
 
     def offers(self, tool: str) -> bool:
         offered = {
-            "profile": self._community is not None,
+            "profile": self._records is not None,
             "view_picture": self._pictures != "never",
             "lay_pipe": not self._level.is_research,
             **dict.fromkeys(_MAP_TOOLS, bool(self._level.offered)),
             **dict.fromkeys(_REACTOR_TOOLS, bool(self._level.offered or self._draft.factory.reactors)),
         }
-        return offered.get(tool, True)
+        return offered.get(tool, True) and super().offers(tool)
 
     def finish(self) -> None:
         if any(evolve(saved.solution, claimed=None) == self._draft.solution for saved in self.saved):
@@ -90,6 +98,9 @@ class SpaceChemSession(ParetoSession[Solution]):
         judgement = judge(self._draft.factory, self._max_cycles)
         if judgement.outcome.score:
             self._keep_draft(judgement)
+        elif not self.saved and self._draft.solution != Draft.of(self._level, blank(self._level)).solution:
+            text = exports.write(self._draft.solution)
+            self.record("last_try", {"text": text, "message": judgement.verdict().message})
 
     def restore(self, solution: Solution) -> str:
         self._set_draft(Draft.of(self._level, solution))
@@ -104,9 +115,9 @@ class SpaceChemSession(ParetoSession[Solution]):
         """Show the task again: inputs, outputs, buildings, features and commands."""
         text = describe_puzzle(self._level)
         text += f"\n\nA run must finish within the limit of {self._max_cycles:,} cycles."
-        if self._community is not None:
-            scores = " ".join(map(_score_text, self._community)) or "none on record"
-            text += f"\n\nAssisted mode. The community's frontier, as cycles/reactors/symbols: {scores}"
+        if self._records is not None:
+            scores = " ".join(map(_score_text, self._records)) or "none on record"
+            text += f"\n\nAssisted mode. {self._records_name}, as cycles/reactors/symbols: {scores}"
         return text
 
     @tool

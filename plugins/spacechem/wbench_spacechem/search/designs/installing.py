@@ -2,6 +2,7 @@
 
 from wbench.kit import entry, inlined, routine
 from wbench_spacechem.kernel.boards import board, only
+from wbench_spacechem.kernel.memory import copy
 from wbench_spacechem.kernel.state import CELLS, DOWN, RIGHT, ROWS, Record, Records
 from wbench_spacechem.search.designs.layout import (
     BLUE,
@@ -14,7 +15,6 @@ from wbench_spacechem.search.designs.layout import (
     SPLITTER,
     TUNNEL,
 )
-from wbench_spacechem.search.designs.memory import copy
 
 
 @entry

@@ -3,9 +3,9 @@
 from wbench.kit import inlined, routine
 from wbench_spacechem.kernel.boards import board, first
 from wbench_spacechem.kernel.geometry import WALDO_STEPS
+from wbench_spacechem.kernel.memory import clear
 from wbench_spacechem.kernel.state import IDLE, NONE, Record
 from wbench_spacechem.search.designs.layout import DIRECTIONS, START
-from wbench_spacechem.search.designs.memory import clear
 from wbench_spacechem.search.designs.programs import branches, command_at, command_of, set_command
 
 

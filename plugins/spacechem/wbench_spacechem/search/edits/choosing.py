@@ -1,12 +1,13 @@
 """Drawing an edit and the place at which it aims."""
 
-from wbench.kit import inlined, routine
+from wbench.kit import inlined
+from wbench_spacechem.kernel.memory import copy
 from wbench_spacechem.kernel.state import IDLE, NONE, Record, Records
 from wbench_spacechem.search.designs.layout import BLUE, RED, START, WALDOS
-from wbench_spacechem.search.designs.memory import copy
 from wbench_spacechem.search.designs.tracks import along, step_at
 from wbench_spacechem.search.edits import blocks, commands, features, routes, starts
 from wbench_spacechem.search.edits.editor import aimed, below, coin, partner_cell
+from wbench_spacechem.search.pasting import pasted
 
 # The first group aims at a command, the second at an arrow, and the rest at any step.
 DELETE_COMMAND, CHANGE_COMMAND, SLIDE_COMMAND, MOVE_COMMAND, HAND_OVER = range(5)
@@ -20,7 +21,7 @@ _NEARBY_STEPS = 4
 _SHORT_TRACK_BONUS = 3  # So that a waldo which stands at a wall is edited too.
 
 
-@routine
+@pasted
 def edit(editor: Record, parent: Record, donors: Records, is_first: bool) -> bool:
     """Make one edit. A later one mostly aims near the one before, in place or in time, to mend what broke."""
     kind = editor.edits[below(editor, editor.edit_count)] + 0
@@ -76,7 +77,7 @@ def _borrow(editor: Record, donor: Record) -> bool:
     return True
 
 
-@inlined
+@pasted
 def _edit_at_aim(editor: Record, kind: int) -> bool:
     if kind == DELETE_COMMAND:
         return commands.delete_command(editor)

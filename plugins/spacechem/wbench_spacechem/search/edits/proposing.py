@@ -1,10 +1,10 @@
 """From a design to a candidate: a few edits, then tidying."""
 
 from wbench.kit import inlined, routine
+from wbench_spacechem.kernel.memory import copy, same
 from wbench_spacechem.kernel.state import Record, Records
 from wbench_spacechem.search.designs.installing import features_fit
 from wbench_spacechem.search.designs.layout import WALDOS
-from wbench_spacechem.search.designs.memory import copy, same
 from wbench_spacechem.search.designs.tracks import tidy
 from wbench_spacechem.search.edits.choosing import edit
 

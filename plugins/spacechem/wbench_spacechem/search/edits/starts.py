@@ -2,9 +2,9 @@
 
 from wbench.kit import routine
 from wbench_spacechem.kernel.geometry import WALDO_STEPS
+from wbench_spacechem.kernel.memory import copy
 from wbench_spacechem.kernel.state import REVERSE, Record
 from wbench_spacechem.search.designs.layout import BLUE, DIRECTIONS, RED, START
-from wbench_spacechem.search.designs.memory import copy
 from wbench_spacechem.search.designs.programs import (
     NO_COMMAND,
     command_at,

@@ -38,7 +38,8 @@ def passes_guards(shop: Workshop, is_first: bool) -> bool:
         guard = walk.guards[index]
         passes = tries = 0
         while passes < guard.quota and tries < guard.count:
-            passes += run_candidate(shop, guard.shifts[tries], most_cycles, patience) != FAILED
+            walk.seed_shift = guard.shifts[tries]
+            passes += run_candidate(shop, most_cycles, patience) != FAILED
             tries += 1
         if is_first:
             guard.quota = passes

@@ -1,9 +1,9 @@
 """Which symbols acted in a run. A cell's marks have a bit for each effect and each pair of headings there."""
 
 from wbench.kit import inlined, routine
+from wbench_spacechem.kernel.memory import copy
 from wbench_spacechem.kernel.state import CELLS, IDLE, PIPE_FULL, WORKED, Record
 from wbench_spacechem.search.designs.layout import DIRECTIONS, START, WALDOS
-from wbench_spacechem.search.designs.memory import copy
 from wbench_spacechem.search.designs.programs import branches, take_command
 
 _ACTED = 1 << WORKED | 1 << PIPE_FULL

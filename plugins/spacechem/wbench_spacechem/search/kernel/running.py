@@ -3,9 +3,9 @@
 from wbench.kit import inlined, routine
 from wbench_spacechem.kernel import loops
 from wbench_spacechem.kernel.factory import cycle, reset
+from wbench_spacechem.kernel.memory import copy
 from wbench_spacechem.kernel.sources import MAX_SEED, reseed
 from wbench_spacechem.kernel.state import CELLS, NEVER, NONE, RUNNING, WON, WORKED, Machine, Record
-from wbench_spacechem.search.designs.memory import copy
 from wbench_spacechem.search.kernel.marks import mark
 from wbench_spacechem.search.kernel.state import Workshop
 from wbench_spacechem.search.pasting import pasted
@@ -14,7 +14,7 @@ FAILED = 0
 
 
 @routine
-def run_candidate(shop: Workshop, seed_shift: int, most_cycles: int, patience: int) -> int:
+def run_candidate(shop: Workshop, most_cycles: int, patience: int) -> int:
     """The installed candidate's cycles, or FAILED. Its marks add to those that it has.
 
     It fails early once the edited reactor has sent nothing for `patience` cycles.
@@ -23,7 +23,7 @@ def run_candidate(shop: Workshop, seed_shift: int, most_cycles: int, patience: i
     run, reactor, point = machine.run[0], machine.reactors[walk.reactor], walk.candidate
     red, blue = reactor.red, reactor.blue
     psi, omega = _outlets(machine, reactor)
-    _restart(shop, seed_shift)
+    _restart(shop, walk.seed_shift)
     status = RUNNING
     clock = last_sent = longest_wait = 0
     while status == RUNNING and clock <= min(most_cycles - run.skipped, last_sent + patience):
@@ -43,7 +43,7 @@ def run_candidate(shop: Workshop, seed_shift: int, most_cycles: int, patience: i
             status = loops.watch(machine, shop.saved, most_cycles + 1)
             run.next_comparison = NEVER
     walk.work += clock * len(machine.reactors)
-    if seed_shift == 0:
+    if walk.seed_shift == 0:
         point.longest_wait = max(longest_wait, clock - last_sent)
     cycles: int = clock + run.skipped - 1  # The winning cycle is not counted.
     return cycles if status == WON else FAILED

@@ -51,6 +51,7 @@ WALK = record(
     ("tie", DESIGN),  # likewise, the last point that was level with the bar
     ("tie_cycles", "i8"),
     ("installed", FEATURE_LIST),
+    ("seed_shift", "i8"),  # of the next run, from the level's seeds
     ("guard_count", "i8"),
     ("guards", GUARD, MAX_GUARDS),
     ("editor", EDITOR),

@@ -1,6 +1,7 @@
 """The walk: try edits of the current point, step to some that pass, and stop at one that beats the bar."""
 
 from wbench.kit import entry, inlined, routine
+from wbench_spacechem.kernel.memory import clear, copy, same
 from wbench_spacechem.kernel.state import (
     BOND_ADD,
     BOND_REMOVE,
@@ -15,7 +16,6 @@ from wbench_spacechem.kernel.state import (
 )
 from wbench_spacechem.search.designs.installing import install_features, install_programs
 from wbench_spacechem.search.designs.layout import BLUE, RED
-from wbench_spacechem.search.designs.memory import clear, copy, same
 from wbench_spacechem.search.edits.editor import below
 from wbench_spacechem.search.edits.proposing import adopt, propose
 from wbench_spacechem.search.kernel.acceptance import draw_allowance, most_cycles, symbols_of, worsening
@@ -100,7 +100,8 @@ def _passes(shop: Workshop, cycles: int, patience: int) -> bool:
     point = walk.candidate
     _install(walk, shop.machine.reactors[walk.reactor])
     clear(point.marks)
-    point.cycles = run_candidate(shop, 0, cycles, patience)
+    walk.seed_shift = 0
+    point.cycles = run_candidate(shop, cycles, patience)
     if point.cycles == FAILED:
         return False
     _count_symbols(point, walk.current.reserve)

@@ -1,6 +1,6 @@
-"""Copying, clearing and comparing whole records, which numba cannot do for one inside another.
+"""Copying, clearing and comparing whole records. Only kernels can call these.
 
-Only kernels can call these.
+numba's own assignment of a record moves it byte by byte, and cannot reach one inside another.
 """
 
 from typing import Any
