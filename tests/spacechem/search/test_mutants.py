@@ -123,7 +123,7 @@ def test_each_kind_of_edit_makes_candidates(edit, monkeypatch):
 @pytest.mark.parametrize("level_id", EXAMPLES)
 def test_a_long_walk_stays_inside_its_arrays(level_id):
     puzzle, start = example(level_id)
-    for find in searched(puzzle, [start], 20_000).finds():
+    for find in searched(puzzle, [start], 10_000).finds():
         assert start_of(puzzle, find.solution).verdict.score == find.score
 
 

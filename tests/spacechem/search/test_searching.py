@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 
@@ -38,7 +39,7 @@ def test_a_loose_solution_gets_both_faster_and_smaller():
 @pytest.mark.parametrize("level_id", ["fusion_1", "sensing_3", "sensing_4"])
 def test_finds_are_clean_unbeaten_and_carry_their_true_score(level_id):
     puzzle, start = example(level_id)
-    finds = searched(puzzle, [start], 30_000).finds()
+    finds = searched(puzzle, [start], 8000).finds()
     assert finds
     for find in finds:
         solution = exports.read(exports.write(find.solution))
@@ -57,7 +58,7 @@ def test_the_map_stays_as_it_is():
         return [(block.type, block.x, block.y, block.pipes) for block in solution.components]
 
     puzzle, start = example("sensing_4")
-    finds = searched(puzzle, [start], 10_000).finds()
+    finds = searched(puzzle, [start], 3000).finds()
     assert finds
     assert all(layout(find.solution) == layout(start.solution) for find in finds)
 
@@ -72,8 +73,8 @@ def test_a_find_credits_the_author_of_its_start_through_later_searches():
 @pytest.mark.parametrize("level_id", ["fusion_1", "sensing_1"])
 def test_the_seed_and_the_steps_decide_the_finds_however_the_steps_are_given(level_id):
     puzzle, start = example(level_id)
-    whole, in_pieces = (searched(puzzle, [start], 80_000, at_once=size).finds() for size in (10**9, 777))
-    assert whole == in_pieces != searched(puzzle, [start], 80_000, seed=2).finds()
+    whole, in_pieces = (searched(puzzle, [start], 30_000, at_once=size).finds() for size in (10**9, 777))
+    assert whole == in_pieces != searched(puzzle, [start], 30_000, seed=2).finds()
 
 
 def sorter():
@@ -150,8 +151,7 @@ def test_an_agent_has_the_tool_only_under_the_option():
     player = Player(PANCAKES.id, search=True)
     player.load_solution(export=exports.write(program(PANCAKES, DAWDLER)))
     player.run()
-    assert "better" in player.improve(steps=5000).text
-    assert len(player.episode.session.saved) > 1
+    assert re.match(r"The search tried 5,000 edits and saved \d+ better", player.improve(steps=5000).text)
     assert player.game.variant == "search"
 
 

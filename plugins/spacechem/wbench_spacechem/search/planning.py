@@ -1,4 +1,7 @@
-"""Choosing where the next walk begins, and what it is after."""
+"""Choosing where the next walk begins, and what it is after.
+
+Most finds come early in the first walks from a solution. So new members go first, and walks begin short.
+"""
 
 import random
 from collections.abc import Sequence
@@ -7,51 +10,52 @@ from wbench_spacechem.model.solution import Score
 from wbench_spacechem.search.lineages import Lineage, Member
 from wbench_spacechem.search.walks import Plan
 
-WALK_WORK = 3_000_000
-LEAST_RUNS = 200
-SYMBOL_WEIGHTS = (0.1, 0.2, 0.4)
-MIDDLE_WEIGHTS = (0.3, 0.6, 1.0, 1.7, 3.0)
-CYCLE_WEIGHTS = (3.0, 6.0, 12.0)
-TEMPERATURES = (0.15, 0.25, 0.4, 0.6, 0.9)
-IDLE_COST = 0.4
-MORE_EDITS = 45
-END_BONUS = 2.0
-TIE_CHANCE = 0.7
+_FIRST_WALK_WORK = 120_000
+_LEAST_RUNS_IN_A_WALK = 120
+_MOST_GROWTH = 16
+
+# What a factor of e in cycles is worth, as a multiple of the solution's symbols.
+_FOR_SYMBOLS = (0.1, 0.2, 0.4)
+_FOR_EITHER = (0.1, 0.2, 0.2, 0.3, 0.6, 1.0, 1.7, 3.0)
+_FOR_CYCLES = (3.0, 6.0, 12.0)
+
+_TEMPERATURES = (0.15, 0.35, 0.35, 0.6, 1.0, 1.6)
+_MORE_EDITS = (15, 30, 55)
+_IDLE_COST = 0.4
+_END_BONUS = 3.0  # Records lie beyond the two ends of a frontier.
+_RECORD_CHANCE = 0.6
+_TIE_CHANCE = 0.7
 
 
-def plan_walk(
-    chance: random.Random, lineages: Sequence[Lineage], rivals: Sequence[Score]
-) -> tuple[Member, Plan]:
+def plan_walk(chance: random.Random, lineages: Sequence[Lineage], rivals: Sequence[Score]) -> Plan:
     """`rivals` are all the scores to beat: the known ones, the starts' and the finds'."""
     members = [(lineage, member) for lineage in lineages for member in lineage.frontier]
     fastest = min((member for _, member in members), key=lambda it: (it.score.cycles, it.score.symbols))
     smallest = min((member for _, member in members), key=lambda it: (it.score.symbols, it.score.cycles))
-    promises = [
-        (END_BONUS if member in (fastest, smallest) else _nearness(member.score, rivals)) / (2 + member.walks)
-        for _, member in members
-    ]
+    promises = [_promise(member, member in (fastest, smallest), rivals) for _, member in members]
     [(lineage, member)] = chance.choices(members, promises)
-    weights = SYMBOL_WEIGHTS + MIDDLE_WEIGHTS + CYCLE_WEIGHTS[:1]
-    if member in (fastest, smallest) and fastest is not smallest and chance.random() < 0.6:
-        weights = CYCLE_WEIGHTS if member is fastest else SYMBOL_WEIGHTS
+    aims = [aim for end, aim in ((fastest, _FOR_CYCLES), (smallest, _FOR_SYMBOLS)) if member is end]
+    weights = chance.choice(aims) if aims and chance.random() < _RECORD_CHANCE else _FOR_EITHER
     member.walks += 1
-    score = member.score
-    return member, Plan(
+    cycles, reactors, symbols = member.score
+    return Plan(
         lineage,
-        designs=member.tie if member.tie and chance.random() < TIE_CHANCE else member.designs,
-        cycles=score.cycles,
-        work=WALK_WORK,
+        designs=member.tie if member.tie and chance.random() < _TIE_CHANCE else member.designs,
+        cycles=cycles,
+        work=max(_FIRST_WALK_WORK, _LEAST_RUNS_IN_A_WALK * cycles * reactors)
+        * min(member.walks, _MOST_GROWTH),
         seed=chance.getrandbits(63),
-        reactor=chance.randrange(score.reactors),
-        cycle_weight=chance.choice(weights) * max(1, score.symbols),
-        temperature=chance.choice(TEMPERATURES),
-        idle_cost=IDLE_COST,
-        more_edits=MORE_EDITS,
+        reactor=chance.randrange(reactors),
+        cycle_weight=chance.choice(weights) * max(1, symbols),
+        temperature=chance.choice(_TEMPERATURES),
+        idle_cost=_IDLE_COST,
+        more_edits=chance.choice(_MORE_EDITS),
     )
 
 
-def _nearness(score: Score, rivals: Sequence[Score]) -> float:
-    """1 on the frontier, and less for each symbol that a score is behind it."""
-    as_good = [it.symbols for it in rivals if it.cycles <= score.cycles and it.reactors <= score.reactors]
-    behind = 1 + score.symbols - min(score.symbols, *as_good, score.symbols)
-    return 1 / (behind * behind)
+def _promise(member: Member, is_end: bool, rivals: Sequence[Score]) -> float:
+    """It falls with each walk from a member, and with each symbol that the member is behind the frontier."""
+    cycles, reactors, symbols = member.score
+    fewest = min([symbols, *(it.symbols for it in rivals if it.cycles <= cycles and it.reactors <= reactors)])
+    worth = _END_BONUS if is_end else 1 / (1 + symbols - fewest) ** 2
+    return worth / (1 + member.walks) ** 2

@@ -93,7 +93,7 @@ class ReactorSearch(Search[Solution]):
 
     def _begin_walk(self) -> Walk:
         rivals = [*self._known, *self._clean_scores, *(member.score for member in self._finds)]
-        _, plan = plan_walk(self._chance, self._lineages, rivals)
+        plan = plan_walk(self._chance, self._lineages, rivals)
         return Walk(plan, self._donors(plan.lineage, plan.reactor), self._assumptions)
 
     def _donors(self, lineage: Lineage, reactor: int) -> Records:
