@@ -147,7 +147,7 @@ def test_leaderboard_and_compare_keep_other_tasks_apart(cli, tmp_path):
     for name, flags in runs.items():
         assert cli(*EVAL, *flags, "--out", name).exit_code == 0
     board = wbench.leaderboard("reaction_lab", wbench.load_runs(*runs))
-    ranks = {entry.run.path.name: entry.rank for entry in board.entries}
+    ranks = {entry.run.path.name: entry.rank for entry in board.entries if entry.run}
     assert ranks == {"bayes": 1, "random": 2, "short": None, "table": None}
     assert [e.estimates["menu_size"].mean for e in board.entries if "suite screen.csv" in e.marks] == [20]
     assert wbench.compare(*wbench.load_runs("bayes", "random"))["score"].difference.mean > 0

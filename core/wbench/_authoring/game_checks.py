@@ -82,7 +82,7 @@ def bad_arguments(game: Game, plays: Sequence[Playthrough]) -> None:
 def format_round_trips(game: Game, plays: Sequence[Playthrough]) -> None:
     for each in plays:
         puzzle = each.spec.puzzle
-        for text in each.outcome.files.values():
+        for text in (saved["text"] for saved in each.saved):
             solution = game.format.read(text, puzzle)
             require(game.format.write(solution, puzzle) == text, "A solution changes when read and written.")
         for format in registry().formats(game):
@@ -94,7 +94,7 @@ def saved_scores(game: Game, plays: Sequence[Playthrough]) -> None:
     names = {objective.name for objective in game.objectives}
     for each in plays:
         final = {each.outcome.files[s.file]: s.verdict for s in each.outcome.result.submissions}
-        for saved in (saved for event in each.events for saved in event.data.get("saved", ())):
+        for saved in each.saved:
             told, verdict = saved["verdict"], final.get(saved["text"])
             if verdict is None:  # An earlier solution with the same key was judged in its place.
                 verdict = verify_text(game, each.spec.puzzle, saved["text"], Checks(quick=True))

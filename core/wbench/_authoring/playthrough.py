@@ -38,6 +38,11 @@ class Playthrough:
     def moves(self) -> list[Any]:
         return moves(self.events)
 
+    @property
+    def saved(self) -> list[Any]:
+        """Each solution as the log has it, with its `text` and `verdict`."""
+        return [saved for event in self.events for saved in event.data.get("saved", ())]
+
 
 def play(game: Game, agent: Agent, puzzle: Puzzle, past: Sequence[Event] = ()) -> Playthrough:
     spec, events = EpisodeSpec(game, puzzle, limits=_LIMITS), list(past)

@@ -44,7 +44,7 @@ def test_pictures_reach_the_model(play, wire, replies):
     played = play([step], wire, game=Styled(replies=replies))
     picture = base64.b64encode(PNG).decode()[:12]
     assert [json.dumps(request.body).count(picture) for request in played.requests] == [1, 2, 3]
-    assert picture not in json.dumps(played.events("turn"))
+    assert json.dumps(played.events("turn")).count(picture) == 3  # Each is logged once.
 
 
 def test_a_game_of_text_gets_whole_replies_and_nothing_is_added(play):

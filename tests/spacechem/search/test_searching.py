@@ -142,8 +142,8 @@ def test_a_lineage_stays_within_its_capacity(monkeypatch):
 
 def test_of_very_many_starts_the_best_are_searched():
     puzzle, start = pancakes()
-    finds = searched(puzzle, [start] * 70 + [start_of(puzzle, exports.read(SHORT))], 200_000).finds()
-    assert any(70 in find.sources for find in finds)
+    search = searched(puzzle, [start] * 70 + [start_of(puzzle, exports.read(SHORT))], 100)
+    assert (len(search._lineages), search._lineages[-1].start.score) == (40, (117, 1, 8))
 
 
 def test_an_agent_has_the_tool_only_under_the_option():

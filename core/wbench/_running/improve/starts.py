@@ -113,7 +113,8 @@ def usable(game: Game, puzzle: Puzzle, starts: Iterable[Sourced], complaints: Co
     """Those that passed, each once."""
     kept: dict[Hashable, Sourced] = {}
     for start in starts:
-        verdict, name = start.verdict, "An earlier find" if start.is_find else start.origins[0].file
+        verdict = start.verdict
+        name = f"{puzzle.id}: {'an earlier find' if start.is_find else start.origins[0].file}"
         if verdict.status != "passed":
             cause = verdict.message.partition("\n")[0]
             complaints.add("starts that do not pass", f"{name} is left out. {cause}")

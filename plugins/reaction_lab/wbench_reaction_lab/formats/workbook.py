@@ -50,9 +50,10 @@ def _visible_sheets(path: Path) -> dict[str, Rows]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
+        has_merges = path.suffix.lower() != ".ods"  # calamine refuses to look for them there.
         with calamine.load_workbook(path) as workbook:
             return {
-                sheet.name: _rows(path, workbook.get_sheet_by_name(sheet.name))
+                sheet.name: _rows(path, workbook.get_sheet_by_name(sheet.name, load_merged_cells=has_merges))
                 for sheet in workbook.sheets_metadata
                 if sheet.typ == calamine.SheetTypeEnum.WorkSheet
                 and sheet.visible == calamine.SheetVisibleEnum.Visible

@@ -1,8 +1,9 @@
 """A start and the solutions that descend from it. They share its map, and have a frontier of their own."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from attrs import define, evolve
+from attrs import define, evolve, field
 
 from wbench_spacechem.model.legality import build, with_own_reactor
 from wbench_spacechem.model.level import Level
@@ -18,13 +19,13 @@ class Member:
 
     Attributes:
         tie: Other designs that seem to have the same score. Walks from there drift further afield.
-        walks: How many have begun at it.
+        walks: How many have begun at it, by the objective in which they sought a record.
     """
 
     designs: tuple[bytes, ...]
     score: Score
     tie: tuple[bytes, ...] | None = None
-    walks: int = 0
+    walks: Counter[str | None] = field(factory=Counter)
 
 
 def covers(one: Score, other: Score) -> bool:

@@ -1,6 +1,5 @@
 """The search on one level: short walks from the members of its lineages, with every find run afresh."""
 
-import random
 from collections import deque
 from collections.abc import Sequence
 
@@ -13,7 +12,7 @@ from wbench_spacechem.model.solution import Score, Solution
 from wbench_spacechem.search.kernel.state import CANNOT_BEGIN, FOUND, MAX_GUARDS
 from wbench_spacechem.search.lineages import Lineage, Member, covers
 from wbench_spacechem.search.packing import as_records, lenders_of
-from wbench_spacechem.search.planning import plan_walk
+from wbench_spacechem.search.planning import Planner
 from wbench_spacechem.search.walks import Walk
 from wbench_spacechem.sim.records import Assumption
 from wbench_spacechem.sim.verify import BUDGET_CYCLES, judge
@@ -38,7 +37,7 @@ class ReactorSearch(Search[Solution]):
         max_cycles: int,
     ) -> None:
         self._level, self._max_cycles = level, max_cycles
-        self._chance = random.Random(seed)
+        self._planner = Planner(seed)
         scores = [_score(start.verdict.score or {}) for start in starts]
         self._known = [_score(score) for score in known]
         self._clean_scores = [
@@ -93,7 +92,7 @@ class ReactorSearch(Search[Solution]):
 
     def _begin_walk(self) -> Walk:
         rivals = [*self._known, *self._clean_scores, *(member.score for member in self._finds)]
-        plan = plan_walk(self._chance, self._lineages, rivals)
+        plan = self._planner.plan(self._lineages, rivals)
         return Walk(plan, self._donors(plan.lineage, plan.reactor), self._assumptions)
 
     def _donors(self, lineage: Lineage, reactor: int) -> Records:
