@@ -4,9 +4,10 @@ Python makes every array, so numba's reference counting is off, which makes smal
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_BARE: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 
 def entry(function: _Function, /, **options: Any) -> _Function:
@@ -16,13 +17,19 @@ def entry(function: _Function, /, **options: Any) -> _Function:
     without a check for division by zero. `options` go to numba.
     """
     from wbench.jit import kernel
+    from wbench.kit._linking import EntryCompiler
 
-    return kernel(_nrt=False, error_model="numpy", **options)(function)
+    return kernel(pipeline_class=EntryCompiler, **_BARE, **options)(function)
 
 
 def routine(function: _Function, /, **options: Any) -> _Function:
-    """Compile as `entry` does, but faster, for a function that only kernels call. Python must not call it."""
-    return entry(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
+    """Declare a function that only kernels call. It is compiled as part of each `entry` that reaches it.
+
+    Python must not call it. Its integer arguments are widened to int64, unless they are uint64.
+    """
+    from wbench.kit._linking import declare_routine
+
+    return cast(_Function, declare_routine(function, _BARE | options))
 
 
 def inlined(function: _Function, /) -> _Function:

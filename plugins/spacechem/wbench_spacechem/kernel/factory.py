@@ -76,7 +76,7 @@ def reset(machine: Machine) -> None:
             store(waldo.flip_flops, board(0, 0))
 
 
-# numba optimises each function with all that it calls. Inlining this one early saves seconds of that.
+# LLVM takes seconds to inline a function that is given every array, so numba pastes this one in.
 @functools.partial(routine, inline="always")
 def cycle(machine: Machine, run: Record, clock: int) -> int:
     for index in range(len(machine.units)):

@@ -4,11 +4,11 @@ The tests and their levels are those of the schem package, whose verdicts the co
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from wbench.kit import entry, inlined, routine
-from wbench_spacechem.kernel.factory import advance
 from wbench_spacechem.kernel.sources import MAX_SEED, draw, reseed
 from wbench_spacechem.kernel.state import NONE, RUNNING, WON, Checkpoint, Machine, Record, Records
 
@@ -55,6 +55,7 @@ EVIDENCE = np.dtype([("passed", "?"), ("failures", "i4")], align=True)
 
 @entry
 def try_seeds(
+    advance: Callable[[Machine, Checkpoint, int, int], int],
     machine: Machine,
     saved: Checkpoint,
     progress_records: Records,
@@ -65,7 +66,8 @@ def try_seeds(
 ) -> int:
     """Try seeds until there is a verdict or about `steps` cycles are spent, and say how many were used.
 
-    The first call finds the machine as the winning run on the level's own seed left it.
+    The first call finds the machine as the winning run on the level's own seed left it. `advance` is the
+    simulator as a pointer, since calling it by name would compile it a second time.
     """
     progress = progress_records[0]
     if progress.trials == 0:

@@ -1,7 +1,7 @@
 """A decorator for kernels that numba pastes into their callers before it compiles them.
 
 Only such a function can return several records. It also saves compile time just above the simulator, since
-numba optimises each other function anew with all that it calls.
+LLVM is slow to inline functions that take all of its arrays.
 """
 
 from collections.abc import Callable

@@ -1,12 +1,16 @@
 """Whether a solution assumes the order of a random input instead of sensing it."""
 
+import functools
 import random
 from collections.abc import Iterator
+from typing import Any, cast
 
 import numpy as np
+from numba import types
 
 from wbench_spacechem.formats.puzzles import level
 from wbench_spacechem.kernel import trials
+from wbench_spacechem.kernel.factory import advance
 from wbench_spacechem.kernel.sources import MAX_SEED
 from wbench_spacechem.kernel.state import Record, Records
 from wbench_spacechem.model.factory import Factory
@@ -46,7 +50,7 @@ def check_precognition(winner: Simulation, budget: int, after_slice: SliceHook =
     seeds = next(batches)
     while progress["verdict"] == trials.OPEN:
         used = trials.try_seeds(
-            machine, winner.checkpoint, progress_records, inputs, evidence, seeds, SLICE_CYCLES
+            _simulator(), machine, winner.checkpoint, progress_records, inputs, evidence, seeds, SLICE_CYCLES
         )
         seeds = seeds[used:] if used < len(seeds) else next(batches)
         if after_slice:
@@ -64,7 +68,16 @@ def compile_kernels() -> None:
         np.zeros(0, trials.RANDOM_INPUT),
         np.zeros((0, 0), trials.EVIDENCE),
     )
-    trials.try_seeds(simulation.machine, simulation.checkpoint, *tables, np.zeros(0, np.int64), 0)
+    trials.try_seeds(
+        _simulator(), simulation.machine, simulation.checkpoint, *tables, np.zeros(0, np.int64), 0
+    )
+
+
+@functools.cache
+def _simulator() -> Any:
+    """A pointer to `advance`, which must have run."""
+    [compiled] = cast(Any, advance).overloads.values()
+    return cast(Any, types.CompileResultWAP)(compiled)
 
 
 def _seed_batches(level_seed: int) -> Iterator[Records]:

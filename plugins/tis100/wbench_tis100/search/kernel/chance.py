@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from wbench.kit import inlined, routine
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import NOWHERE
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.primitives import trailing_zeros
 
 # Knuth's linear congruential generator for MMIX, of which only the upper half is used.

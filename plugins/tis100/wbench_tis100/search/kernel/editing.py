@@ -3,10 +3,10 @@
 While a node is edited, a jump's target is from 0 to NODE_ROOM. `tidying` brings it within the node.
 """
 
+from wbench.kit import inlined, routine
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import ANY, MAX_LINES, NOWHERE, NUMBER
 from wbench_tis100.search.kernel.chance import pick_bit
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.lines import (
     JRO,
     NOP,

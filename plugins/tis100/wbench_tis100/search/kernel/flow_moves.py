@@ -1,9 +1,9 @@
 """Moves that change the order in which a node's lines run. Each takes a cell whose node has a line `at`."""
 
+from wbench.kit import inlined, routine
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import NOWHERE
 from wbench_tis100.search.kernel.chance import below, chance, pick_bit, short_length
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.editing import exchange_blocks, insert_line, open_gap
 from wbench_tis100.search.kernel.lines import (
     JEZ,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from wbench.kit import inlined, routine
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import CYCLE_LIMIT, LIMIT_FACTOR
 from wbench_tis100.search.kernel.chance import chance
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.population import add, measure
 from wbench_tis100.search.kernel.primitives import copy
 from wbench_tis100.search.kernel.runner import LATE, WRONG, run

@@ -1,9 +1,9 @@
 """Moves that change which nodes are used, and how they are wired. Each takes a programmed cell."""
 
+from wbench.kit import inlined, routine
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import ACC, ANY, NIL, NOWHERE
 from wbench_tis100.search.kernel.chance import below, chance, pick_bit
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.editing import remove_lines, rename_operand
 from wbench_tis100.search.kernel.line_moves import draw_side
 from wbench_tis100.search.kernel.lines import (

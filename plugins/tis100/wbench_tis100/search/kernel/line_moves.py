@@ -1,9 +1,9 @@
 """Moves that change a line or two. Each takes a cell whose node has a line `at`."""
 
+from wbench.kit import inlined, routine
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import ACC, ANY, LAST, MAX_VALUE, NIL, NOWHERE, NUMBER
 from wbench_tis100.search.kernel.chance import below, chance, pick_bit, short_length
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.editing import insert_line, remove_lines
 from wbench_tis100.search.kernel.lines import (
     ADD,

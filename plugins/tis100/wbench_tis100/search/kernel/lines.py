@@ -1,8 +1,8 @@
 """An instruction as one integer, called a line. `JRO` with a constant is held as the `JMP` that it equals."""
 
+from wbench.kit import inlined, routine
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import ANY, NIL, Op
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.state import NODE_ROOM
 
 NOP, MOV, ADD, SUB, NEG, SAV, SWP, JMP, JEZ, JNZ, JGZ, JLZ, JRO, HCF = map(int, Op)

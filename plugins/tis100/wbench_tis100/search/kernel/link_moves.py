@@ -1,9 +1,9 @@
 """Moves that change both ends of a link: a line that writes to a neighbour, and one there that reads it."""
 
+from wbench.kit import inlined, routine
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import ACC, ANY, NIL, NOWHERE
 from wbench_tis100.search.kernel.chance import chance, pick_bit, short_length
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.editing import copy_lines, insert_line, open_gap, pick_user, remove_lines
 from wbench_tis100.search.kernel.line_moves import fuse, pass_through_acc, swap
 from wbench_tis100.search.kernel.lines import (

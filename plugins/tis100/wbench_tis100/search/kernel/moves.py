@@ -2,11 +2,11 @@
 
 from enum import IntEnum, auto
 
+from wbench.kit import inlined, routine
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import MAX_LINES, NOWHERE
 from wbench_tis100.search.kernel import flow_moves, layout_moves, line_moves, link_moves, transplants
 from wbench_tis100.search.kernel.chance import below, chance
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.lines import are_equal
 from wbench_tis100.search.kernel.population import pick_donor
 from wbench_tis100.search.kernel.primitives import copy

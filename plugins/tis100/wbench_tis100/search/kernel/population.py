@@ -1,9 +1,9 @@
 """The programs that a search holds: whom to start from, whom to borrow from, and whom to forget."""
 
+from wbench.kit import inlined, routine
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import NOWHERE
 from wbench_tis100.search.kernel.chance import below
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.primitives import copy
 from wbench_tis100.search.kernel.state import (
     FIND,

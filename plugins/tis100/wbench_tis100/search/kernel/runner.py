@@ -4,7 +4,7 @@ Nodes affect each other only through ports. So a node runs ahead of the clock up
 and the clock visits only the cycles' transfers, in turn order. A wheel holds the tiles that are due.
 """
 
-from wbench.kit import entry
+from wbench.kit import entry, inlined, routine
 from wbench_tis100.kernel.types import Record, Records
 from wbench_tis100.model.rules import (
     ACC,
@@ -26,7 +26,6 @@ from wbench_tis100.model.rules import (
     WIDTH,
     Kind,
 )
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.lines import (
     ADD,
     HCF,

@@ -1,8 +1,8 @@
 """Takes from a candidate what its moves have left without a use."""
 
+from wbench.kit import inlined, routine
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import ANY, NOWHERE
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.editing import remove_lines
 from wbench_tis100.search.kernel.lines import (
     DESTINATION_SHIFT,

@@ -7,10 +7,10 @@ import itertools
 
 import numpy as np
 
+from wbench.kit import inlined, routine
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import ANY, DOWN, LEFT, NOWHERE, RIGHT, SIDES, UP
 from wbench_tis100.search.kernel.chance import below, chance, pick_bit, short_length
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.editing import copy_lines, open_gap, remove_lines
 from wbench_tis100.search.kernel.lines import (
     DESTINATION_SHIFT,

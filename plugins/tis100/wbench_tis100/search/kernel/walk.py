@@ -4,10 +4,9 @@ A walk puts its own price on size against cycles, and takes steps that cost no m
 kicks: steps that reshape the program and may cost more. Any candidate beyond the frontier is a find.
 """
 
-from wbench.kit import entry
+from wbench.kit import entry, inlined, routine
 from wbench_tis100.kernel.types import Record, Records
 from wbench_tis100.search.kernel.chance import below, chance
-from wbench_tis100.search.kernel.compiling import inlined, routine
 from wbench_tis100.search.kernel.judging import stand_on_origin, try_candidate
 from wbench_tis100.search.kernel.moves import mutate
 from wbench_tis100.search.kernel.population import add, measure, pick_origin
