@@ -2,18 +2,14 @@
 
 from wbench.kit import inlined
 from wbench_tis100.kernel.lane_state import (
-    ADDS,
-    CLEARS_ACC,
-    FROM_ACC,
     HALTS,
-    IDLE,
     JUMPS_BY_VALUE,
     NO_SIDE,
     PICK_ROWS,
     RELAYS,
     RESTORES,
     SAVES,
-    SUBTRACTS,
+    USES_ACC,
     USES_BRANCHES,
     USES_LAST,
     USES_NUMBERS,
@@ -37,29 +33,33 @@ def compute(ports: Records, node: Record) -> tuple[int, int]:
     if uses & RELAYS:
         return _relay(ports, node, port), 0
     pc, acc = load(node.pc), load(node.acc)
-    value = where(has(lookup(node.effects, pc), FROM_ACC), acc, 0)
+    value = acc & _word_mask(node.from_acc, pc)
     if uses & USES_NUMBERS:
         value = value | words_of(lookup(node.number_low, pc), lookup(node.number_high, pc))
-    sides = where(load(port.offered) != 0, NO_SIDE, _sides(port, uses, lookup(node.reads, pc)))
+    sides = lookup(node.reads, pc)
+    if uses & USES_LAST:
+        sides = where(sides == LAST, load(port.last), sides)
+    sides = where(load(port.offered) != 0, NO_SIDE, sides)
     for i in range(len(SIDES)):
         if i == node.link_count:
             break
         link = node.links[i]
-        writer, side = ports[link.writer], load(link.reader_side)
-        taken = take(writer, link, has(sides, side))
+        writer = ports[link.writer]
+        taken = take(writer, link, sides)
         if uses & USES_LAST:
-            assign(port.last, taken & (sides == ANY), side)
+            assign(port.last, taken & (sides == ANY), load(link.reader_side))
         value = where(taken, load(writer.value), value)
         sides = where(taken, 0, sides)
     runs = sides == 0
-    index = where(runs, pc, IDLE)
-    effects = lookup(node.effects, index)
     assign(port.value, runs, value)
-    store(port.next_offer, _sides(port, uses, lookup(node.writes, index)))
-    if uses & (ADDS | SUBTRACTS | SAVES):
-        _calculate(node, uses, effects, acc, value)
-    _go_on(node, uses, runs, effects, pc, acc, value)
-    return bits(runs), bits(has(effects, HALTS)) if uses & HALTS else 0
+    offer = lookup(node.writes, pc)
+    if uses & USES_LAST:
+        offer = where(offer == LAST, lookup(node.opposites, load(port.last)), offer)
+    store(port.next_offer, where(runs, offer, 0))
+    if uses & USES_ACC:
+        _calculate(node, uses, runs, pc, acc, value)
+    store(node.pc, where(runs, _next_index(node, uses, pc, acc, value), pc))
+    return bits(runs), bits(runs & has(lookup(node.effects, pc), HALTS)) if uses & HALTS else 0
 
 
 @inlined
@@ -67,7 +67,7 @@ def _relay(ports: Records, node: Record, port: Record) -> int:
     """The turn of the commonest node, a lone MOV from one neighbour to another."""
     link = node.links[0]
     writer = ports[link.writer]
-    taken = take(writer, link, load(port.offered) == 0)
+    taken = take(writer, link, where(load(port.offered) == 0, ANY, 0))
     assign(port.value, taken, load(writer.value))
     store(port.next_offer, where(taken, node.writes[0], 0))
     ran: int = bits(taken)
@@ -75,34 +75,31 @@ def _relay(ports: Records, node: Record, port: Record) -> int:
 
 
 @inlined
-def _sides(port: Record, uses: int, operand: Vector) -> Vector:
-    return where(operand == LAST, load(port.last), operand) if uses & USES_LAST else operand
+def _word_mask(table: Record, pc: Vector) -> Vector:
+    return words_of(lookup(table, pc), lookup(table, pc))
 
 
 @inlined
-def _calculate(node: Record, uses: int, effects: Vector, acc: Vector, value: Vector) -> None:
-    result = where(has(effects, CLEARS_ACC), 0, acc)
-    result = where(has(effects, ADDS), result + value, result)
-    result = where(has(effects, SUBTRACTS), result - value, result)
-    result = min(max(result, -MAX_VALUE), MAX_VALUE)
+def _calculate(node: Record, uses: int, runs: Mask, pc: Vector, acc: Vector, value: Vector) -> None:
+    factor = words_of(lookup(node.factor_low, pc), lookup(node.factor_high, pc))
+    result = min(max((acc & _word_mask(node.keeps_acc, pc)) + value * factor, -MAX_VALUE), MAX_VALUE)
     if uses & SAVES:
+        effects = lookup(node.effects, pc)
         result = where(has(effects, RESTORES), load(node.bak), result)
-        assign(node.bak, has(effects, SAVES), acc)
-    store(node.acc, result)
+        assign(node.bak, runs & has(effects, SAVES), acc)
+    store(node.acc, where(runs, result, acc))
 
 
 @inlined
-def _go_on(
-    node: Record, uses: int, runs: Mask, effects: Vector, pc: Vector, acc: Vector, value: Vector
-) -> None:
+def _next_index(node: Record, uses: int, pc: Vector, acc: Vector, value: Vector) -> Vector:
     target = lookup(node.next_if_zero, pc)
     if uses & USES_BRANCHES:
-        target = where(acc < 0, lookup(node.next_if_negative, pc), target)
-        target = where(acc > 0, lookup(node.next_if_positive, pc), target)
+        target = where(narrow(acc) < 0, lookup(node.next_if_negative, pc), target)
+        target = where(narrow(acc) > 0, lookup(node.next_if_positive, pc), target)
     if uses & JUMPS_BY_VALUE:
-        offset = narrow(min(max(value, -MAX_LINES), MAX_LINES))
-        target = where(has(effects, JUMPS_BY_VALUE), min(max(pc + offset, 0), load(node.final_index)), target)
-    store(node.pc, where(runs, target, pc))
+        jumped = min(max(pc + min(narrow(value), MAX_LINES), 0), load(node.final_index))
+        target = where(has(lookup(node.effects, pc), JUMPS_BY_VALUE), jumped, target)
+    return target
 
 
 @inlined
@@ -112,7 +109,7 @@ def collect(ports: Records, stack: Record) -> None:
     for i in range(stack.link_count):
         link = stack.links[i]
         writer = ports[link.writer]
-        taken = take(writer, link, room > 0)
+        taken = take(writer, link, where(room > 0, ANY, 0))
         store(link.arrived, where(taken, load(writer.value), END))
         room = where(taken, room - 1, room)
 

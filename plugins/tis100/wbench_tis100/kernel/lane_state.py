@@ -5,26 +5,23 @@ import numpy as np
 from wbench.kit import inlined
 from wbench_tis100.kernel.types import Record, Records
 from wbench_tis100.kernel.vector import BYTES, LANES, ROW, TABLE, WORDS, Mask, Vector, load, store, where
-from wbench_tis100.model.rules import ANY, MAX_LINES, PIXELS, SIDES, STACK_SIZE, WINDOW
+from wbench_tis100.model.rules import ANY, PIXELS, SIDES, STACK_SIZE, WINDOW
 
-# A node's program is a set of tables, indexed by instruction. A lane that cannot run reads entry IDLE.
-IDLE = MAX_LINES
-# `reads` and `writes` hold a set of sides, or LAST.
+# A node's program is a set of tables, indexed by instruction.
+# `reads` and `writes` hold a set of sides, or LAST. An offer names the sides by which its readers see it.
 NO_SIDE = 32  # What a node waits for while its own offer stands.
-# `effects` holds any of these.
-FROM_ACC = 1
-CLEARS_ACC = 2
-ADDS = 4
-SUBTRACTS = 8
-SAVES = 16
-RESTORES = 32
-JUMPS_BY_VALUE = 64
-HALTS = 128  # HCF
+# An instruction's value is `(acc & from_acc) + number`, unless it reads one. ACC becomes
+# `(acc & keeps_acc) + value * factor`. `effects` holds any of these.
+SAVES = 1
+RESTORES = 2
+JUMPS_BY_VALUE = 4
+HALTS = 8  # HCF
 # `uses` holds every effect in the program, and these. A turn skips what its node never uses.
-USES_NUMBERS = 256
-USES_LAST = 512
-USES_BRANCHES = 1024
-RELAYS = 2048
+USES_ACC = 16
+USES_NUMBERS = 32
+USES_LAST = 64
+USES_BRANCHES = 128
+RELAYS = 256
 
 PICK_ROWS = 8  # How many rows `pick` chooses among.
 
@@ -66,8 +63,13 @@ NODE = _record(
     ("reads", TABLE),
     ("writes", TABLE),
     ("effects", TABLE),
+    ("from_acc", TABLE),
+    ("keeps_acc", TABLE),
     ("number_low", TABLE),
     ("number_high", TABLE),
+    ("factor_low", TABLE),
+    ("factor_high", TABLE),
+    ("opposites", TABLE),  # By side.
     ("next_if_zero", TABLE),
     ("next_if_negative", TABLE),
     ("next_if_positive", TABLE),
@@ -79,6 +81,7 @@ STACK = _record(("cells", ROW, STACK_SIZE + 1), ("depth", BYTES), *_READER, ("po
 STREAM = _record(
     ("window", ROW, WINDOW),
     ("used", BYTES),
+    ("is_open", BYTES),  # -1 in the lanes whose head is not END.
     ("head", WORDS),  # window[used]
     ("starts", "i4", LANES),  # Where each lane's window begins in the flattened tests.
     *_READER,
@@ -135,11 +138,11 @@ def pick(rows: Record, first: int, index: Vector) -> Vector:
 
 
 @inlined
-def take(writer: Record, link: Record, wanting: Mask) -> Mask:
-    """Take the link's offer in those of the `wanting` lanes that have one, and return these."""
-    offer, side = load(writer.offer), load(link.writer_side)
-    taken = wanting & has(offer, side)
+def take(writer: Record, link: Record, wanted: Vector) -> Mask:
+    """Take the link's offer in the lanes that have one and want its side, and return these."""
+    offer = load(writer.offer)
+    taken = has(offer & load(link.reader_side), wanted)
     store(writer.offer, where(taken, 0, offer))
     if link.sets_last:
-        assign(writer.last, taken & (offer == ANY), side)
+        assign(writer.last, taken & (offer == ANY), load(link.writer_side))
     return taken

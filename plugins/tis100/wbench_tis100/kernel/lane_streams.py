@@ -6,28 +6,27 @@ from wbench.kit import inlined
 from wbench_tis100.kernel.lane_state import assign, pick, take
 from wbench_tis100.kernel.types import Record, Records, Values
 from wbench_tis100.kernel.vector import (
-    ALL_LANES,
     LANES,
+    WORD_PLACES,
     Mask,
     Vector,
     bits,
     first_lane,
     gather_window,
-    lanes_of,
     load,
     store,
     where,
 )
-from wbench_tis100.model.rules import BLACK, DOWN, END, HEIGHT, PIXELS, RED, UNSET, WIDTH, WINDOW
+from wbench_tis100.model.rules import BLACK, END, HEIGHT, PIXELS, RED, UNSET, UP, WIDTH, WINDOW
 
 
 @inlined
 def supply(port: Record, stream: Record, values: Values) -> None:
-    offering = bits(load(port.offered) == 0) & ~stream.exhausted
-    store(port.next_offer, where(lanes_of(offering), DOWN, 0))
-    if offering:
-        assign(port.value, lanes_of(offering), load(stream.head))
-        _consume(stream, lanes_of(offering), values)
+    offering = (load(port.offered) == 0) & (load(stream.is_open) < 0)
+    store(port.next_offer, where(offering, UP, 0))
+    if bits(offering):
+        assign(port.value, offering, load(stream.head))
+        _consume(stream, offering, values)
 
 
 @inlined
@@ -36,7 +35,7 @@ def compare(ports: Records, stream: Record, values: Values) -> tuple[int, int]:
     if not stream.link_count:
         return 0, 0
     writer = ports[stream.links[0].writer]
-    taken = take(writer, stream.links[0], lanes_of(~stream.exhausted))
+    taken = take(writer, stream.links[0], load(stream.is_open))
     if not bits(taken):
         return 0, 0
     wrong = taken & (load(writer.value) != load(stream.head))
@@ -67,6 +66,7 @@ def slide(stream: Record, values: Values) -> None:
 @inlined
 def _set_head(stream: Record, head: Vector) -> None:
     store(stream.head, head)
+    store(stream.is_open, where(head == END, 0, -1))
     stream.exhausted = bits(head == END)
 
 
@@ -76,7 +76,7 @@ def draw(ports: Records, image: Record, values: Values) -> int:
     if not image.link_count:
         return 0
     link, x, y = image.links[0], load(image.x), load(image.y)
-    taken = take(ports[link.writer], link, lanes_of(ALL_LANES))
+    taken = take(ports[link.writer], link, UP)
     if not bits(taken):
         return 0
     value = load(ports[link.writer].value)
@@ -97,8 +97,9 @@ def _paint(image: Record, lanes: int, values: Values) -> None:
     finished = image.finished & ~lanes
     while lanes:
         lane = np.uint64(first_lane(lanes))  # Unsigned indices spare numba its check for negative ones.
-        pixel = np.uint16(image.pixel[lane])
-        wrong = image.colour[lane] != values[np.uint32(image.starts[lane] + pixel)]
+        place = np.uint64(WORD_PLACES[lane])
+        pixel = np.uint16(image.pixel[place])
+        wrong = image.colour[place] != values[np.uint32(image.starts[lane] + pixel)]
         missing = image.missing[lane] + wrong - image.wrong[lane, pixel]
         image.wrong[lane, pixel], image.missing[lane] = wrong, missing
         finished |= lanes & -lanes if missing == 0 else 0

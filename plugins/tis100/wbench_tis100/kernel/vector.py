@@ -43,6 +43,12 @@ def _target() -> tuple[int, str]:
 # With more lanes than one register holds, LLVM takes each mask apart lane by lane.
 LANES, _TABLE_SHUFFLE = _target()
 ALL_LANES = -1 if LANES == 64 else 2**LANES - 1  # As an int64.
+# AVX2 widens and narrows cheaply only within each half of a register. So there, words are held in the order
+# that this leaves them in: the two middle quarters of the lanes change places.
+_ARE_WORDS_REORDERED = LANES == 32
+_QUARTERS = np.arange(LANES).reshape(4, -1)
+WORD_PLACES = _QUARTERS[[0, 2, 1, 3] if _ARE_WORDS_REORDERED else [0, 1, 2, 3]].reshape(-1)
+"""Where each lane's value is in a field of WORDS, and also which lane each of its places holds."""
 WORDS = np.dtype(("i2", LANES))
 BYTES = np.dtype(("i1", LANES))
 ROW = np.dtype([("lanes", WORDS)])  # An array of these keeps the size of each in its type.
@@ -81,9 +87,35 @@ def _join(builder: Any, parts: Sequence[Any]) -> Any:
     return parts[0]
 
 
-def _call(builder: Any, name: str, *arguments: Any) -> Any:
-    signature = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
+def _call(builder: Any, name: str, *arguments: Any, result: Any = None) -> Any:
+    signature = ir.FunctionType(result or arguments[0].type, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _paired(builder: Any, low: Any, high: Any) -> Any:
+    """The words with these low and high bytes. Every CPU that numba supports is little-endian."""
+    pairs = _shuffle(
+        builder, low, high, [lane + half for lane in WORD_PLACES.tolist() for half in (0, LANES)]
+    )
+    return builder.bitcast(pairs, _words.representation)
+
+
+def _saturated(builder: Any, words: Any) -> Any:
+    """Each word as the nearest byte."""
+    if _ARE_WORDS_REORDERED:
+        halves = [_shuffle(builder, words, words, half) for half in _QUARTERS.reshape(2, -1).tolist()]
+        return _call(builder, "llvm.x86.avx2.packsswb", *halves, result=_bytes.representation)
+    for name, bound in (("smax", np.iinfo(np.int8).min), ("smin", np.iinfo(np.int8).max)):
+        words = _extremum(name)(builder, words, words.type([bound] * LANES))
+    return builder.trunc(words, _bytes.representation)
+
+
+def _is_negative(builder: Any, vector: Any) -> Any:
+    return builder.icmp_signed("<", vector, vector.type(None))
+
+
+def _is_reordered(vector: Any) -> bool:
+    return _ARE_WORDS_REORDERED and vector.type == _words.representation
 
 
 def _address(context: Any, builder: Any, type_: Any, array: Any, pointee: Any) -> Any:
@@ -135,7 +167,13 @@ def _define(function: Any, emit: Callable[..., Any], arity: int = 2, result: Any
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:
-    return lambda builder, a, b: builder.icmp_signed(symbol, a, b)
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        holds = builder.icmp_signed(symbol, a, b)
+        if _is_reordered(a):
+            return _is_negative(builder, _saturated(builder, builder.sext(holds, a.type)))
+        return holds
+
+    return emit
 
 
 def _extremum(name: str) -> Callable[..., Any]:
@@ -162,9 +200,17 @@ def where(typing_context: Any, mask: Any, a: Any, b: Any) -> Any:
     result = _common_type((a, b)) or _common_type((a, b, _bytes))
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        choices = zip(values[1:], signature.args[1:], strict=True)
-        return builder.select(
-            values[0], *(_as_vector(context, builder, *choice, result) for choice in choices)
+        mask, choices = values[0], zip(values[1:], signature.args[1:], strict=True)
+        first, second = (_as_vector(context, builder, *choice, result) for choice in choices)
+        if not _is_reordered(first):
+            return builder.select(mask, first, second)
+        # The CPU blends bytes, and LLVM would test each word of a mask again before that.
+        signs, both = builder.sext(mask, _bytes.representation), ir.VectorType(_I8, 2 * LANES)
+        signs, first, second = (
+            builder.bitcast(v, both) for v in (_paired(builder, signs, signs), first, second)
+        )
+        return builder.bitcast(
+            builder.select(_is_negative(builder, signs), first, second), result.representation
         )
 
     return result and (result(_mask, a, b), emit)
@@ -172,20 +218,14 @@ def where(typing_context: Any, mask: Any, a: Any, b: Any) -> Any:
 
 @primitive
 def narrow(typing_context: Any, vector: Any) -> Any:
-    return _bytes(_words), lambda _, builder, __, values: builder.trunc(values[0], _bytes.representation)
+    """Each word as the nearest byte."""
+    return _bytes(_words), lambda _, builder, __, values: _saturated(builder, values[0])
 
 
 @primitive
 def words_of(typing_context: Any, low: Any, high: Any) -> Any:
-    """The words with these low and high bytes. Every CPU that numba supports is little-endian."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pairs = _shuffle(
-            builder, values[0], values[1], [lane + half for lane in range(LANES) for half in (0, LANES)]
-        )
-        return builder.bitcast(pairs, _words.representation)
-
-    return _words(_bytes, _bytes), emit
+    """The words with these low and high bytes."""
+    return _words(_bytes, _bytes), lambda _, builder, __, values: _paired(builder, *values)
 
 
 @primitive
@@ -269,7 +309,7 @@ def gather_window(typing_context: Any, window: Any, values: Any, starts: Any) ->
                 builder, builder.gep(source, [builder.load(builder.gep(offsets, [_I64(lane)]))]), WINDOW
             )
 
-        rows = [_join(builder, [run(lane) for lane in range(i, LANES, WINDOW)]) for i in range(WINDOW)]
+        rows = [_join(builder, list(map(run, WORD_PLACES[i::WINDOW].tolist()))) for i in range(WINDOW)]
         for i, row in enumerate(_transpose(builder, rows)):
             builder.store(row, builder.gep(target, [_I64(i)]), align=1)
 

@@ -28,14 +28,14 @@ from wbench_tis100.model.rules import (
 from wbench_tis100.sim.wiring import Tile, wire
 
 _EFFECTS = {
-    Op.ADD: state.ADDS,
-    Op.SUB: state.SUBTRACTS,
-    Op.NEG: state.FROM_ACC | state.CLEARS_ACC | state.SUBTRACTS,
     Op.SAV: state.SAVES,
     Op.SWP: state.SAVES | state.RESTORES,
     Op.JRO: state.JUMPS_BY_VALUE,
     Op.HCF: state.HALTS,
 }
+_FACTORS = {Op.ADD: 1, Op.SUB: -1, Op.NEG: -1}
+_OPPOSITES = dict(zip(rules.SIDES, rules.OPPOSITES, strict=True))
+_ALL_BITS = 0xFF
 # Whether a jump is taken when ACC is zero, negative and positive.
 _JUMPS = {
     Op.JMP: (True, True, True),
@@ -139,12 +139,15 @@ def _uses_last(code: Sequence[Instruction]) -> bool:
 
 def _load_code(node: Any, code: Sequence[Instruction]) -> None:
     node["final_index"] = len(code) - 1
+    node["opposites"][list(_OPPOSITES)] = list(_OPPOSITES.values())
     uses = state.USES_LAST if _uses_last(code) else 0
     for index, instruction in enumerate(code):
         entries = _entries(instruction, following=(index + 1) % len(code))
         for table, entry in entries.items():
             node[table][index] = entry
         uses |= entries["effects"]
+        if entries["factor_low"] or entries["effects"] & state.SAVES:
+            uses |= state.USES_ACC
         if instruction.source == NUMBER:
             uses |= state.USES_NUMBERS
         if instruction.op in CONDITIONAL_JUMPS:
@@ -158,17 +161,19 @@ def _entries(instruction: Instruction, following: int) -> dict[str, int]:
     low, high = (instruction.number if source == NUMBER else 0).to_bytes(2, "little", signed=True)
     taken = _JUMPS.get(instruction.op, (False, False, False))
     zero, negative, positive = (instruction.number if jumps else following for jumps in taken)
-    effects = _EFFECTS.get(instruction.op, 0)
-    if source == ACC:
-        effects |= state.FROM_ACC
-    if destination == ACC:
-        effects |= state.CLEARS_ACC | state.ADDS
+    factor = 1 if destination == ACC else _FACTORS.get(instruction.op, 0)
+    factor_low, factor_high = factor.to_bytes(2, "little", signed=True)
+    negates = instruction.op == Op.NEG
     return {
         "reads": source & (ANY | LAST),
-        "writes": destination & (ANY | LAST),
-        "effects": effects,
+        "writes": _OPPOSITES.get(destination, destination & (ANY | LAST)),
+        "effects": _EFFECTS.get(instruction.op, 0),
+        "from_acc": _ALL_BITS if source == ACC or negates else 0,
+        "keeps_acc": 0 if destination == ACC or negates else _ALL_BITS,
         "number_low": low,
         "number_high": high,
+        "factor_low": factor_low,
+        "factor_high": factor_high,
         "next_if_zero": zero,
         "next_if_negative": negative,
         "next_if_positive": positive,
