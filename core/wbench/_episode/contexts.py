@@ -108,7 +108,10 @@ class ContextLog:
         return number
 
     def _child(self, parent: int | None, message: _Json) -> int | None:
-        return next((n for n in self._children.get(parent, ()) if self._messages[n] == message), None)
+        for number in self._children.get(parent, ()):
+            if self._messages[number] == message:
+                return number
+        return None
 
     def _first_equal(self, reply: int) -> int:
         """A model may give one reply twice in one context. Later turns follow the first."""

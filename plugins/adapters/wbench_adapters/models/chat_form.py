@@ -28,25 +28,40 @@ from pydantic_ai.tools import ToolDefinition
 Json = dict[str, Any]
 
 
-def chat_messages(messages: Sequence[ModelMessage], reply: ModelResponse) -> list[Json]:
-    """A request's messages, followed by the reply to it."""
-    chat: list[Json] = []
-    instructions = None
-    for message in messages:
-        if isinstance(message, ModelRequest):
-            chat += _request(message)
-            instructions = message.instructions
-        elif (answer := _response(message))["content"] is not None or "tool_calls" in answer:
-            chat.append(answer)
-    if instructions:
-        position = next((n for n, message in enumerate(chat) if message["role"] != "system"), len(chat))
-        chat.insert(position, {"role": "system", "content": instructions})
-    return [*chat, _response(reply)]
+class ChatForm:
+    """Converts one episode's requests. Each mostly repeats the one before, and that part is not done again."""
+
+    def __init__(self) -> None:
+        self._converted: list[tuple[list[Json], list[Json]]] = []  # Each message's parts, and its chat form.
+
+    def messages(self, request: Sequence[ModelMessage], reply: ModelResponse) -> list[Json]:
+        """A request's messages, followed by the reply to it."""
+        converted = self._converted
+        chat: list[Json] = []
+        instructions = None
+        for index, message in enumerate(request):
+            parts = list(map(vars, message.parts))
+            if index == len(converted) or converted[index][0] != parts:
+                converted[index:] = [(list(map(dict, parts)), _message(message))]
+            chat += converted[index][1]
+            if isinstance(message, ModelRequest):
+                instructions = message.instructions
+        if instructions:
+            position = next((n for n, message in enumerate(chat) if message["role"] != "system"), len(chat))
+            chat.insert(position, {"role": "system", "content": instructions})
+        return [*chat, _response(reply)]
 
 
 def chat_tool(tool: ToolDefinition) -> Json:
     function = {"name": tool.name, "description": tool.description or ""}
     return {"type": "function", "function": function | {"parameters": tool.parameters_json_schema}}
+
+
+def _message(message: ModelMessage) -> list[Json]:
+    if isinstance(message, ModelRequest):
+        return list(_request(message))
+    answer = _response(message)
+    return [answer] if answer["content"] is not None or "tool_calls" in answer else []
 
 
 def _request(message: ModelRequest) -> Iterator[Json]:

@@ -16,7 +16,7 @@ from pydantic_ai.tools import ToolDefinition
 import wbench
 from wbench_adapters.models import ollama
 from wbench_adapters.models.attempt import Attempt
-from wbench_adapters.models.chat_form import chat_messages, chat_tool
+from wbench_adapters.models.chat_form import ChatForm, chat_tool
 from wbench_adapters.models.failures import Failure
 from wbench_adapters.models.inline_reasoning import starts_inside_a_thought
 from wbench_adapters.models.messages import Prompt, definition_of, has_pictures, messages_of, without_pictures
@@ -63,6 +63,7 @@ class Client:
         self._has_answered = False
         self._starts_in_thought = False
         self._seats_without_pictures: weakref.WeakSet[wbench.Seat] = weakref.WeakSet()
+        self._chat_forms: weakref.WeakKeyDictionary[wbench.Seat, ChatForm] = weakref.WeakKeyDictionary()
         self.max_input_tokens: float | None = None
         if window := options.context_window or model.context_window:
             self.max_input_tokens = min(window * _CONTEXT_SHARE, window - (options.max_output_tokens or 0))
@@ -122,7 +123,7 @@ class Client:
             outcome = await self._try(seat, attempt, will_go_on)
             if isinstance(outcome, Reply):
                 with seat.paused():
-                    logged = chat_messages(shown, outcome.message)
+                    logged = self._chat_forms.setdefault(seat, ChatForm()).messages(shown, outcome.message)
                     return attrs.evolve(outcome, messages=logged, tools=self._chat_tools(parameters))
             if outcome.is_overflow:
                 raise ContextOverflow(f"The prompt overflows the context. {outcome}")

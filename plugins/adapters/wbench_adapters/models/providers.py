@@ -1,6 +1,7 @@
 """How to connect to each provider. Each SDK is imported only for its own provider."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 import httpx2
@@ -105,6 +106,7 @@ def _openai(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model:
         provider = AzureProvider(azure_endpoint=_azure_url(endpoint), api_key=key, http_client=http)
     else:
         provider = OpenAIProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
+    _streamline(provider.client)
     if endpoint.api == "chat":
         return OpenAIChatModel(endpoint.model_name, provider=provider)
     model = OpenAIResponsesModel(endpoint.model_name, provider=provider)
@@ -129,6 +131,7 @@ def _openrouter(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model
 
     _keep_plain_headers(http, key, _PLAIN_HEADERS | _OPENROUTER_HEADERS)
     provider = OpenRouterProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
+    _streamline(provider.client)
     return OpenRouterModel(endpoint.model_name, provider=provider)
 
 
@@ -139,9 +142,31 @@ def _compatible(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model
 
     _keep_plain_headers(http, key)
     provider = OpenAIProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
+    _streamline(provider.client)
     # Such servers all know max_tokens, and some pass over its newer name in silence.
     profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False)
     return OpenAIChatModel(endpoint.model_name, provider=provider, profile=profile)
+
+
+def _streamline(client: Any) -> None:
+    """Make OpenAI's SDK leave retries to us, and send a history as it is.
+
+    It would compare every message with its types on every turn, which takes longer than all the rest of a
+    request and changes nothing. It does not look into `extra_body`, whose fields replace the others.
+    """
+
+    def passing_on(create: Callable[..., Any], history: str) -> Callable[..., Any]:
+        def create_quickly(*, extra_body: Any = None, **fields: Any) -> Any:
+            lists = {
+                name: tuple(fields[name]) for name in (history, "tools") if isinstance(fields.get(name), list)
+            }
+            return create(**fields | dict.fromkeys(lists, ()), extra_body=lists | (extra_body or {}))
+
+        return create_quickly
+
+    client.max_retries = 0
+    client.chat.completions.create = passing_on(client.chat.completions.create, "messages")
+    client.responses.create = passing_on(client.responses.create, "input")
 
 
 def _keep_plain_headers(http: httpx2.AsyncClient, key: str, kept: set[str] = _PLAIN_HEADERS) -> None:

@@ -30,9 +30,10 @@ def request_settings(options: ModelOptions, model: Model, will_go_on: bool) -> M
         settings["openai_store"] = False  # Reasoning comes back encrypted, so the log alone can resume.
         if model.profile.get("openai_supports_encrypted_reasoning_content"):
             settings["openai_reasoning_summary"] = "auto"
-    if endpoint.api != "bedrock":
+    if endpoint.api in ("anthropic", "google"):  # The others' clients are made without retries.
         settings["max_retries"] = 0
-    elif fields := settings.get("bedrock_additional_model_requests_fields", {}) | options.extra_fields:
+    fields = settings.get("bedrock_additional_model_requests_fields", {}) | options.extra_fields
+    if endpoint.api == "bedrock" and fields:
         settings["bedrock_additional_model_requests_fields"] = fields
     return cast(ModelSettings, settings)
 
