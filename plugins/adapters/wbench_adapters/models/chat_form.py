@@ -29,7 +29,7 @@ Json = dict[str, Any]
 
 
 class ChatForm:
-    """Converts one episode's requests. Each mostly repeats the one before, and that part is not done again."""
+    """Converts one episode's requests. What a request repeats of the one before is not done again."""
 
     def __init__(self) -> None:
         self._converted: list[tuple[list[Json], list[Json]]] = []  # Each message's parts, and its chat form.

@@ -84,7 +84,8 @@ def build(level: Level, solution: Solution) -> Factory:
             for port, pipe in enumerate(units[position].component.pipes):
                 _lay_pipe(pipe, ground, Location(blocks.get(position, -1), f"pipe {port}"))
     symbols = sum([len(c.instructions) - len(Waldo) for _, c in ordered if c.instructions])
-    return Factory(level, ordered, tuple(_links(ordered)), reactors, symbols)
+    links = _research_links(level) if level.is_research else tuple(_links(ordered))
+    return Factory(level, ordered, links, reactors, symbols)
 
 
 def default_component(building: Building) -> Component:
@@ -292,6 +293,13 @@ def _describe(held: int) -> str:
     if held & _SOLID:
         return "an obstacle" if held & _OBSTACLE else "a building"
     return "another pipe (pipes cross only at right angles, with both straight)"
+
+
+@functools.lru_cache(maxsize=1024)
+def _research_links(level: Level) -> tuple[Link, ...]:
+    """A research level's pipes are locked, so they are the same for every solution."""
+    fixed, _ = _fixed_layout(level)
+    return tuple(_links(tuple(fixed[position] for position in sorted(fixed))))
 
 
 def _links(units: tuple[Unit, ...]) -> Iterator[Link]:

@@ -36,8 +36,8 @@ class Simulation:
 
     @property
     def cycle(self) -> int:
-        record = self.machine.run[0]
-        return int(record["clock"] + record["skipped"])
+        run = self.machine.run
+        return int(run["clock"].item() + run["skipped"].item())
 
     def advance(self, to_cycle: int, after_slice: SliceHook = None) -> RunEnd | None:
         """Run through `to_cycle`, and give the outcome if the run has ended."""

@@ -64,13 +64,14 @@ def judge(
 
     `after_slice` is called every few milliseconds, and may raise to stop it.
     """
-    from wbench_spacechem.sim.precognition import check_precognition
     from wbench_spacechem.sim.simulation import Simulation
 
     simulation = Simulation(factory, find_loops=True)
     outcome = simulation.finish(max_cycles, after_slice)
     if budget is None or not (outcome.score and factory.level.is_random):
         return Judgement(factory, outcome, None)
+    from wbench_spacechem.sim.precognition import check_precognition
+
     return Judgement(factory, outcome, check_precognition(simulation, budget, after_slice))
 
 
