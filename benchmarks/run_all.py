@@ -24,6 +24,7 @@ COMMANDS = {
     "core": "{python} -m benchmarks.core",
     "waits": "{python} -m benchmarks.waits {data}",
     "tis100": "{python} -m benchmarks.tis100 {tis100_cxx} {data}/tis100/bench-set.tsv {tis100_specs}",
+    "tis100_fresh": "{python} -m benchmarks.tis100_fresh {tis100_cxx}",
     "spacechem": "{python} -m benchmarks.spacechem {schem} {data}/spacechem/bench-set.tsv "
     "{data}/spacechem/archive/MAIN/mining_5/19402179-1-33.txt",
     "spacechem_fresh": "{python} -m benchmarks.spacechem_fresh --schem {schem}",

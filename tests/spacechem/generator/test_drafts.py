@@ -57,6 +57,7 @@ def test_the_shipped_suite_rises():
     fewest_symbols = {str(level): [] for level in range(1, 6)}
     for puzzle in GAME.puzzles("fresh"):
         fewest_symbols[puzzle.groups["level"]].append(min(it["symbols"] for it in puzzle.reference.frontier))
+    assert [len(sizes) for sizes in fewest_symbols.values()] == [20] * 5
     medians = [statistics.median(sizes) for sizes in fewest_symbols.values()]
     assert medians == sorted(set(medians))
 

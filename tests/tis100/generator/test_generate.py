@@ -1,5 +1,7 @@
 import hashlib
+import itertools
 import json
+import statistics
 
 import pytest
 
@@ -8,7 +10,9 @@ from wbench_tis100 import Tis100
 from wbench_tis100.generator import quality
 from wbench_tis100.generator.drafts import generator
 from wbench_tis100.generator.samples import sample
-from wbench_tis100.model.puzzles import Board
+from wbench_tis100.generator.structure import structure_of
+from wbench_tis100.model.puzzles import DATA, Board
+from wbench_tis100.play.views import describe_score
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +34,28 @@ def test_each_draft_has_several_clean_witnesses_and_shows_its_edge_cases(drafts)
         for witness in draft.witnesses:
             verdict = Tis100(seeds="0..255").verify(draft.puzzle, witness, wbench.Checks())
             assert (verdict.status, verdict.flags) == ("passed", ())
+
+
+def test_the_shipped_suite_passes_the_checks_of_a_users_file_and_its_levels_rise():
+    game = Tis100()
+    puzzles = game.puzzles("fresh")
+    checked = wbench.load_suite(game, DATA / "fresh.jsonl")
+    assert [(p.digest(), p.reference) for p in puzzles] == [(p.digest(), p.reference) for p in checked]
+    assert len({structure_of(Board.of(puzzle).graph.steps) for puzzle in puzzles}) == 100
+    sizes = {level: [] for level in "12345"}
+    for puzzle in puzzles:
+        sizes[puzzle.groups["level"]].append(min(score["instructions"] for score in puzzle.reference.frontier))
+    assert all(a < b for a, b in itertools.pairwise(map(statistics.median, sizes.values())))
+
+
+@pytest.mark.parametrize("assisted", [False, True])
+def test_an_agent_sees_the_reference_only_if_assisted_and_never_the_graph(assisted):
+    game = Tis100(assisted=assisted)
+    puzzle = game.puzzles("fresh")[0]
+    session = game.start(puzzle, 0)
+    shown = session.briefing() + session.read_puzzle()
+    assert puzzle.data["task"] in shown and "steps" not in shown
+    assert (describe_score(puzzle.reference.frontier[0]) in shown) == ("short search" in shown) == assisted
 
 
 @pytest.mark.full

@@ -7,10 +7,9 @@ from typing import Any
 from wbench import Game, Puzzle
 from wbench.kit import read_puzzles
 from wbench_tis100.model.graph import MAX_STEPS, Graph, Operation, inputs_of
-from wbench_tis100.model.puzzles import COLUMNS, COMPUTE, DAMAGED, DATA, ROWS, SEED_COUNT, STACK
+from wbench_tis100.model.puzzles import COLUMNS, COMPUTE, DAMAGED, ROWS, SEED_COUNT, STACK
 from wbench_tis100.model.stream_types import types_of
 
-FRESH = DATA / "fresh.jsonl"
 _KEYS = ("layout", "inputs", "outputs", "task", "base_seed", "graph")
 _ROW = re.compile(f"[{COMPUTE}{STACK}{DAMAGED}]{{{COLUMNS}}}")
 _NAMES = frozenset(operation.name.lower() for operation in Operation)
