@@ -100,6 +100,21 @@ def judge_on_code(text, code):
     return {"score": score._asdict(), "is_precognitive": schem.Solution(text, level=code).is_precognitive()}
 
 
+def judge_export(text, precognition_cycles):
+    """An export's score on the level that it names, and what a precognition check of this length says."""
+    try:
+        score = _load(text, None).run(max_cycles=math.inf)
+    except Exception as error:
+        return {"error": str(error)}
+    if not precognition_cycles:
+        return {"score": score, "precognition": "not in question"}
+    try:
+        is_precognitive = _load(text, None).is_precognitive(max_total_cycles=precognition_cycles)
+    except TimeoutError:
+        return {"score": score, "precognition": "undecided"}
+    return {"score": score, "precognition": "found" if is_precognitive else "ruled out"}
+
+
 def measure(text, precognition):
     """The CPU time to load and judge an export, with the better hashing setting and the level decoded."""
     import schem
@@ -116,7 +131,8 @@ def measure(text, precognition):
 
 
 if __name__ == "__main__":
+    actions = {action.__name__: action for action in (play, judge_on_code, judge_export, measure)}
     for request in sys.stdin:
         action, arguments = json.loads(request)
-        answer = {"play": play, "judge_on_code": judge_on_code, "measure": measure}[action](**arguments)
+        answer = actions[action](**arguments)
         print(json.dumps(answer), flush=True)

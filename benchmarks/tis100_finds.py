@@ -13,30 +13,12 @@ import resource
 import subprocess
 from pathlib import Path
 
-import wbench
-from wbench_tis100 import Tis100
+from benchmarks.finds import new_points
 from wbench_tis100.model.puzzles import Board
 from wbench_tis100.model.rules import Kind
 from wbench_tis100.model.seeds import LEADERBOARD_TESTS, leaderboard_plan
 
-GAME = Tis100()
-PUZZLES = {puzzle.id: puzzle for puzzle in GAME.known_puzzles()}
-NAME = re.compile(r"(.+)\.([0-9]+)-([0-9]+)-([0-9]+)(?:-a)?\.txt")
 ANSWER = re.compile(r"([0-9]+)/([0-9]+)/([0-9]+)(?:/a)? PR: .*\(([0-9]+)/([0-9]+)\)")
-
-
-def new_points(run):
-    """Each one's file, puzzle and score, and whether it beats all of the reference in an objective."""
-    models = GAME.published().points.values()
-    for path in sorted((run / "solutions").rglob("*.txt")):
-        puzzle_id, *values = NAME.fullmatch(path.name).groups()
-        point, reference = tuple(map(int, values)), GAME.reference_for(PUZZLES[puzzle_id])
-        published = [score for points in models for score in points.get(puzzle_id, ())]
-        score = dict(zip((objective.name for objective in GAME.objectives), point, strict=True))
-        known = [*reference.frontier, *reference.known, *published]
-        if not any(wbench.covers(other, score, GAME.objectives) for other in known):
-            is_record = any(all(score[name] < old[name] for old in reference.frontier) for name in score)
-            yield path, PUZZLES[puzzle_id], point, is_record
 
 
 def ask_peer(arguments, path, puzzle, count):

@@ -1,0 +1,21 @@
+"""The new points in a run of `wbench improve`."""
+
+import wbench
+
+
+def new_points(path):
+    """Each one's file, puzzle and score, and whether it beats all of the reference in an objective."""
+    run = wbench.Run(path)
+    game, puzzles = run.game, {puzzle.id: puzzle for puzzle in run.puzzles}
+    models = game.published().points.values()
+    for result in run.results:
+        puzzle = puzzles[result.puzzle]
+        reference = game.reference_for(puzzle)
+        published = [score for points in models for score in points.get(puzzle.id, ())]
+        known = [*reference.frontier, *reference.known, *published]
+        for submission in result.submissions:
+            score = submission.verdict.score
+            if not any(wbench.covers(other, score, game.objectives) for other in known):
+                is_record = any(all(score[name] < old[name] for old in reference.frontier) for name in score)
+                point = tuple(int(score[objective.name]) for objective in game.objectives)
+                yield path / "solutions" / submission.file, puzzle, point, is_record
