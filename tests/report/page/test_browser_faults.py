@@ -45,6 +45,27 @@ def test_a_stopped_run_is_not_charged_with_episodes_that_it_never_played(stopped
     ]
 
 
+class CutOff(drawn.Talker):
+    """Is also billed for a reply whose tokens are never counted."""
+
+    async def play(self, seat):
+        seat.spend(wbench.Usage(cost_usd=None))
+        await super().play(seat)
+
+
+def test_a_cost_that_is_partly_known_is_drawn_as_a_bound_and_is_off_the_frontier(read, play, tmp_path):
+    runs = [
+        play(title="slow", parts=(1,), cost=0.01),
+        wbench.evaluate("sums", CutOff(title="cut", parts=(1,), cost=0.001), out=tmp_path / "cut"),
+    ]
+    reader = read(write_report(runs, tmp_path / "report.html"), "view=cost")
+    assert [0.002] in [trace["x"] for trace in reader.traces()]
+    assert "at least" in reader.find(".annotation").all_text_contents()
+    _, dollars, *_, per_dollar = reader.texts("tr:has(a:text-is('cut')) td")
+    assert (dollars, per_dollar.startswith("at most")) == ("at least $0.0020", True)
+    assert reader.texts("tbody th:has(.new) a") == ["slow"]
+
+
 def test_a_stopped_run_has_its_mark_in_every_view(stopped):
     for view in stopped.open("").tour():
         text = stopped.view.inner_text()

@@ -36,4 +36,5 @@ def _spent_by_run(run: Run) -> dict[str, float | None] | None:
 
 
 def _published_cost(entry: Entry) -> dict[str, float | None] | None:
-    return None if entry.episode_cost_usd is None else {"cost": entry.episode_cost_usd, "is_published": True}
+    cost = entry.episode_cost_usd
+    return None if cost is None else {"cost": cost, "least_cost": cost, "is_published": True}

@@ -18,7 +18,7 @@ import { empty, h, note } from "report/dom.js";
 import { fixed, number, plain, price, withInterval, words } from "report/format.js";
 import { maybeLink, table } from "report/tables.js";
 
-const DOLLARS = { key: "cost", title: "Dollars per episode", show: price };
+const DOLLARS = { key: "least_cost", title: "Dollars per episode", show: price };
 const MEASURES = [
   DOLLARS,
   { key: "tokens", title: "Tokens per episode", show: ({ tokens }) => number(tokens, 0) },
@@ -41,7 +41,7 @@ export function cost(study, place) {
     ],
     row.estimate && withInterval(row.estimate),
     ...MEASURES.map(({ show }) => show(row.spent)),
-    row.perDollar != null && fixed(row.perDollar),
+    row.perDollar != null && perDollarText(row),
   ];
   return [
     controls(metricChoice(study, place)),
@@ -49,7 +49,7 @@ export function cost(study, place) {
       ? [legend(keysOf(scored, frontier)), first, h("div.panels", {}, others)]
       : empty("No run has both a score and some spending yet."),
     note(
-      "Spending is the mean over the episodes that were begun, and a score that over the finished ones. A chart leaves out the agents that spent none of its measure, or whose cost is not fully known. The cost frontier joins the ranked agents that no cheaper one equals or beats.",
+      "Spending is the mean over the episodes that were begun, and a score that over the finished ones. A chart leaves out the agents that spent none of its measure. A cost that is only partly known, as when the clock cut off a reply, is drawn at that part. The cost frontier joins the ranked agents of known cost that no cheaper one equals or beats.",
     ),
     perDollar(scored, metric),
     table(
@@ -65,11 +65,12 @@ function rowOf(study, row, metric) {
   const run = agent?.is_run ? agent : null;
   const estimate = row.estimates[metric.name];
   // A count is a sum over puzzles, so its price is that of an episode on each.
-  const dollars = row.spent.cost * (metric.total ? row.puzzles : 1);
+  const dollars = row.spent.least_cost * (metric.total ? row.puzzles : 1);
   return {
     ...row,
     run,
     estimate,
+    isBound: row.spent.cost == null,
     address: run && study.transcriptsOf(run),
     color: run ? look(run.index).color : colour("faint"),
     perDollar: estimate && dollars && metric.higher_is_better ? estimate.mean / dollars : null,
@@ -126,17 +127,27 @@ function panel(allRows, metric, { key, title, show }, frontier) {
   const layout = {
     xaxis,
     yaxis: { range: [1.05 * low, 1.05 * high || (low ? 0 : 1)], ...axis(words(metric.name)) },
-    annotations: rows.filter((row) => !row.run).map((row) => nameTag(row, key, xaxis)),
+    annotations: [
+      ...rows.filter((row) => !row.run).map((row) => tag(row, plain(row.name), key, xaxis)),
+      ...rows
+        .filter((row) => row.isBound && key === DOLLARS.key)
+        .map((row) => tag(row, "at least", key, xaxis)),
+    ],
   };
   const keys = keysOf(rows, frontier);
   return chart(`${words(metric.name)} against ${title.toLowerCase()}`, [steps, ...traces], layout, { keys });
 }
 
-/** Published models share one look, so each has its name beside it. */
-function nameTag(row, key, xaxis) {
+/** Words beside a point. Published models share one look, so each needs its name. */
+function tag(row, text, key, xaxis) {
   const x = xaxis.type === "log" ? Math.log10(row.spent[key]) : row.spent[key];
-  const text = plain(row.name);
   return { text, x, y: row.estimate.mean, showarrow: false, xanchor: "right", yanchor: "bottom", xshift: -3 };
+}
+
+/** A larger cost would bring the figure nearer to zero. */
+function perDollarText({ isBound, perDollar }) {
+  const bound = perDollar < 0 ? "at least " : "at most ";
+  return (isBound && perDollar ? bound : "") + fixed(perDollar);
 }
 
 function perDollar(scored, metric) {
@@ -149,10 +160,10 @@ function perDollar(scored, metric) {
     x: rows.map((row) => row.perDollar),
     y: rows.map((_, index) => index),
     width: 0.66,
-    text: rows.map((row) => fixed(row.perDollar)),
+    text: rows.map(perDollarText),
     textposition: "auto",
     marker: { color: rows.map((row) => row.color), opacity: rows.map((row) => (row.is_ranked ? 1 : 0.5)) },
-    hovertext: rows.map((row) => hover(row.name, ...(row.run?.marks ?? []), fixed(row.perDollar))),
+    hovertext: rows.map((row) => hover(row.name, ...(row.run?.marks ?? []), perDollarText(row))),
     customdata: rows.map((row) => row.address),
   };
   const layout = { xaxis: { ...axis(title), fixedrange: true }, yaxis: rowAxis(rows.map((row) => row.name)) };
