@@ -93,6 +93,14 @@ def test_solutions_go_into_a_copy_of_a_save_and_verify_from_it(cli, tmp_path, pr
     assert profile.read_bytes() == before
 
 
+def test_a_profile_without_the_editors_own_data_takes_solutions_too(cli, tmp_path, profile):
+    for change in ("DROP TABLE Undo", "DROP TABLE UndoPtr", "ALTER TABLE Component DROP active_layers"):
+        query(profile, change)
+    cli("spacechem", "save", written(tmp_path / "x.txt", QUICK), "--profile", profile, "--out", "new.user")
+    assert [row["status"] for row in cli("verify", "new.user", "--json").rows] == ["passed"]
+    assert query(tmp_path / "new.user", "SELECT visible_layers FROM Component") == [(255,)]
+
+
 def test_a_save_is_never_overwritten(cli, tmp_path, profile):
     before = profile.read_bytes()
     result = cli(

@@ -17,7 +17,7 @@ from wbench_spacechem.model.solution import Component, Solution
 MAX_SAVE_BYTES = 150_000_000
 _MAX_QUERY_STEPS = 100_000_000
 _UNSOLVED = 2**31 - 1
-_DEFAULT_LAYERS = (200, 255, 0)  # The editor's active, visible and locked layers, as bit masks.
+_DEFAULT_LAYERS = {"active_layers": 200, "visible_layers": 255, "locked_layers": 0}  # As bit masks.
 _PARTS = {
     "Member": "type, arrow_dir, choice, layer, x, y, element_type, element",
     "Pipe": "output_id, x, y",
@@ -100,6 +100,11 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
         raise UsageError(f"{path} is not a SpaceChem save: {error}.") from None
 
 
+def _columns(save: sqlite3.Connection, table: str) -> set[str]:
+    """A profile that another tool wrote may lack what only the game's editor uses."""
+    return {name for [name] in save.execute("SELECT name FROM pragma_table_info(?)", (table,))}
+
+
 def _store(save: sqlite3.Connection, slot: str, solution: Solution) -> None:
     assert solution.claimed
     score = solution.claimed._asdict() | {"id": slot, "unsolved": _UNSOLVED}
@@ -107,7 +112,8 @@ def _store(save: sqlite3.Connection, slot: str, solution: Solution) -> None:
         owners = "SELECT rowid FROM Component WHERE level_id = ?"
         save.execute(f"DELETE FROM {table} WHERE component_id IN ({owners})", (slot,))
     for table in ("Component", "Undo", "UndoPtr"):
-        save.execute(f"DELETE FROM {table} WHERE level_id = ?", (slot,))
+        if _columns(save, table):
+            save.execute(f"DELETE FROM {table} WHERE level_id = ?", (slot,))
     save.execute(
         "INSERT INTO Level SELECT :id, 0, :mastered, 0, 0, 0, :unsolved, :unsolved, :unsolved "
         "WHERE NOT EXISTS (SELECT 1 FROM Level WHERE id = :id)",
@@ -123,10 +129,11 @@ def _store(save: sqlite3.Connection, slot: str, solution: Solution) -> None:
 
 def _store_component(save: sqlite3.Connection, slot: str, component: Component) -> None:
     owner = save.execute(
-        "INSERT INTO Component (level_id, type, x, y, name, active_layers, visible_layers, locked_layers) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (slot, component.type, component.x, component.y, component.label, *_DEFAULT_LAYERS),
+        "INSERT INTO Component (level_id, type, x, y, name) VALUES (?, ?, ?, ?, ?)",
+        (slot, component.type, component.x, component.y, component.label),
     ).lastrowid
+    for column in _DEFAULT_LAYERS.keys() & _columns(save, "Component"):
+        save.execute(f"UPDATE Component SET {column} = ? WHERE rowid = ?", (_DEFAULT_LAYERS[column], owner))
     notes = [
         (*note[:-1], note.text.replace(r"\n", "\n").replace(r"\r", "\r")) for note in component.annotations
     ]
