@@ -4,6 +4,7 @@ from tests.spacechem.support import FERRY, HYDROGEN, OXYGEN, program, research
 from wbench import verify
 from wbench_spacechem.formats.levels import parse_level
 from wbench_spacechem.model.legality import build
+from wbench_spacechem.sim import precognition
 from wbench_spacechem.sim.precognition import check_precognition
 from wbench_spacechem.sim.simulation import Simulation
 
@@ -57,6 +58,13 @@ def test_a_spent_budget_leaves_it_undecided():
         check = checked(research({OXYGEN: 3, "Also oxygen;O;11800": 3}), FERRY, budget=budget)
         assert check.is_precognitive is None
         assert f"limit of {budget} cycles" in check.message
+
+
+def test_a_long_check_remembers_only_so_many_seeds(monkeypatch):
+    monkeypatch.setattr(precognition, "_MOST_SEEDS_REMEMBERED", 100)
+    batches = precognition._seed_batches(0)
+    assert sum(len(next(batches)) for _ in range(50)) > 3000
+    assert len(batches.gi_frame.f_locals["seen"]) < 200
 
 
 def test_the_archives_flags_on_the_benchmarks_levels(shared):

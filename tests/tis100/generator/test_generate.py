@@ -44,7 +44,9 @@ def test_the_shipped_suite_passes_the_checks_of_a_users_file_and_its_levels_rise
     assert len({structure_of(Board.of(puzzle).graph.steps) for puzzle in puzzles}) == 100
     sizes = {level: [] for level in "12345"}
     for puzzle in puzzles:
-        sizes[puzzle.groups["level"]].append(min(score["instructions"] for score in puzzle.reference.frontier))
+        sizes[puzzle.groups["level"]].append(
+            min(score["instructions"] for score in puzzle.reference.frontier)
+        )
     assert all(a < b for a, b in itertools.pairwise(map(statistics.median, sizes.values())))
 
 

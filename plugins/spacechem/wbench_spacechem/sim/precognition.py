@@ -21,6 +21,7 @@ from wbench_spacechem.sim.simulation import SLICE_CYCLES, Simulation, SliceHook
 
 _FEWEST_TRIALS = 2
 _SEEDS_IN_A_BATCH = 64
+_MOST_SEEDS_REMEMBERED = 100_000  # A check can try millions. Meeting one of them twice is rare, and harmless.
 _CLEAN = "Not precognitive"
 
 
@@ -87,7 +88,8 @@ def _seed_batches(level_seed: int) -> Iterator[Records]:
     while True:
         drawn = dict.fromkeys([generator.randint(0, MAX_SEED) for _ in range(_SEEDS_IN_A_BATCH)])
         yield np.array([seed for seed in drawn if seed not in seen], np.int64)
-        seen.update(drawn)
+        if len(seen) < _MOST_SEEDS_REMEMBERED:
+            seen.update(drawn)
 
 
 def _report(factory: Factory, progress: Record, budget: int) -> Precognition:
