@@ -57,7 +57,7 @@ class Training:
         vision: bool = False,
         **arguments: Any,
     ) -> None:
-        keywords = {"eval_suite": eval_suite, "max_turns": max_turns, "vision": vision}
+        keywords: dict[str, Any] = {"eval_suite": eval_suite, "max_turns": max_turns, "vision": vision}
         self._make_again = functools.partial(Training, game, **keywords, **arguments)
         if max_turns is None:
             raise UsageError("max_turns must be a number, since it is the only limit of an episode.")

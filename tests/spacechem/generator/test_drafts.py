@@ -20,7 +20,7 @@ GAME = SpaceChem()
 
 @pytest.fixture(scope="module")
 def drafts():
-    return list(generator(GAME).drafts(seed=0, count=20))
+    return list(generator(GAME).drafts(seed=3, count=20))
 
 
 def check_witnesses(draft):
@@ -50,7 +50,7 @@ def test_the_witnesses_use_every_kind_of_step(drafts):
 
 def test_a_seed_gives_the_same_levels_and_witnesses_on_every_machine(drafts):
     texts = [json.dumps(it.puzzle.data) + "".join(map(exports.write, it.witnesses)) for it in drafts]
-    assert hashlib.sha256("".join(texts).encode()).hexdigest()[:16] == "36cc20f4a31245e1"
+    assert hashlib.sha256("".join(texts).encode()).hexdigest()[:16] == "b72fddce1f856215"
 
 
 def test_the_shipped_suite_rises():

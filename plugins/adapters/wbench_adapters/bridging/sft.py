@@ -71,7 +71,7 @@ def _row(line: str, vision: bool, place: str) -> dict[str, Any]:
 
 
 def _message(exported: Mapping[str, Any], vision: bool) -> dict[str, Any]:
-    message = dict(exported, content=exported["content"] or "")
+    message: dict[str, Any] = dict(exported, content=exported["content"] or "")
     if "reasoning" in message:
         message["reasoning_content"] = message.pop("reasoning")
     if isinstance(parts := message["content"], list):

@@ -16,7 +16,7 @@ from wbench_spacechem.generator.shapes import as_molecule
 from wbench_spacechem.generator.structure import structure_of
 from wbench_spacechem.generator.witnesses import plan_witnesses
 from wbench_spacechem.model.legality import blank
-from wbench_spacechem.model.solution import Solution
+from wbench_spacechem.model.solution import Solution, Waldo
 
 _REACTIONS_PER_SEED = 8
 _BAG = 12  # The game's editor gives an input's shares in twelfths.
@@ -36,7 +36,8 @@ def draw(seed: int, level: int) -> Draft[Solution] | None:
     theme = draw_theme(rng, difficulty)
     for _ in range(_REACTIONS_PER_SEED):
         reaction = draw_reaction(rng, difficulty, theme)
-        if reaction and (witnesses := plan_witnesses(rng, reaction)):
+        witnesses = plan_witnesses(rng, reaction) if reaction else []
+        if reaction and witnesses and len(witnesses[0].instructions) - len(Waldo) in difficulty.symbols:
             break
     else:
         return None

@@ -34,14 +34,16 @@ class Difficulty(NamedTuple):
     bonders: tuple[int, ...]
     rating: int
     """The game's own scale, from 1 for easy to 3 for hard."""
+    symbols: range
+    """Of the smallest witness. Steps alone say little, since bonders can take several at once."""
 
 
 DIFFICULTIES = {
-    1: Difficulty((1,), (), (Theme.BONDING,), 2, 7, 0.7, (4,), 1),
-    2: Difficulty((2,), (), (Theme.BONDING, Theme.FUSION, Theme.FISSION), 3, 6, 0.5, (4,), 1),
-    3: Difficulty((3,), (1, 2), tuple(Theme), 3, 6, 0.3, (4,), 2),
-    4: Difficulty((4,), (3, 4), tuple(Theme), 4, 7, 0.2, (4, 8), 2),
-    5: Difficulty((5, 6), (5, 6), tuple(Theme), 4, 8, 0.2, (8,), 3),
+    1: Difficulty((1,), (), (Theme.BONDING,), 2, 7, 0.7, (4,), 1, range(21)),
+    2: Difficulty((2,), (), (Theme.BONDING, Theme.FUSION, Theme.FISSION), 3, 6, 0.5, (4,), 1, range(15, 28)),
+    3: Difficulty((3,), (1, 2), tuple(Theme), 3, 6, 0.3, (4,), 2, range(25, 39)),
+    4: Difficulty((4,), (3, 4), tuple(Theme), 4, 7, 0.2, (4, 8), 2, range(32, 49)),
+    5: Difficulty((5, 6), (5, 6), tuple(Theme), 4, 8, 0.2, (8,), 3, range(39, 100)),
 }
 
 _THEME_WEIGHTS = {Theme.BONDING: 4, Theme.SENSING: 2, Theme.FUSION: 1, Theme.FISSION: 1}

@@ -3,13 +3,14 @@
 numba's own assignment of a record moves it byte by byte, and cannot reach one inside another.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-_intrinsic: Any = extending.intrinsic
+_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 _cgutils: Any = cgutils
 _SIZE, _BYTES = ir.IntType(64), ir.IntType(8).as_pointer()
 
