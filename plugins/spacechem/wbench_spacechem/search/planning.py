@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from wbench_spacechem.model.solution import Score
 from wbench_spacechem.search.lineages import Lineage, Member
-from wbench_spacechem.search.walks import Plan
+from wbench_spacechem.search.walks import WalkPlan
 
 
 class _Aim(NamedTuple):
@@ -48,7 +48,7 @@ class Planner:
         self._chance = random.Random(seed)
         self._spent = dict.fromkeys(_AIMS, 0)
 
-    def plan(self, lineages: Sequence[Lineage], rivals: Sequence[Score]) -> Plan:
+    def plan(self, lineages: Sequence[Lineage], rivals: Sequence[Score]) -> WalkPlan:
         """`rivals` are all the scores to beat: the known ones, the starts' and the finds'."""
         chance = self._chance
         aim = min(_AIMS, key=lambda it: self._spent[it] / it.share)
@@ -60,7 +60,7 @@ class Planner:
         first_work = max(aim.first_work, _LEAST_RUNS_IN_A_WALK * cycles * reactors)
         work = first_work * min(member.walks[aim.objective], _MOST_GROWTH)
         self._spent[aim] += work
-        return Plan(
+        return WalkPlan(
             lineage,
             designs=member.tie if member.tie and chance.random() < _TIE_CHANCE else member.designs,
             cycles=cycles,

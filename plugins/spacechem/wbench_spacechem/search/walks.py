@@ -20,7 +20,7 @@ _RATE_GUARD = (NONE, 0, 0)
 _RATE_QUOTA, _ASSUMPTION_QUOTA = 3, 1
 
 
-class Plan(NamedTuple):
+class WalkPlan(NamedTuple):
     """Where a walk begins and how it goes. The fields from `reactor` on are the kernel's, as in `WALK`.
 
     `work` is its length, in cycles of one reactor.
@@ -41,7 +41,7 @@ class Plan(NamedTuple):
 class Walk:
     """`assumptions` are molecules that earlier candidates could not cope with."""
 
-    def __init__(self, plan: Plan, donors: Records, assumptions: Sequence[Assumption]) -> None:
+    def __init__(self, plan: WalkPlan, donors: Records, assumptions: Sequence[Assumption]) -> None:
         self.plan = plan
         factory = plan.lineage.factory
         machine, saved = load(factory, find_loops=not factory.level.is_random)
