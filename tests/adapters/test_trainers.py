@@ -65,11 +65,15 @@ def settings(tmp_path):
 
 
 def steer(model, tokenizer, answers):
-    """`answers` maps a briefing to the first rollout's first reply. Other replies are cut short."""
-    generate = model.generate
+    """`answers` maps a briefing to the first rollout's first reply. Other replies are cut short.
+
+    Returns a list that gets each prompt of that rollout, as the model is given it.
+    """
+    generate, prompts = model.generate, []
 
     def steered(input_ids, **arguments):
         prompt, forced = tokenizer.decode(input_ids[0]), []
+        prompts.append(prompt)
         if prompt.count("<|im_start|>assistant") == 1:
             [answer] = (answer for briefing, answer in answers.items() if briefing in prompt)
             forced = [*tokenizer.encode(answer), tokenizer.eos_token_id]
@@ -85,6 +89,7 @@ def steer(model, tokenizer, answers):
         return generate(input_ids=input_ids, logits_processor=[force], **arguments)
 
     model.generate = steered
+    return prompts
 
 
 def train(trainer):
@@ -140,14 +145,14 @@ def test_grpo_on_generated_puzzles_with_tools(trl, model, tokenizer, settings, c
         briefing: written_call(load)
         for briefing, [load, *_] in solving_calls("tis100", suite, "replay", **{"from": witnesses}).items()
     }
-    steer(model, tokenizer, answers)
+    prompts = steer(model, tokenizer, answers)
     training = Training("tis100", suite=suite, max_turns=2)
     trainer = grpo(trl, training, model, tokenizer, settings)
     steps = train(trainer)
     assert all(step["solved"] == 0.5 and step["reward"] > 0 for step in steps)
     assert all(step["tools/call_frequency"] >= 0.5 for step in steps)
-    assert '{"type": "function", "function": {"name": "load_program"' in trainer._logs["prompt"][0]
-    assert "[Tool calls left: 1.]" in trainer._logs["completion"][0]
+    assert '{"type": "function", "function": {"name": "load_program"' in prompts[0]
+    assert "[Tool calls left: 1.]" in prompts[1]
 
 
 def test_sft_on_an_export(trl, model, tokenizer, settings, sums, cli, tmp_path):
