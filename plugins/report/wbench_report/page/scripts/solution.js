@@ -15,7 +15,7 @@ const STANDINGS = {
 
 export const UNDER_PASS_MARK = "under the pass mark";
 
-export const isSetApart = (point) => ["tainted", "undecided"].includes(point.standing);
+export const isSetApart = (point) => ["tainted", "undecided", "void"].includes(point.standing);
 export const standingOf = (point) => STANDINGS[point.standing];
 
 export function verdictOf(point) {
