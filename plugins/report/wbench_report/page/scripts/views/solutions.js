@@ -11,7 +11,7 @@ const PAGE_SIZE = 12;
 function outcomeOf(point) {
   if (point.novelty) return "new point";
   if (point.is_under_pass_mark) return UNDER_PASS_MARK;
-  return point.standing === "void" || isSetApart(point) ? point.standing : point.status;
+  return isSetApart(point) ? point.standing : point.status;
 }
 
 export function solutions(study, place) {
