@@ -51,13 +51,18 @@ _QUIET_FIREFOX = {
 }
 
 
-def launch(driver):
+def launch(driver, downloads):
     """Chromium, or the Firefox that WBENCH_FIREFOX names. Neither can look up a host."""
     if firefox := os.environ.get("WBENCH_FIREFOX"):
         # This channel speaks WebDriver BiDi, and so drives a Firefox that Playwright has not patched.
-        return driver.firefox.launch(
-            channel="moz-firefox", executable_path=firefox, firefox_user_prefs=_QUIET_FIREFOX
+        browser = driver.firefox.launch(
+            channel="moz-firefox",
+            executable_path=firefox,
+            firefox_user_prefs=_QUIET_FIREFOX,
+            downloads_path=downloads,
         )
+        browser.silent_downloads = downloads  # Playwright tells of no download that a script starts there.
+        return browser
     chromium = os.environ.get("WBENCH_CHROMIUM") or shutil.which("chromium")
     if not chromium:
         pytest.skip("needs chromium on PATH, or its path in WBENCH_CHROMIUM")
@@ -66,10 +71,10 @@ def launch(driver):
 
 # Playwright keeps an event loop running on this thread, so it must end before other folders' tests begin.
 @pytest.fixture(scope="module")
-def browser():
+def browser(tmp_path_factory):
     playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright, of the extra dev")
     with playwright.sync_playwright() as driver:
-        launched = launch(driver)
+        launched = launch(driver, tmp_path_factory.mktemp("downloads"))
         yield launched
         launched.close()
 

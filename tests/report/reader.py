@@ -32,14 +32,27 @@ class Reader:
         return self.settle()
 
     def search(self, text):
-        self.find("[name=q]").fill(text)
+        self.find("[name=q]").press_sequentially(text)
         self.page.keyboard.press("Enter")
         return self.settle()
 
     def download(self, selector):
+        """The name and the bytes of the file that a click saves."""
+        if folder := getattr(self.page.context.browser, "silent_downloads", None):
+            return self._saved_in(folder, selector)
         with self.page.expect_download() as started:
             self.find(selector).first.click()
         return started.value.suggested_filename, started.value.path().read_bytes()
+
+    def _saved_in(self, folder, selector):
+        self.find(selector).first.click()
+        for _ in range(300):
+            self.page.wait_for_timeout(100)
+            if len(files := list(folder.iterdir())) == 1 and files[0].suffix != ".part":
+                if content := files[0].read_bytes():
+                    files[0].unlink()
+                    return files[0].name, content
+        raise AssertionError(f"{selector} saved no file.")
 
     def texts(self, selector):
         return [" ".join(text.split()) for text in self.find(selector).all_inner_texts()]
