@@ -48,10 +48,10 @@ class Reader:
         self.find(selector).first.click()
         for _ in range(300):
             self.page.wait_for_timeout(100)
-            if len(files := list(folder.iterdir())) == 1 and files[0].suffix != ".part":
-                if content := files[0].read_bytes():
-                    files[0].unlink()
-                    return files[0].name, content
+            files = list(folder.iterdir())
+            if len(files) == 1 and files[0].suffix != ".part" and (content := files[0].read_bytes()):
+                files[0].unlink()
+                return files[0].name, content
         raise AssertionError(f"{selector} saved no file.")
 
     def texts(self, selector):
