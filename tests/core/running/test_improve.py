@@ -1,9 +1,13 @@
+import itertools
 import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 
 import wbench
 from tests.core import searchable
+from wbench._running.improve import searcher
 from wbench._running.improve.sharing import shares
 
 
@@ -71,6 +75,17 @@ def test_a_budget_of_seconds_ends(saves, tmp_path):
     assert all(
         each.candidates for each in improve(saves, steps=None, seconds=0.02, out=tmp_path / "run").values()
     )
+
+
+def test_under_seconds_only_the_last_check_may_outlast_the_search(saves, tmp_path, monkeypatch):
+    hours = itertools.count(step=3600)
+    monkeypatch.setattr(
+        searcher, "time", SimpleNamespace(thread_time=time.thread_time, monotonic=hours.__next__)
+    )
+    progress = []
+    found = improve(saves, steps=None, seconds=0.05, watcher=progress.append, out=tmp_path / "run")
+    checks = [each.new_points for each in progress if each.stage == "checking finds"]
+    assert checks[:-2] == [0] * 4 and checks[-1] == sum(len(each.new) for each in found.values()) > 0
 
 
 def test_time_goes_where_it_has_paid():

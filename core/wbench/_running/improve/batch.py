@@ -101,12 +101,14 @@ class Batch:
                     left -= spent or 0
                     self._report("searching", 1 - left / total)
             if allowance.is_check_due(rounds_done + 1):
-                self._check_finds(1 - left / total if total else 1)
+                # One find can take longer to verify than its whole search, and may yet be beaten.
+                may_put_off = allowance.is_timed and rounds_done + 1 < allowance.rounds
+                self._check_finds(1 - left / total if total else 1, may_put_off)
 
-    def _check_finds(self, share: float) -> None:
+    def _check_finds(self, share: float, may_put_off: bool) -> None:
         sound = [searcher for searcher in self.searchers if searcher.error is None]
         threads = max(1, self.jobs // max(1, len(sound)))
-        jobs = ((searcher, functools.partial(searcher.settle, threads, self._stop)) for searcher in sound)
+        jobs = ((each, functools.partial(each.settle, threads, self._stop, may_put_off)) for each in sound)
         for searcher, _ in self._on_threads(jobs):
             self._write(searcher)
             self._report("checking finds", share)

@@ -1,6 +1,7 @@
 """One puzzle's search, with what it has spent and how well that has paid."""
 
 import hashlib
+import math
 import threading
 import time
 from collections.abc import Sequence
@@ -34,6 +35,7 @@ class Searcher:
         self.gain = self.effort = self.seconds = 0.0
         self.error: Exception | None = None
         self._game = game
+        self._checking_seconds = 0.0
         key = ascii(("search", seed, puzzle.id, [start.text for start in starts if start.is_find]))
         self._seed = int.from_bytes(hashlib.sha256(key.encode()).digest()[:8]) >> 1
         self._improver: Improver | None = None
@@ -76,10 +78,14 @@ class Searcher:
         self.effort = self.effort * _MEMORY + spent
         return spent
 
-    def settle(self, threads: int, stop: threading.Event) -> None:
+    def settle(self, threads: int, stop: threading.Event, may_put_off: bool) -> None:
+        """Verify the finds. With `may_put_off`, only until all checks have taken as long as the search."""
+        began = time.monotonic()
+        deadline = began + self.seconds - self._checking_seconds if may_put_off else math.inf
         if self._improver:
-            self._improver.settle(threads, lambda: not stop.is_set())
+            self._improver.settle(threads, lambda: not stop.is_set() and time.monotonic() < deadline)
             self._take_stock()
+        self._checking_seconds += time.monotonic() - began
 
     def best(self) -> list[Sourced]:
         """The clean frontier of the starts and the verified finds."""
