@@ -85,7 +85,8 @@ def test_under_seconds_only_the_last_check_may_outlast_the_search(saves, tmp_pat
     progress = []
     found = improve(saves, steps=None, seconds=0.05, watcher=progress.append, out=tmp_path / "run")
     checks = [each.new_points for each in progress if each.stage == "checking finds"]
-    assert checks[:-2] == [0] * 4 and checks[-1] == sum(len(each.new) for each in found.values()) > 0
+    assert checks[:-2] == [1] * 4  # One start is new itself.
+    assert checks[-1] == sum(len(each.new) for each in found.values()) > 1
 
 
 def test_time_goes_where_it_has_paid():
