@@ -1,10 +1,19 @@
 """The new points in a run of `wbench improve`."""
 
+from pathlib import Path
+from typing import NamedTuple
+
 import wbench
 
 
+class NewPoint(NamedTuple):
+    path: Path
+    puzzle: wbench.Puzzle
+    score: tuple[int, ...]
+    is_record: bool
+
+
 def new_points(path):
-    """Each one's file, puzzle and score, and whether it beats all of the reference in an objective."""
     run = wbench.Run(path)
     game, puzzles = run.game, {puzzle.id: puzzle for puzzle in run.puzzles}
     models = game.published().points.values()
@@ -18,4 +27,4 @@ def new_points(path):
             if not any(wbench.covers(other, score, game.objectives) for other in known):
                 is_record = any(all(score[name] < old[name] for old in reference.frontier) for name in score)
                 point = tuple(int(score[objective.name]) for objective in game.objectives)
-                yield path / "solutions" / submission.file, puzzle, point, is_record
+                yield NewPoint(path / "solutions" / submission.file, puzzle, point, is_record)

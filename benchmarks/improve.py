@@ -1,9 +1,9 @@
 """What `wbench improve` finds from the community's archives, and what that costs.
 
-    python -m benchmarks.improve WORK ARCHIVE OUT [--seconds S] [--seed 1] [--jobs N]
+    python -m benchmarks.improve WORK ARCHIVE OUT [--seconds S] [--seed 1] [--jobs N] [--without PUZZLE...]
 
-ARCHIVE is a checkout of the game's archive, and OUT a new folder for the run. `tis100_finds` and
-`spacechem_finds` have the peers run the new points in it.
+ARCHIVE is a checkout of the game's archive, and OUT the run's folder: a new one, or an earlier search's to go on.
+`tis100_finds` and `spacechem_finds` have the peers run the new points in it.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import wbench
+from benchmarks.finds import new_points
 from wbench_spacechem import SpaceChem
 from wbench_spacechem.formats.puzzles import level_of
 from wbench_tis100 import Tis100
@@ -25,32 +26,36 @@ WORK = {
 }
 
 
-def slashed(score):
-    return "/".join(f"{value:g}" for value in score.values())
-
-
-def print_records(run, improvements):
-    """A row for each record, with the players whose solutions lent it parts."""
-    puzzles, results = {it.id: it for it in run.puzzles}, {it.puzzle: it for it in run.results}
+def print_finds(path):
+    """The run's new points, and a row for each record with the players whose solutions lent it parts."""
+    run, points = wbench.Run(path), list(new_points(path))
+    origins = {
+        it["file"]: it["origins"] for result in run.results for it in result.records.get("lineage", ())
+    }
+    print(
+        f"{len(points)} new points on {len({it.puzzle.id for it in points})} of {len(run.puzzles)} puzzles, "
+        f"with records on {len({it.puzzle.id for it in points if it.is_record})}"
+    )
     print("| Puzzle | Objective | Record | Found | From solutions by |\n| --- | --- | ---: | ---: | --- |")
-    for each in improvements:
-        result, reference = results[each.puzzle], run.game.reference_for(puzzles[each.puzzle])
-        origins = {entry["file"]: entry["origins"] for entry in result.records.get("lineage", ())}
-        for objective in each.records:
-            record = min(reference.frontier, key=lambda score: (score[objective], *score.values()))
-            found = min(result.submissions, key=lambda it: (it.verdict.score[objective], it.file))
-            authors = ", ".join(sorted({origin["author"] for origin in origins[found.file]} - {""}))
-            scores = f"{slashed(record)} | {slashed(found.verdict.score)}"
-            print(f"| `{each.puzzle}` | {objective} | {scores} | {authors} |")
+    for puzzle in run.puzzles:
+        records = [tuple(score.values()) for score in run.game.reference_for(puzzle).frontier]
+        own = [it for it in points if it.puzzle.id == puzzle.id]
+        for axis, objective in enumerate(run.game.objectives if own else ()):
+            record = min(records, key=lambda score: (score[axis], score))
+            found = min(own, key=lambda it: (it.score[axis], it.score))
+            if found.score[axis] < record[axis]:
+                lenders = origins[found.path.relative_to(path / "solutions").as_posix()]
+                names = sorted(
+                    {name for it in lenders for name in it["author"].split("/")} - {""}, key=str.lower
+                )
+                scores = " | ".join("/".join(f"{value:g}" for value in it) for it in (record, found.score))
+                print(f"| `{puzzle.id}` | {objective.name} | {scores} | {', '.join(names)} |")
 
 
-def print_totals(improvements):
+def print_costs(improvements):
     searched = [each for each in improvements if each.seconds]
     rates = sorted(each.candidates / each.seconds for each in searched)
     print(
-        f"{sum(len(each.new) for each in improvements)} new points "
-        f"on {sum(bool(each.new) for each in improvements)} of {len(improvements)} puzzles, "
-        f"with records on {sum(bool(each.records) for each in improvements)}\n"
         f"{sum(each.seconds for each in searched):.0f} s of CPU searching, "
         f"and {time.process_time():.0f} s in all\n"
         f"Candidates a second: median {statistics.median(rates):,.0f}, {rates[0]:,.0f} to {rates[-1]:,.0f}\n"
@@ -66,6 +71,7 @@ def main():
     parser.add_argument("--seconds", type=float)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int)
+    parser.add_argument("--without", nargs="+", default=(), metavar="PUZZLE")
     arguments = parser.parse_args()
     game, suite, seconds = WORK[arguments.work]
     puzzles = game.puzzles(suite)
@@ -75,14 +81,14 @@ def main():
     improvements = wbench.improve(
         arguments.archive,
         game=game,
-        puzzles=[puzzle.id for puzzle in puzzles if puzzle.id in solved],
+        puzzles=[puzzle.id for puzzle in puzzles if puzzle.id in solved - set(arguments.without)],
         seconds=arguments.seconds or seconds,
         seed=arguments.seed,
         jobs=arguments.jobs,
         out=arguments.out,
     )
-    print_totals(improvements)
-    print_records(wbench.Run(arguments.out), improvements)
+    print_costs(improvements)
+    print_finds(arguments.out)
     if errors := [f"{each.puzzle}: {each.error}" for each in improvements if each.error]:
         raise SystemExit("\n".join(errors))
 
