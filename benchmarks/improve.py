@@ -2,7 +2,7 @@
 
     python -m benchmarks.improve WORK ARCHIVE OUT [--seconds S] [--seed 1] [--jobs N] [--without PUZZLE...]
 
-ARCHIVE is a checkout of the game's archive, and OUT the run's folder: a new one, or an earlier search's to go on.
+ARCHIVE is a checkout of the game's archive. OUT is a new folder, or an earlier search's to go on from.
 `tis100_finds` and `spacechem_finds` have the peers run the new points in it.
 """
 

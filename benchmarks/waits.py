@@ -1,4 +1,4 @@
-"""What a user waits for: each game's first use, a later use, and verifying a whole archive.
+"""What a user waits for: each game's first use, a later use, a first search, and verifying an archive.
 
     python -m benchmarks.waits DATA
 
@@ -14,7 +14,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from wbench_spacechem import SpaceChem
+from wbench_tis100 import Tis100
+
 GAMES = ("sparc", "reaction_lab", "tis100", "spacechem")
+STARTS = {"tis100": Tis100.examples / "21340.txt", "spacechem": SpaceChem.examples / "sensing_3.txt"}
 
 
 def wait_for(*arguments):
@@ -41,7 +45,12 @@ def main():
                 for name in ("first", "later")
             )
             print(f"{game}, one episode: first {first}, later {later}", flush=True)
-        for game in ("tis100", "spacechem"):
+        for game, start in STARTS.items():
+            os.environ["NUMBA_CACHE_DIR"] = str(Path(folder, f"{game}-kernels"))
+            took, _ = wait_for("improve", start, "--steps", 100, "--out", Path(folder, game, "search"))
+            print(f"{game}, first improve: {took}", flush=True)
+        os.environ["NUMBA_CACHE_DIR"] = str(Path(folder, "kernels"))
+        for game in STARTS:
             took, count = wait_for("verify", "--game", game, data / game / "archive")
             print(f"{game}, {count:,} solutions: {took}", flush=True)
 

@@ -111,6 +111,15 @@ def test_a_run_is_improved_on_its_own_puzzles_and_finds_credit_their_authors(sav
     assert wbench.compare(wbench.Run(tmp_path / "twice"), played)["best_largest"].difference.mean == -20
 
 
+def test_puzzles_outside_the_suite_count_in_its_size(saves, tmp_path):
+    (suite := tmp_path / "suite").write_text("".join(f"own{number} {number}\n" for number in range(30, 35)))
+    improve(
+        wbench.evaluate("sums", suite=suite, out=tmp_path / "played").path, steps=24, out=tmp_path / "run"
+    )
+    [entry] = [e for e in wbench.leaderboard("sums", [wbench.Run(tmp_path / "run")]).entries if e.run]
+    assert "partial: 5 of 9 puzzles" in entry.marks
+
+
 def test_bad_starts_are_reported_and_harm_nothing(saves, tmp_path, caplog):
     (saves / "wrong.txt").write_text("SUM 12 = 5")
     (saves / "void.txt").write_text("SUM 36 = 40 + -4")

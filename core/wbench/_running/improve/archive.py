@@ -37,7 +37,10 @@ class SearchArchive:
     def writing(self) -> Iterator[None]:
         plan, folder = self._plan, self._folder
         puzzles = list({puzzle.id: puzzle for puzzle in [*self._earlier_puzzles, *plan.puzzles]}.values())
-        manifest = attrs.evolve(describe(attrs.evolve(plan, puzzles=puzzles)), is_search=True)
+        # Starts may be for puzzles outside the suite. They count as part of it.
+        suite = list({puzzle.id: puzzle for puzzle in [*plan.suite_puzzles, *puzzles]}.values())
+        whole_plan = attrs.evolve(plan, puzzles=puzzles, suite_puzzles=suite)
+        manifest = attrs.evolve(describe(whole_plan), is_search=True)
         if not self._is_continued:
             folder.create(manifest, puzzles)
         with folder.locked():
