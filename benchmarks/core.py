@@ -19,11 +19,10 @@ def measure(command: list[str]) -> Cost:
 def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     imports_only = [sys.executable, "-c", "import typer, pluggy, attrs"]
-    commands = [*WBENCH, "games"], [*WBENCH, "games", "--json"], imports_only
+    commands = [*WBENCH, "games"], imports_only
     rounds = [[measure(command).cpu_seconds for command in commands] for _ in range(15)]
-    bare, parsed, imports = map(statistics.median, zip(*rounds, strict=True))
-    print(f"The imports {imports:.3f} s; wbench games {bare / imports:.2f} times that")
-    print(f"With a flag, and so the parser: {parsed / imports:.2f} times")
+    ours, imports = map(statistics.median, zip(*rounds, strict=True))
+    print(f"The imports {imports:.3f} s; wbench games {ours:.3f} s, {ours / imports:.2f} times that")
     with tempfile.TemporaryDirectory() as folder:
         _, small, large = (
             measure([*WBENCH, "eval", "--game", "sparc", "--repeats", n, "--out", str(Path(folder, n))])
