@@ -89,13 +89,18 @@ def test_under_seconds_only_the_last_check_may_outlast_the_search(saves, tmp_pat
     assert checks[-1] == sum(len(each.new) for each in found.values()) > 1
 
 
-def test_time_goes_where_it_has_paid():
-    class Past:
-        def __init__(self, gain):
-            self.gain, self.effort = gain, 10
+def past(gain, unknown_count=1, candidates=10):
+    return SimpleNamespace(gain=gain, effort=10, unknown_count=unknown_count, candidates=candidates)
 
-    assert shares([Past(0), Past(1), Past(2)], 120, is_whole=True) == [10, 40, 70]
-    assert shares([Past(0), Past(0)], 120, is_whole=True) == [60, 60]
+
+def test_time_goes_where_it_has_paid():
+    assert shares([past(0), past(1), past(2)], 120, is_timed=False) == [10, 40, 70]
+    assert shares([past(0), past(0)], 120, is_timed=False) == [60, 60]
+
+
+def test_a_puzzle_without_a_new_point_gets_a_fair_trial():
+    assert shares([past(0, 0), past(1)], 800, is_timed=False) == [415, 385]
+    assert shares([past(0, 0, candidates=10**7), past(1)], 800, is_timed=False) == [100, 700]
 
 
 def test_a_run_is_improved_on_its_own_puzzles_and_finds_credit_their_authors(saves, tmp_path):

@@ -90,9 +90,7 @@ class Batch:
         total = left = allowance.amount * len(self._active())
         for rounds_done in range(allowance.rounds):
             if active := self._active():
-                amounts = shares(
-                    active, max(0, left) / (allowance.rounds - rounds_done), not allowance.is_timed
-                )
+                amounts = shares(active, max(0, left) / (allowance.rounds - rounds_done), allowance.is_timed)
                 longest_first = sorted(zip(active, amounts, strict=True), key=lambda pair: -pair[1])
                 for _, spent in self._on_threads(
                     (searcher, functools.partial(searcher.search, amount, allowance.is_timed, self._stop))

@@ -27,6 +27,7 @@ class Searcher:
 
     Attributes:
         gain: A measure of what it has found, in which recent rounds weigh most. `effort` is weighed alike.
+        unknown_count: How many of the scores that it claims would be new points.
         error: A bug of the game's, after which it searches no more.
     """
 
@@ -40,7 +41,7 @@ class Searcher:
         self._seed = int.from_bytes(hashlib.sha256(key.encode()).digest()[:8]) >> 1
         self._improver: Improver | None = None
         self._claimed: set[tuple[float, ...]] = set()
-        self._unknown_count = 0
+        self.unknown_count = 0
 
     @property
     def is_active(self) -> bool:
@@ -110,9 +111,9 @@ class Searcher:
         worth = (
             _WORTH_OF_A_CHANGE * len(scores.keys() - self._claimed)
             + _WORTH_OF_A_NEW_SCORE * len(unknown - self._claimed)
-            + _WORTH_OF_ONE_MORE_POINT * max(0, len(unknown) - self._unknown_count)
+            + _WORTH_OF_ONE_MORE_POINT * max(0, len(unknown) - self.unknown_count)
         )
-        self._claimed, self._unknown_count = set(scores), len(unknown)
+        self._claimed, self.unknown_count = set(scores), len(unknown)
         return worth
 
     def _origins(self, sources: Sequence[int]) -> tuple[Origin, ...]:

@@ -15,7 +15,12 @@ _LEAST_ROUNDS = 12
 _ROUNDS_BETWEEN_CHECKS = 4  # Most finds are soon beaten, so verifying each would be wasted.
 _ROUND_SECONDS = 2.0
 _ROUND_STEPS = 400_000
-_EQUAL_SHARE = 0.25  # Of each round, so that a puzzle which has yielded nothing can still start to.
+_EQUAL_SHARE = 0.25  # So that a puzzle which has yielded nothing lately can start to again.
+# A puzzle's first new point is worth more than another's tenth. So those without one share this part of each
+# round, each until it has had a fair trial.
+_TRIAL_SHARE = 0.45
+_TRIAL_SECONDS = 7.0
+_TRIAL_STEPS = 1_400_000
 
 
 @attrs.frozen
@@ -35,9 +40,20 @@ class Allowance:
         return rounds_done % _ROUNDS_BETWEEN_CHECKS == 0 or rounds_done == self.rounds
 
 
-def shares(searchers: Sequence[Searcher], amount: float, is_whole: bool) -> list[float]:
-    """Divide one round's amount. With `is_whole`, each share is a whole number."""
+def shares(searchers: Sequence[Searcher], amount: float, is_timed: bool) -> list[float]:
+    """Divide one round's amount: seconds if `is_timed`, and else whole steps."""
     yields = [each.gain / each.effort if each.effort else 0.0 for each in searchers]
     total, equal = math.fsum(yields), 1 / len(searchers)
     fractions = [_EQUAL_SHARE * equal + (1 - _EQUAL_SHARE) * (y / total if total else equal) for y in yields]
-    return [round(amount * fraction) if is_whole else amount * fraction for fraction in fractions]
+    on_trial = [_is_on_trial(each, is_timed) for each in searchers]
+    if count := sum(on_trial):
+        fractions = [
+            (1 - _TRIAL_SHARE) * fraction + (_TRIAL_SHARE / count if is_on_trial else 0)
+            for fraction, is_on_trial in zip(fractions, on_trial, strict=True)
+        ]
+    return [amount * fraction if is_timed else round(amount * fraction) for fraction in fractions]
+
+
+def _is_on_trial(searcher: Searcher, is_timed: bool) -> bool:
+    has_had_it = searcher.seconds >= _TRIAL_SECONDS if is_timed else searcher.candidates >= _TRIAL_STEPS
+    return not (searcher.unknown_count or has_had_it)
