@@ -66,6 +66,7 @@ class Result:
         answered_by: Replies by the model and host that the provider named, as `MODEL` or `MODEL at HOST`.
         usage: All that was billed, failed requests included.
         calls: Game calls by tool, refused ones included; `refused_calls` counts those alone.
+        malformed_calls: Those that were refused for their form: an unknown tool, or unfit arguments.
         records: What the game recorded out of the agent's sight. `failure` holds each failed run's cause.
         metrics: The scorers' values when the episode was judged.
     """
@@ -83,6 +84,7 @@ class Result:
     usage: Usage = Usage()
     calls: Mapping[str, int] = attrs.field(factory=dict)
     refused_calls: Mapping[str, int] = attrs.field(factory=dict)
+    malformed_calls: int = 0
     records: Mapping[str, list[Any]] = attrs.field(factory=dict)
     submissions: tuple[Submission, ...] = ()
     reward: float = 0.0

@@ -25,6 +25,9 @@ from wbench._store.folder import SWEEP_FILE, RunFolder
 from wbench._store.manifest import FORMAT_VERSION, Manifest, suite_digest
 from wbench._store.recorded import recorded_game, stand_in_reference, warn_of_lost_reference, with_reference
 
+_MANY_MALFORMED_CALLS = 3
+_MANY_MALFORMED_SHARE = 0.1
+
 
 @attrs.frozen(kw_only=True)
 class SweepManifest:
@@ -127,6 +130,22 @@ class Run:
         return sum(result.truncated_replies for result in self.results)
 
     @property
+    def malformed_calls(self) -> int:
+        """Calls that were refused for their form: an unknown tool, or unfit arguments."""
+        return sum(result.malformed_calls for result in self.results)
+
+    @property
+    def malformed_warning(self) -> str | None:
+        """A sentence if so many calls were malformed that the score may describe the server's parser."""
+        malformed, calls = self.malformed_calls, sum(sum(result.calls.values()) for result in self.results)
+        if malformed < max(_MANY_MALFORMED_CALLS, _MANY_MALFORMED_SHARE * calls):
+            return None
+        return (
+            f"{malformed:,} of {calls:,} calls were refused for their form. "
+            "Check the server's tool parser; wbench log shows the calls."
+        )
+
+    @property
     def answered_by(self) -> dict[str, int]:
         """Replies by the model and host that the provider named, the most first."""
         counts: Counter[str] = Counter()
@@ -181,6 +200,7 @@ class Run:
             "endings": dict(Counter(result.ending for result in self.results).most_common()),
             "usage": to_json(self.usage),
             "truncated_replies": self.truncated_replies,
+            "malformed_calls": self.malformed_calls,
             "answered_by": self.answered_by,
             "why_unranked": list(manifest.why_unranked),
         }
