@@ -153,7 +153,7 @@ class _Auditor:
         if sum(event.kind == "call" for event in again) != len(calls):
             yield "its log has calls after the game had ended."
             return
-        has_same_words = self._has_same_words and "log_version" in events[0].data
+        has_same_words = self._has_same_words
         words = ("instructions", "text", "is_error", "records") if has_same_words else ()
         numbered = (f"call {number} ({call.data['tool']})" for number, call in enumerate(calls, 1))
         moves = zip(["its start", *numbered, "its end"], [events[0], *calls, end], again, strict=True)

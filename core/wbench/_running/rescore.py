@@ -100,10 +100,7 @@ def judge_again(folder: RunFolder, game: Game, given_options: Iterable[str] = ()
     def judge_episode(spec: EpisodeSpec) -> Outcome:
         outcome = judge(spec, Ledger(folder.events(spec.id)))
         metrics = episode_metrics(game, scorers, spec.puzzle, outcome.result)
-        truncated = old[spec.id].truncated_replies
-        return Outcome(
-            attrs.evolve(outcome.result, metrics=metrics, truncated_replies=truncated), outcome.files
-        )
+        return Outcome(attrs.evolve(outcome.result, metrics=metrics), outcome.files)
 
     puzzles = {puzzle.id: puzzle for puzzle in listed}
     old = folder.results()

@@ -20,12 +20,12 @@ DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 _Record = TypeVar("_Record")
 
 
-def read_versioned(path: Path, kind: type[_Record]) -> _Record:
+def read_versioned(path: Path, kind: type[_Record], migrate: Callable[[Any], Any] = dict) -> _Record:
     try:
         fields = json.loads(read_text(path, MAX_BYTES))
         if fields["format_version"] > FORMAT_VERSION:
             raise UsageError(f"{path} has format {fields['format_version']}, which needs a newer wbench.")
-        return from_json(fields, kind)
+        return from_json(migrate(fields), kind)
     except DAMAGE as error:
         raise UsageError(f"{path} is damaged: {type(error).__name__}: {error}") from None
 

@@ -24,7 +24,7 @@ from wbench._contract.records import Puzzle, Reference
 from wbench._contract.results import Result
 from wbench._episode.events import Event
 from wbench._episode.judge import Outcome
-from wbench._episode.ledger import Bill, Ledger
+from wbench._episode.ledger import Bill
 from wbench._store.files import (
     DAMAGE,
     MAX_BYTES,
@@ -37,6 +37,7 @@ from wbench._store.files import (
     writing,
 )
 from wbench._store.manifest import FORMAT_VERSION, Manifest
+from wbench._store.migration import migrated_log, migrated_manifest, migrated_result
 
 SWEEP_FILE = "sweep.json"
 _REFERENCE_FILE = "reference.json"
@@ -109,7 +110,7 @@ class RunFolder:
     def manifest(self) -> Manifest:
         if not (self.path / "run.json").exists():
             raise UsageError(_why_no_run(self.path))
-        return read_versioned(self.path / "run.json", Manifest)
+        return read_versioned(self.path / "run.json", Manifest, migrated_manifest)
 
     def write_manifest(self, manifest: Manifest) -> None:
         write_json(self.path / "run.json", manifest)
@@ -193,7 +194,8 @@ class RunFolder:
         return self.path.joinpath("solutions", file)
 
     def events(self, episode: str) -> Iterator[Event]:
-        return self._read(self._log(episode), lambda row: Event(row.pop("kind"), row.pop("seconds"), row))
+        events = self._read(self._log(episode), lambda row: Event(row.pop("kind"), row.pop("seconds"), row))
+        return migrated_log(events)
 
     def add_event(self, episode: str, event: Event) -> None:
         append_line(self._log(episode), self._event_line(event))
@@ -230,14 +232,7 @@ class RunFolder:
         return _log_path(self.path, episode)
 
     def _result(self, row: Any) -> Result:
-        """A result of the first release lacks two totals, which its log gives."""
-        result = from_json(row, Result)
-        if "truncated_replies" in row or not (result.usage.tokens or result.usage.cost_usd is None):
-            return result
-        events = list(self.events(result.episode))
-        cut_off = sum(event.kind == "note" and event.data["topic"] == "cut_off" for event in events)
-        usage = attrs.evolve(result.usage, cost_at_least_usd=Ledger(events).bill.usage.cost_at_least_usd)
-        return attrs.evolve(result, truncated_replies=cut_off, usage=usage)
+        return from_json(migrated_result(row, self.events), Result)
 
     def _event_line(self, event: Event) -> str:
         return self._line({"kind": event.kind, "seconds": event.seconds, **event.data})

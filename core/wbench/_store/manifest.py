@@ -50,14 +50,15 @@ class Manifest:
     reference: str | None
     packages: Mapping[str, str]
     puzzles: Mapping[str, str]
-    why_unranked: tuple[str, ...] = attrs.field()
+    why_unranked: tuple[str, ...] = ()
     upgrades: tuple[Upgrade, ...] = ()
     is_search: bool = False
 
-    @why_unranked.default
-    def _from_marks(self) -> tuple[str, ...]:
-        """A run of the first release lacks the field, and has this one reason among its marks."""
-        return tuple(mark for mark in self.marks if mark == "unsandboxed")
+    @property
+    def puzzles_version(self) -> str:
+        """The version of the game that gave the run its puzzles. Resuming under a later one keeps them."""
+        changes = (upgrade.game_version for upgrade in self.upgrades)
+        return next((change[0] for change in changes if change), self.game_version)
 
 
 def suite_digest(puzzles: Sequence[Puzzle]) -> str:
