@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 
 TESTS = Path(__file__).resolve().parent
 SHARED = TESTS.parents[1] / "shared"
-LAST_RELEASE = "c558528"
+LAST_RELEASE = "2ca7f39"
 GAMES = ("reaction_lab", "spacechem", "sparc", "tis100")
 
 

@@ -120,8 +120,11 @@ class Episode:
             self._require_open(is_new_turn=not self._ledger.model_turns)
         arguments = logged_arguments(arguments)
         try:
-            observation = self._apply(tool, arguments)
+            is_well_formed = self._apply(tool, arguments)
+            observation = self.observation
             data = observation_to_json(observation)
+            if not is_well_formed:
+                data["malformed"] = True
             if self._session.saved or self._session.records:
                 self._take_effects(data)
         except Exception as error:
@@ -200,8 +203,9 @@ class Episode:
         end = self._ledger.end
         if not is_resumed:
             about = {"puzzle": self.spec.puzzle.id, "repeat": self.spec.repeat, "log_version": LOG_VERSION}
-            opening = {"instructions": self.instructions, "seconds_allowed": self.seconds_allowed}
-            self._emit("start", about | opening | observation_to_json(self.briefing))
+            limits = {"seconds_allowed": self.seconds_allowed, "limits": to_json(self.spec.limits)}
+            opening = {"instructions": self.instructions} | observation_to_json(self.briefing)
+            self._emit("start", about | limits | opening)
         elif end and end.data["ending"] != "fault":
             self.ending = end.data["ending"]
             self._stopwatch.hold()
@@ -210,16 +214,19 @@ class Episode:
         if self._session.ending:
             self.end(self._session.ending)
 
-    def _apply(self, name: str, arguments: object) -> Observation:
+    def _apply(self, name: str, arguments: object) -> bool:
+        """Make a call, and say whether it named a tool and had arguments of that tool's types."""
+        parsed = None
         try:
             tool = self._tools.get(name)
             if tool is None:
                 raise BadMove(unknown("tool", name, self._tools))
-            answer = getattr(self._session, name)(**tool.parse(arguments))
+            parsed = tool.parse(arguments)
+            answer = getattr(self._session, name)(**parsed)
             self.observation = Observation(answer) if isinstance(answer, str) else answer
         except BadMove as refusal:
             self.observation = Observation(str(refusal), is_error=True)
-        return self.observation
+        return parsed is not None
 
     def _take_effects(self, data: dict[str, Any]) -> None:
         """Add what the session saved and recorded to the event, so a move is logged whole or not at all."""

@@ -76,6 +76,7 @@ class Ledger:
         self.bill = Bill()
         self.calls: defaultdict[str, int] = defaultdict(int)
         self.refused_calls: defaultdict[str, int] = defaultdict(int)
+        self.malformed_calls = 0
         self.moves_with_effects: list[Event] = []
         self.end: Event | None = None
         for event in events:
@@ -92,6 +93,7 @@ class Ledger:
             self.calls[data["tool"]] += 1
             if "is_error" in data:
                 self.refused_calls[data["tool"]] += 1
+                self.malformed_calls += "malformed" in data
             if "saved" in data or "records" in data:
                 self.moves_with_effects.append(event)
         elif event.kind == "turn":
@@ -135,6 +137,7 @@ class Ledger:
             usage=self.bill.usage,
             calls=dict(self.calls),
             refused_calls=dict(self.refused_calls),
+            malformed_calls=self.malformed_calls,
             records=self._records(),
         )
 

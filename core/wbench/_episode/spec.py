@@ -34,6 +34,7 @@ class EpisodeSpec:
     Attributes:
         seed: The run's.
         run_folder: Where the runner keeps the run, if there is one. Only the runner writes there.
+        alias: The puzzle's name on disk, where its id would clash with another's.
     """
 
     game: Game
@@ -42,11 +43,17 @@ class EpisodeSpec:
     seed: int = 0
     limits: Limits = Limits()
     run_folder: Path | None = attrs.field(default=None, eq=False)
+    alias: str | None = attrs.field(default=None, kw_only=True)
+
+    @property
+    def stem(self) -> str:
+        """The puzzle's name in a run's files."""
+        return self.alias or safe_name(self.puzzle.id)
 
     @property
     def id(self) -> str:
         """Unique in a run, and the name of its log."""
-        return episode_id(self.puzzle.id, self.repeat)
+        return f"{self.stem}.{self.repeat}"
 
     @property
     def game_seed(self) -> int:

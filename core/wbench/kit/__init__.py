@@ -6,6 +6,7 @@ from wbench.kit._generating import Draft, Generated, Generator
 from wbench.kit._improving import Improved, Improver
 from wbench.kit._kernels import entry, inlined, routine
 from wbench.kit._processes import Stream, Workers
+from wbench.kit._reasoning import split_reasoning
 from wbench.kit._search_session import SearchSession
 from wbench.kit._session import ParetoSession
 from wbench.kit._shapes import Box, Group, Label, Line, Polygon, RawSvg, Shape, TextStyle, disc
@@ -46,4 +47,5 @@ __all__ = [
     "read_records",
     "record_frontier",
     "routine",
+    "split_reasoning",
 ]

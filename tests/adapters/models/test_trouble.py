@@ -149,6 +149,16 @@ def test_an_endless_reply_is_broken_off(play, monkeypatch, wire, piece):
         ("<think>a</think>b<think>c", "a\n\nc", "b"),
         ("a</think>b</think>c", "a\n\nb", "c"),
         ("[THINK]a[/THINK]b", "a", "b"),
+        ("<|channel>thought\na\n<channel|>b", "a", "b"),
+        ("a<channel|>b", "a", "b"),
+        ("<|channel>thought\na", "a", ""),
+        ("<|channel|>analysis<|message|>a", "a", ""),
+        ("<|channel|>analysis<|message|>a<|end|><|start|>assistant<|channel|>final<|message|>b", "a", "b"),
+        ("a<|end|><|start|>assistant<|channel|>final <|constrain|>json<|message|>b<|return|>", "a", "b"),
+        ("<|channel|>analysis<|message|>a<|end|><|start|>assistant<|channel|>final", "a", ""),
+        ("<|channel|>final<|message|>b", "", "b"),
+        ("analysisWe try.assistantfinalb", "We try.", "b"),
+        ("analysis shows b", "", "analysis shows b"),
     ],
 )
 @pytest.mark.parametrize("wire", ["chat", "bedrock"])
@@ -159,9 +169,21 @@ def test_inline_reasoning_is_not_graded(play, wire, text, reasoning, answer):
     assert played.events("turn")[0]["reasoning"] == reasoning
 
 
-def test_a_reply_cut_before_any_tag_is_a_thought_once_the_template_is_seen_to_open_one(play):
+@pytest.mark.parametrize(
+    ("model", "options", "graded"),
+    [
+        ("mock", {}, "maybe 7"),
+        ("mock", {"starts_in_thought": True}, ""),
+        ("mock", {"reasoning_effort": "high"}, ""),
+    ],
+)
+def test_a_reply_cut_before_any_tag_is_graded_by_the_options_alone(play, model, options, graded):
     cut = Reply("maybe 7", stop="length")
-    assert heard(play([cut, "a</think>b", cut], game=Styled())) == ["maybe 7", "b", ""]
+    assert heard(play([cut, "a</think>b", cut], game=Styled(), model=model, options=options)) == [
+        graded,
+        "b",
+        graded,
+    ]
 
 
 @pytest.mark.parametrize(

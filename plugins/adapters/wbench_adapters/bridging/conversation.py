@@ -7,9 +7,9 @@ from typing import Protocol
 import attrs
 
 from wbench import EpisodeOver, Observation, ProviderFault, Seat, Turn, Usage
+from wbench.kit import split_reasoning
 from wbench_adapters.bridging.wording import followed_by, status
 from wbench_adapters.llm.prompts import CUT_OFF, MAX_REMINDERS, REMINDER
-from wbench_adapters.models.inline_reasoning import split_reasoning
 
 RETRY_SECONDS = (1.0, 4.0, 16.0)
 

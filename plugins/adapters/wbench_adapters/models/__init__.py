@@ -7,8 +7,8 @@ to be used, or `Client` or `Reply` is.
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from wbench.kit import split_reasoning
 from wbench_adapters.models.agent import ModelAgent
-from wbench_adapters.models.inline_reasoning import split_reasoning
 from wbench_adapters.models.overflow import ContextOverflow, is_overflow
 
 if TYPE_CHECKING:

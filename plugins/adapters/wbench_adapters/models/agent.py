@@ -40,19 +40,6 @@ class ModelAgent(ModelOptions):
     def label(self) -> str:
         return f"{self.name}: {self.model_label}"
 
-    @property
-    def knows_its_cost(self) -> bool:
-        wbench.require_extra("llm", "pydantic_ai")
-        from wbench_adapters.models.pricing import Meter
-
-        return Meter(self).has_prices
-
-    def price_tokens(self, input_tokens: int, output_tokens: int) -> float | None:
-        """What the model charges for these tokens in US dollars, if that is known."""
-        from wbench_adapters.models.pricing import Meter
-
-        return Meter(self).estimate(input_tokens, output_tokens).cost_usd
-
     def check(self, game: wbench.Game) -> None:
         """The key is not needed yet: a dry run has none, and on a cluster only the workers do."""
         endpoint = self.endpoint

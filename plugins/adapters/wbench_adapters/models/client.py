@@ -18,11 +18,9 @@ from wbench_adapters.models import ollama
 from wbench_adapters.models.attempt import Attempt
 from wbench_adapters.models.chat_form import ChatForm, chat_tool
 from wbench_adapters.models.failures import Failure
-from wbench_adapters.models.inline_reasoning import starts_inside_a_thought
 from wbench_adapters.models.messages import Prompt, definition_of, has_pictures, messages_of, without_pictures
 from wbench_adapters.models.options import ModelOptions
 from wbench_adapters.models.overflow import ContextOverflow
-from wbench_adapters.models.pricing import Meter
 from wbench_adapters.models.providers import connect
 from wbench_adapters.models.replies import Reply, make_encodable, split_off_reasoning
 from wbench_adapters.models.settings import request_settings
@@ -57,11 +55,10 @@ class Client:
         # A request to Bedrock is signed, so its extra fields are among the settings.
         self._extra_fields = {} if endpoint.api == "bedrock" else options.extra_fields
         self._removals: dict[str, Any] = {}
-        self._meter = Meter(options)
+        self._meter = options.new_meter()
         self._last_tools: tuple[list[ToolDefinition], list[dict[str, Any]]] = ([], [])
         self._jitter = random.Random()
         self._has_answered = False
-        self._starts_in_thought = False
         self._seats_without_pictures: weakref.WeakSet[wbench.Seat] = weakref.WeakSet()
         self._chat_forms: weakref.WeakKeyDictionary[wbench.Seat, ChatForm] = weakref.WeakKeyDictionary()
         self.max_input_tokens: float | None = None
@@ -172,8 +169,7 @@ class Client:
     def _reply(self, seat: wbench.Seat, attempt: Attempt) -> Reply:
         message, head = attempt.message, attempt.exchange.head
         make_encodable(message)
-        self._starts_in_thought |= starts_inside_a_thought(message.text or "")
-        split_off_reasoning(message, self._starts_in_thought)
+        split_off_reasoning(message, self._options.opens_a_thought)
         model = {"chat": head.get("model"), "bedrock": None}.get(self._endpoint.api, message.model_name)
         is_filtered_prompt = not attempt.was_billed  # The library turns Azure's 400 into a refusal.
         usage, estimate = (wbench.Usage(), None) if is_filtered_prompt else self._bill(attempt)

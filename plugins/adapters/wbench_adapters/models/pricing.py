@@ -7,8 +7,7 @@ import genai_prices
 from pydantic_ai.usage import RequestUsage
 
 import wbench
-from wbench_adapters.models.endpoint import COMPATIBLE
-from wbench_adapters.models.options import ModelOptions
+from wbench_adapters.models.endpoint import COMPATIBLE, Endpoint
 
 # Both err on the side of too many tokens.
 CHARACTERS_PER_TOKEN = 3
@@ -21,8 +20,16 @@ class Meter:
     """Prices by the user's figures, else by the provider's own bill, else by the list that genai-prices
     ships. Unknown is never zero."""
 
-    def __init__(self, options: ModelOptions) -> None:
-        self._options, self._endpoint = options, options.endpoint
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        input_price: float | None,
+        cached_price: float | None,
+        output_price: float | None,
+    ) -> None:
+        self._endpoint = endpoint
+        self._input_price, self._output_price = input_price, output_price
+        self._cached_price = (input_price or 0.0) if cached_price is None else cached_price
         self._dearest_token: float | None = None
         try:
             self._list_cost(RequestUsage())
@@ -33,7 +40,7 @@ class Meter:
     @property
     def has_prices(self) -> bool:
         is_billed_in_each_reply = self._endpoint.provider == "openrouter"
-        return self._options.input_price is not None or self._is_listed or is_billed_in_each_reply
+        return self._input_price is not None or self._is_listed or is_billed_in_each_reply
 
     def usage(self, counts: RequestUsage) -> wbench.Usage:
         """From the provider's counts."""
@@ -56,13 +63,11 @@ class Meter:
         return wbench.Usage(input_tokens=input_tokens, output_tokens=output_tokens, cost_usd=cost)
 
     def _cost(self, counts: RequestUsage) -> float | None:
-        options = self._options
-        if options.input_price is not None and options.output_price is not None:
-            cached_price = options.input_price if options.cached_price is None else options.cached_price
+        if self._input_price is not None and self._output_price is not None:
             return (
-                max(counts.input_tokens - counts.cache_read_tokens, 0) * options.input_price
-                + counts.cache_read_tokens * cached_price
-                + counts.output_tokens * options.output_price
+                max(counts.input_tokens - counts.cache_read_tokens, 0) * self._input_price
+                + counts.cache_read_tokens * self._cached_price
+                + counts.output_tokens * self._output_price
             ) / _TOKENS_PER_PRICE
         if self._endpoint.provider == "openrouter" and counts.cost is not None:
             return float(counts.cost)

@@ -10,7 +10,7 @@ import pydantic_core
 from pydantic_ai.messages import ModelResponse, TextPart, ThinkingPart, ToolCallPart
 
 import wbench
-from wbench_adapters.models.inline_reasoning import split_reasoning
+from wbench.kit import split_reasoning
 
 _MESSAGE = pydantic.TypeAdapter(ModelResponse)
 
