@@ -79,7 +79,7 @@ class Sums(wbench.Game):
     style = wbench.PlayStyle(ended_by="clock")
 
     count: int = wbench.option(4, "How many puzzles.", attrs.validators.gt(0), changes_task=False)
-    assisted: bool = wbench.option(False, "Marks the run as assisted.")
+    assisted: bool = wbench.option(False, "Marks the run as assisted.", assists=True)
     record_terms: int = wbench.option(1, "The reference's fewest terms.", changes_task=False)
 
     def puzzles(self, suite):

@@ -14,7 +14,7 @@ from wbench._contract.errors import (
     require_extra,
     unknown,
 )
-from wbench._contract.formats import Skipped, SolutionFormat
+from wbench._contract.formats import BinaryFormat, Skipped, SolutionFormat
 from wbench._contract.frontier import covers, frontier
 from wbench._contract.game import Game, load_suite, verify_text
 from wbench._contract.options import fingerprint, option, without_folders
@@ -73,6 +73,7 @@ __all__ = [
     "Agent",
     "Audit",
     "BadMove",
+    "BinaryFormat",
     "Call",
     "Checks",
     "Context",

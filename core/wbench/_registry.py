@@ -190,7 +190,12 @@ def _checked(item: Any, kind: type) -> Any:
     wants_class = kind in (Game, Agent, Executor)
     if not (isinstance(item, type) and issubclass(item, kind) if wants_class else isinstance(item, kind)):
         raise UsageError(f"{item!r} is no {'subclass' if wants_class else 'instance'} of {kind.__name__}.")
-    if missing := sorted(getattr(item, "__abstractmethods__", ())):
+    missing = sorted(getattr(item, "__abstractmethods__", ()))
+    if kind is Game:
+        if item.suites and item.puzzles is Game.puzzles:
+            missing.insert(0, "puzzles")
+        missing += [name for name in ("name", "objectives") if not hasattr(item, name)]
+    if missing:
         raise UsageError(f"{item.__name__} does not define {', '.join(missing)}.")
     return item
 

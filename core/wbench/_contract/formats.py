@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic
 
 from typing_extensions import TypeVar
 
-from wbench._contract.errors import IllegalSolution
+from wbench._contract.errors import IllegalSolution, UsageError
 from wbench._contract.records import Puzzle, Verdict
 from wbench._contract.text import read_text
 
@@ -46,6 +46,14 @@ class SolutionFormat(abc.ABC, Generic[SolutionT]):
         """The text of each solution in a file. Raises `UsageError` if the file cannot be read."""
         return [read_text(path, self.max_bytes)]
 
+    def to_bytes(self, text: str) -> bytes:
+        """What a solution's file holds, in a run's folder and in every export."""
+        return text.encode(errors="replace")
+
+    def from_bytes(self, data: bytes) -> str:
+        """The text that `to_bytes` was given."""
+        return data.decode(errors="replace")
+
     def recognises(self, text: str) -> bool:
         """Whether the text looks like this format, legal or not. This tells games and READMEs apart."""
         return False
@@ -65,6 +73,26 @@ class SolutionFormat(abc.ABC, Generic[SolutionT]):
         """The community's name for a solution's file, with a suffix."""
         score = "-".join(f"{value:.10g}" for value in (verdict.score or {}).values())
         return f"{puzzle.id}.{score or verdict.status}{self.suffixes[0]}"
+
+
+class BinaryFormat(SolutionFormat[SolutionT]):
+    """A format whose files are not text. Logs and transcripts hold the text of `write`, files the bytes."""
+
+    @abc.abstractmethod
+    def to_bytes(self, text: str) -> bytes:
+        """The file that the original game loads, for any text that `write` gives."""
+
+    @abc.abstractmethod
+    def from_bytes(self, data: bytes) -> str:
+        """The text that `to_bytes` was given. Raises `IllegalSolution` for bytes that are no solution."""
+
+    def split(self, path: Path) -> Sequence[str]:
+        try:
+            if path.stat().st_size > self.max_bytes:
+                raise UsageError(f"{path} is larger than the limit of {self.max_bytes:,} bytes.")
+            return [self.from_bytes(path.read_bytes())]
+        except OSError as error:
+            raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 class PlainText(SolutionFormat[str]):

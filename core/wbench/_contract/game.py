@@ -1,62 +1,45 @@
-"""The contract of a game."""
+"""The contract of a game. Its optional parts are in `parts.py`."""
 
 import abc
-from collections.abc import Hashable, Mapping, Sequence
+import contextlib
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self
+from typing import Any, ClassVar
 
 import attrs
 
+from wbench._contract import parts
 from wbench._contract.errors import IllegalSolution, UsageError, unknown
-from wbench._contract.formats import PlainText, SolutionFormat, SolutionT
-from wbench._contract.options import Configurable, changed_options, fingerprint, shared_options
-from wbench._contract.records import (
-    Call,
-    Checks,
-    Image,
-    Objective,
-    PlayStyle,
-    Published,
-    Puzzle,
-    PuzzleReference,
-    Reference,
-    Score,
-    Trace,
-    Verdict,
-)
-from wbench._contract.search import Search, Start
+from wbench._contract.formats import SolutionFormat, SolutionT
+from wbench._contract.options import changed_options, fingerprint, shared_options
+from wbench._contract.records import Checks, Objective, Puzzle, PuzzleReference, Verdict, score_fault
 from wbench._contract.session import Session
+
+_MAX_MINUTES = 1_000_000
 
 
 @attrs.frozen
-class Game(Configurable, abc.ABC, Generic[SolutionT]):
-    """Rules, puzzles, tools and objectives. A subclass is `@attrs.frozen`, and its fields are its options.
+class Game(
+    parts.Setup,
+    parts.Suites,
+    parts.Playing[SolutionT],
+    parts.Scoring,
+    parts.Searching[SolutionT],
+    parts.Pictures[SolutionT],
+    abc.ABC,
+):
+    """A game defines five things: `name`, `objectives`, `puzzles`, `start` and `verify`.
 
-    Methods are called from several threads at once.
-
-    Attributes:
-        version: Changes whenever scores could.
-        suites: Name to description. The first is the default.
-        format: The format in which solutions are saved.
-        baseline: The keyless agent that plays when the user names none.
-        ranking: The metrics that order a leaderboard, the weightiest first.
-        spread_by: The group over whose values `--limit` spreads its puzzles.
-        examples: A folder of solutions, which the agent `replay` plays as a demonstration.
+    A subclass is `@attrs.frozen`, and its fields are its options. Methods are called from several threads
+    at once.
     """
 
-    version: ClassVar[str] = "1"
+    name: ClassVar[str]
     objectives: ClassVar[tuple[Objective, ...]]
-    suites: ClassVar[Mapping[str, str]] = {"default": "All puzzles."}
-    format: ClassVar[SolutionFormat[Any]] = PlainText()
-    baseline: ClassVar[str] = "replay"
-    ranking: ClassVar[tuple[str, ...]] = ("solved",)
-    reward_range: ClassVar[tuple[float, float]] = (0.0, 1.0)
-    spread_by: ClassVar[str | None] = None
-    examples: ClassVar[Path | None] = None
 
-    @abc.abstractmethod
     def puzzles(self, suite: str) -> Sequence[Puzzle]:
-        """The puzzles of one of `suites`."""
+        """The puzzles of one of `suites`. Only a game with no suites leaves it out."""
+        raise NotImplementedError(f"{type(self).__name__} has suites, so it must define puzzles.")
 
     @abc.abstractmethod
     def start(self, puzzle: Puzzle, seed: int) -> Session[SolutionT]:
@@ -64,21 +47,24 @@ class Game(Configurable, abc.ABC, Generic[SolutionT]):
 
     @abc.abstractmethod
     def verify(self, puzzle: Puzzle, solution: SolutionT, checks: Checks) -> Verdict:
-        """Judge a solution from scratch. May raise `IllegalSolution`."""
+        """Judge a solution from scratch. A pass scores each objective. May raise `IllegalSolution`."""
+
+    # wbench derives the rest from what a game defines.
 
     @property
-    def style(self) -> PlayStyle:
-        """How the game is played."""
-        return PlayStyle()
+    def default_suite(self) -> str:
+        """The first of `suites`. Raises `UsageError` if there is none."""
+        if not self.suites:
+            raise UsageError(f"{self.name} has no puzzles of its own. Give a file or a folder as --suite.")
+        return next(iter(self.suites))
 
-    def task_options(self) -> dict[str, Any]:
-        """The options that change the task and differ from their defaults. Runs rank together if these agree.
-
-        Override it to leave out a value that means the same as the default.
-        """
-        fields = self.option_fields()
-        changed = changed_options(self).items()
-        return {key: value for key, value in changed if fields[key].metadata.get("changes_task", True)}
+    def known_puzzles(self) -> Sequence[Puzzle]:
+        """Every puzzle that can be named without a suite. Override it if a suite needs the network."""
+        known: dict[str, Puzzle] = {}
+        for suite in self.suites:
+            with contextlib.suppress(UsageError):  # A suite may need an option that was not given.
+                known |= {puzzle.id: puzzle for puzzle in self.puzzles(suite)}
+        return list(known.values())
 
     @property
     def variant(self) -> str:
@@ -90,55 +76,16 @@ class Game(Configurable, abc.ABC, Generic[SolutionT]):
 
     @property
     def is_assisted(self) -> bool:
-        """Whether agents are shown records or answers. Such a run is never ranked."""
-        return self.options().get("assisted") is True or self.variant == "assisted"
+        """Whether an option with `assists=True` differs from its default. Such a run is never ranked."""
+        fields = self.option_fields()
+        if self.options().get("assisted") is True or self.variant == "assisted":
+            return True
+        return any(fields[key].metadata.get("assists") for key in changed_options(self))
 
-    def read_suite(self, path: Path) -> Sequence[Puzzle]:
-        """The puzzles in a user's file or folder. Raises `UsageError` with the line and the cause."""
-        raise UsageError(f"{self.name} reads no suite from a file. Its suites: {', '.join(self.suites)}.")
-
-    def known_puzzles(self) -> Sequence[Puzzle]:
-        """Every puzzle that can be named without a suite. Must not use the network."""
-        return list({puzzle.id: puzzle for suite in self.suites for puzzle in self.puzzles(suite)}.values())
-
-    def puzzle_beside(self, path: Path) -> Puzzle | None:
-        """The custom puzzle of a solution file, from where the original game keeps it near that file.
-
-        It is asked for a file whose content and name give no known puzzle. May raise `UsageError`.
-        """
-        return None
-
-    def why_missing(self, puzzle_id: str) -> str | None:
-        """A sentence on a puzzle that players know and that this game leaves out."""
-        return None
-
-    def settled(self) -> Self:
-        """The game with every open choice made, such as a secret seed. A new run records this one.
-
-        Settling it again changes nothing.
-        """
-        return self
-
-    def warm_up(self) -> None:
-        """Compile kernels, so that no episode's clock pays for it."""
-
-    def minutes(self, puzzle: Puzzle) -> float | None:
-        """The time limit, unless the user sets one."""
-        return puzzle.minutes
-
-    def reward(self, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> float:
-        """An episode's reward within `reward_range`, from the final verdicts of what it saved, if any."""
-        return float(any(verdict.counts for verdict in verdicts))
-
-    def calls_for(self, puzzle: Puzzle, solution: SolutionT) -> Sequence[Call]:
-        """The tool calls that hand in a solution. The agent `replay` makes them."""
-        if self.style.replies != "text":
-            raise UsageError(f"{self.name} cannot replay solutions: it does not define calls_for.")
-        return [Call("reply", {"text": self.format.write(solution, puzzle)})]
-
-    def reference(self) -> Reference | None:
-        """The community's frontiers. Called often, so cache it."""
-        return None
+    @property
+    def has_search(self) -> bool:
+        """Whether the game defines `start_search`."""
+        return type(self).start_search is not Game.start_search
 
     def reference_for(self, puzzle: Puzzle) -> PuzzleReference | None:
         """A puzzle's own reference, or else its part of the game's."""
@@ -147,52 +94,11 @@ class Game(Configurable, abc.ABC, Generic[SolutionT]):
         reference = self.reference()
         return reference.of(puzzle.id) if reference else None
 
-    def solution_key(self, puzzle: Puzzle, solution: SolutionT) -> Hashable:
-        """Equal for solutions that must get one verdict, such as programs that differ only in comments.
-
-        Of an episode's solutions with one key, the first is judged and kept.
-        """
-        return self.format.write(solution, puzzle)
-
-    def secrets(self, puzzle: Puzzle) -> Sequence[str]:
-        """Texts that no shared output may hold, such as the digits of a hidden seed."""
-        return []
-
     def redact(self, puzzle: Puzzle, value: Any) -> Any:
         """A text or a JSON value, such as a solution or a verdict's details, with `secrets` fingerprinted."""
         for secret in self.secrets(puzzle):
             value = _redacted(value, secret)
         return value
-
-    def confirm(self, puzzle: Puzzle, solution: SolutionT, verdict: Verdict) -> Verdict:
-        """Check further a solution whose score the reference does not cover."""
-        return verdict
-
-    def start_search(
-        self, puzzle: Puzzle, starts: Sequence[Start[SolutionT]], seed: int, known: Sequence[Score]
-    ) -> Search[SolutionT]:
-        """Begin a local search from solutions. Defining it gives the game `wbench improve`.
-
-        The seed has 63 bits. `known` are the scores that others have reached, which a search may aim past.
-        """
-        raise UsageError(f"{self.name} has no search: it does not define start_search.")
-
-    @property
-    def has_search(self) -> bool:
-        """Whether the game defines `start_search`."""
-        return type(self).start_search is not Game.start_search
-
-    def published(self) -> Published | None:
-        """Other harnesses' results, for the leaderboard."""
-        return None
-
-    def draw(self, puzzle: Puzzle, solution: SolutionT | None) -> Sequence[Image]:
-        """Pictures of a solution, or of the bare puzzle, for people. SVG keeps reports small."""
-        return []
-
-    def trace(self, puzzle: Puzzle, solution: SolutionT, max_frames: int) -> Trace | None:
-        """A recording of a solution at work."""
-        return None
 
 
 def variant_of(game: Game) -> str:
@@ -205,7 +111,9 @@ def _options_label(game: Game) -> str:
     def label(key: str, value: Any) -> str:
         if isinstance(value, list):
             return f"{key}={'+'.join(map(str, value))}"
-        return key if value is True else f"{key}={'false' if value is False else value}"
+        if isinstance(value, bool):
+            return key if value else f"{key}=false"
+        return f"{key}={value}"
 
     options = shared_options(type(game), game.task_options())
     return ", ".join(label(key, value) for key, value in options.items())
@@ -223,12 +131,12 @@ def _redacted(value: Any, secret: str) -> Any:
 
 def load_suite(game: Game, suite: str | Path | None = None) -> Sequence[Puzzle]:
     """The puzzles of a suite, given by its name or its path. None is the default suite."""
-    name = next(iter(game.suites)) if suite is None else str(suite)
+    name = game.default_suite if suite is None else str(suite)
     if name in game.suites:
         puzzles = game.puzzles(name)
     elif name and Path(name).exists():
         puzzles = game.read_suite(Path(name))
-    elif Path(name).suffix or len(Path(name).parts) > 1:
+    elif Path(name).suffix or len(Path(name).parts) > 1 or not game.suites:
         raise UsageError(f"The suite file {name} does not exist.")
     else:
         raise UsageError(unknown("suite", name, game.suites))
@@ -238,6 +146,10 @@ def load_suite(game: Game, suite: str | Path | None = None) -> Sequence[Puzzle]:
     for puzzle in puzzles:
         if puzzle.id in seen:
             raise UsageError(f"The suite {name} holds the puzzle id {puzzle.id!r} twice.")
+        if puzzle.minutes is not None and not 0 < puzzle.minutes <= _MAX_MINUTES:
+            raise UsageError(
+                f"In {name}, the minutes of {puzzle.id} must lie between 0 and {_MAX_MINUTES:,}."
+            )
         seen.add(puzzle.id)
     return puzzles
 
@@ -245,11 +157,14 @@ def load_suite(game: Game, suite: str | Path | None = None) -> Sequence[Puzzle]:
 def verify_text(
     game: Game, puzzle: Puzzle, text: str, checks: Checks | None = None, format: SolutionFormat | None = None
 ) -> Verdict:
-    """Parse a solution and verify it."""
+    """Parse a solution and verify it. A pass that lacks a number for an objective fails as the game's bug."""
     try:
-        return game.verify(puzzle, (format or game.format).read(text, puzzle), checks or Checks())
+        verdict = game.verify(puzzle, (format or game.format).read(text, puzzle), checks or Checks())
     except IllegalSolution as error:
         return illegal(error)
+    if verdict.status == "passed" and (fault := score_fault(verdict.score, game.objectives)):
+        return Verdict("failed", reason="bug", message=f"{game.name} passed a solution, but {fault}")
+    return verdict
 
 
 def illegal(error: IllegalSolution) -> Verdict:

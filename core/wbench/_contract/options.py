@@ -6,7 +6,7 @@ import inspect
 import re
 import typing
 from collections.abc import Callable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any, ClassVar, Self, TypeVar
 
 import attrs
@@ -14,7 +14,14 @@ import attrs
 from wbench._contract.errors import UsageError, unknown
 
 _Value = TypeVar("_Value")
-_FOLDERS_IN_TEXT = re.compile(r"""(?<![\w:/.~<-])(?:/[^\s/"'<>]+)+/(?=[^\s/])""")
+_FOLDERS_IN_TEXT = re.compile(
+    r"""
+    (?<![\w:/.~<-]) (?:/[^\s/"'<>]+)+ / (?=[^\s/])  # /home/name/
+    | (?<![\w\\]) (?:[A-Za-z]: | \\{2,4}(?:\?\\+[A-Za-z]:|[\w.$-]+))  # C:, \\?\C: or \\server, and then
+      (\\{1,2}|/) (?:[^\\/\n"<>:*?|]+ \1)+ (?=[^\s\\/])  # folders, which may hold spaces
+    """,
+    re.VERBOSE,
+)
 _FINGERPRINT_ROUNDS = 20_000  # Slow enough that nobody finds a random seed by trying them all.
 
 
@@ -25,6 +32,7 @@ def option(
     changes_task: bool = True,
     secret: bool = False,
     runs_code: bool = False,
+    assists: bool = False,
 ) -> _Value:
     """Declare an option with its help text and attrs validators. The validators do not see None.
 
@@ -33,13 +41,15 @@ def option(
         secret: The value stays in the run's folder. Shared outputs show its fingerprint.
         runs_code: The value names code, such as a library to load. A game never takes it from a stored
             run, so it makes no variant either.
+        assists: A value other than the default shows agents records or answers, so the run is never ranked.
     """
     validator: Any = attrs.validators.optional(list(validators)) if validators else None
     metadata = {
         "help": help,
-        "changes_task": changes_task and not runs_code,
+        "changes_task": assists or (changes_task and not runs_code),
         "secret": secret,
         "runs_code": runs_code,
+        "assists": assists,
     }
     return attrs.field(default=default, validator=validator, metadata=metadata)
 
@@ -137,8 +147,10 @@ def without_folders(value: Any) -> Any:
         return {key: without_folders(item) for key, item in value.items()}
     if not isinstance(value, str):
         return value
-    is_one_path = Path(value).is_absolute() and "\n" not in value
-    return Path(value).name if is_one_path else _FOLDERS_IN_TEXT.sub("", value)
+    for path in () if "\n" in value else (PurePosixPath(value), PureWindowsPath(value)):
+        if path.is_absolute():  # A run may come from another system than this one.
+            return path.name
+    return _FOLDERS_IN_TEXT.sub("", value)
 
 
 def _default(part: Configurable, field: "attrs.Attribute[Any]") -> Any:

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import math
+import numbers
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import attrs
@@ -18,6 +20,17 @@ class Objective:
 
     name: str
     higher_is_better: bool = False
+
+
+def score_fault(score: Score | None, objectives: Sequence[Objective]) -> str | None:
+    """Why a score cannot be compared with others, as the end of a sentence."""
+    for objective in objectives:
+        if score is None or objective.name not in score:
+            return f"its score lacks the objective {objective.name!r}."
+        value = score[objective.name]
+        if not (isinstance(value, numbers.Real) and math.isfinite(value)):
+            return f"its objective {objective.name!r} is {value!r}, and must be a finite number."
+    return None
 
 
 @attrs.frozen
@@ -57,9 +70,8 @@ class Puzzle:
 
     def digest(self) -> str:
         """A fingerprint of the task, which ignores its name, labels and reference."""
-        return hashlib.sha256(json.dumps([self.id, dict(self.data)], sort_keys=True).encode()).hexdigest()[
-            :16
-        ]
+        task = json.dumps([self.id, dict(self.data)], sort_keys=True)
+        return hashlib.sha256(task.encode()).hexdigest()[:16]
 
 
 @attrs.frozen
@@ -73,7 +85,8 @@ class Verdict:
         details: Plain JSON values.
         standing: What a pass earns.
             `clean`: everything.
-            `unconfirmed`: the same, but a new frontier point is marked as not confirmed in the original game.
+            `unconfirmed`: the same, but it may be illegal in the original game, so a point beyond the
+            reference counts under `unconfirmed_points` alone.
             `undecided`: a check gave no answer. It solves the puzzle, but its ratios are capped at the
             record's, it is no new point, and it displaces no clean solution.
             `tainted`: it is wrong on rare tests. As `undecided`, and it earns the least reward of a pass.
@@ -197,6 +210,7 @@ class Published:
         costs: Agent to the mean cost of an episode in US dollars, where that was published.
         notes: Agent to a few words on how it was run, such as its reasoning effort.
         why_unranked: Short reasons for which the results stand apart from every run.
+        order: The suite's puzzle ids, ordered so that every prefix is a fair sample. `--limit` follows it.
     """
 
     source: str
@@ -207,3 +221,4 @@ class Published:
     costs: Mapping[str, float] = attrs.field(factory=dict, repr=False)
     notes: Mapping[str, str] = attrs.field(factory=dict, repr=False)
     why_unranked: tuple[str, ...] = ()
+    order: tuple[str, ...] = attrs.field(default=(), repr=False)

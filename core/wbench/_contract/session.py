@@ -1,6 +1,7 @@
 """A game's side of one episode."""
 
 import abc
+import inspect
 from collections.abc import Sequence
 from typing import Any, Generic
 
@@ -8,7 +9,9 @@ import attrs
 
 from wbench._contract.formats import SolutionT
 from wbench._contract.frontier import frontier
-from wbench._contract.records import Objective, Observation, Verdict
+from wbench._contract.records import Objective, Observation, Verdict, score_fault
+
+_TEXTS = ("instructions", "briefing", "recap")  # They change nothing, so they can double as tools.
 
 
 @attrs.frozen
@@ -27,10 +30,22 @@ class Session(abc.ABC, Generic[SolutionT]):
     `super().__init__()`. A game that is played by text has the one tool `reply(self, text: str)`.
     """
 
+    saved: list[Saved[SolutionT]]
+    records: list[tuple[str, Any]]
+    ending: str | None
+
     def __init__(self) -> None:
-        self.saved: list[Saved[SolutionT]] = []
-        self.records: list[tuple[str, Any]] = []
-        self.ending: str | None = None
+        self.saved, self.records, self.ending = [], [], None
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        for base in (base for base in cls.__mro__[1:] if base.__module__.startswith("wbench.")):
+            for name in [*vars(base), *inspect.get_annotations(base)]:
+                if _hides(getattr(cls, name, None), base, name):
+                    raise TypeError(
+                        f"The tool {name} of {cls.__name__} would replace {base.__name__}.{name}, "
+                        "which wbench itself uses. Give the tool another name."
+                    )
 
     def instructions(self) -> str:
         """The standing rules, which a model gets as its system message."""
@@ -66,4 +81,16 @@ class Session(abc.ABC, Generic[SolutionT]):
 
     def frontier(self, objectives: Sequence[Objective]) -> list[int]:
         """The positions in `saved` of the agent's own frontier."""
-        return frontier([saved.verdict for saved in self.saved], objectives)
+        verdicts = [saved.verdict for saved in self.saved]
+        for verdict in verdicts:
+            if verdict.counts and (fault := score_fault(verdict.score, objectives)):
+                raise ValueError(f"A solution was saved as a pass, but {fault}")
+        return frontier(verdicts, objectives)
+
+
+def _hides(member: Any, base: type, name: str) -> bool:
+    """Whether a session's member is a tool that takes the place of something else in one of our classes."""
+    if not hasattr(member, "is_tool") or hasattr(getattr(base, name, None), "is_tool"):
+        return False
+    _, *parameters = inspect.signature(member).parameters.values()
+    return name not in _TEXTS or any(each.default is each.empty for each in parameters)

@@ -1,51 +1,61 @@
-"""Work in Python on several cores, with results that do not depend on their number."""
+"""Work in Python on several cores or machines, with results that do not depend on their number."""
 
 import contextlib
 import functools
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
 from typing import Any, Generic, TypeVar
 
 from wbench._contract.cpus import cpu_count
+from wbench._contract.errors import UsageError
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
+
+_MAX_PROCESSES_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more.
 
 
 class Workers:
     """Processes, for a `with` block. One job means this process alone, and None one for each CPU.
 
     The processes import the main script again, so a script guards its work with `if __name__ == "__main__"`.
+
+    Args:
+        pool: Does the work in place of this machine's processes, as a cluster does. Its owner closes it.
+
+    Attributes:
+        jobs: How many calls can run at once.
     """
 
-    def __init__(self, jobs: int | None) -> None:
-        self._jobs = jobs or cpu_count()
+    def __init__(self, jobs: int | None, pool: Executor | None = None) -> None:
+        self.jobs = jobs or cpu_count()
+        self._pool = pool
         self._closing = contextlib.ExitStack()
 
     def __enter__(self) -> "Workers":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._closing.close()
+        if isinstance(error, BrokenExecutor):
+            raise UsageError("A worker process was killed. If memory ran out, give fewer --jobs.") from None
+
+    def submit(self, work: Callable[..., _Value], *arguments: Any) -> Future[_Value]:
+        """Start a call that can be pickled in another process, even with one job."""
+        if self._pool is None:
+            self._pool = self._closing.enter_context(_local_pool(self.jobs))
+        return self._pool.submit(work, *arguments)
 
     def stream(self, work: Callable[[_Item], _Value], items: Iterator[_Item]) -> "Stream[_Value]":
         """The results of a function that can be pickled, in the order of endless items."""
-        return Stream(lambda: self._submit(work, next(items)), self._jobs)
-
-    def _submit(self, work: Callable[[_Item], _Value], item: _Item) -> Callable[[], _Value]:
-        return functools.partial(work, item) if self._jobs == 1 else self._pool.submit(work, item).result
-
-    @functools.cached_property
-    def _pool(self) -> Any:
-        import multiprocessing
-        from concurrent.futures import ProcessPoolExecutor
-
-        pool = ProcessPoolExecutor(self._jobs, multiprocessing.get_context("spawn"), _follow_parent)
-        self._closing.callback(_stop, pool)
-        return pool
+        if self.jobs == 1 and self._pool is None:
+            return Stream(lambda: functools.partial(work, next(items)), 1)
+        return Stream(lambda: self.submit(work, next(items)).result, self.jobs)
 
 
 class Stream(Generic[_Value]):
@@ -66,20 +76,30 @@ class Stream(Generic[_Value]):
         return self._pending.popleft()()
 
 
-def _follow_parent() -> None:
-    """Leave an interrupt to the parent, and end with it even if it is killed."""
+@contextlib.contextmanager
+def _local_pool(jobs: int) -> Iterator[Executor]:
+    """Its processes end as soon as our end of a pipe closes: when the block is left, or we are killed."""
     import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
 
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+    if sys.platform == "win32":
+        jobs = min(jobs, _MAX_PROCESSES_ON_WINDOWS)
+    context = multiprocessing.get_context("spawn")
+    their_end, our_end = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(jobs, context, _follow_parent, (their_end,))
+    try:
+        yield pool
+    finally:
+        our_end.close()
+        pool.shutdown(cancel_futures=True)
+        their_end.close()
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
 
+def _follow_parent(pipe: Any) -> None:
+    def end_with_pipe() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            pipe.recv_bytes()
+        os._exit(1)
 
-def _stop(pool: Any) -> None:
-    for process in list(pool._processes.values()):  # Python before 3.14 has no call that ends them.
-        process.terminate()
-    pool.shutdown(cancel_futures=True)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # An interrupt is the parent's to handle.
+    threading.Thread(target=end_with_pipe, daemon=True).start()

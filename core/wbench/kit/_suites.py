@@ -62,6 +62,20 @@ def read_puzzles(path: Path, game: Game, check: Callable[[Puzzle], object]) -> l
     return read_puzzle_lines(path, build)
 
 
+@functools.cache
+def shipped_puzzles(path: Path, build: Callable[[Any], Puzzle] | None = None) -> tuple[Puzzle, ...]:
+    """A generated suite that is part of a game's package, read once and without a user's file's checks.
+
+    `build` makes a puzzle of a line's value, if the suite has a format of its own.
+    """
+    return tuple(read_puzzle_lines(path, build or _trusted_puzzle))
+
+
+def _trusted_puzzle(row: Any) -> Puzzle:
+    reference = PuzzleReference(row["reference"]["source"], tuple(row["reference"]["frontier"]))
+    return Puzzle(row["id"], row["data"], row["name"], row["groups"], row["minutes"], reference)
+
+
 def puzzle_line(game: Game, puzzle: Puzzle) -> str:
     """The line that `read_puzzles` takes back."""
     return json.dumps({"game": game.name, **to_json(puzzle)}, separators=(",", ":")) + "\n"

@@ -145,7 +145,7 @@ def _best_header(candidates: Sequence[_Header], wanted: Sequence[str]) -> _Heade
 
     def fit(header: _Header) -> tuple[int, int]:
         found = len(folded.intersection(map(_fold, header.names)))
-        return found, 0 if 0 < found == len(folded) else sum(map(bool, header.names))
+        return found, 0 if 0 < found == len(folded) else sum(map(_is_word, header.names))
 
     return max(candidates, key=fit, default=_Header(0, []))
 
@@ -165,8 +165,19 @@ def _pick(row: Sequence[str], positions: Sequence[int | None]) -> list[str]:
 
 def _listing(header: _Header) -> str:
     names = [name[:80] for name in header.names if name]
-    more = ", ..." if len(names) > _COLUMNS_LISTED else ""
-    return f"Its columns: {', '.join(names[:_COLUMNS_LISTED])}{more}." if names else "It is empty."
+    if not names:
+        return "It is empty."
+    listed = ", ".join(names[:_COLUMNS_LISTED]) + (", ..." if len(names) > _COLUMNS_LISTED else "")
+    if all(map(_is_word, names)):
+        return f"Its columns: {listed}."
+    return (
+        f"Line {header.line} holds {listed}. "
+        "If that is data, the table has no header: add a first row that names its columns."
+    )
+
+
+def _is_word(cell: str) -> bool:
+    return bool(cell) and parse_number(cell.removesuffix("%").rstrip()) is None
 
 
 def _fold(name: str) -> str:
