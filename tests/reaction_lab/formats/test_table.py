@@ -40,6 +40,9 @@ SPREADSHEET_FORMS = {
     "percent signs": as_text(with_yields(lambda text: f"{text} %")),
     "other columns": as_text([["", *row[::-1], "two,\nlines", ""] for row in ROWS]),
     "repeated header": as_text([*ROWS[:9], HEADER, *ROWS[9:]]),
+    "row of types": as_text([HEADER, ["DATA"] * 4, *BODY[:9], HEADER, ["DATA"] * 4, *BODY[9:]]),
+    "row of other types": as_text([HEADER, ["<chr>", "category", "str", "float64"], *BODY]),
+    "row of units": as_text([HEADER, ["", "", "", "(%)"], *BODY]),
 }
 
 
@@ -63,6 +66,7 @@ def test_scales(tmp_path):
         (FRACTIONS, {}, "between 0 and 1. Give -o scale=fraction"),
         (CLEAN, {"scale": "fraction"}, "no fractions"),
         (with_first_yield("trace"), {}, "line 2: The yield 'trace' is not a number"),
+        (CLEAN + "amine 0,A1,NMM,data\n", {}, "line 62: The yield 'data' is not a number"),
         (with_first_yield("nan"), {}, "not a number"),
         (with_first_yield("1e999"), {}, "not a number"),
         (CLEAN + "x,A1,NMM,4,5\n", {}, "line 62: There are 5 cells under 4 column names"),

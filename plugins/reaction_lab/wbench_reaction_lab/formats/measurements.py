@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -18,6 +18,11 @@ FRACTION_HINT = "Give -o scale=fraction, or -o scale=percent if they are percent
 SCALE_HINT = "Yields must be on a scale of 0 to 100. Convert peak areas or masses to percent yields."
 
 _NO_SUBSTRATE = ("", "-", "NA", "N/A", "n/a", "none", "None")
+# What Summit, pandas, R and optimisers' templates write under the name of a column of results.
+_COLUMN_TYPE = re.compile(
+    r"(?i)[<(\[]?(%|percent|(meta)?data|(float|int|uint)[0-9]*|integer|double|dbl|real|decimal"
+    r"|num|number|numeric|numerical|continuous|objective|target|response|output)[>)\]]?"
+)
 _TRACE_YIELD = 1.0
 # Calibration error lifts some yields a little past 100, and a slip lifts a rare one far past it.
 _FAR_TOO_HIGH, _SHARE_OF_SLIPS = 150.0, 0.02
@@ -77,7 +82,7 @@ def read_measurements(path: Path, columns: Columns) -> Measurements:
     if len({name.casefold().replace("_", " ") for name in columns.names}) < len(columns.names):
         raise UsageError("The options name one column twice. Each column has one role.")
     rows, empty_yields, control_lines = [], 0, []
-    for line, (written, *cells) in read_columns(path, columns.names, rows=sheet):
+    for line, (written, *cells) in _without_types(read_columns(path, columns.names, rows=sheet)):
         if not written:
             empty_yields += 1
         elif columns.reaction and all(cell in _NO_SUBSTRATE for cell in cells[: len(columns.reaction)]):
@@ -95,6 +100,16 @@ def read_measurements(path: Path, columns: Columns) -> Measurements:
         _require_one_reaction(path, sheet, columns, rows)
     kept = _without_partial_controls(_in_percent(path, rows, columns.scale))
     return Measurements(kept, empty_yields, len(control_lines) + len(rows) - len(kept))
+
+
+def _without_types(rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+    """The first row may give the columns' types or units. Joined files repeat it."""
+    types = None
+    for index, (line, cells) in enumerate(rows):
+        if index == 0 and _COLUMN_TYPE.fullmatch(cells[0]):
+            types = cells
+        if cells != types:
+            yield line, cells
 
 
 def _measurement(place: str, columns: Columns, written: str, cells: Sequence[str]) -> Measurement:
