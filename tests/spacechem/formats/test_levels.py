@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from tests.spacechem.support import code_of, depot, research
-from wbench import UsageError, load_suite
+from tests.spacechem.support import FERRY, HYDROGEN, OXYGEN, code_of, depot, export, research
+from wbench import UsageError, load_suite, verify_text
 from wbench_spacechem import SpaceChem
 from wbench_spacechem.formats import puzzles
 from wbench_spacechem.model.legality import blank, build
@@ -67,6 +67,27 @@ def test_a_folder_is_a_suite_and_no_custom_level_takes_a_built_in_id(tmp_path):
     assert [puzzle.id for puzzle in load_suite(SpaceChem(), tmp_path)] == ["other", "custom_sensing_1"]
 
 
+def test_a_level_that_cannot_be_loaded_is_left_out_of_its_folder(tmp_path, caplog):
+    (tmp_path / "bad.puzzle").write_text(json.dumps({"type": "defense"}))
+    with pytest.raises(UsageError, match=r"bad\.puzzle: 'defense' levels"):
+        load_suite(SpaceChem(), tmp_path)
+    (tmp_path / "binary.json").write_bytes(b"\xff")
+    (tmp_path / "good.PUZZLE").write_text(json.dumps(research()))
+    assert [puzzle.id for puzzle in load_suite(SpaceChem(), tmp_path)] == ["good"]
+    assert "bad.puzzle: 'defense' levels" in caplog.text
+    assert "binary.json is not UTF-8" in caplog.text
+
+
+@pytest.mark.parametrize(("spare", "status"), [(OXYGEN, "passed"), (HYDROGEN, "failed")])
+def test_an_output_of_count_0_needs_nothing_and_takes_only_its_molecule(spare, status):
+    definition = research(beta=spare, omega=OXYGEN)
+    definition["output-zones"]["1"]["count"] = 0
+    puzzle = puzzles.custom_puzzle("spare", json.dumps(definition))
+    assert verify_text(SpaceChem(), puzzle, export(definition, FERRY)).status == "passed"
+    lower_ferry = (3, 5, FERRY[2].replace("alpha", "beta").replace("psi", "omega"))
+    assert verify_text(SpaceChem(), puzzle, export(definition, FERRY, lower_ferry)).status == status
+
+
 @pytest.mark.parametrize(
     ("definition", "cause"),
     [
@@ -87,7 +108,8 @@ def test_a_folder_is_a_suite_and_no_custom_level_takes_a_built_in_id(tmp_path):
         (research("Loose;;00110"), "bond to an empty cell"),
         (research("Low;;05100"), "no atom of a 4 x 4 zone"),
         (research(psi=None), "no output"),
-        (research(count=0), "count is a whole number from 1"),
+        (research(count=0), "no output that wants a molecule"),
+        (research(count=-1), "count is a whole number from 0"),
         (research(bonder_count="4"), "bonder-count is a whole number"),
         ({"type": "research"}, "lacks 'name'"),
         ({"type": "research", "name": None}, "name is a text, not None"),

@@ -66,6 +66,9 @@ _COMPONENT = re.compile(rf"COMPONENT:'([^']*)',{_NUMBER},{_NUMBER},'(.*)'")
 _MEMBER = re.compile(rf"MEMBER:'([^']*)'{f',{_NUMBER}' * 7}")
 _PIPE = re.compile(rf"PIPE:([01]),{_NUMBER},{_NUMBER}")
 _ANNOTATION = re.compile(rf"ANNOTATION:{f'{_NUMBER},' * 4}'(.*)'")
+_RECORD = re.compile(r"(?m)^[ \t\ufeff]*(SOLUTION:.*,|(COMPONENT|MEMBER):'|(PIPE|ANNOTATION):[0-9])")
+# A fence has a line of its own or, as people write it in chats, touches the export's first or last line.
+_FENCE = re.compile(r"(?m)```+(?=SOLUTION:|[ \t]*$)|^[ \t]*(?:```+|~~~+)(?!.*SOLUTION:).*$")
 _SHAPES = {
     "COMPONENT": "COMPONENT:'type',x,y,'label'",
     "MEMBER": "MEMBER:'type',direction,choice,layer,x,y,0,element",
@@ -123,15 +126,32 @@ class Export(str):
 
 
 def split(text: str) -> list[Export]:
-    """Cut a file at its `SOLUTION:` lines, so that one bad solution spoils no other."""
+    """Cut a file at its `SOLUTION:` lines, so that one bad solution spoils no other.
+
+    Markdown's code fences are passed over, and so is prose outside them or above the first export.
+    """
     exports = []
     line = 1
-    for part in re.split(r"(?m)^(?=[ \t\ufeff]*SOLUTION:)", text):
-        if part.strip(_PADDING):
+    for part in re.split(r"(?m)^(?=[ \t\ufeff]*SOLUTION:)", _without_fences(text)):
+        if holds_export(part):
             exports.append(Export(part))
             exports[-1].first_line = line
         line += part.count("\n")
     return exports
+
+
+def holds_export(text: str) -> bool:
+    """Whether a text has a line of an export, legal or not."""
+    return text.lstrip(_PADDING).startswith(("SOLUTION:", "COMPONENT:", "MEMBER:")) or bool(
+        _RECORD.search(text)
+    )
+
+
+def _without_fences(text: str) -> str:
+    """The stretches between fences that hold a line of an export, each on the lines where it stood."""
+    if "```" not in text and "~~~" not in text:
+        return text
+    return "".join(part if _RECORD.search(part) else "\n" * part.count("\n") for part in _FENCE.split(text))
 
 
 def read(text: str) -> Solution:

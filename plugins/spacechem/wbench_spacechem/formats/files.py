@@ -7,7 +7,7 @@ from typing import ClassVar
 from wbench import IllegalSolution, Puzzle, Skipped, SolutionFormat, UsageError, Verdict, read_text
 from wbench_spacechem.formats import exports
 from wbench_spacechem.formats.levels import LevelError
-from wbench_spacechem.formats.puzzles import DEFENSE_LEVELS, built_in, custom_puzzle, level_of
+from wbench_spacechem.formats.puzzles import DEFENSE_LEVELS, built_in, custom_puzzle, is_from_file, level_of
 from wbench_spacechem.formats.reading import read_export, read_legal
 from wbench_spacechem.formats.saves import MAX_SAVE_BYTES, SavedExport, read_save
 from wbench_spacechem.model.solution import Solution
@@ -20,7 +20,7 @@ class ExportFormat(SolutionFormat[Solution]):
 
     name = "export"
     game = "spacechem"
-    suffixes: ClassVar[tuple[str, ...]] = (".txt", ".solution")
+    suffixes: ClassVar[tuple[str, ...]] = (".txt", ".solution", ".md")
     max_bytes = 20_000_000
 
     def read(self, text: str, puzzle: Puzzle) -> Solution:
@@ -33,14 +33,16 @@ class ExportFormat(SolutionFormat[Solution]):
         text = read_text(path, self.max_bytes)
         if text.count("SOLUTION:") > MAX_SOLUTIONS_PER_FILE:
             raise UsageError(f"{path} is over the limit of {MAX_SOLUTIONS_PER_FILE:,} solutions.")
-        return exports.split(text) or [""]
+        return exports.split(text) or [text]
 
     def recognises(self, text: str) -> bool:
-        return text.lstrip().startswith(("SOLUTION:", "COMPONENT:", "MEMBER:"))
+        return exports.holds_export(text)
 
     def puzzles_named(self, text: str, puzzles: Sequence[Puzzle]) -> Sequence[Puzzle]:
         name = exports.level_name(text)
         named = [puzzle for puzzle in puzzles if puzzle.name == name]
+        if name and not named:  # A tournament's exports name the level's file.
+            named = [puzzle for puzzle in puzzles if is_from_file(puzzle, name)]
         if not named and name in DEFENSE_LEVELS:
             raise defense_refusal(name)
         if len(named) > 1:  # Four names belong to two levels each, and a solution is legal in only one.

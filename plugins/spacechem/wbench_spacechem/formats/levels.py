@@ -123,8 +123,8 @@ def parse_level(id: str, definition: Json) -> Level:
         raise LevelError(f"a value in the level has the wrong type: {error}") from None
     except ValueError as error:
         raise LevelError(str(error)) from None
-    if not any(building.target for building in level.buildings):
-        raise LevelError("the level has no output")
+    if not any(building.target and building.target.count for building in level.buildings):
+        raise LevelError("the level has no output that wants a molecule")
     return level
 
 
@@ -284,7 +284,7 @@ def _source(entries: list[Json], zone: Json, period: int | None = None) -> Sourc
 
 
 def _target(zone: Json, rows: int = 4, factor: int = 1) -> Target:
-    return Target(parse_molecule(zone["molecule"], rows), factor * _integer(zone, "count", 1, 1_000_000))
+    return Target(parse_molecule(zone["molecule"], rows), factor * _integer(zone, "count", 0, 1_000_000))
 
 
 def _text(definition: Json, key: str) -> str:

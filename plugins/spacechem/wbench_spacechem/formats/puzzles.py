@@ -2,12 +2,13 @@
 
 import functools
 import json
+import logging
 from importlib.resources import files
 from pathlib import Path
 
 from attrs import evolve
 
-from wbench import Game, Puzzle, PuzzleReference, UsageError, read_text
+from wbench import Game, Puzzle, PuzzleReference, UsageError, printable, read_text
 from wbench.kit import read_puzzles
 from wbench_spacechem.formats.levels import MAX_LEVEL_BYTES, Json, LevelError, decode, mechanic, parse_level
 from wbench_spacechem.model.legality import blank, build
@@ -26,9 +27,12 @@ DEFENSE_LEVELS = frozenset(
         "No Need for Introductions",
     }
 )
+_LEVEL_SUFFIXES = (".json", ".puzzle")
 _START_BYTES = 20
 _MINUTES = {"easy": 10, "medium": 40, "hard": 60}
 _RATINGS = {"0": "easy", "1": "easy", "2": "medium", "3": "hard"}
+
+_log = logging.getLogger("wbench")
 
 SUITES = {
     "benchmark": "The 55 puzzles of SpaceChem Bench: the campaign, 63 Corvi and the TF2 set.",
@@ -61,18 +65,41 @@ def read_suite(path: Path, game: Game) -> list[Puzzle]:
     """A generated suite, a level code or a level's JSON in a file, or a folder of codes and JSON."""
     if _is_generated(path):
         return read_puzzles(path, game, _check_generated)
-    paths = (
-        [p for p in sorted(path.glob("[!.]*")) if p.suffix in (".json", ".puzzle")]
-        if path.is_dir()
-        else [path]
-    )
-    puzzles = []
-    for file in paths:
-        try:
-            puzzles.append(custom_puzzle(file.stem, read_text(file, MAX_LEVEL_BYTES)))
-        except LevelError as error:
-            raise UsageError(f"{file}: {error}.") from None
+    return _read_folder(path) if path.is_dir() else [_read_level(path)]
+
+
+def _read_folder(folder: Path) -> list[Puzzle]:
+    """A level that cannot be loaded is named and left out, unless none is left."""
+    puzzles, refusals = [], []
+    for file in sorted(folder.glob("[!.]*")):
+        if file.suffix.lower() in _LEVEL_SUFFIXES:
+            try:
+                puzzles.append(_read_level(file))
+            except UsageError as refusal:
+                refusals.append(refusal)
+    if refusals and not puzzles:
+        raise refusals[0]
+    for each in refusals:
+        _log.warning("Left out of the suite: %s", printable(str(each)))
     return puzzles
+
+
+def _read_level(file: Path) -> Puzzle:
+    try:
+        return custom_puzzle(file.stem, read_text(file, MAX_LEVEL_BYTES))
+    except LevelError as error:
+        raise UsageError(f"{file}: {error}.") from None
+
+
+def is_from_file(puzzle: Puzzle, name: str) -> bool:
+    """Whether a custom level's file has this name, with or without its suffix."""
+    stem = Path(name).stem if name.lower().endswith(_LEVEL_SUFFIXES) else name
+    return puzzle.groups.get("group") == "custom" and puzzle.id == _custom_id(stem)
+
+
+def _custom_id(name: str) -> str:
+    """Records are kept by id, and those of a built-in level must not be held against another."""
+    return f"custom_{name}" if name in _built_in() else name
 
 
 def custom_puzzle(id: str, text: str) -> Puzzle:
@@ -83,10 +110,7 @@ def custom_puzzle(id: str, text: str) -> Puzzle:
         build(parsed, blank(parsed))
     except IllegalError as error:
         raise LevelError(f"the level's own layout is illegal: {error}") from None
-    # Records are kept by id, and those of a built-in level must not be held against another.
-    return _puzzle(
-        {"id": f"custom_{id}" if id in _built_in() else id, "group": "custom", "level": definition}
-    )
+    return _puzzle({"id": _custom_id(id), "group": "custom", "level": definition})
 
 
 def generated_puzzle(id: str, definition: Json, level: int) -> Puzzle:

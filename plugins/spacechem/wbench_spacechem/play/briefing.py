@@ -123,8 +123,10 @@ def _demand(building: Building) -> str:
     if not building.target:
         return "is not used in this puzzle."
     shape = indent(describe_molecule(building.target.molecule))
+    count = building.target.count
+    amount = f"wants {count} of this" if count else "needs nothing, but takes any number of this"
     return (
-        f"wants {building.target.count} of this, in any position and shape with the same bonds "
+        f"{amount}, in any position and shape with the same bonds "
         f"(these cells are only for the drawing)\n{shape}"
     )
 

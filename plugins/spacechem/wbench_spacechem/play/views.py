@@ -73,7 +73,7 @@ def unfed_ports(factory: Factory) -> Iterator[Port]:
     """The in-ports of reactors, and of outputs that want something, in which no pipe ends."""
     fed = {(link.sink, link.in_port) for link in factory.links}
     for unit, (building, _) in enumerate(factory.units):
-        if building.target or building.type.role is Role.REACTOR:
+        if (building.target and building.target.count) or building.type.role is Role.REACTOR:
             for number, cell in enumerate(building.inlets):
                 if (unit, number) not in fed:
                     yield Port(unit, number, _name_port(factory, unit, IN_ZONES, number), cell)
