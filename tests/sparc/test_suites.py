@@ -19,10 +19,12 @@ FOLDER = f"/datasets/lkaesberg/SPaRC/resolve/{HUB_REVISION}/"
 FILES = {
     "puzzle_all_test.jsonl": [record(id="easy", difficulty_level=1), record(id="tough", difficulty_level=5)],
     "puzzle_dots_test.jsonl": [record(id="dotted")],
+    "puzzle_gaps_test.jsonl": [record(id="cut short")],
 }
 # The hub's client reads its settings on import, so each test has a process of its own.
 PROGRAM = """
-import sys, wbench, wbench_sparc
+import sys, time, wbench, wbench_sparc
+time.sleep = lambda seconds: None  # The client waits between its retries.
 game = wbench_sparc.Sparc()
 for suite in sys.argv[1:]:
     try:
@@ -45,7 +47,7 @@ class Hub(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.do_HEAD()
-        self.wfile.write(self.body)
+        self.wfile.write(self.body[:10] if "gaps" in self.path else self.body)
 
     def log_message(self, *_):
         pass
@@ -75,6 +77,12 @@ def test_suites_are_downloaded_once_and_then_work_offline(load):
     assert cached == "tough"
     assert "Get puzzle_all_train.jsonl" in advice
     assert "--suite fresh" in advice
+
+
+def test_a_download_that_breaks_off_gives_one_line(load, capfd):
+    message, known = load("gaps")
+    assert message.startswith("Cannot download the suite 'gaps'")
+    assert (known, capfd.readouterr().err) == ("", "")
 
 
 def test_a_cache_that_cannot_be_written_names_the_fix(load, tmp_path):

@@ -72,12 +72,13 @@ def _shipped() -> tuple[Puzzle, ...]:
 
 def _download(suite: str) -> Path:
     require_extra("hub", "huggingface_hub")
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import hf_hub_download, logging
 
-    name = _HUB_FILES[suite]
+    name, verbosity = _HUB_FILES[suite], logging.get_verbosity()
+    logging.set_verbosity_error()  # The client would warn at each of its retries.
     try:
         return Path(hf_hub_download(HUB_REPOSITORY, name, repo_type="dataset", revision=HUB_REVISION))
-    except (OSError, errors.EntryNotFoundError) as error:
+    except Exception as error:  # The client passes on the errors of its transports, which share no base.
         if isinstance(error, OSError) and error.errno in _UNWRITABLE:
             raise UsageError(
                 f"Cannot keep the suite {suite!r} in {error.filename}: {error.strerror}. "
@@ -88,3 +89,5 @@ def _download(suite: str) -> Path:
             f"data set {HUB_REPOSITORY} and pass its path as --suite, "
             "or use --suite fresh, which needs no network."
         ) from None
+    finally:
+        logging.set_verbosity(verbosity)
