@@ -87,10 +87,12 @@ class SpatialEnv(gymnasium.Env[Any, Any]):
         tail, reward = walk.line[-1], 0.0
         if growth := walk.step(action):
             if growth > 0:
-                self._branches.append(self._tree[self._branches[-1]][action])
+                branch = self._tree[self._branches[-1]][action]
+                self._branches.append(branch)
             else:
-                self._branches.pop()
-            reward = -SHAPING_REWARD if self._branches[-1] == ASTRAY else SHAPING_REWARD
+                branch = self._branches.pop()
+            # A step back returns what the step earned, so the rewards sum to a measure of the line alone.
+            reward = growth * (-SHAPING_REWARD if branch == ASTRAY else SHAPING_REWARD)
             if self._grid:
                 self._grid.move(walk.spot, growth)
             else:

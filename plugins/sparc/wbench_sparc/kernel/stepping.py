@@ -84,7 +84,6 @@ def _step(suite: Suite, tiler: Record, walker: Record, planes: NDArray[np.int8],
         branch = suite.tree_offsets[walker.puzzle] + walker.branches[walker.length - 1]
         _move(walker, planes, action, suite.trees[branch, action])
         can_move = _look_around(board, walker, planes, suite.backtracking)
-        walker.reward = -SHAPING_REWARD if walker.branches[walker.length - 1] == ASTRAY else SHAPING_REWARD
     if walker.path[walker.length - 1] == board.exit:
         tiler.known[:] = 0  # It remembers another board.
         solved = check_path(board, tiler, walker.path[: walker.length]).rule == KEPT
@@ -99,12 +98,19 @@ def _move(walker: Record, planes: NDArray[np.int8], action: int, branch: int) ->
     if planes[VISITED, x + dx, y + dy]:  # Backtracking.
         planes[VISITED, x, y] = 0
         walker.length -= 1
+        walker.reward = -_shaping(walker.branches[walker.length])  # It returns what the step earned.
     else:
         planes[VISITED, x + dx, y + dy] = 1
         walker.path[walker.length] = POSITION_ROW * (y + dy) + x + dx
         walker.branches[walker.length] = branch
         walker.length += 1
+        walker.reward = _shaping(branch)
     planes[AGENT, x, y], planes[AGENT, x + dx, y + dy] = 0, 1
+
+
+@kernel
+def _shaping(branch: int) -> float:
+    return -SHAPING_REWARD if branch == ASTRAY else SHAPING_REWARD
 
 
 @kernel
