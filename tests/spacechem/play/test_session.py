@@ -94,10 +94,28 @@ def test_an_edit_can_ask_for_a_run():
     player = Player("research_example_1")
     assert "PASSED" not in player.set_reactor(red=FERRY).text
     failed = player.clear_cell(cell="7,2", run=True)
-    assert (failed.text.startswith("The reactor:"), failed.data["status"]) == (True, "failed")
+    assert failed.data["status"] == "failed"
+    assert failed.text.startswith(player.run().text + "\n\nAfter the edit:\nThe reactor:")
     passed = player.set_cell(waldo="red", cell="7,2", command="output_psi", arrow="up", run=True)
     assert passed.data["score"]["cycles"] == 135
     assert "135/1/8" in player.get_best().text
+
+
+def test_the_verdict_comes_before_a_loaded_production_draft():
+    export = built("sensing_4").export_solution().text
+    assert Player("sensing_4").load_solution(export=export, run=True).text.startswith("PASSED: cycles")
+
+
+def test_an_export_has_the_drafts_own_score_and_no_claim_of_a_loaded_header():
+    player = built("research_example_1")
+    header, body = player.export_solution().text.split("\n", 1)
+    assert header == "SOLUTION:Of Pancakes and Spaceships,wbench,135-1-8"
+    assert "No solution has passed" in player.get_best().text
+    player.load_solution(export=f"SOLUTION:Other,Zig,1-1-1,/P Improved from Zig\n{body}", run=True)
+    [saved] = player.events[-1].data["saved"]
+    assert saved["text"] == player.export_solution().text == f"{header}\n{body}"
+    player.set_reactor(red=CRASH)
+    assert player.export_solution().text.startswith("SOLUTION:Of Pancakes and Spaceships,wbench,0-0-0\n")
 
 
 def test_several_pipes_are_laid_together_or_not_at_all():
@@ -138,6 +156,9 @@ def test_a_precognitive_pass_is_told_and_earns_nothing():
     assert "Precognitive: it failed all" in passed.text
     assert "EARNS NOTHING" in passed.text
     assert passed.data["flags"] == ["P"]
+    [saved] = player.events[-1].data["saved"]
+    assert saved["text"] == player.export_solution().text
+    assert player.solution().title == "/P"
     assert "  empty\nOther saved solutions\n  1: 37/1/8/P (precognitive" in player.get_best().text
     assert player.episode.judge().result.reward == 0
 

@@ -49,9 +49,10 @@ class Draft:
 
     @classmethod
     def of(cls, level: Level, solution: Solution) -> Self:
+        """The header of a loaded export is dropped, so that an agent can claim no score and no author."""
         solution = with_own_reactor(level, solution)
         try:
-            return cls(evolve(solution, level_name=level.name, claimed=None), build(level, solution))
+            return cls(Solution(level.name, solution.components), build(level, solution))
         except IllegalError as error:
             raise BadMove(f"Illegal: {error.cause}.") from None
 

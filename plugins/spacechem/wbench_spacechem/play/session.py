@@ -26,6 +26,7 @@ _MAP_TOOLS = ("place_reactor", "move_reactor", "remove_reactor")
 _REACTOR_TOOLS = ("set_reactor", "set_cell", "clear_cell", "move_feature")
 _CYCLES_SEARCHED = 100
 _CYCLES_LISTED = 60
+_PRECOGNITIVE_TITLE = "/P"  # The community's leaderboard requires it at the start of the title.
 
 _Colour = Literal["red", "blue"]
 _Cell = Annotated[str, "A cell of the reactor as x,y, such as 3,1."]
@@ -93,7 +94,7 @@ class SpaceChemSession(SearchSession[Solution]):
         return offered.get(tool, True) and super().offers(tool)
 
     def finish(self) -> None:
-        if any(evolve(saved.solution, claimed=None) == self._draft.solution for saved in self.saved):
+        if any(saved.solution.components == self._draft.solution.components for saved in self.saved):
             return
         judgement = judge(self._draft.factory, self._max_cycles)
         if judgement.outcome.score:
@@ -246,8 +247,8 @@ class SpaceChemSession(SearchSession[Solution]):
 
     @tool
     def export_solution(self) -> str:
-        """Show the draft in the game's export format."""
-        return exports.write(self._draft.solution)
+        """Show the draft in the game's export format, with its score if it passes. This saves nothing."""
+        return exports.write(self._with_header(judge(self._draft.factory, self._max_cycles)))
 
     @tool
     def view(self) -> str:
@@ -346,13 +347,18 @@ class SpaceChemSession(SearchSession[Solution]):
         if not run:
             return Observation(text)
         ran = self.run()
-        return evolve(ran, text=f"{text}\n\n{ran.text}")
+        return evolve(ran, text=f"{ran.text}\n\nAfter the edit:\n{text}")
 
     def _shown(self, reactor: str | None) -> list[int]:
         return [self._draft.find_reactor(reactor)] if reactor else self._draft.factory.reactor_units
 
     def _keep_draft(self, judgement: Judgement) -> str:
-        return self.keep(evolve(self._draft.solution, claimed=judgement.outcome.score), judgement.verdict())
+        return self.keep(self._with_header(judgement), judgement.verdict())
+
+    def _with_header(self, judgement: Judgement) -> Solution:
+        check = judgement.precognition
+        title = _PRECOGNITIVE_TITLE if check and check.is_precognitive else ""
+        return evolve(self._draft.solution, claimed=judgement.outcome.score, title=title)
 
     def _show_failure(self, failure: Failure) -> Observation:
         factory = self._draft.factory
