@@ -4,6 +4,11 @@ from collections.abc import Sequence
 
 from wbench._contract.records import Objective, PuzzleReference, Score, Verdict
 
+# The source of a generated puzzle's reference. Stored suites hold these words, so they cannot change.
+GENERATED_SOURCE = "made by a short search, which a good agent will beat"
+# The standings that count, the most trusted first.
+_BY_TRUST = ("clean", "unconfirmed", "undecided", "tainted")
+
 
 def covers(score: Score, other: Score, objectives: Sequence[Objective]) -> bool:
     """Whether `score` is at least as good as `other` in every objective."""
@@ -19,18 +24,32 @@ def is_new(verdict: Verdict, reference: PuzzleReference, objectives: Sequence[Ob
     return verdict.can_be_new and not any(covers(score, verdict.score or {}, objectives) for score in scores)
 
 
+def holds_records(reference: PuzzleReference) -> bool:
+    """Whether beating it is news. A generated puzzle's reference is only a yardstick."""
+    return GENERATED_SOURCE not in reference.source
+
+
+def undominated(
+    scores: Sequence[Score], objectives: Sequence[Objective], rivals: Sequence[Score] = ()
+) -> list[int]:
+    """The positions of the scores that no rival covers and no other dominates. Of equals, the first stays."""
+    if not scores or len(scores) + len(rivals) == 1:
+        return list(range(len(scores)))
+    import moocore
+
+    points = [[score[o.name] for o in objectives] or [0] for score in (*rivals, *scores)]
+    stays = moocore.is_nondominated(points, maximise=[o.higher_is_better for o in objectives] or False)
+    return [index for index, does in enumerate(stays[len(rivals) :]) if does]
+
+
 def frontier(verdicts: Sequence[Verdict], objectives: Sequence[Objective]) -> list[int]:
-    """The positions of the verdicts that count and that no other displaces. Of equals, the first stays."""
+    """The positions of the verdicts that count and that no other displaces. Of equals, the first stays.
 
-    def displaces(first: int, second: int) -> bool:
-        if verdicts[second].can_be_new and not verdicts[first].can_be_new:
-            return False
-        if verdicts[first].standing == "tainted" and verdicts[second].standing == "undecided":
-            return False
-        return covers(verdicts[first].score or {}, verdicts[second].score or {}, objectives)
-
+    A verdict displaces none whose standing is better than its own.
+    """
     kept: list[int] = []
-    for index, verdict in enumerate(verdicts):
-        if verdict.counts and not any(displaces(other, index) for other in kept):
-            kept = [*(other for other in kept if not displaces(index, other)), index]
-    return kept
+    for standing in _BY_TRUST:
+        positions = [index for index, v in enumerate(verdicts) if v.counts and v.standing == standing]
+        scores, rivals = ([verdicts[index].score or {} for index in each] for each in (positions, kept))
+        kept += [positions[index] for index in undominated(scores, objectives, rivals)]
+    return sorted(kept)

@@ -59,6 +59,15 @@ def judge(spec: EpisodeSpec, ledger: Ledger) -> Outcome:
     return Outcome(result, files)
 
 
+def with_metrics(spec: EpisodeSpec, outcome: Outcome) -> Outcome:
+    """The outcome with the values that the installed scorers give it, as in a run's results."""
+    from wbench._registry import registry  # It lists agents and executors, which build on episodes.
+    from wbench._scoring.table import episode_metrics
+
+    metrics = episode_metrics(spec.game, registry().scorers(spec.game), spec.puzzle, outcome.result)
+    return Outcome(attrs.evolve(outcome.result, metrics=metrics), outcome.files)
+
+
 def _distinct(spec: EpisodeSpec, saved: Mapping[str, float]) -> dict[str, float]:
     """The first solution of each key."""
     firsts: dict[Hashable, str] = {}
@@ -99,7 +108,7 @@ def _check_frontier(spec: EpisodeSpec, texts: list[str], verdicts: list[Verdict]
             verdict = _verify(spec, texts[index], quick=False)
         if reference and is_new(verdict, reference, game.objectives):
             verdict = game.confirm(puzzle, game.format.read(texts[index], puzzle), verdict)
-        if verdict.can_be_new:
+        if verdict.counts and verdict.standing == "clean":
             proven.append(verdict.score or {})
         verdicts[index] = verdict
 

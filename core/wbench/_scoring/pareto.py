@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
+from typing import ClassVar
 
-from wbench._contract.frontier import frontier, is_new
+import attrs
+
+from wbench._contract.formats import SolutionT
+from wbench._contract.frontier import frontier, holds_records, undominated
 from wbench._contract.game import Game
-from wbench._contract.records import Objective, Puzzle, Score, Verdict
+from wbench._contract.records import Objective, Puzzle, PuzzleReference, Score, Verdict
 from wbench._contract.results import Result
 from wbench._contract.scorer import Metric, Scorer
 
@@ -15,10 +19,25 @@ _MAX_REWARD = 2.0
 _SOURCES_NAMED = 3
 
 
+@attrs.frozen
+class ParetoGame(Game[SolutionT]):
+    """A game whose objectives are all costs of zero or more, scored against `reference_for` each puzzle.
+
+    It gets the metrics of `ParetoScorer` and the reward of `pareto_reward`, and ranks by record proximity.
+    """
+
+    ranking: ClassVar[tuple[str, ...]] = ("record_proximity",)
+    reward_range = (0.0, _MAX_REWARD)
+
+    def reward(self, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> float:
+        return pareto_reward(self, puzzle, verdicts)
+
+
 class ParetoScorer(Scorer):
     """For a game with a reference, whose objectives are all costs of zero or more.
 
-    Subclass it to set `games`. A puzzle that the reference lacks has no value for these metrics.
+    Subclass it to set `games`. A puzzle that the reference lacks has no value for these metrics. A
+    generated one has none for those that count new points and records.
     """
 
     name = "pareto"
@@ -37,7 +56,7 @@ class ParetoScorer(Scorer):
             count("new_frontier_points", "Scores that no reference point covers."),
             count("puzzles_with_new_frontier_points", "Puzzles with a new frontier point."),
             count("outright_records", "Records beaten in one objective.", headline=False),
-            count("unconfirmed_points", "New points not confirmed in the original game.", headline=False),
+            count("unconfirmed_points", "Would-be new points that the game may refuse.", headline=False),
             count("tainted_points", "Frontier points that fail some generalisation checks.", headline=False),
             *(
                 Metric(
@@ -53,24 +72,28 @@ class ParetoScorer(Scorer):
             return {}
         verdicts = result.verdicts
         best = [verdicts[index] for index in frontier(verdicts, game.objectives)]
-        if not best:
-            return {metric.name: 0.0 for metric in self.metrics(game)}
         records = [_point(game, score) for score in reference.frontier]
-        new = [verdict for verdict in best if is_new(verdict, reference, game.objectives)]
-        proximities = _capped(_proximities, game, records, best)
-        sum_score, hypervolume, coverage = _capped(_frontier_ratios, game, records, best)
-        beaten = _proximities(records, [_point(game, verdict.score) for verdict in new]) if new else []
-        return {
+        proximities, sum_score, hypervolume, coverage = [0.0] * len(game.objectives), 0.0, 0.0, 0.0
+        if best:
+            proximities = _capped(_proximities, game, records, best)
+            sum_score, hypervolume, coverage = _capped(_frontier_ratios, game, records, best)
+        values = {
             "record_proximity": 100 * fmean(proximities),
             "sum_score": 100 * sum_score,
             "hypervolume_3d": 100 * hypervolume,
             "frontier_coverage": 100 * coverage,
-            "new_frontier_points": len(new),
-            "puzzles_with_new_frontier_points": int(bool(new)),
-            "outright_records": sum(ratio > 1 for ratio in beaten),
-            "unconfirmed_points": sum(verdict.standing == "unconfirmed" for verdict in new),
             "tainted_points": sum(verdict.standing == "tainted" for verdict in best),
             **{f"proximity_{o.name}": 100 * p for o, p in zip(game.objectives, proximities, strict=True)},
+        }
+        if not holds_records(reference):
+            return values
+        beyond = [best[index] for index in _beyond(game, reference, best)]
+        new = [_point(game, verdict.score) for verdict in beyond if verdict.standing == "clean"]
+        return values | {
+            "new_frontier_points": len(new),
+            "puzzles_with_new_frontier_points": int(bool(new)),
+            "outright_records": sum(ratio > 1 for ratio in _proximities(records, new)) if new else 0,
+            "unconfirmed_points": len(beyond) - len(new),
         }
 
 
@@ -88,12 +111,25 @@ def reference_sources(game: Game, puzzles: Sequence[Puzzle]) -> str | None:
 
 
 def new_points(game: Game, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> list[int]:
-    """The positions of the verdicts on their own frontier that are new points against the reference."""
+    """The positions of the verdicts on their own frontier that are new points against the reference.
+
+    An unconfirmed one is not, and a generated puzzle has none.
+    """
     reference = game.reference_for(puzzle)
-    if reference is None:
+    if reference is None or not holds_records(reference):
         return []
-    best = frontier(verdicts, game.objectives)
-    return [index for index in best if is_new(verdicts[index], reference, game.objectives)]
+    return [index for index in _beyond(game, reference, verdicts) if verdicts[index].standing == "clean"]
+
+
+def _beyond(game: Game, reference: PuzzleReference, verdicts: Sequence[Verdict]) -> list[int]:
+    """The positions of the undominated verdicts, clean or unconfirmed, that the reference does not cover."""
+    found: list[int] = []
+    for standing in ("clean", "unconfirmed"):
+        positions = [index for index, v in enumerate(verdicts) if v.counts and v.standing == standing]
+        scores = [verdicts[index].score or {} for index in positions]
+        rivals = (*reference.frontier, *reference.known)
+        found += [positions[index] for index in undominated(scores, game.objectives, rivals)]
+    return found
 
 
 def pareto_reward(game: Game, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> float:
@@ -132,8 +168,16 @@ def _frontier_ratios(records: Sequence[_Point], points: Sequence[_Point]) -> lis
     return [
         _ratio(min(map(sum, records)), min(map(sum, points))),
         _hypervolume_ratio(records, points),
-        min(max(min(map(_ratio, record, point)) for point in points) for record in records),
+        _coverage(records, points),
     ]
+
+
+def _coverage(records: Sequence[_Point], points: Sequence[_Point]) -> float:
+    import moocore
+
+    if min(map(min, (*records, *points))) > 0:  # moocore refuses a zero.
+        return 1 / float(moocore.epsilon_mult(points, ref=records))
+    return min(max(min(map(_ratio, record, point)) for point in points) for record in records)
 
 
 def _point(game: Game, score: Score | None) -> _Point:

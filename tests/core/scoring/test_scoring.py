@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import wbench
 from tests.toy import OBJECTIVES, Sums, SumScorer
+from wbench._contract.frontier import GENERATED_SOURCE
 from wbench._scoring.intervals import estimate
 
 
@@ -98,3 +99,35 @@ def test_an_objective_can_be_maximised():
 def test_values_below_their_bounds_set_no_floor():
     assert estimate([-250, -240, 50], (-100, 100)) == estimate([-250, -240, 50], None)
     assert estimate([-250, -250], (-100, 100)).low is None
+
+
+def test_an_unconfirmed_point_counts_under_its_own_name_alone_and_displaces_no_clean_one():
+    names = ("new_frontier_points", "outright_records", "unconfirmed_points")
+    doubtful, sure = passed(2, 2, "unconfirmed"), passed(2, 6)
+    assert [pareto(doubtful)[name] for name in (*names, "puzzles_with_new_frontier_points")] == [0, 0, 1, 0]
+    assert [pareto(doubtful, sure)[name] for name in names] == [1, 0, 1]
+    assert wbench.new_points(Sums(), Sums().puzzles("default")[0], [doubtful, sure]) == [1]
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3), st.integers(0, 3))))
+def test_a_verdict_is_displaced_only_by_one_that_is_trusted_as_much(rows):
+    def displaces(first, second):
+        is_as_good = all(a <= b for a, b in zip(rows[first], rows[second], strict=True))
+        return is_as_good and (rows[first] != rows[second] or first < second)
+
+    standings = ("clean", "unconfirmed", "undecided", "tainted")
+    verdicts = [passed(terms, largest, standings[doubt]) for terms, largest, doubt in rows]
+    everyone = range(len(rows))
+    assert wbench.frontier(verdicts, OBJECTIVES) == [
+        index for index in everyone if not any(displaces(other, index) for other in everyone)
+    ]
+
+
+def test_a_generated_puzzle_has_neither_new_points_nor_records():
+    reference = wbench.PuzzleReference(GENERATED_SOURCE, ({"terms": 4, "largest": 12},))
+    puzzle, verdict = wbench.Puzzle("made", reference=reference), passed(2, 6)
+    result = wbench.Result(episode="e", puzzle="made", submissions=(wbench.Submission(verdict),))
+    found = SumScorer().score_episode(Sums(), puzzle, result)
+    assert found["record_proximity"] == 200
+    assert not {"new_frontier_points", "outright_records"} & found.keys()
+    assert wbench.new_points(Sums(), puzzle, [verdict]) == []

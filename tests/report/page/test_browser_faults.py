@@ -118,7 +118,7 @@ def test_a_point_that_is_new_only_against_another_reference_keeps_its_doubt(cli,
     assert run.results[0].verdicts[0].standing == "clean"
     cli("report", run.path, "-o", "record_terms=2")
     [row] = (row for row in cli("leaderboard", run.path, "-o", "record_terms=2", "--json").rows if row["run"])
-    assert (row["new_frontier_points"], row["unconfirmed_points"]) == (1, 1)
+    assert (row["new_frontier_points"], row["unconfirmed_points"]) == (0, 1)
     reader = read(tmp_path / "report.html", "all=1&sort=unconfirmed_points")
     assert reader.texts(".run .barred b") == ["1"]
     assert reader.open("view=pareto").texts("td b") == ["Not confirmed in the original game."]
