@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from attrs import evolve
 
 from tests.spacechem.examples import PANCAKES, QUICK, SHORT, pipelines
 from tests.spacechem.support import FERRY, HYDROGEN, OXYGEN, export, research
@@ -45,10 +46,22 @@ def confirmed(puzzle, text):
     return verdict, game.confirm(puzzle, exports.read(text), verdict)
 
 
-def test_a_new_point_on_incomplete_terrain_is_unconfirmed():
-    for level_id, standing in (("sensing_4", "unconfirmed"), ("sensing_1", "clean")):
-        text = (SpaceChem.examples / f"{level_id}.txt").read_text("utf-8")
-        assert confirmed(puzzles.built_in(level_id), text)[1].standing == standing
+@pytest.mark.parametrize(
+    ("level_id", "author", "title", "standing"),
+    [
+        ("sensing_4", "wbench", "", "unconfirmed"),
+        ("sensing_4", "wbench", "My best", "unconfirmed"),
+        ("sensing_4", "Ada", "", "clean"),
+        ("sensing_4", "wbench", "Improved from Ada", "clean"),
+        ("sensing_1", "wbench", "", "clean"),
+    ],
+)
+def test_a_new_point_on_incomplete_terrain_is_unconfirmed_unless_the_map_is_a_players(
+    level_id, author, title, standing
+):
+    example = exports.read((SpaceChem.examples / f"{level_id}.txt").read_text("utf-8"))
+    text = exports.write(evolve(example, author=author, title=title))
+    assert confirmed(puzzles.built_in(level_id), text)[1].standing == standing
 
 
 @pytest.mark.parametrize(
@@ -76,7 +89,8 @@ def test_solutions_that_differ_only_in_names_notes_or_order_have_one_key():
 
 
 def test_only_options_that_change_the_task_make_a_variant(tmp_path):
-    assert SpaceChem(pictures="never", archive=tmp_path).variant == ""
+    assert SpaceChem(archive=tmp_path).variant == ""
+    assert "pictures" in SpaceChem(pictures="never").variant
     assert "play_cycles" in SpaceChem(play_cycles=5).variant
 
 

@@ -41,7 +41,7 @@ class SpaceChem(Game[Solution]):
     """SpaceChem: program reactors and pipe them together, in few cycles, reactors and symbols."""
 
     name = "spacechem"
-    version = "2"
+    version = "3"
     objectives = OBJECTIVES
     suites = puzzles.SUITES
     format = ExportFormat()
@@ -53,9 +53,7 @@ class SpaceChem(Game[Solution]):
     assisted: bool = option(False, "Show the community's records, allow 60 minutes and add the profiler.")
     search: bool = option(False, "Give the agent the tool improve: a local search from its own solutions.")
     pictures: Literal["never", "on_request", "always"] = option(
-        "on_request",
-        "When an agent gets pictures: never (for text-only models), on_request or always.",
-        changes_task=False,  # A picture shows nothing that the text views leave out.
+        "on_request", "When an agent gets pictures: never (for text-only models), on_request or always."
     )
     max_cycles: int = option(100_000_000, "The most cycles that verification allows.", *_CYCLE_RANGE)
     play_cycles: int = option(1_000_000, "The most cycles of a run during play.", *_CYCLE_RANGE)
@@ -122,7 +120,7 @@ class SpaceChem(Game[Solution]):
             verdict = judgement.verdict(solution.claimed)
             if judgement.precognition and judgement.precognition.is_precognitive is None:
                 return _with_standing(verdict, "undecided", "It earns no new frontier point.")
-        if verdict.counts and level.terrain_is_incomplete:
+        if verdict.counts and level.terrain_is_incomplete and not solution.has_players_map:
             doubt = "this level's terrain is incomplete here, so the layout may be illegal there"
             return _with_standing(verdict, "unconfirmed", f"Unconfirmed in the game: {doubt}.")
         return verdict

@@ -11,8 +11,8 @@ from wbench_spacechem.formats import exports, puzzles
 from wbench_spacechem.kernel.state import ROWS
 from wbench_spacechem.model.legality import build
 from wbench_spacechem.model.solution import Op, Score
-from wbench_spacechem.search import menus
-from wbench_spacechem.search.packing import count_symbols, pack, unpack
+from wbench_spacechem.search import proposing
+from wbench_spacechem.sim.packing import count_symbols, pack, unpack
 from wbench_spacechem.sim.simulation import Simulation, run
 
 NOT_RUN = -1
@@ -111,9 +111,9 @@ def test_tidying_changes_no_run(level_id):
     assert removed > 100
 
 
-@pytest.mark.parametrize("edit", menus.EDIT_WEIGHTS)
+@pytest.mark.parametrize("edit", proposing.EDIT_WEIGHTS)
 def test_each_kind_of_edit_makes_candidates(edit, monkeypatch):
-    monkeypatch.setattr(menus, "EDIT_WEIGHTS", {edit: 1})
+    monkeypatch.setattr(proposing, "EDIT_WEIGHTS", {edit: 1})
     puzzle, start = example("sensing_3")
     walk = GAME.start_search(puzzle, [start], 1, ())._begin_walk()
     walk.advance(50, 100_000)
@@ -130,5 +130,5 @@ def test_a_long_walk_stays_inside_its_arrays(level_id):
 def test_a_design_unpacks_to_its_reactor():
     for block in example("sensing_4")[1].solution.components:
         if block.instructions:
-            again = unpack(pack(block, 1), evolve(block, instructions=(), features=()))
+            again = unpack(pack(block), evolve(block, instructions=(), features=()))
             assert (set(again.instructions), again.features) == (set(block.instructions), block.features)

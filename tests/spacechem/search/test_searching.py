@@ -13,8 +13,7 @@ from tests.spacechem.support import FERRY, HYDROGEN, OXYGEN, program, research, 
 from wbench import Run, Start, Verdict, covers, read_solutions
 from wbench_spacechem.formats import exports, puzzles
 from wbench_spacechem.model.solution import Waldo
-from wbench_spacechem.search import menus, searching
-from wbench_spacechem.search.edits import choosing
+from wbench_spacechem.search import proposing, searching
 
 # A ferry on a detour, with a drop and an arrow that do nothing.
 DAWDLER = (3, 1, "< input_alpha grab^ .> . . . . . . dropv . . output_psi< drop . .< .^ . .<")
@@ -109,7 +108,7 @@ def test_a_level_without_reactors_gives_nothing_to_try():
 
 
 def test_a_find_names_the_start_that_lent_it_a_part(monkeypatch):
-    monkeypatch.setattr(menus, "EDIT_WEIGHTS", {choosing.BORROW: 1})
+    monkeypatch.setattr(proposing, "EDIT_WEIGHTS", {proposing.BORROW: 1})
     puzzle, start = pancakes()
     lender = start_of(puzzle, exports.read(SHORT))
     lender = Start(lender.solution, evolve(lender.verdict, standing="void"))

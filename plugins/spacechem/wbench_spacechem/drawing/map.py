@@ -8,9 +8,9 @@ from wbench.kit import Box, Label, Line, Shape, disc
 from wbench_spacechem.drawing.grid import FAINT, INK, PAPER, SMALL_FONT, Grid, Point, arrowhead, centre_of
 from wbench_spacechem.drawing.molecules import ATOM_FILLS
 from wbench_spacechem.model.buildings import Building, Role
-from wbench_spacechem.model.factory import Factory, Link
+from wbench_spacechem.model.level import Factory, Link
 from wbench_spacechem.model.naming import at, short_name
-from wbench_spacechem.model.paths import corner_indices
+from wbench_spacechem.model.program import corner_indices
 from wbench_spacechem.model.solution import MAP_HEIGHT, MAP_WIDTH, Direction
 from wbench_spacechem.sim.records import Snapshot
 

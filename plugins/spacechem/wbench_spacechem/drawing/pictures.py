@@ -8,7 +8,7 @@ from wbench_spacechem.drawing.grid import FONT, INK, PAPER
 from wbench_spacechem.drawing.map import MAP, map_shapes, map_state_shapes
 from wbench_spacechem.drawing.molecules import Spelling, ascii_symbol, element_symbol, molecule_cards
 from wbench_spacechem.drawing.reactor import REACTOR, reactor_shapes, reactor_state_shapes
-from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.naming import name_of, sentence_case
 from wbench_spacechem.sim import playback
 from wbench_spacechem.sim.playback import describe_deliveries

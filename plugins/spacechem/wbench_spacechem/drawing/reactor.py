@@ -11,10 +11,9 @@ from wbench_spacechem.drawing.grid import DIM, INK, SMALL_FONT, WHITE, Grid, Poi
 from wbench_spacechem.drawing.molecules import Spelling, molecule_shapes
 from wbench_spacechem.model.buildings import BuildingType
 from wbench_spacechem.model.chemistry import Cell
-from wbench_spacechem.model.factory import Unit
+from wbench_spacechem.model.level import Unit
 from wbench_spacechem.model.naming import IN_ZONES, OUT_ZONES
-from wbench_spacechem.model.paths import corner_indices
-from wbench_spacechem.model.program import Command, Program
+from wbench_spacechem.model.program import Command, Program, corner_indices
 from wbench_spacechem.model.solution import (
     BONDERS,
     OUT_ZONE_X,

@@ -43,7 +43,7 @@ def _define(function: Callable[..., Any], result: Any, arguments: tuple[Any, ...
 
 def board(low: int, high: int) -> Board:
     """The board with these two signed 64-bit words."""
-    return low % 2**64 | high % 2**64 << 64
+    return (low % 2**64) | ((high % 2**64) << 64)
 
 
 def low_word(cells: Board) -> int:
@@ -61,7 +61,7 @@ def last(cells: Board) -> int:
 
 
 def without_first(cells: Board) -> Board:
-    return cells & cells - 1
+    return cells & (cells - 1)
 
 
 def _join(builder: Any, low: Any, high: Any) -> Any:
@@ -103,6 +103,11 @@ for _operator, _in_place, _emit in (
 @inlined
 def only(cell: int) -> Board:
     return board(1, 0) << cell
+
+
+@inlined
+def has_bit(bits: int, index: int) -> bool:
+    return bool((bits >> index) & 1)
 
 
 @inlined

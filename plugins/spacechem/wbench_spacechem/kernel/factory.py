@@ -1,14 +1,12 @@
 """The cycle: buildings act, waldos move, and inputs emit. Pipes advance by themselves."""
 
-import functools
-
 from wbench.kit import entry, inlined, routine
 from wbench_spacechem.kernel import loops, pipes
 from wbench_spacechem.kernel.boards import board, store, without_first
-from wbench_spacechem.kernel.matching import identical, isomorphic
-from wbench_spacechem.kernel.memory import copy
+from wbench_spacechem.kernel.memory import copy, pasted
+from wbench_spacechem.kernel.molecules import identical, isomorphic
 from wbench_spacechem.kernel.movement import move
-from wbench_spacechem.kernel.sources import draw, reseed
+from wbench_spacechem.kernel.pipes import draw, reseed
 from wbench_spacechem.kernel.state import (
     MOVING,
     NEVER,
@@ -77,7 +75,7 @@ def reset(machine: Machine) -> None:
 
 
 # LLVM takes seconds to inline a function that is given every array, so numba pastes this one in.
-@functools.partial(routine, inline="always")
+@pasted
 def cycle(machine: Machine, run: Record, clock: int) -> int:
     for index in range(len(machine.units)):
         unit = machine.units[index]

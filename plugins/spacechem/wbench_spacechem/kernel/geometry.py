@@ -3,7 +3,8 @@
 import numpy as np
 
 from wbench_spacechem.kernel.boards import low_word
-from wbench_spacechem.kernel.state import COLUMNS, ROWS, STEPS
+from wbench_spacechem.kernel.state import COLUMNS, ROWS
+from wbench_spacechem.model.program import MOVES
 
 DIAMETER = 0.75
 SAMPLES = 10
@@ -14,12 +15,11 @@ _NEAR = 1.09  # Two discs that touch are both this near to the cell closest to t
 TIMES = np.arange(1, SAMPLES + 1) / SAMPLES
 SINES, COSINES = np.sin(TIMES * np.pi / 2), np.cos(TIMES * np.pi / 2)
 
-_X, _Y = np.divmod(np.arange(COLUMNS * ROWS), ROWS)
-_AT_WALL = np.array([_X == COLUMNS - 1, _Y == ROWS - 1, _X == 0, _Y == 0])
+_X = np.arange(COLUMNS * ROWS) // ROWS
+_AT_WALL = np.array(MOVES) == 0
 _AT_BARRIER = np.array([_X == 4, _X < 0, _X == 5, _X < 0])
 
-WALDO_STEPS = np.where(_AT_WALL, 0, STEPS[:, None]).astype(np.int8)
-"""By heading and cell, how far a waldo moves: zero at a wall."""
+WALDO_STEPS = np.array(MOVES, np.int8)
 
 
 def _words(cells: np.ndarray) -> tuple[int, int]:
@@ -63,7 +63,7 @@ def _cells_within(x: np.ndarray, y: np.ndarray, distance: float) -> list[np.ndar
     base = cells.min(axis=(-1, -2), where=touched, initial=COLUMNS * ROWS * 2)
     offsets = cells - base[..., None, None]
     words = [
-        np.bitwise_or.reduce(1 << offsets % 64, axis=(-1, -2), where=touched & (offsets // 64 == word))
+        np.bitwise_or.reduce(1 << (offsets % 64), axis=(-1, -2), where=touched & (offsets // 64 == word))
         for word in (0, 1)
     ]
     return [*words, base]

@@ -6,8 +6,8 @@ States are compared only a whole number of input periods apart, and in full, so 
 from wbench.kit import inlined, routine
 from wbench_spacechem.kernel import pipes
 from wbench_spacechem.kernel.boards import load
-from wbench_spacechem.kernel.matching import identical, same_atoms
 from wbench_spacechem.kernel.memory import copy
+from wbench_spacechem.kernel.molecules import identical, same_atoms
 from wbench_spacechem.kernel.state import ENDLESS, NEVER, RUNNING, Checkpoint, Machine, Record
 
 _SHORTEST_WAIT = 16
@@ -56,7 +56,7 @@ def _same_waldo(now: Record, then: Record) -> bool:
         and now.heading == then.heading
         and now.grip == then.grip
         and now.turn == then.turn
-        and not load(now.flip_flops) ^ load(then.flip_flops)
+        and not (load(now.flip_flops) ^ load(then.flip_flops))
     )
 
 

@@ -4,13 +4,17 @@ numba's own assignment of a record moves it byte by byte, and cannot reach one i
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
+from wbench.kit import inlined, routine
+
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 _cgutils: Any = cgutils
 _SIZE, _BYTES = ir.IntType(64), ir.IntType(8).as_pointer()
 
@@ -57,3 +61,13 @@ def _address(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if not isinstance(kind, types.Record):
         value = context.make_array(kind)(context, builder, value).data
     return builder.bitcast(value, _BYTES)
+
+
+@inlined
+def as_int(value: Any) -> int:
+    return int(np.int64(value))
+
+
+def pasted(function: _Function, /) -> _Function:
+    """A routine that numba pastes into its callers. Only such a one can return several records."""
+    return routine(function, inline="always")

@@ -5,6 +5,7 @@ from wbench_spacechem.kernel.boards import (
     Board,
     board,
     first,
+    has_bit,
     last,
     load,
     only,
@@ -31,7 +32,7 @@ from wbench_spacechem.kernel.geometry import (
     TIMES,
     WALDO_STEPS,
 )
-from wbench_spacechem.kernel.memory import copy
+from wbench_spacechem.kernel.memory import as_int, copy
 from wbench_spacechem.kernel.molecules import note_fault
 from wbench_spacechem.kernel.state import (
     BARRIER,
@@ -78,7 +79,7 @@ def move(reactor: Record) -> int:
 @inlined
 def _step(waldo: Record) -> int:
     if waldo.waiting == MOVING:
-        step: int = WALDO_STEPS[waldo.heading, waldo.cell] + 0
+        step = as_int(WALDO_STEPS[waldo.heading, waldo.cell])
         if step:
             return step
         waldo.waiting = ON_WALL
@@ -159,14 +160,14 @@ def _check_rotation(reactor: Record, waldo: Record, resting: Board) -> int:
         cell = first(cells)
         cells = without_first(cells)
         sweep = SWEEPS[_sweep_index(waldo, cell)]
-        if not sweep[INSIDE_X] >> pivot_x & sweep[INSIDE_Y] >> pivot_y & 1:
+        if not (has_bit(sweep[INSIDE_X], pivot_x) and has_bit(sweep[INSIDE_Y], pivot_y)):
             note_fault(reactor, ROTATING, waldo, cell, NONE, cell)
             return WALL
-        hit = board(sweep[LOW], sweep[HIGH]) << waldo.cell + sweep[BASE] & resting
+        hit = (board(sweep[LOW], sweep[HIGH]) << (waldo.cell + sweep[BASE])) & resting
         if hit:
             note_fault(reactor, ROTATING, waldo, cell, first(hit), first(hit))
             return COLLISION
-        if reactor.features.barrier and not sweep[CLEAR_OF_BARRIER] >> pivot_x & 1:
+        if reactor.features.barrier and not has_bit(sweep[CLEAR_OF_BARRIER], pivot_x):
             note_fault(reactor, ROTATING, waldo, cell, NONE, cell)
             return BARRIER
     return RUNNING
@@ -260,7 +261,7 @@ def _set_down(reactor: Record, waldo: Record, step: int) -> Board:
     while cells:
         cell = first(cells)
         cells = without_first(cells)
-        atom, end = reactor.lifted[cell] + 0, cell + step
+        atom, end = as_int(reactor.lifted[cell]), cell + step
         if waldo.turn:
             dx, dy = _offset(cell, waldo.cell)
             end = waldo.cell + waldo.turn * (dx - dy * ROWS)
@@ -276,5 +277,5 @@ def _turned(atom: int, turn: int) -> int:
     """An atom whose four bonds have each moved on by one direction, clockwise if `turn` is positive."""
     bonds = atom >> BOND_SHIFT
     shift = BOND_WIDTH if turn > 0 else _BONDS_WIDTH - BOND_WIDTH
-    turned = (bonds << shift | bonds >> _BONDS_WIDTH - shift) & _BONDS_MASK
-    return atom & ELEMENT_BITS | turned << BOND_SHIFT
+    turned = ((bonds << shift) | (bonds >> (_BONDS_WIDTH - shift))) & _BONDS_MASK
+    return (atom & ELEMENT_BITS) | (turned << BOND_SHIFT)

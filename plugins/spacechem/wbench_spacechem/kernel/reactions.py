@@ -5,6 +5,7 @@ A function gives the effect of its command. A split can fail the run, so it give
 
 from wbench.kit import inlined, routine
 from wbench_spacechem.kernel.boards import Board, board, load, only, store
+from wbench_spacechem.kernel.memory import as_int
 from wbench_spacechem.kernel.molecules import (
     append,
     bond,
@@ -88,7 +89,7 @@ def remove_bonds(reactor: Record) -> int:
 
 @routine
 def fuse(reactor: Record, bond_limits: Records) -> int:
-    left = reactor.features.fuser + 0
+    left = as_int(reactor.features.fuser)
     right = left + ROWS
     if not (has_atom(reactor, left) and has_atom(reactor, right)):
         return NO_ATOM
@@ -103,7 +104,7 @@ def fuse(reactor: Record, bond_limits: Records) -> int:
 
 @routine
 def split(reactor: Record, waldo: Record, bond_limits: Records) -> int:
-    left = reactor.features.splitter + 0
+    left = as_int(reactor.features.splitter)
     right = left + ROWS
     element = reactor.atoms[left] & ELEMENT_BITS
     if not has_atom(reactor, left) or element < 2:
@@ -121,17 +122,17 @@ def split(reactor: Record, waldo: Record, bond_limits: Records) -> int:
 
 @routine
 def swap(reactor: Record) -> int:
-    one, other = reactor.features.first_tunnel + 0, reactor.features.second_tunnel + 0
+    one, other = as_int(reactor.features.first_tunnel), as_int(reactor.features.second_tunnel)
     had_one, had_other = has_atom(reactor, one), has_atom(reactor, other)
     # Both lose their bonds before either leaves: a loose atom still takes a place among the pieces.
     if had_one:
         _break_all_bonds(reactor, one)
     if had_other:
         _remove_atom(reactor, other)
-    arriving = reactor.atoms[other] + 0
+    arriving = as_int(reactor.atoms[other])
     if had_one:
         _remove_atom(reactor, one)
-        _add_atom(reactor, other, reactor.atoms[one] + 0)
+        _add_atom(reactor, other, as_int(reactor.atoms[one]))
     if had_other:
         _add_atom(reactor, one, arriving)
     regrip(reactor)
@@ -170,7 +171,7 @@ def _break_all_bonds(reactor: Record, cell: int) -> None:
 @routine
 def _change_element(reactor: Record, cell: int, element: int, bond_limits: Records) -> None:
     """Change an atom's element and trim its bonds to the new limit, the strongest first."""
-    reactor.atoms[cell] = reactor.atoms[cell] & ~ELEMENT_BITS | element
+    reactor.atoms[cell] = (reactor.atoms[cell] & ~ELEMENT_BITS) | element
     if _spare_bonds(reactor.atoms[cell], bond_limits) >= 0:
         append(reactor, remove(reactor, molecule_at(reactor, cell)))
         return

@@ -17,7 +17,11 @@ PARCEL_CELLS = 4 * ROWS
 NONE = -1
 NEVER = 1 << 62
 
-RIGHT, DOWN, LEFT, UP = range(4)
+WALDOS = 2
+RED, BLUE = range(WALDOS)
+
+DIRECTIONS = 4
+RIGHT, DOWN, LEFT, UP = range(DIRECTIONS)
 REVERSE = 2  # `direction ^ REVERSE` is the opposite direction.
 STEPS = np.array([ROWS, 1, -ROWS, -1])
 
@@ -29,10 +33,11 @@ MAX_BOND_ORDER = 3
 MAX_FUSED_ELEMENT = 109
 TANK_CAPACITY = 25
 MAX_BOND_PAIRS = 64
+MAX_FEATURES = 56
 MAX_SUPPLIES = 12
 RANDOM_TABLE_SIZE = 55
 
-# Commands. A start does nothing.
+# Commands. A start has its heading as its branch, and does nothing.
 (
     IDLE,
     INPUT_ALPHA,
@@ -53,7 +58,10 @@ RANDOM_TABLE_SIZE = 55
     SPLIT,
     SWAP,
     PAUSE,
-) = range(19)
+    START,
+) = range(20)
+
+BONDER, BONDER_PLUS, BONDER_MINUS, SENSOR, FUSER, SPLITTER, TUNNEL = range(7)
 
 # Why a waldo stands still.
 MOVING, ON_INPUT, ON_OUTPUT, ON_SYNC, ON_WALL, ON_ROTATION = range(6)
@@ -73,17 +81,17 @@ RUNNING, WON, COLLISION, WALL, BARRIER, PULLED_APART, WRONG_OUTPUT, PAUSED, ENDL
 SLIDING, ROTATING, ENTERING, SPLITTING = range(4)
 
 
-def _record(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
+def record(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
     return np.dtype(list(fields), align=True)
 
 
-BOARD = _record(("low", "i8"), ("high", "i8"))
+BOARD = record(("low", "i8"), ("high", "i8"))
 
 # A molecule outside a reactor, at its place in the zone. `due` is when it can reach the end of its pipe.
-PARCEL = _record(("cells", "i8"), ("due", "i8"), ("atoms", "u2", PARCEL_CELLS))
+PARCEL = record(("cells", "i8"), ("due", "i8"), ("atoms", "u2", PARCEL_CELLS))
 
 # A queue in `capacity` parcels from `base`. Molecules are not stepped along: their `due` says where they are.
-PIPE = _record(
+PIPE = record(
     ("base", "i8"),
     ("capacity", "i8"),
     ("latency", "i8"),
@@ -97,9 +105,26 @@ PIPE = _record(
 )
 
 # One cell of a waldo's program. `arrow` is a direction plus one, or zero.
-SLOT = _record(("arrow", "u1"), ("command", "u1"), ("branch", "u1"), ("element", "u1"))
+SLOT = record(("arrow", "u1"), ("command", "u1"), ("branch", "u1"), ("element", "u1"))
 
-WALDO = _record(
+PROGRAM = record(
+    ("start", "u1"),  # the cell
+    ("symbols", "i8"),
+    ("commands", "i8"),  # a bit for each kind of command in it, once the search has tidied it
+    ("slots", SLOT, CELLS),
+)
+
+# In order of priority.
+FEATURE_LIST = record(("count", "i1"), ("kinds", "i1", MAX_FEATURES), ("cells", "i1", MAX_FEATURES))
+
+# What a player puts into a reactor. It is what the simulator loads and what the search edits.
+DESIGN = record(
+    ("programs", PROGRAM, WALDOS),
+    ("features", FEATURE_LIST),
+    ("lenders", "i8"),  # a bit for each start of a search from which it has a part
+)
+
+WALDO = record(
     ("cell", "u1"),
     ("heading", "u1"),
     ("waiting", "u1"),
@@ -117,14 +142,12 @@ WALDO = _record(
 )
 
 # Neighbouring bonders in the order in which they act: a cell, and RIGHT or DOWN to its partner.
-PAIRS = _record(("count", "u1"), ("pairs", _record(("cell", "u1"), ("direction", "u1")), MAX_BOND_PAIRS))
+PAIRS = record(("count", "u1"), ("pairs", record(("cell", "u1"), ("direction", "u1")), MAX_BOND_PAIRS))
 
 # The atom that moved or appeared, where it stood, what it hit, and where.
-FAULT = _record(
-    ("action", "u1"), ("blue", "?"), ("atom", "u2"), ("cell", "i1"), ("other", "i1"), ("at", "i1")
-)
+FAULT = record(("action", "u1"), ("blue", "?"), ("atom", "u2"), ("cell", "i1"), ("other", "i1"), ("at", "i1"))
 
-FEATURES = _record(
+FEATURES = record(
     ("sensor", "u1"),
     ("fuser", "u1"),
     ("splitter", "u1"),
@@ -134,9 +157,10 @@ FEATURES = _record(
     ("large_output", "u1"),
     ("adders", PAIRS),
     ("removers", PAIRS),
+    ("listed", FEATURE_LIST),  # from which the cells and pairs above follow
 )
 
-REACTOR = _record(
+REACTOR = record(
     ("unit", "i8"),
     ("occupied", BOARD),
     ("count", "i8"),
@@ -150,7 +174,7 @@ REACTOR = _record(
 )
 
 # A building that acts. Ports hold pipe indices. An unconnected in-port has a pipe that stays empty.
-UNIT = _record(
+UNIT = record(
     ("role", "i8"),
     ("number", "i8"),  # its index among the factory's units, for reports
     ("index", "i8"),  # a reactor's record, an output's sample (NONE if unused), or a tank's own queue
@@ -164,7 +188,7 @@ UNIT = _record(
 )
 
 # An input. Its molecules are `kinds` samples from `first_sample`.
-SOURCE = _record(
+SOURCE = record(
     ("pipe", "i8"),
     ("period", "i8"),
     ("seed", "i8"),
@@ -178,7 +202,7 @@ SOURCE = _record(
     ("table", "i4", RANDOM_TABLE_SIZE + 1),
 )
 
-RUN = _record(
+RUN = record(
     ("status", "i8"),
     ("clock", "i8"),  # cycles simulated
     ("skipped", "i8"),  # cycles fast-forwarded

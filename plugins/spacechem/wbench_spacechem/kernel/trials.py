@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from wbench.kit import entry, inlined, routine
-from wbench_spacechem.kernel.sources import MAX_SEED, draw, reseed
+from wbench_spacechem.kernel.pipes import MAX_SEED, draw, reseed
 from wbench_spacechem.kernel.state import NONE, RUNNING, WON, Checkpoint, Machine, Record, Records
 
 MIN_PASS_RATE = 0.2

@@ -151,7 +151,8 @@ def _send(reactor: Record, waldo: Record, corner: int, pipe: Record, parcels: Re
         return
     ready, oldest = 0, 0
     for index in range(reactor.count - 1, -1, -1):
-        if not load(reactor.molecules[index]) & ~zone and reactor.red.grip != index != reactor.blue.grip:
+        is_held = reactor.red.grip == index or reactor.blue.grip == index
+        if not (is_held or load(reactor.molecules[index]) & ~zone):
             ready, oldest = ready + 1, index
     if ready == 0:
         return

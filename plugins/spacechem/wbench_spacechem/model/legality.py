@@ -9,8 +9,7 @@ from attrs import evolve
 from wbench.kit import plural
 from wbench_spacechem.model.buildings import Building, BuildingType, Role, place
 from wbench_spacechem.model.chemistry import ELEMENTS, Cell
-from wbench_spacechem.model.factory import Factory, Link, Unit
-from wbench_spacechem.model.level import CUSTOM_REACTOR, Level
+from wbench_spacechem.model.level import CUSTOM_REACTOR, Factory, Level, Link, Unit
 from wbench_spacechem.model.solution import (
     BONDERS,
     DIRECTED_OPS,

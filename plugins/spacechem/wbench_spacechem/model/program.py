@@ -4,12 +4,45 @@ A program has a main track, which begins at the start, and a branch from each se
 where it joins a track, or with the direction in which it leaves its last cell.
 """
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from wbench_spacechem.model.chemistry import ELEMENTS, Cell
-from wbench_spacechem.model.paths import Waypoint, corner_indices, headings, write_waypoints
+from wbench_spacechem.model.naming import at
 from wbench_spacechem.model.solution import REACTOR_HEIGHT, REACTOR_WIDTH, Direction, Instruction, Op, Waldo
+
+_HEADINGS = {direction.step: direction for direction in Direction}
+_CELLS = REACTOR_WIDTH * REACTOR_HEIGHT
+
+
+class _Slot(NamedTuple):
+    arrow: int
+
+
+_NO_ARROW = _Slot(0)
+
+
+class Waypoint(NamedTuple):
+    """A cell with the words that stand beside it."""
+
+    cell: Cell
+    words: str = ""
+
+
+def write_waypoints(waypoints: Iterable[Waypoint]) -> str:
+    return "; ".join(f"{at(cell)} {words}".rstrip() for cell, words in waypoints)
+
+
+def headings(cells: Sequence[Cell]) -> list[Direction]:
+    """The direction of each step along neighbouring cells."""
+    return [_HEADINGS[x1 - x0, y1 - y0] for (x0, y0), (x1, y1) in itertools.pairwise(cells)]
+
+
+def corner_indices(cells: Sequence[Cell]) -> list[int]:
+    """The places in a line of cells from which `expand` gives it back: its ends and its turns."""
+    steps = headings(cells)
+    return [i for i in range(len(cells)) if i in (0, len(steps)) or steps[i - 1] != steps[i]]
 
 
 class Command(NamedTuple):
@@ -68,26 +101,20 @@ class Program:
         return arrow + ([str(self.commands[cell])] if cell in self.commands else [])
 
     def _trace(self) -> Iterator[Track]:
+        slots = [_NO_ARROW] * _CELLS
+        for cell, direction in self.arrows.items():
+            slots[_number(cell)] = _Slot(direction + 1)
         directed = {cell: it.direction for cell, it in self.commands.items() if it.direction is not None}
         start = next(cell for cell, command in self.commands.items() if command.op is Op.START)
-        first = (start, self.arrows.get(start, directed[start]))
-        del directed[start]
-        left, pending = {first}, [first]
+        pending = [(start, self.arrows.get(start, directed.pop(start)))]
+        exits, route = [0] * _CELLS, [0] * (_CELLS * len(Direction) + 1)
+        exits[_number(start)] = 1 << pending[0][1]
         while pending:
-            track = self._follow(*pending.pop(0), left)
+            cell, heading = pending.pop(0)
+            length = follow(slots, MOVES, exits, route, _number(cell), heading)
+            track = _as_track(cell, heading, route[:length])
             pending += [(cell, directed.pop(cell)) for cell in track.cells if cell in directed]
             yield track
-
-    def _follow(self, cell: Cell, heading: Direction, left: set[tuple[Cell, Direction]]) -> Track:
-        """Walk to a wall, or until the waldo leaves a cell in a way that it has `left` it before."""
-        cells = [cell]
-        while ahead := cell_ahead(cells[-1], heading):
-            cells.append(ahead)
-            heading = self.arrows.get(ahead, heading)
-            if (ahead, heading) in left:
-                return Track(tuple(cells), None)
-            left.add((ahead, heading))
-        return Track(tuple(cells), heading)
 
     def _write(self, track: Track, is_main: bool) -> str:
         corners = corner_indices(track.cells)
@@ -106,3 +133,46 @@ class Program:
 def cell_ahead(cell: Cell, heading: Direction) -> Cell | None:
     x, y = cell[0] + heading.step[0], cell[1] + heading.step[1]
     return (x, y) if 0 <= x < REACTOR_WIDTH and 0 <= y < REACTOR_HEIGHT else None
+
+
+def _number(cell: Cell) -> int:
+    return cell[0] * REACTOR_HEIGHT + cell[1]
+
+
+def _move(number: int, heading: Direction) -> int:
+    ahead = cell_ahead(divmod(number, REACTOR_HEIGHT), heading)
+    return _number(ahead) - number if ahead else 0
+
+
+MOVES = [[_move(number, heading) for number in range(_CELLS)] for heading in Direction]
+"""By heading and cell, how far a waldo moves: zero at a wall. Cells are numbered down the columns."""
+
+
+def follow(slots: Any, moves: Any, exits: Any, route: Any, cell: int, heading: int) -> int:
+    """Walk on from a cell until the waldo leaves one in a way that `exits` has already, and give the length.
+
+    `route` gets `cell * 4 + heading` for each cell that it comes to. At a wall that is the same cell again.
+    A slot's arrow is a direction plus one, or zero. The search compiles this function too, so it uses only
+    what numba can.
+    """
+    length = 0
+    while True:
+        cell += moves[heading][cell]
+        if slots[cell].arrow:
+            heading = slots[cell].arrow - 1
+        route[length] = cell * 4 + heading
+        length += 1
+        if exits[cell] & (1 << heading):
+            return length
+        exits[cell] |= 1 << heading
+
+
+def _as_track(cell: Cell, heading: Direction, route: Sequence[int]) -> Track:
+    cells = [cell]
+    for place in route:
+        number, way = divmod(place, len(Direction))
+        if number == _number(cells[-1]):
+            return Track(tuple(cells), heading)
+        cells.append(divmod(number, REACTOR_HEIGHT))
+        heading = Direction(way)
+    return Track(tuple(cells), None)

@@ -14,6 +14,11 @@ MAP_WIDTH, MAP_HEIGHT = 32, 22
 ZONE_SIZE = 4
 OUT_ZONE_X = REACTOR_WIDTH - ZONE_SIZE
 
+OWN_AUTHOR = "wbench"
+"""The author of what an agent, the search or the generator makes."""
+CREDIT = "Improved from "
+"""How the title of a find begins if it descends from a player's solution."""
+
 
 class Waldo(IntEnum):
     RED = 0
@@ -152,10 +157,15 @@ class Solution:
 
     level_name: str
     components: tuple[Component, ...] = ()
-    author: str = "wbench"
+    author: str = OWN_AUTHOR
     claimed: Score | None = None
     title: str = ""
     text: str = field(default="", init=False, eq=False, repr=False)
+
+    @property
+    def has_players_map(self) -> bool:
+        """Whether, by its header, a player laid it out in the game. The search never changes a map."""
+        return self.author != OWN_AUTHOR or self.title.startswith(CREDIT)
 
     @property
     def key(self) -> Hashable:

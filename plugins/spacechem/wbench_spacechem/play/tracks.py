@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from wbench import BadMove
 from wbench_spacechem.model.chemistry import Cell
 from wbench_spacechem.model.naming import at
-from wbench_spacechem.model.paths import Waypoint
-from wbench_spacechem.model.program import Command, Program, Track, cell_ahead
+from wbench_spacechem.model.program import Command, Program, Track, Waypoint, cell_ahead
 from wbench_spacechem.model.solution import (
     DIRECTED_OPS,
     REACTOR_HEIGHT,

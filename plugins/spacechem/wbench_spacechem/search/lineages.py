@@ -7,10 +7,8 @@ from attrs import define, evolve, field
 
 from wbench_spacechem.model.legality import build, with_own_reactor
 from wbench_spacechem.model.level import Level
-from wbench_spacechem.model.solution import Component, Score, Solution
-from wbench_spacechem.search.packing import pack, unpack
-
-_AUTHOR = "wbench"
+from wbench_spacechem.model.solution import CREDIT, OWN_AUTHOR, Component, Score, Solution
+from wbench_spacechem.sim.packing import as_records, pack, unpack
 
 
 @define(eq=False)
@@ -44,7 +42,9 @@ class Lineage:
         self._solution, self._capacity = with_own_reactor(level, solution), capacity
         self.factory = build(level, solution)
         self.reactors = [self.factory.units[index] for index in self.factory.reactor_units]
-        self.start = Member(tuple(pack(unit.component, 1 << bit) for unit in self.reactors), score)
+        designs = as_records([pack(unit.component) for unit in self.reactors])
+        designs["lenders"] = 1 << bit
+        self.start = Member(tuple(design.tobytes() for design in designs), score)
         self.descendants: list[Member] = []
         self.frontier = [self.start]
 
@@ -65,8 +65,8 @@ class Lineage:
         blocks: dict[tuple[int, int], Component] = {(block.x, block.y): block for block in start.components}
         for (building, default), design in zip(self.reactors, designs, strict=True):
             blocks[building.x, building.y] = unpack(design, blocks.get((building.x, building.y), default))
-        title = start.title if start.author == _AUTHOR else f"Improved from {start.author}"
-        return evolve(start, components=tuple(blocks.values()), author=_AUTHOR, claimed=score, title=title)
+        title = start.title if start.author == OWN_AUTHOR else CREDIT + start.author
+        return evolve(start, components=tuple(blocks.values()), author=OWN_AUTHOR, claimed=score, title=title)
 
     def _update_frontier(self) -> None:
         self.frontier = []

@@ -3,17 +3,18 @@
 from collections import deque
 from collections.abc import Sequence
 
+import numpy as np
+
 import wbench
 from wbench import Find, Search, Start, Verdict
 from wbench_spacechem.kernel.state import Records
 from wbench_spacechem.model.legality import build
 from wbench_spacechem.model.level import Level
 from wbench_spacechem.model.solution import Score, Solution
-from wbench_spacechem.search.kernel.state import CANNOT_BEGIN, FOUND, MAX_GUARDS
 from wbench_spacechem.search.lineages import Lineage, Member, covers
-from wbench_spacechem.search.packing import as_records, lenders_of
-from wbench_spacechem.search.planning import Planner
-from wbench_spacechem.search.walks import Walk
+from wbench_spacechem.search.running import CANNOT_BEGIN, FOUND, MAX_GUARDS
+from wbench_spacechem.search.walks import Planner, Walk
+from wbench_spacechem.sim.packing import as_records
 from wbench_spacechem.sim.records import Assumption
 from wbench_spacechem.sim.verify import BUDGET_CYCLES, judge
 
@@ -146,8 +147,8 @@ class ReactorSearch(Search[Solution]):
                 self._finds[member] = earlier.get(member) or self._find(lineage, member)
 
     def _find(self, lineage: Lineage, member: Member) -> Find[Solution]:
-        lenders = lenders_of(member.designs)
-        sources = tuple(position for bit, position in enumerate(self._positions) if lenders >> bit & 1)
+        lenders = int(np.bitwise_or.reduce(as_records(member.designs)["lenders"]))
+        sources = tuple(position for bit, position in enumerate(self._positions) if (lenders >> bit) & 1)
         return Find(lineage.solution(member.designs, member.score), member.score._asdict(), sources)
 
 

@@ -7,10 +7,10 @@ from wbench_spacechem.kernel import state
 from wbench_spacechem.kernel.state import Checkpoint, Machine, Record
 from wbench_spacechem.model.buildings import Role
 from wbench_spacechem.model.chemistry import Atom, Molecule
-from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.naming import at, name_of, sentence_case
 from wbench_spacechem.model.solution import Waldo
-from wbench_spacechem.sim.machine import position, read_atom, read_parcel
+from wbench_spacechem.sim.packing import position, read_atom, read_parcel
 from wbench_spacechem.sim.records import Cause, Failure, Stall, Wait
 from wbench_spacechem.sim.starvation import WAITS, Starvation, describe_stall
 

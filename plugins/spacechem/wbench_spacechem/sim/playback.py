@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.naming import name_of, sentence_case
 from wbench_spacechem.sim.records import Failure, RunEnd, Snapshot
 from wbench_spacechem.sim.simulation import Simulation, run

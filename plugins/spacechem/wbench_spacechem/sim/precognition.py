@@ -11,10 +11,10 @@ from numba import types
 from wbench_spacechem.formats.puzzles import level
 from wbench_spacechem.kernel import trials
 from wbench_spacechem.kernel.factory import advance
-from wbench_spacechem.kernel.sources import MAX_SEED
+from wbench_spacechem.kernel.pipes import MAX_SEED
 from wbench_spacechem.kernel.state import Record, Records
-from wbench_spacechem.model.factory import Factory
 from wbench_spacechem.model.legality import blank, build
+from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.naming import name_of
 from wbench_spacechem.sim.records import Assumption, Precognition
 from wbench_spacechem.sim.simulation import SLICE_CYCLES, Simulation, SliceHook

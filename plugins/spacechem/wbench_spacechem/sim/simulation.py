@@ -7,10 +7,11 @@ from wbench_spacechem.kernel.boards import board
 from wbench_spacechem.kernel.factory import advance
 from wbench_spacechem.kernel.state import Record
 from wbench_spacechem.model.chemistry import Molecule
-from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.solution import Direction, Score
 from wbench_spacechem.sim.failures import STALL_REASONS, explain
-from wbench_spacechem.sim.machine import load, position, read_molecule, read_parcel
+from wbench_spacechem.sim.machine import load
+from wbench_spacechem.sim.packing import position, read_molecule, read_parcel
 from wbench_spacechem.sim.records import Effect, PipeState, ReactorState, RunEnd, Snapshot, WaldoState
 
 SLICE_CYCLES = 250_000
@@ -112,7 +113,7 @@ def _waldo_state(waldo: Record) -> WaldoState:
         Direction(waldo["heading"]),
         bool(waldo["grip"] != state.NONE),
         STALL_REASONS.get(waldo["waiting"]),
-        frozenset(position(cell) for cell in range(state.CELLS) if flip_flops >> cell & 1),
+        frozenset(position(cell) for cell in range(state.CELLS) if (flip_flops >> cell) & 1),
         {reason: int(waldo["stalls"][code]) for code, reason in STALL_REASONS.items()},
         _EFFECTS[waldo["effect"]],
         int(waldo["sensed"]),

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from wbench_spacechem.model.buildings import Role
-from wbench_spacechem.model.factory import Factory, Link
+from wbench_spacechem.model.level import Factory, Link
 from wbench_spacechem.model.naming import IN_ZONES, OUT_ZONES, at, name_of
 from wbench_spacechem.model.solution import INPUT_OPS, OUTPUT_OPS, Op
 from wbench_spacechem.sim.records import Stall, Wait

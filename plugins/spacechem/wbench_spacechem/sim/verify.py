@@ -6,7 +6,7 @@ from typing import Any
 from attrs import frozen
 
 from wbench import Verdict
-from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.solution import Score
 from wbench_spacechem.sim.records import Failure, Precognition, RunEnd
 

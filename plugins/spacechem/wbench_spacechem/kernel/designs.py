@@ -1,39 +1,45 @@
-"""Putting a design into one of the simulator's reactors."""
+"""A design is one reactor's two programs and its features. Every reactor is loaded from one."""
 
 from wbench.kit import entry, inlined, routine
 from wbench_spacechem.kernel.boards import board, only
-from wbench_spacechem.kernel.memory import copy
-from wbench_spacechem.kernel.state import CELLS, DOWN, RIGHT, ROWS, Record, Records
-from wbench_spacechem.search.designs.layout import (
+from wbench_spacechem.kernel.memory import as_int, copy, same
+from wbench_spacechem.kernel.state import (
     BLUE,
     BONDER,
     BONDER_MINUS,
     BONDER_PLUS,
+    CELLS,
+    DOWN,
     FUSER,
     RED,
+    RIGHT,
+    ROWS,
     SENSOR,
     SPLITTER,
     TUNNEL,
+    Record,
+    Records,
 )
 
 
 @entry
 def install_all(designs: Records, reactors: Records) -> None:
     for index in range(len(reactors)):
-        install_programs(designs[index], reactors[index])
-        install_features(designs[index].features, reactors[index])
+        install(designs[index], reactors[index])
 
 
 @routine
-def install_programs(design: Record, reactor: Record) -> None:
+def install(design: Record, reactor: Record) -> None:
     for waldo, program in ((reactor.red, design.programs[RED]), (reactor.blue, design.programs[BLUE])):
         copy(waldo.program, program.slots)
         waldo.start_cell, waldo.start_heading = program.start, program.slots[program.start].branch
+    if not same(design.features, reactor.features.listed):
+        _install_features(design.features, reactor.features)
 
 
 @routine
-def install_features(features: Record, reactor: Record) -> None:
-    installed = reactor.features
+def _install_features(features: Record, installed: Record) -> None:
+    copy(installed.listed, features)
     installed.adders.count = installed.removers.count = 0
     has_tunnel = False
     for index in range(features.count):
@@ -57,7 +63,7 @@ def features_fit(features: Record) -> bool:
     """Whether all are wholly inside the reactor, and none overlaps another."""
     taken = board(0, 0)
     for index in range(features.count):
-        cell = features.cells[index] + 0
+        cell = as_int(features.cells[index])
         last = cell + ROWS if FUSER <= features.kinds[index] <= SPLITTER else cell
         if last >= CELLS or taken & (only(cell) | only(last)):
             return False

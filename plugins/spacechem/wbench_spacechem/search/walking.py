@@ -1,8 +1,15 @@
-"""The walk: try edits of the current point, step to some that pass, and stop at one that beats the bar."""
+"""The walk: try edits of the current point, step to some that pass, and stop at one that beats the bar.
+
+Steps follow Metropolis' rule on symbols plus a multiple of the logarithm of cycles. Logarithms are stood in
+for by plain arithmetic, which rounds alike on every machine.
+"""
 
 from wbench.kit import entry, inlined, routine
-from wbench_spacechem.kernel.memory import clear, copy, same
+from wbench_spacechem.kernel.boards import board, first
+from wbench_spacechem.kernel.designs import install
+from wbench_spacechem.kernel.memory import clear, copy, pasted
 from wbench_spacechem.kernel.state import (
+    BLUE,
     BOND_ADD,
     BOND_REMOVE,
     FUSE,
@@ -10,20 +17,25 @@ from wbench_spacechem.kernel.state import (
     INPUT_BETA,
     OUTPUT_OMEGA,
     OUTPUT_PSI,
+    RED,
     SPLIT,
     SWAP,
     Record,
 )
-from wbench_spacechem.search.designs.installing import install_features, install_programs
-from wbench_spacechem.search.designs.layout import BLUE, RED
-from wbench_spacechem.search.edits.editor import below
-from wbench_spacechem.search.edits.proposing import adopt, propose
-from wbench_spacechem.search.kernel.acceptance import draw_allowance, most_cycles, symbols_of, worsening
-from wbench_spacechem.search.kernel.guards import choose_seeds, passes_guards
-from wbench_spacechem.search.kernel.marks import count_active, prune
-from wbench_spacechem.search.kernel.running import FAILED, run_candidate
-from wbench_spacechem.search.kernel.state import CANNOT_BEGIN, FOUND, PAUSED, Workshop
-from wbench_spacechem.search.pasting import pasted
+from wbench_spacechem.search.edits import RANDOM_BITS, below, random_bits
+from wbench_spacechem.search.proposing import adopt, propose
+from wbench_spacechem.search.running import (
+    CANNOT_BEGIN,
+    FAILED,
+    FOUND,
+    PAUSED,
+    Workshop,
+    choose_seeds,
+    count_active,
+    passes_guards,
+    prune,
+    run_candidate,
+)
 
 _EDIT_WORK = 16
 _MOST_EDITS = 4
@@ -34,6 +46,10 @@ _VITAL_COMMANDS = sum(
     for kind in (INPUT_ALPHA, INPUT_BETA, OUTPUT_PSI, OUTPUT_OMEGA, BOND_ADD, BOND_REMOVE, FUSE, SPLIT, SWAP)
 )
 _MOST_SYMBOLS_LOST = 2
+
+_LN_2 = 0.693
+_MOST_SLOWDOWN = 2.3  # In one step. A loop that did the work of two may come to do it once.
+_LOG_RANGE = 1.0
 
 
 @entry
@@ -71,12 +87,12 @@ def _begin(shop: Workshop, cycles: int) -> bool:
 def _try_candidate(shop: Workshop) -> bool:
     """Run the candidate, perhaps step to it, and say whether it is a find."""
     walk = shop.walk[0]
-    allowance = draw_allowance(walk)
-    cycles = most_cycles(walk, allowance)
+    allowance = _draw_allowance(walk)
+    cycles = _most_cycles(walk, allowance)
     slowdown = max(_LEAST_PATIENCE_FACTOR, cycles / walk.current.cycles)
     if not _passes(shop, cycles, int(walk.current.longest_wait * slowdown) + _EXTRA_PATIENCE):
         return False
-    if worsening(walk) > allowance and not _beats_bar(walk):
+    if _worsening(walk) > allowance and not _beats_bar(walk):
         return False
     is_overdue = walk.unguarded_steps >= _MOST_UNGUARDED_STEPS
     is_guarded = walk.guard_count == 0 or is_overdue or _is_suspect(walk)
@@ -88,7 +104,7 @@ def _try_candidate(shop: Workshop) -> bool:
     is_find = _beats_bar(walk)
     if is_find:
         prune(walk.candidate, walk.found)
-    if worsening(walk) <= allowance:
+    if _worsening(walk) <= allowance:
         _step(walk, is_guarded)
     return is_find
 
@@ -98,7 +114,7 @@ def _passes(shop: Workshop, cycles: int, patience: int) -> bool:
     """Run the candidate on the level's own seed."""
     walk = shop.walk[0]
     point = walk.candidate
-    _install(walk, shop.machine.reactors[walk.reactor])
+    install(point.design, shop.machine.reactors[walk.reactor])
     clear(point.marks)
     walk.seed_shift = 0
     point.cycles = run_candidate(shop, cycles, patience)
@@ -132,15 +148,6 @@ def _count_reserve(point: Record) -> None:
     active = count_active(point)
     point.reserve += active - point.active
     point.active = active
-
-
-@routine
-def _install(walk: Record, reactor: Record) -> None:
-    design = walk.candidate.design
-    install_programs(design, reactor)
-    if not same(design.features, walk.installed):
-        copy(walk.installed, design.features)
-        install_features(design.features, reactor)
 
 
 @routine
@@ -185,3 +192,53 @@ def _is_suspect(walk: Record) -> bool:
     new, old = walk.candidate, walk.current
     loses_reserve = old.reserve > 0 and symbols_of(new.design) < symbols_of(old.design)
     return bool(new.cycles < old.cycles or new.active < old.active or loses_reserve or _beats_bar(walk))
+
+
+@inlined
+def symbols_of(design: Record) -> int:
+    count: int = design.programs[RED].symbols + design.programs[BLUE].symbols
+    return count
+
+
+@inlined
+def _draw_allowance(walk: Record) -> float:
+    """How much worse the next step may be: about exponentially distributed, with the temperature as mean."""
+    halvings = first(board(random_bits(walk.editor) | (1 << RANDOM_BITS), 0))
+    fraction = random_bits(walk.editor) / (1 << RANDOM_BITS)
+    allowance: float = walk.temperature * _LN_2 * (halvings + fraction)
+    return allowance
+
+
+@inlined
+def _most_cycles(walk: Record, allowance: float) -> int:
+    """The cycles beyond which the candidate, yet to be run, can be neither the next step nor a find."""
+    current = walk.current
+    symbols = symbols_of(walk.candidate.design)
+    likely_active = max(0, symbols - (symbols_of(current.design) - current.active))
+    # A symbol that has been added may turn out to be idle.
+    least_active = likely_active - (likely_active > current.active)
+    spare = (
+        allowance
+        + _size(walk, current.active, symbols_of(current.design))
+        - _size(walk, least_active, symbols)
+    )
+    log_ratio = min(max(spare / walk.cycle_weight, -_LOG_RANGE), _LOG_RANGE)
+    as_step = int(current.cycles * (2 + log_ratio) / (2 - log_ratio))
+    cycles: int = min(max(as_step, walk.bar[likely_active] - 1), int(current.cycles * _MOST_SLOWDOWN))
+    return cycles
+
+
+@inlined
+def _worsening(walk: Record) -> float:
+    """How much worse the candidate is than the current point, in symbols."""
+    new, old = walk.candidate, walk.current
+    log_ratio = 2 * (new.cycles - old.cycles) / (new.cycles + old.cycles)
+    growth = _size(walk, new.active, symbols_of(new.design)) - _size(walk, old.active, symbols_of(old.design))
+    total: float = growth + walk.cycle_weight * log_ratio
+    return total
+
+
+@inlined
+def _size(walk: Record, active: int, symbols: int) -> float:
+    size: float = active + walk.idle_cost * (symbols - active)
+    return size

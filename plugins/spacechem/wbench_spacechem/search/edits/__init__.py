@@ -1,1 +1,0 @@
-"""Random edits of a design. Each changes the editor's draft, and says whether it could."""

@@ -1,1 +1,0 @@
-"""The search's inner loop: edit, run, and accept or reject."""
