@@ -50,7 +50,9 @@ class SpaceChem(Game[Solution]):
     spread_by = "difficulty"
     examples = Path(__file__).parent / "data" / "examples"
 
-    assisted: bool = option(False, "Show the community's records, allow 60 minutes and add the profiler.")
+    assisted: bool = option(
+        False, "Show the community's records, allow 60 minutes and add the profiler.", assists=True
+    )
     search: bool = option(False, "Give the agent the tool improve: a local search from its own solutions.")
     pictures: Literal["never", "on_request", "always"] = option(
         "on_request", "When an agent gets pictures: never (for text-only models), on_request or always."
