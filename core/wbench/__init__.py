@@ -59,7 +59,7 @@ from wbench._running.plan import episode_specs
 from wbench._running.rescore import rescore
 from wbench._running.runner import Progress
 from wbench._scoring.intervals import Estimate
-from wbench._scoring.pareto import ParetoScorer, new_points, pareto_reward
+from wbench._scoring.pareto import ParetoGame, ParetoScorer, new_points, pareto_reward
 from wbench._scoring.placing import NearestRecord
 from wbench._scoring.table import ScoreTable
 from wbench._solutions.finder import SolutionText
@@ -100,6 +100,7 @@ __all__ = [
     "Objective",
     "Observation",
     "Outcome",
+    "ParetoGame",
     "ParetoScorer",
     "Play",
     "PlayStyle",

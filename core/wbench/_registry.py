@@ -19,7 +19,7 @@ from wbench._episode.events import Event
 from wbench._episode.executor import Executor, LocalExecutor
 from wbench._episode.spec import EpisodeSpec
 from wbench._scoring.basic import BestScorer, SolvedScorer
-from wbench._scoring.pareto import ParetoScorer
+from wbench._scoring.pareto import ParetoGame, ParetoScorer, are_costs
 
 if TYPE_CHECKING:
     import typer
@@ -100,6 +100,8 @@ class Registry:
         scorers = self._collect("wbench_scorers", Scorer, _names_by_game)
         general = [scorer for scorer in scorers if not scorer.games]
         own = [scorer for scorer in scorers if game.name in scorer.games]
+        if isinstance(game, ParetoGame) and not any(isinstance(each, ParetoScorer) for each in own):
+            own.insert(0, ParetoScorer())
         has_own_measure = not all(isinstance(scorer, ParetoScorer) for scorer in own)
         return [SolvedScorer(), BestScorer(has_own_measure), *general, *own]
 
@@ -197,6 +199,8 @@ def _checked(item: Any, kind: type) -> Any:
         missing += [name for name in ("name", "objectives") if not hasattr(item, name)]
     if missing:
         raise UsageError(f"{item.__name__} does not define {', '.join(missing)}.")
+    if kind is Game and issubclass(item, ParetoGame) and not are_costs(item.objectives):
+        raise UsageError(f"{item.__name__} is a ParetoGame, so none of its objectives is higher_is_better.")
     return item
 
 

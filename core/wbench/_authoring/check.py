@@ -4,6 +4,7 @@ import functools
 import json
 import pickle
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -12,6 +13,7 @@ from wbench._authoring import game_checks
 from wbench._authoring.playthrough import CheckFailed, Playthrough, play, require
 from wbench._contract.errors import UsageError, unknown
 from wbench._contract.game import Game, load_suite
+from wbench._contract.records import Puzzle
 from wbench._episode.agent import Agent
 from wbench._registry import configured_game, registry
 
@@ -32,17 +34,29 @@ def check(
     subject: str | Game | Agent,
     *,
     game: str | Game | None = None,
+    suite: str | Path | None = None,
     game_options: Mapping[str, Any] | None = None,
     agent_options: Mapping[str, Any] | None = None,
 ) -> list[Finding]:
-    """Test a game or an agent, as `wbench check` does. An agent plays `game`, or else each game it can."""
+    """Test a game or an agent, as `wbench check` does, on `suite` or else the game's default one.
+
+    An agent plays `game`, or else each game that it can play and that is ready and has puzzles.
+    """
     if isinstance(subject, Game) or (isinstance(subject, str) and subject in registry().games()):
-        return list(_check_game(configured_game(subject, game_options).settled(), agent_options or {}))
+        return list(_check_game(configured_game(subject, game_options).settled(), suite, agent_options or {}))
     findings: list[Finding] = []
+    refusals: list[UsageError] = []
     for name in [game] if game else _games_of(subject):
         played = configured_game(name, game_options).settled()
-        agent = _agent(subject, played, agent_options or {})
-        findings += _check_agent(agent, played)
+        try:
+            played.check_ready()
+            puzzle = load_suite(played, suite)[0]
+        except UsageError as refusal:
+            refusals.append(refusal)
+            continue
+        findings += _check_agent(_agent(subject, played, agent_options or {}), played, puzzle)
+    if refusals and not findings:
+        raise refusals[0]
     return findings
 
 
@@ -62,12 +76,13 @@ def _agent(subject: str | Agent, game: Game, options: Mapping[str, Any]) -> Agen
     return agent
 
 
-def _check_game(game: Game, agent_options: Mapping[str, Any]) -> Iterator[Finding]:
+def _check_game(game: Game, suite: str | Path | None, agent_options: Mapping[str, Any]) -> Iterator[Finding]:
     plays: list[Playthrough] = []
 
     def starts() -> None:
+        game.check_ready()
         agent = _agent(game.baseline, game, agent_options)
-        for puzzle in load_suite(game)[:_PUZZLES_TRIED]:
+        for puzzle in load_suite(game, suite)[:_PUZZLES_TRIED]:
             played = play(game, agent, puzzle)
             if not plays or played.outcome.files or played.outcome.result.error:
                 plays.append(played)
@@ -75,12 +90,14 @@ def _check_game(game: Game, agent_options: Mapping[str, Any]) -> Iterator[Findin
                 return
 
     yield _run(game.name, "starts", starts)
-    for each in game_checks.checks_for(game) if plays else ():
+    if not plays:
+        return
+    yield _run(game.name, "puzzles", functools.partial(game_checks.puzzles, game, suite))
+    for each in game_checks.checks_for(game):
         yield _run(game.name, each.__name__, functools.partial(each, game, plays))
 
 
-def _check_agent(agent: Agent, game: Game) -> Iterator[Finding]:
-    puzzle = load_suite(game)[0]
+def _check_agent(agent: Agent, game: Game, puzzle: Puzzle) -> Iterator[Finding]:
     first = functools.cache(lambda: play(game, agent, puzzle))
 
     def declaration() -> None:

@@ -1,16 +1,17 @@
-"""What every game must do. Each check takes playthroughs by the game's baseline, and raises if it fails."""
+"""What every game must do. Most checks take playthroughs by its baseline. Each raises if it fails."""
 
 import contextlib
 import json
 import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from wbench._authoring.playthrough import Playthrough, moves, require
-from wbench._contract.errors import EpisodeOver
+from wbench._contract.errors import EpisodeOver, IllegalSolution
 from wbench._contract.frontier import covers
 from wbench._contract.game import Game, load_suite, verify_text
-from wbench._contract.records import Checks, Puzzle, Verdict
+from wbench._contract.records import Checks, Puzzle, Verdict, score_fault
 from wbench._contract.results import Result
 from wbench._contract.search import Start
 from wbench._episode.episode import Episode
@@ -23,13 +24,21 @@ _MAX_SCHEMA_DEPTH = 6
 _SEARCH_STEPS = 5_000
 
 
+def puzzles(game: Game, suite: str | Path | None) -> None:
+    loaded = list(load_suite(game, suite))
+    require(loaded == list(load_suite(game, suite)), "Its puzzles differ from one load to the next.")
+    for puzzle in loaded:
+        data = dict(puzzle.data)
+        require(json.loads(json.dumps(data)) == data, f"{puzzle.id}'s data is not plain JSON.")
+        reference = game.reference_for(puzzle)
+        for score in (*reference.frontier, *reference.known) if reference else ():
+            fault = score_fault(score, game.objectives)
+            require(not fault, f"{puzzle.id} has a point of reference, but {fault}")
+
+
 def declaration(game: Game, plays: Sequence[Playthrough]) -> None:
     require(game.objectives, "It declares no objectives.")
     require(game.configure(json.loads(json.dumps(game.options()))) == game, "Its options change in JSON.")
-    for puzzle in load_suite(game):
-        require(
-            json.loads(json.dumps(dict(puzzle.data))) == puzzle.data, f"{puzzle.id}'s data is not plain JSON."
-        )
     require(pickle.loads(pickle.dumps(plays[0].spec)) == plays[0].spec, "It changes when it is pickled.")
 
 
@@ -50,7 +59,6 @@ def tool_schemas(game: Game, plays: Sequence[Playthrough]) -> None:
 
 
 def seeded_repeats(game: Game, plays: Sequence[Playthrough]) -> None:
-    require(list(load_suite(game)) == list(load_suite(game)), "Its puzzles differ from one load to the next.")
     for each in plays:
         require(
             _continued(each, 0) == each.moves, f"The same calls on {each.spec.puzzle.id} went another way."
@@ -85,9 +93,13 @@ def format_round_trips(game: Game, plays: Sequence[Playthrough]) -> None:
         for text in (saved["text"] for saved in each.saved):
             solution = game.format.read(text, puzzle)
             require(game.format.write(solution, puzzle) == text, "A solution changes when read and written.")
+            as_file = game.format.to_bytes(text)
+            require(game.format.from_bytes(as_file) == text, "A solution changes on its way through a file.")
         for format in registry().formats(game):
             for text in _ODD_TEXTS:
                 verify_text(game, puzzle, text, Checks(quick=True), format)
+                with contextlib.suppress(IllegalSolution):
+                    format.from_bytes(text.encode())
 
 
 def saved_scores(game: Game, plays: Sequence[Playthrough]) -> None:
@@ -98,6 +110,7 @@ def saved_scores(game: Game, plays: Sequence[Playthrough]) -> None:
             told, verdict = saved["verdict"], final.get(saved["text"])
             if verdict is None:  # An earlier solution with the same key was judged in its place.
                 verdict = verify_text(game, each.spec.puzzle, saved["text"], Checks(quick=True))
+            require(verdict.reason != "bug", verdict.message)
             afresh = verdict.status, verdict.score
             require(afresh == (told["status"], told["score"]), f"Saved as {told['score']}, but is {afresh}.")
             if verdict.status == "passed":

@@ -28,13 +28,14 @@ def new(
 def check_command(
     name: Annotated[str, typer.Argument(help="An installed game or agent.")],
     game: Annotated[str | None, typer.Option(help="The game for an agent. By default each it plays.")] = None,
+    suite: flags.SuiteFlag = None,
     game_options: flags.GameOptionsFlag = None,
     agent_options: flags.AgentOptionsFlag = None,
     as_json: flags.JsonFlag = False,
 ) -> None:
     """Test a game or an agent against the contract. The exit status is 1 if a check fails."""
     options = flags.assignments(game_options), flags.assignments(agent_options)
-    findings = check(name, game=game, game_options=options[0], agent_options=options[1])
+    findings = check(name, game=game, suite=suite, game_options=options[0], agent_options=options[1])
     if as_json:
         for finding in findings:
             say_json(to_json(finding))

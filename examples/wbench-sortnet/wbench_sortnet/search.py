@@ -4,8 +4,7 @@ import random
 from collections.abc import Sequence
 
 import wbench
-
-Network = tuple[tuple[int, int], ...]
+from wbench_sortnet.formats import Network
 
 _STEPS_PER_CALL = 1000
 _SLACK = 2  # How many more comparators than its start a network on the walk may have.

@@ -51,7 +51,8 @@ def verify_generously(self, puzzle, solution, checks, verify=toy.Sums.verify):
 
 FAULTS = {
     "starts": {"baseline": "absent"},
-    "declaration": {"puzzles": lambda self, suite: [wbench.Puzzle("a", {"target": 2, "pair": (1, 2)})]},
+    "puzzles": {"puzzles": lambda self, suite: [wbench.Puzzle("a", {"target": 2, "pair": (1, 2)})]},
+    "declaration": {"options": lambda self: {"count": 3, "assisted": False, "record_terms": 1}},
     "baseline": session(save=lambda self, solution, verdict: None),
     "tool_schemas": session(undocumented=undocumented),
     "seeded_repeats": session(instructions=lambda self: str(random.SystemRandom().random())),
@@ -79,6 +80,38 @@ def test_each_game_check_can_fail(sums, monkeypatch, fault):
     for name, member in FAULTS[fault].items():
         monkeypatch.setattr(toy.Sums, name, member, raising=False)
     assert fault in problems(wbench.check("sums"))
+
+
+def refuse(self):
+    raise wbench.UsageError("Give -o library=PATH.")
+
+
+@pytest.mark.parametrize(
+    ("target", "name", "member", "check", "cause"),
+    [
+        (toy.Sums, "check_ready", refuse, "starts", "-o library"),
+        (toy.Sums, "suites", {}, "starts", "--suite"),
+        (toy.SumFormat, "to_bytes", lambda self, text: b"", "format_round_trips", "through a file"),
+        (
+            toy.Sums,
+            "reference",
+            lambda _: wbench.Reference("", {"p.4": ({"terms": 1},)}),
+            "puzzles",
+            "largest",
+        ),
+    ],
+)
+def test_a_fault_is_named(sums, monkeypatch, target, name, member, check, cause):
+    monkeypatch.setattr(target, name, member)
+    assert cause in problems(wbench.check("sums"))[check]
+
+
+def test_a_game_without_suites_is_checked_on_the_authors_file(sums, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(toy.Sums, "suites", {})
+    (tmp_path / "mine").write_text("a 12\n")
+    for subject in ("sums", "halves"):
+        assert cli("check", subject, "--suite", "mine").exit_code == 0
+    assert "--suite" in cli("check", "halves").stderr
 
 
 @pytest.mark.parametrize("fault", ["declaration", "plays", "seeded_repeats", "resuming"])

@@ -70,6 +70,35 @@ def test_a_bad_objective_is_named_by_every_command(sums, cli, tmp_path, monkeypa
     assert all(math.isfinite(estimate.mean) for estimate in run.table.estimates().values())
 
 
+@attrs.frozen
+class Frontier(wbench.ParetoGame):
+    name = "frontier"
+    objectives, format = toy.OBJECTIVES, toy.SumFormat()
+    start, verify, reference = toy.Sums.start, toy.Sums.verify, toy.Sums.reference
+    record_terms = 1
+
+    def puzzles(self, suite):
+        return [PUZZLE]
+
+
+def hooks(game):
+    return type("Hooks", (), {"wbench_games": wbench.hookimpl(lambda: [game])})
+
+
+def test_one_declaration_gives_a_pareto_game_its_metrics_reward_and_ranking(plugin, tmp_path):
+    plugin(hooks(Frontier))
+    run = wbench.evaluate("frontier", toy.Halves(), out=tmp_path / "run")
+    proximity = (1 / 1 + 4 / 6) / 2
+    assert run.table.estimates()["record_proximity"].mean == pytest.approx(100 * proximity)
+    assert run.results[0].reward == pytest.approx(0.5 + proximity / 2)
+    assert (run.game.ranking, run.game.reward_range) == (("record_proximity",), (0, 2))
+
+
+def test_a_pareto_game_has_only_costs(plugin, caplog):
+    plugin(hooks(type("Gains", (Frontier,), {"objectives": (wbench.Objective("gain", True),)})))
+    assert "frontier" not in wbench.registry().games() and "higher_is_better" in caplog.text
+
+
 class NoSuites(toy.Sums):
     suites = {}  # noqa: RUF012
 
