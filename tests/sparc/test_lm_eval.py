@@ -19,6 +19,10 @@ from wbench_sparc.lm_eval_task import score
         ("#### PATH</think>", 0),
         ("<think>Try (9, 9).</think>PATH", 1),
         ("Try (9, 9).</think>PATH", 1),
+        ("<|channel>thought\n#### PATH", 0),
+        ("<|channel>thought\nTry (9, 9).<channel|>PATH", 1),
+        ("<|channel|>analysis<|message|>#### PATH", 0),
+        ("<|channel|>analysis<|message|>(9, 9)?<|end|><|start|>assistant<|channel|>final<|message|>PATH", 1),
     ],
 )
 def test_inline_reasoning_is_not_graded(reply, accuracy):

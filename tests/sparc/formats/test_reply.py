@@ -67,6 +67,7 @@ def test_any_reply_gets_a_verdict_an_action_and_a_picture(reply):
         ("Final: left. No wait. final:3", 3),
         ("FINAL:  Up\nso 0", 1),
         ("<think>Final: 0</think> I go down\n", 3),
+        ("<|channel>thought\nFinal: 0<channel|>Final: 2", 2),
         ("I choose 2 ", 2),
         ("Final: 12", NO_ACTION),
         ("upright", NO_ACTION),

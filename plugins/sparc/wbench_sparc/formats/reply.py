@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from wbench import IllegalSolution, Puzzle, SolutionFormat
+from wbench.kit import split_reasoning
 from wbench_sparc.formats.records import board_of
 from wbench_sparc.model.board import Line, Point
 from wbench_sparc.model.solution import NO_FLAGS
@@ -39,6 +40,7 @@ class ReplyFormat(SolutionFormat[Line]):
 
     name = "reply"
     game = "sparc"
+    suffixes = (".txt", ".md")
     max_bytes = 4 * MAX_REPLY_LENGTH
 
     def read(self, text: str, puzzle: Puzzle) -> Line:
@@ -69,7 +71,7 @@ def read_action(text: str) -> int:
         return _BARE_REPLIES[text]
     if len(text) > MAX_REPLY_LENGTH:
         return NO_ACTION
-    answer = text.rpartition("</think>")[2]
+    _, answer = split_reasoning(text)
     for pattern in _ACTION_PATTERNS:
         if match := pattern.search(answer):
             return _ACTIONS[match[1].lower()]

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 
 from wbench import Episode, EpisodeSpec, Puzzle, load_suite
+from wbench.kit import split_reasoning
 from wbench_sparc.game import Sparc
 from wbench_sparc.model.board import LEVELS
 from wbench_sparc.scoring import PathScorer
@@ -27,15 +28,11 @@ def dataset(suite: str | None = None, prompt: str = "wbench", **_: object) -> di
 def score(document: Mapping[str, str], replies: Sequence[str]) -> dict[str, float]:
     game, puzzle = Sparc(), Puzzle(**json.loads(document["puzzle"]))
     episode = Episode(EpisodeSpec(game, puzzle))
-    episode.reply(_without_reasoning(replies[0] or ""))
+    _, answer = split_reasoning(replies[0] or "")
+    episode.reply(answer)
     result, level = episode.judge().result, puzzle.groups["level"]
     invalid = PathScorer().score_episode(game, puzzle, result)["invalid_path"]
     return {"acc": result.reward, f"acc_level_{level}": result.reward, "invalid_path": invalid / 100}
-
-
-def _without_reasoning(reply: str) -> str:
-    """A chat template may have opened the thought, and the length limit may have left it unclosed."""
-    return reply.rpartition("</think>")[2].partition("<think>")[0]
 
 
 def _document(game: Sparc, puzzle: Puzzle) -> dict[str, str]:

@@ -20,4 +20,4 @@ metric_list:
   - {metric: acc_level_5, aggregation: mean, higher_is_better: true}
   - {metric: invalid_path, aggregation: mean, higher_is_better: false}
 metadata:
-  version: 2
+  version: 3
