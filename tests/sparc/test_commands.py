@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sparc.boards import STONES_SOLUTION, line, listed_solutions, read_lines, record, write_lines
+from tests.sparc.boards import STONES_SOLUTION, line, read_lines, record, write_lines
 
 
 def means(cli, *arguments):
@@ -16,13 +16,22 @@ def test_generated_puzzles_are_solved_afresh_and_no_file_is_overwritten(cli):
     assert cli(*order).exit_code == 0
     entries = read_lines(Path("new.jsonl"))
     assert [entry["difficulty_level"] for entry in entries] == [2, 2, 2]
-    found = [
-        [tuple(map(tuple, path)) for path in row["solutions"]]
-        for row in cli("sparc", "solve", "new.jsonl", "--json").rows
-    ]
-    assert found == [listed_solutions(entry) for entry in entries]
+    found = [min(map(len, row["solutions"])) for row in cli("sparc", "solve", "new.jsonl", "--json").rows]
+    assert found == [entry["shortest_length"] for entry in entries]
     assert cli(*order, "--seed", 2).exit_code == 2
     assert read_lines(Path("new.jsonl")) == entries
+
+
+def test_the_seed_and_the_solutions_are_only_with_the_witnesses(cli):
+    order = ("sparc", "generate", "--count", 5)
+    said = cli(*order, "--out", "new.jsonl", "--witnesses", "answers")
+    suite, seed = Path("new.jsonl").read_text(), Path("answers/.seed").read_text().strip()
+    assert seed not in suite + said.stdout + said.stderr
+    assert "solution" not in suite and "path" not in suite
+    assert cli(*order, "--seed", seed).stdout == suite != cli(*order).stdout
+    metrics = means(cli, "--suite", "new.jsonl", "--agent", "replay", "-a", "from=answers")
+    assert (metrics["solved"], metrics["path_optimality"]) == (100, 100)
+    assert "needs --out" in cli(*order, "--witnesses", "more").stderr
 
 
 def test_an_impossible_order_leaves_no_file(cli):

@@ -3,18 +3,24 @@ from statistics import fmean
 
 import pytest
 
-from tests.sparc.boards import listed_solutions, read_lines
 from wbench import UsageError, load_suite
+from wbench.kit import Workers
 from wbench_sparc import Sparc
-from wbench_sparc.generator import generate
+from wbench_sparc.formats.records import board_of
+from wbench_sparc.generator import BoardMaker
 from wbench_sparc.generator.specs import TEST_SPLIT
-from wbench_sparc.model.board import LEVELS, Rule, level_of, read_board
+from wbench_sparc.model.board import LEVELS, Rule, level_of
 from wbench_sparc.sim.solver import solutions
-from wbench_sparc.suites import DATA
 
 
-def take(count, seed, levels, rules=None, jobs=1):
-    return list(generate(seed, levels, count, rules, jobs))
+def made(count, seed, levels, rules=None, jobs=1, done=()):
+    with Workers(jobs) as workers:
+        return list(BoardMaker(Sparc(), rules).puzzles(seed, count, levels, workers, done))
+
+
+def take(*order, **more):
+    boards = [board_of(each.puzzle) for each in made(*order, **more)]
+    return [(board, list(solutions(board))) for board in boards]
 
 
 @pytest.mark.parametrize("level", LEVELS)
@@ -41,6 +47,13 @@ def test_blocks_are_distinct_and_the_jobs_change_nothing(monkeypatch):
     assert in_blocks[:4] == whole[:4]
 
 
+def test_it_goes_on_after_any_puzzle(monkeypatch):
+    monkeypatch.setattr("wbench_sparc.generator._BLOCK_SIZE", 2)
+    whole = made(9, 5, [1, 2])
+    for stop in range(9):
+        assert made(9, 5, [1, 2], done=[each.bookmark for each in whole[:stop]]) == whole[stop:]
+
+
 def test_a_seed_repeats_and_another_differs():
     assert take(6, 5, [1, 2]) == take(6, 5, [1, 2]) != take(6, 6, [1, 2])
     assert take(6, 5, [1, 2])[1::2] == take(3, 5, [2])
@@ -60,7 +73,6 @@ def test_an_impossible_order_is_refused(rules, cause):
         take(1, 1, [1], frozenset(rules))
 
 
-def test_the_default_suite_has_20_a_level_with_all_their_solutions():
+def test_seed_0_gives_the_default_suite():
     assert Counter(puzzle.groups["level"] for puzzle in load_suite(Sparc())) == dict.fromkeys("12345", 20)
-    for entry in read_lines(DATA / "fresh.jsonl"):
-        assert list(solutions(read_board(entry["puzzle_array"]))) == listed_solutions(entry)
+    assert [each.puzzle for each in made(100, 0, [])] == load_suite(Sparc())

@@ -1,28 +1,27 @@
 """`wbench sparc …`"""
 
 import json
+import secrets
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from wbench import UsageError, load_suite, printable, unknown
-from wbench.cli import ThreadsFlag, progress_bars
-from wbench.kit import plural
-from wbench_sparc.formats.records import board_of, write_record
+from wbench import UsageError, load_suite, unknown
+from wbench.cli import CountFlag, GeneratorSeedFlag, ThreadsFlag, WitnessesFlag, write_suite
+from wbench.kit import Workers, plural
+from wbench_sparc.formats.records import board_of
 from wbench_sparc.game import Sparc
-from wbench_sparc.model.board import LEVELS, Rule
+from wbench_sparc.model.board import Rule
 
 app = typer.Typer(name="sparc", help="Generate and solve SPaRC puzzles.", no_args_is_help=True)
 
 
 @app.command()
 def generate(
-    count: Annotated[int, typer.Option(min=1, help="How many puzzles. They take the levels in turn.")] = 100,
-    seed: Annotated[
-        int, typer.Option(help="One seed always gives the same puzzles. 0 gives the default suite.")
-    ] = 1,
+    count: CountFlag = 100,
+    seed: GeneratorSeedFlag = None,
     level: Annotated[
         list[int] | None, typer.Option(min=1, max=5, help="A level to make; repeatable.", show_default="all")
     ] = None,
@@ -34,32 +33,27 @@ def generate(
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="A new file to write.", show_default="standard output")
+        Path | None,
+        typer.Option(
+            help="A new file, or one that the same command left unfinished.", show_default="standard output"
+        ),
     ] = None,
     jobs: ThreadsFlag = None,
+    witnesses: WitnessesFlag = None,
 ) -> None:
-    """Make fresh puzzles with all their solutions, as JSON Lines in the data set's format."""
-    from wbench_sparc.generator import generate
+    """Make fresh puzzles, each proven solvable, as JSON Lines in the data set's format."""
+    from wbench_sparc.generator import BoardMaker
 
-    if out and out.exists():
-        raise UsageError(f"{out} exists. Choose another --out.")
     rules = frozenset(_rule(name) for names in rule for name in names.split(",")) if rule else None
-    made = generate(seed, list(dict.fromkeys(level or LEVELS)), count, rules, jobs)
-    lines = (json.dumps(write_record(*puzzle), separators=(",", ":")) + "\n" for puzzle in made)
-    if out is None:
-        sys.stdout.writelines(lines)
-        return
-    try:
-        with out.open("x", encoding="utf-8", newline="\n") as file, progress_bars() as show:
-            for done, line in enumerate(lines, start=1):
-                file.write(line)
-                show("suite", "sparc", done / count, f"{done}/{count}")
-    except OSError as error:
-        raise UsageError(f"Cannot write {out}: {error.strerror}.") from None
-    except UsageError:
-        out.unlink()
-        raise
-    print(f"Wrote {plural(count, 'puzzle')} to {printable(str(out))}.", file=sys.stderr)
+    maker = BoardMaker(Sparc(), rules)
+    if out:
+        write_suite(maker, seed=seed, count=count, level=level, jobs=jobs, out=out, witnesses=witnesses)
+    elif witnesses:
+        raise UsageError("--witnesses needs --out.")
+    else:
+        with Workers(jobs) as workers:
+            made = maker.puzzles(secrets.randbits(128) if seed is None else seed, count, level or (), workers)
+            sys.stdout.writelines(maker.line(each.puzzle) for each in made)
 
 
 @app.command()

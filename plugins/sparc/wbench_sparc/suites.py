@@ -1,12 +1,11 @@
 """Suites: the one that is shipped, those on the Hugging Face hub, and users' files."""
 
 import errno
-import functools
 import importlib.util
 from pathlib import Path
 
 from wbench import Puzzle, UsageError, require_extra
-from wbench.kit import read_puzzle_lines
+from wbench.kit import read_puzzle_lines, shipped_puzzles
 from wbench_sparc.formats.records import read_record
 
 DATA = Path(__file__).parent / "data"
@@ -65,9 +64,8 @@ def read_file(path: Path) -> list[Puzzle]:
     return read_puzzle_lines(path, read_record)
 
 
-@functools.cache
 def _shipped() -> tuple[Puzzle, ...]:
-    return tuple(read_file(DATA / "fresh.jsonl"))
+    return shipped_puzzles(DATA / "fresh.jsonl", read_record)
 
 
 def _download(suite: str) -> Path:

@@ -1,4 +1,7 @@
 import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import attrs
 import pytest
@@ -20,9 +23,9 @@ def draw(seed, level):
 GENERATOR = kit.Generator(Sums(), draw, steps=100, levels=2)
 
 
-def written(folder, name, **settings):
+def written(folder, name, generator=GENERATOR, **settings):
     defaults = {"seed": 1, "count": 5, "level": None, "jobs": 1, "witnesses": None}
-    write_suite(GENERATOR, **defaults | settings, out=folder / name)
+    write_suite(generator, **defaults | settings, out=folder / name)
     return folder / name
 
 
@@ -72,6 +75,107 @@ def test_refusals_leave_nothing_behind(tmp_path):
     assert (tmp_path / "suite").read_bytes() == before
     with pytest.raises(wbench.UsageError, match="no further puzzle of level 1"):
         next(kit.Generator(Sums(), lambda *_: None, steps=1).drafts(1, 1))
+
+
+def stopped(folder, name, after, **settings):
+    """A suite of which only so many puzzles were written."""
+    made = []
+
+    def stop(each):
+        if len(made) == after:
+            raise KeyboardInterrupt
+        made.append(each)
+
+    with pytest.raises(KeyboardInterrupt):
+        written(folder, name, on_puzzle=stop, **settings)
+    return folder / name
+
+
+def files_in(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("after", [0, 1, 2, 13, 19])
+def test_it_goes_on_with_the_same_bytes_and_a_secret_seed(tmp_path, after):
+    broken, whole = tmp_path / "broken", tmp_path / "whole"
+    settings = {"seed": None, "count": 20, "witnesses": broken / "answers"}
+    with stopped(broken, "suite", after, **settings).open("a") as torn:
+        torn.write('{"game":"su' if after else "")
+    seed = (broken / "answers/.seed").read_text().strip()
+    assert seed not in written(broken, "suite", **settings).read_text()
+    written(whole, "suite", seed=int(seed), count=20, witnesses=whole / "answers")
+    assert files_in(broken) == files_in(whole)
+    assert sorted(path.name for path in broken.iterdir()) == ["answers", "suite"]
+
+
+def test_going_on_draws_only_the_last_puzzle_again_and_nothing_in_excess(tmp_path):
+    seeds = []
+
+    def counted(seed, level):
+        seeds.append(seed)
+        return kit.Draft(wbench.Puzzle(f"t{seed}", {"target": 6}), [(6,)], str(seed))
+
+    generator = kit.Generator(Sums(), counted, steps=0, levels=2)
+    stopped(tmp_path, "suite", 7, generator=generator, count=9)
+    seeds.clear()
+    written(tmp_path, "suite", generator, count=9)
+    assert len(seeds) == 3
+    seeds.clear()
+    with ThreadPoolExecutor(4) as pool:
+        assert len(list(generator.puzzles(1, 3, jobs=kit.Workers(4, pool)))) == 3
+    assert len(seeds) == 3
+
+
+def test_it_goes_on_after_a_full_disk(tmp_path):
+    """The journal then has an entry whose line is missing."""
+    suite = stopped(tmp_path, "suite", 3)
+    suite.write_bytes(suite.read_bytes()[:-9])
+    assert written(tmp_path, "suite").read_bytes() == written(tmp_path, "whole").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"seed": 2}, "another --seed"),
+        ({"count": 6}, "another --count"),
+        ({"level": [2]}, "another --level"),
+        ({"witnesses": Path("answers")}, "another --witnesses"),
+        ({"generator": attrs.evolve(GENERATOR, steps=0)}, "other options"),
+    ],
+)
+def test_another_order_is_refused_and_loses_nothing(tmp_path, change, cause):
+    before = stopped(tmp_path, "suite", 3).read_bytes()
+    with pytest.raises(wbench.UsageError, match=f"is unfinished, and was begun with {cause}"):
+        written(tmp_path, "suite", **change)
+    assert (tmp_path / "suite").read_bytes() == before
+    assert written(tmp_path, "suite").read_bytes() == written(tmp_path, "whole").read_bytes()
+
+
+def test_an_edited_file_is_left_alone_and_a_deleted_one_is_begun_anew(tmp_path):
+    suite = stopped(tmp_path, "suite", 3)
+    suite.write_text("My notes.\n")
+    with pytest.raises(wbench.UsageError, match="was changed since"):
+        written(tmp_path, "suite")
+    assert suite.read_text() == "My notes.\n"
+    suite.unlink()
+    assert written(tmp_path, "suite", seed=2).read_bytes() == written(tmp_path, "whole", seed=2).read_bytes()
+
+
+def test_a_second_writer_is_refused(tmp_path):
+    def second(_):
+        with pytest.raises(wbench.UsageError, match="Another process is writing"):
+            written(tmp_path, "suite", count=1)
+
+    assert len(read(written(tmp_path, "suite", count=1, on_puzzle=second))) == 1
+
+
+def dying(seed, level):
+    os._exit(1)
+
+
+def test_a_killed_worker_gives_one_line(tmp_path):
+    with pytest.raises(wbench.UsageError, match="worker process was killed"):
+        written(tmp_path, "suite", kit.Generator(Sums(), dying, steps=0), jobs=2)
 
 
 def test_a_suite_as_windows_saves_it_reads_the_same(tmp_path):

@@ -96,9 +96,12 @@ def test_a_damaged_record_is_refused_or_playable(fields, x, y, token):
 def test_real_records_are_written_back_as_they_were(shared):
     for entry in read_lines(shared / "sparc/puzzles-test.jsonl"):
         subject = read_record(entry)
-        written = write_record(board_of(subject), listed_solutions(entry), subject.data["shapes"])
+        written = write_record(subject)
+        assert read_record(written) == subject
+        shortest = min(map(len, listed_solutions(entry)))
+        del entry["solutions"], entry["solution_count"]
         assert written == entry | {
-            "id": written["id"],
+            "shortest_length": shortest,
             "difficulty_score": pytest.approx(entry["difficulty_score"]),
         }
         assert subject.groups["level"] == str(level_of(written["difficulty_score"]))

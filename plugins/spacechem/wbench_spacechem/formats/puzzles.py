@@ -3,13 +3,12 @@
 import functools
 import json
 import logging
-from importlib.resources import files
 from pathlib import Path
 
 from attrs import evolve
 
-from wbench import Game, Puzzle, PuzzleReference, UsageError, printable, read_text
-from wbench.kit import read_puzzles
+from wbench import Game, Puzzle, UsageError, printable, read_text
+from wbench.kit import read_puzzles, shipped_puzzles
 from wbench_spacechem.formats.levels import MAX_LEVEL_BYTES, Json, LevelError, decode, mechanic, parse_level
 from wbench_spacechem.model.legality import blank, build
 from wbench_spacechem.model.level import Level
@@ -27,6 +26,8 @@ DEFENSE_LEVELS = frozenset(
         "No Need for Introductions",
     }
 )
+GENERATED_SUITES = ("fresh",)
+_DATA = Path(__file__).parents[1] / "data"
 _LEVEL_SUFFIXES = (".json", ".puzzle")
 _START_BYTES = 20
 _MINUTES = {"easy": 10, "medium": 40, "hard": 60}
@@ -56,8 +57,8 @@ SUITES = {
 
 
 def suite(name: str) -> list[Puzzle]:
-    if name == "fresh":
-        return list(_fresh())
+    if name in GENERATED_SUITES:
+        return list(shipped_puzzles(_DATA / f"{name}.jsonl"))
     return [puzzle for puzzle in _built_in().values() if name in _suites_of(puzzle)]
 
 
@@ -140,21 +141,8 @@ def _parsed(id: str, definition: str) -> Level:
 
 @functools.cache
 def _built_in() -> dict[str, Puzzle]:
-    lines = (files("wbench_spacechem") / "data/levels.jsonl").read_text("utf-8").splitlines()
+    lines = (_DATA / "levels.jsonl").read_text("utf-8").splitlines()
     return {entry["id"]: _puzzle(entry) for entry in map(json.loads, lines)}
-
-
-@functools.cache
-def _fresh() -> tuple[Puzzle, ...]:
-    """Every `verify` looks among these, so they are read without the checks that a user's file gets."""
-    rows = map(json.loads, (files("wbench_spacechem") / "data/fresh.jsonl").read_text("utf-8").splitlines())
-    return tuple(
-        evolve(
-            generated_puzzle(row["id"], row["data"], int(row["groups"]["level"])),
-            reference=PuzzleReference(row["reference"]["source"], tuple(row["reference"]["frontier"])),
-        )
-        for row in rows
-    )
 
 
 def _is_generated(path: Path) -> bool:

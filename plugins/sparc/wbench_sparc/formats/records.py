@@ -2,15 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from typing import Any
 
 from wbench import Puzzle
 from wbench_sparc.model.board import (
     COLOURS,
     LEVELS,
+    MAX_SIDE,
     Board,
-    Line,
     Rule,
     board_from_text,
     level_of,
@@ -19,6 +18,7 @@ from wbench_sparc.model.board import (
 )
 
 MAX_ID_LENGTH = 100
+_MAX_POINTS = (2 * MAX_SIDE + 1) ** 2
 # The data set's own words for the symbols.
 TYPE_NAMES = {
     Rule.STONES: "square",
@@ -50,33 +50,41 @@ def read_record(record: object) -> Puzzle:
     level = record.get("difficulty_level")
     if level is not None and (level not in LEVELS or isinstance(level, bool)):
         raise ValueError("'difficulty_level' must be a number from 1 to 5")
-    data = {
-        "grid": "\n".join(map(" ".join, board.grid)),
-        "shapes": _shape_order(board, record.get("polyshapes") or {}),
-        "shortest": _shortest_listed(board, record.get("solutions") or []),
-    }
-    groups = {"level": str(int(level or level_of(board.difficulty))), "size": f"{board.width}x{board.height}"}
-    groups |= {rule.value: "yes" if rule in board.rules else "no" for rule in Rule}
-    return Puzzle(str(puzzle_id), data, groups=groups)
+    shapes = _shape_order(board, record.get("polyshapes") or {})
+    shortest = _shortest_listed(board, record.get("solutions") or []) or record.get("shortest_length")
+    if shortest is not None and (type(shortest) is not int or not 2 <= shortest <= _MAX_POINTS):
+        raise ValueError(f"the shortest solution's length must be a whole number from 2 to {_MAX_POINTS}")
+    return _puzzle(str(puzzle_id), board, int(level or level_of(board.difficulty)), shapes, shortest)
 
 
-def write_record(board: Board, solutions: Sequence[Line], shapes: Sequence[int] = ()) -> dict[str, Any]:
-    """`shapes` gives the shapes' order. The id follows from the grid."""
-    matrices = {str(shape): shape_matrix(shape) for shape in shapes or board.shape_ids}
+def generated_puzzle(board: Board, level: int, shortest: int) -> Puzzle:
+    """The id follows from the grid."""
+    puzzle_id = hashlib.sha256(json.dumps(board.grid).encode()).hexdigest()[:16]
+    return _puzzle(puzzle_id, board, level, board.shape_ids, shortest)
+
+
+def write_record(puzzle: Puzzle) -> dict[str, Any]:
+    """The data set's record without its solutions, so that it can be published."""
+    board = board_of(puzzle)
+    matrices = {str(shape): shape_matrix(shape) for shape in puzzle.data["shapes"]}
     return {
-        "difficulty_level": level_of(board.difficulty),
+        "difficulty_level": int(puzzle.groups["level"]),
         "difficulty_score": board.difficulty,
         "grid_size": _grid_size(board),
-        "id": hashlib.sha256(json.dumps(board.grid).encode()).hexdigest()[:16],
+        "id": puzzle.id,
         "polyshapes": json.dumps(matrices, separators=(",", ":")),
         "puzzle_array": [list(row) for row in board.grid],
-        "solution_count": len(solutions),
-        "solutions": [
-            {"index": index, "path": [{"x": x, "y": y} for x, y in line], "pathLength": len(line)}
-            for index, line in enumerate(solutions)
-        ],
+        "shortest_length": puzzle.data["shortest"],
         "text_visualization": _yaml(board),
     }
+
+
+def _puzzle(puzzle_id: str, board: Board, level: int, shapes: list[int], shortest: int | None) -> Puzzle:
+    data = {"grid": "\n".join(map(" ".join, board.grid)), "shapes": shapes, "shortest": shortest}
+    groups = {"level": str(level), "size": f"{board.width}x{board.height}"}
+    rules = board.rules
+    groups |= {rule.value: "yes" if rule in rules else "no" for rule in Rule}
+    return Puzzle(puzzle_id, data, groups=groups)
 
 
 def _is_list(value: object, kind: type) -> bool:

@@ -1,17 +1,22 @@
 """Fresh puzzles: `specs` chooses what a board holds, and `boards` builds one around a random line."""
 
 import functools
-import hashlib
 import itertools
+import json
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from typing import Any
 
-from wbench import UsageError
-from wbench.kit import Workers
+import attrs
+
+from wbench import Game, Puzzle, UsageError
+from wbench.kit import Generated, Workers
+from wbench_sparc.formats.records import generated_puzzle, write_record
 from wbench_sparc.generator.boards import random_board
 from wbench_sparc.generator.specs import BoardSpec, SpecChooser
-from wbench_sparc.model.board import Board, Line, Rule
+from wbench_sparc.model.board import LEVELS, Board, Line, Rule
 from wbench_sparc.sim.solver import SearchLimitError, all_solutions
+from wbench_sparc.sim.verify import verify
 
 MAX_SOLUTIONS = 50
 _SEARCH_STEPS = 2_000_000
@@ -25,56 +30,75 @@ _LEAST_FOR_PROCESSES = 200  # Fewer are made before a process has started.
 Solved = tuple[Board, list[Line]]
 
 
-def generate(
-    seed: int, levels: Sequence[int], count: int, rules: frozenset[Rule] | None = None, jobs: int | None = 1
-) -> Iterator[Solved]:
-    """Distinct boards with all their solutions, taking the levels in turn. `jobs` changes none of them.
+@attrs.frozen
+class BoardMaker:
+    """Makes suites for `write_suite`. With `rules`, each board holds exactly those."""
 
-    With `rules`, each board holds exactly those. Raises `UsageError` if a level cannot be made from them.
-    """
-    counts = [len(range(turn, count, len(levels))) for turn in range(len(levels))]
-    with Workers(jobs if count >= _LEAST_FOR_PROCESSES else 1) as workers:
-        streams = [_level(workers, seed, level, rules, n) for level, n in zip(levels, counts, strict=True)]
-        yield from itertools.islice(map(next, itertools.cycle(streams)), count)
+    game: Game
+    rules: frozenset[Rule] | None = None
 
+    def puzzles(
+        self, seed: int, count: int, level: Sequence[int], jobs: Workers, done: Sequence[Any] = ()
+    ) -> Generator[Generated, None, None]:
+        """Distinct puzzles with a shortest solution each, taking the levels in turn. `jobs` changes none.
 
-def _level(
-    workers: Workers, seed: int, level: int, rules: frozenset[Rule] | None, count: int
-) -> Iterator[Solved]:
-    """A level's boards come in blocks, each from a seed of its own, so that processes can share the work."""
-    whole, rest = divmod(count, _BLOCK_SIZE)
-    sizes = [*[_BLOCK_SIZE] * whole, *([rest] if rest else [])]
-    spares = itertools.repeat(_SPARE_BLOCK_SIZE)  # For boards that two blocks both made.
-    blocks = workers.stream(
-        functools.partial(_block, seed, level, rules), enumerate(itertools.chain(sizes, spares))
-    )
-    blocks.prepare(len(sizes))
+        Raises `UsageError` if a level cannot be made from the rules.
+        """
+        levels = list(dict.fromkeys(level or LEVELS))
+        workers = jobs if count >= _LEAST_FOR_PROCESSES else Workers(1)
+        streams = []
+        for turn, each in enumerate(levels):
+            wanted = len(range(turn, count, len(levels)))
+            streams.append(self._level(workers, seed, each, wanted, done[turn :: len(levels)]))
+        for index in range(len(done), count):
+            yield next(streams[index % len(levels)])
 
-    def distinct() -> Iterator[Solved]:
-        seen: set[bytes] = set()
-        for taken in itertools.count():
-            before = len(seen)
-            for board, found in blocks.take(len(sizes) - taken):
-                if (key := hashlib.sha256(repr(board.grid).encode()).digest()) not in seen:
-                    seen.add(key)
-                    yield board, found
-            if len(seen) == before:
-                raise _exhausted(level)
+    def line(self, puzzle: Puzzle) -> str:
+        return json.dumps(write_record(puzzle), separators=(",", ":")) + "\n"
 
-    return distinct()
+    def _level(
+        self, workers: Workers, seed: int, level: int, count: int, done: Sequence[Any]
+    ) -> Iterator[Generated]:
+        """A level's boards come in blocks, each from a seed of its own, so that processes can share the work.
 
+        A bookmark is a puzzle's block and its id.
+        """
+        whole, rest = divmod(count, _BLOCK_SIZE)
+        sizes = [*[_BLOCK_SIZE] * whole, *([rest] if rest else [])]
+        spares = itertools.repeat(_SPARE_BLOCK_SIZE)  # For boards that two blocks both made.
+        first = done[-1][0] if done else 0
+        orders = itertools.islice(enumerate(itertools.chain(sizes, spares)), first, None)
+        blocks = workers.stream(functools.partial(self._block, seed, level), orders)
+        blocks.prepare(len(sizes) - first)
 
-def _block(seed: int, level: int, rules: frozenset[Rule] | None, block: tuple[int, int]) -> list[Solved]:
-    number, size = block
-    rng = random.Random(f"{seed}/{level}/{number}" if number else f"{seed}/{level}")
-    return list(itertools.islice(_stream(rng, SpecChooser(level, rules)), size))
+        def distinct() -> Iterator[Generated]:
+            seen = {puzzle_id for _, puzzle_id in done}
+            for number in itertools.count(first):
+                new = [made for made in blocks.take(len(sizes) - number) if made.puzzle.id not in seen]
+                if not new and number > first:
+                    raise _exhausted(level)
+                seen.update(made.puzzle.id for made in new)
+                yield from new
+
+        return distinct()
+
+    def _block(self, seed: int, level: int, block: tuple[int, int]) -> list[Generated]:
+        number, size = block
+        rng = random.Random(f"{seed}/{level}/{number}" if number else f"{seed}/{level}")
+        made = []
+        for board, found in itertools.islice(_boards(rng, SpecChooser(level, self.rules)), size):
+            shortest = min(found, key=len)
+            puzzle = generated_puzzle(board, level, len(shortest))
+            witness = self.game.format.write(shortest, puzzle), verify(board, shortest)
+            made.append(Generated(puzzle, [witness], (number, puzzle.id)))
+        return made
 
 
 def _exhausted(level: int) -> UsageError:
     return UsageError(f"Found no further puzzle of level {level} with these rules. Choose another --level.")
 
 
-def _stream(rng: random.Random, chooser: SpecChooser) -> Iterator[Solved]:
+def _boards(rng: random.Random, chooser: SpecChooser) -> Iterator[Solved]:
     seen: set[Board] = set()
     while True:
         for spec in itertools.islice(chooser.proposals(rng), _SPECS_PER_PUZZLE):
