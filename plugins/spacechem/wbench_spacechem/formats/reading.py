@@ -2,7 +2,7 @@
 
 from wbench import IllegalSolution
 from wbench_spacechem.formats import exports
-from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.legality import build
 from wbench_spacechem.model.level import Level
 from wbench_spacechem.model.solution import IllegalError, Solution

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from wbench import BadMove, unknown
 from wbench_spacechem.model.buildings import BuildingType, place
 from wbench_spacechem.model.chemistry import Cell
-from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.legality import build, default_component, with_own_reactor
 from wbench_spacechem.model.level import Level
 from wbench_spacechem.model.naming import at, short_name

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from wbench import BadMove, unknown
 from wbench_spacechem.model.chemistry import ELEMENTS, Cell
 from wbench_spacechem.model.naming import at
-from wbench_spacechem.model.paths import Waypoint
+from wbench_spacechem.model.program import Waypoint
 from wbench_spacechem.model.program import Command
 from wbench_spacechem.model.solution import DIRECTED_OPS, Direction, Op
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from wbench.kit import plural
 from wbench_spacechem.model.chemistry import Molecule
-from wbench_spacechem.model.factory import Factory
+from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.naming import at, name_of, sentence_case
 from wbench_spacechem.model.program import Program
 from wbench_spacechem.model.solution import Waldo

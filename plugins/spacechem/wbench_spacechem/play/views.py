@@ -7,9 +7,9 @@ from typing import NamedTuple
 from wbench.kit import plural
 from wbench_spacechem.model.buildings import Building, Role
 from wbench_spacechem.model.chemistry import Cell
-from wbench_spacechem.model.factory import Factory, Link
+from wbench_spacechem.model.level import Factory, Link
 from wbench_spacechem.model.naming import IN_ZONES, OUT_ZONES, at, name_of, sentence_case, short_name
-from wbench_spacechem.model.paths import Waypoint, corner_indices, write_waypoints
+from wbench_spacechem.model.program import Waypoint, corner_indices, write_waypoints
 from wbench_spacechem.model.program import Program
 from wbench_spacechem.model.solution import MAP_HEIGHT, MAP_WIDTH, Waldo
 from wbench_spacechem.play.molecules import indent
