@@ -8,6 +8,7 @@ from pathlib import Path
 from wbench._contract.errors import UsageError
 
 _UNSAFE_IN_NAMES = re.compile(r"[^A-Za-z0-9._-]|^[.-]|\.$")
+_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")  # On Windows, whatever follows the dot.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MAX_NAME_LENGTH = 100
 
@@ -29,9 +30,15 @@ def read_text(path: Path, max_bytes: int) -> str:
 def safe_name(text: str) -> str:
     """Make one file name of any text. Different texts keep different names."""
     name = _UNSAFE_IN_NAMES.sub("_", text)[:_MAX_NAME_LENGTH]
+    if _DEVICE.match(name):
+        name = f"_{name}"
     if name and name == text:
         return name
-    return f"{name or '_'}-{hashlib.sha256(ascii(text).encode()).hexdigest()[:8]}"
+    return with_digest(name or "_", text)
+
+
+def with_digest(name: str, text: str) -> str:
+    return f"{name}-{hashlib.sha256(ascii(text).encode()).hexdigest()[:8]}"
 
 
 def printable(text: str) -> str:

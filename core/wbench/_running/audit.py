@@ -1,45 +1,50 @@
 """Whether a run follows from its logs. Nothing is written, and no agent or code that it names is run."""
 
-import logging
+import itertools
 import math
 import reprlib
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import attrs
 
 from wbench._contract.codec import as_logged, to_json
-from wbench._contract.cpus import cpu_count
-from wbench._contract.errors import UsageError
-from wbench._contract.game import Game, load_suite
-from wbench._contract.records import Puzzle
-from wbench._contract.results import Result
+from wbench._contract.cpus import in_threads
+from wbench._contract.formats import SolutionFormat
+from wbench._contract.game import Game
+from wbench._contract.results import Result, Submission
 from wbench._episode.events import Event
 from wbench._episode.judge import judge
 from wbench._episode.ledger import Ledger
 from wbench._episode.spec import EpisodeSpec
 from wbench._registry import registry
+from wbench._running.audit_rules import Unchecked, limit_findings, puzzle_findings
 from wbench._running.replaying import play_again, saved_texts
 from wbench._running.rescore import games_for, puzzles_to_judge
 from wbench._scoring.table import episode_metrics
 from wbench._store.folder import RunFolder
-from wbench._store.manifest import suite_digest
 
-_log = logging.getLogger("wbench")
 _WORDING = ("message", "traceback")  # These may differ between machines and releases.
+_SEARCH_TOOL = "improve"  # The kit's. Another release may find other solutions from the same seed.
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 80
 
 
 @attrs.frozen
 class Audit:
-    """What `wbench rescore --check` found in one run: a sentence for each difference, without secrets."""
+    """What `wbench rescore --check` found in one run, in sentences without secrets.
+
+    Attributes:
+        episodes: How many had been judged.
+        unchecked: What could not be checked. That is no difference.
+    """
 
     run: Path
     episodes: int
     differences: tuple[str, ...]
+    unchecked: tuple[str, ...] = ()
 
 
 def audit(path: str | Path, game_options: Mapping[str, Any] | None = None) -> list[Audit]:
@@ -54,70 +59,65 @@ class _Auditor:
         self._manifest = manifest = folder.manifest()
         self._results = folder.results()
         self._scorers = registry().scorers(game)
+        puzzles, self._kept_reference = puzzles_to_judge(folder, game, given_options)
         self._specs = [
-            EpisodeSpec(game, puzzle, repeat, manifest.seed, manifest.limits)
-            for puzzle in puzzles_to_judge(folder, game, given_options)[0]
-            for repeat in range(manifest.repeats)
+            manifest.spec(game, puzzle, repeat) for puzzle in puzzles for repeat in range(manifest.repeats)
         ]
-        self._is_same_game = manifest.game_version == game.version
-        is_same_release = manifest.packages.get("wbench") == registry().versions["wbench"]
-        # An assisted game quotes its reference, which may have been replaced since.
-        self._has_same_words = (
-            self._is_same_game and is_same_release and not manifest.upgrades and not game.is_assisted
+        self._half_replaced = folder.half_replaced() if manifest.is_search else None
+        self._is_same_scoring = manifest.scored_version == game.version
+        self._is_same_release = (
+            manifest.game_version == manifest.scored_version == game.version
+            and manifest.packages.get("wbench") == registry().versions["wbench"]
+            and not manifest.upgrades
         )
+        # An assisted game quotes its reference, which may have been replaced since.
+        self._has_same_words = self._is_same_release and not game.is_assisted
 
     def audit(self) -> Audit:
-        manifest, game = self._manifest, self._game
-        if manifest.scored_version != game.version:
-            message = (
-                "%s was scored by version %s of %s, and this is version %s. That can explain differences."
-            )
-            _log.warning(message, self._folder.path, manifest.scored_version, game.name, game.version)
-        differences = [*self._puzzle_differences(self._folder.puzzles()), *self._strays()]
-        pool = ThreadPoolExecutor(cpu_count())
-        try:
-            for found in pool.map(self._episode_differences, self._specs):
-                differences += found
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        return Audit(self._folder.path, len(self._results), tuple(differences))
+        self._game.warm_up()  # Else compiling would count as the work of an episode's calls.
+        findings = [*self._run_findings(), *self._strays()]
+        for found in in_threads(self._episode_findings, self._specs):
+            findings += found
+        differences = tuple(each for each in findings if not isinstance(each, Unchecked))
+        unchecked = tuple(dict.fromkeys(str(each) for each in findings if isinstance(each, Unchecked)))
+        return Audit(self._folder.path, len(self._results), differences, unchecked)
 
-    def _puzzle_differences(self, puzzles: Sequence[Puzzle]) -> Iterator[str]:
-        """A suite's file is never opened, since the run could name any."""
+    def _run_findings(self) -> Iterator[str]:
         manifest, game = self._manifest, self._game
-        for puzzle in puzzles:
-            if puzzle.digest() != manifest.puzzles[puzzle.id]:
-                yield f"puzzles.jsonl: {puzzle.id} is not the puzzle that run.json lists."
+        yield from puzzle_findings(game, manifest, self._folder.puzzles())
         if manifest.is_search and not manifest.why_unranked:
             yield "run.json: a search is not marked as unranked."
-        if manifest.is_search or manifest.suite not in game.suites or not self._is_same_game:
-            return
-        try:
-            suite = {puzzle.id: puzzle for puzzle in load_suite(game, manifest.suite)}
-        except UsageError as error:
-            _log.warning("The puzzles of %s were not compared with their suite. %s", self._folder.path, error)
-            return
-        if (manifest.suite_digest, manifest.suite_size) != (suite_digest(list(suite.values())), len(suite)):
-            yield f"run.json: its suite is not the installed suite {manifest.suite}."
-        for puzzle in puzzles:
-            own = suite.get(puzzle.id, puzzle)
-            if (own.digest(), own.reference) != (puzzle.digest(), puzzle.reference):
-                yield f"puzzles.jsonl: {puzzle.id} is not that puzzle of the suite {manifest.suite}."
+        if self._kept_reference:
+            yield Unchecked("The run's copy of its reference, since the archive that it names is not here.")
+        if not self._is_same_scoring:
+            yield Unchecked(
+                f"Standings, rewards and metrics, since version {manifest.scored_version} of {game.name} "
+                f"gave them, and this is version {game.version}. wbench rescore renews them."
+            )
+        if not (self._has_same_words or manifest.is_search):
+            cause = "the run is assisted" if self._is_same_release else "other versions gave them"
+            yield Unchecked(f"The words of the game's answers, since {cause}.")
 
     def _strays(self) -> Iterator[str]:
         known = {spec.id for spec in self._specs}
         for episode in sorted((self._results.keys() | self._folder.logged_episodes()) - known):
             yield f"{episode}: run.json lists no such episode."
-        named = {each.file for result in self._results.values() for each in result.submissions}
-        for file in () if self._is_in_progress else sorted(self._folder.solution_files() - named):
-            yield f"solutions/{file}: no result names it."
+        in_doubt = tuple(f"{spec.stem}/" for spec in self._specs if spec.id == self._half_replaced)
+        for file in () if self._is_in_progress else self._folder.stray_solutions(self._results.values()):
+            if not file.startswith(in_doubt):
+                yield f"solutions/{file}: no result names it."
 
-    def _episode_differences(self, spec: EpisodeSpec) -> list[str]:
+    def _episode_findings(self, spec: EpisodeSpec) -> list[str]:
+        if spec.id == self._half_replaced:
+            return [Unchecked(f"{spec.id}, which the search was writing. Going on with it mends that.")]
         try:
             found = list(self._check(spec, self._results.get(spec.id), list(self._folder.events(spec.id))))
         except Exception as error:  # An edited log can hold anything.
             found = [f"it cannot be judged again. {type(error).__name__}: {error}"]
-        return [f"{spec.id}: {self._game.redact(spec.puzzle, text)}" for text in found]
+        return [
+            text if isinstance(text, Unchecked) else f"{spec.id}: {self._game.redact(spec.puzzle, text)}"
+            for text in found
+        ]
 
     def _check(self, spec: EpisodeSpec, stored: Result | None, events: list[Event]) -> Iterator[str]:
         if stored is None:
@@ -131,47 +131,68 @@ class _Auditor:
             resumes = [index for index, event in enumerate(events) if event.kind == "resume"]
             events = events[: resumes[stored.resumes]] if stored.resumes < len(resumes) else events
         if not self._manifest.is_search:
-            yield from self._log_differences(spec, events)
+            yield from self._log_findings(spec, events)
         outcome = judge(spec, Ledger(events))
-        metrics = episode_metrics(self._game, self._scorers, spec.puzzle, outcome.result)
-        # Either side may have had a scorer that the other lacks. No table reads the stored metrics.
-        metrics = {name: metrics.get(name, value) for name, value in stored.metrics.items()}
-        sides = (as_logged(to_json(each)) for each in (stored, attrs.evolve(outcome.result, metrics=metrics)))
-        yield from _differences("", *(self._game.redact(spec.puzzle, side) for side in sides))
-        for file in (each.file for each in stored.submissions if each.file in outcome.files):
-            if not self._folder.solution_path(file).is_file():
-                yield f"solutions/{file} is missing."
-            elif _lines(self._folder.solution_text(file)) != _lines(outcome.files[file]):
-                yield f"solutions/{file} is not the solution in the log."
+        found = self._comparable(spec, outcome.result, stored)
+        sides = (self._game.redact(spec.puzzle, as_logged(to_json(each))) for each in (stored, found))
+        yield from _differences("", *sides)
+        for submission, judged in zip(stored.submissions, outcome.result.submissions, strict=False):
+            if not self._folder.solution_path(submission.file).is_file():
+                yield f"solutions/{submission.file} is missing."
+            elif not _holds(
+                self._game.format, self._folder.solution_bytes(submission.file), outcome.files[judged.file]
+            ):
+                yield f"solutions/{submission.file} is not the solution in the log."
 
-    def _log_differences(self, spec: EpisodeSpec, events: Sequence[Event]) -> Iterator[str]:
-        """The first move that does something else when it is made again."""
+    def _comparable(self, spec: EpisodeSpec, found: Result, stored: Result) -> Result:
+        """Today's result, with the stored values of all that another version may rightly have given."""
+        if not self._is_same_release and len(found.submissions) == len(stored.submissions):
+            submissions = tuple(map(self._as_then, found.submissions, stored.submissions))
+            found = attrs.evolve(found, submissions=submissions)
+        metrics = episode_metrics(self._game, self._scorers, spec.puzzle, found)
+        if not self._is_same_scoring:
+            found, metrics = attrs.evolve(found, reward=stored.reward), {"solved": metrics["solved"]}
+        # Either side may have had a scorer that the other lacks. No table reads the stored metrics.
+        return attrs.evolve(found, metrics={k: metrics.get(k, value) for k, value in stored.metrics.items()})
+
+    def _as_then(self, found: Submission, stored: Submission) -> Submission:
+        """A solution's status and score hold in every version. What it earned, and its name, may not."""
+        verdict = found.verdict
+        if not self._is_same_scoring:
+            verdict = attrs.evolve(stored.verdict, status=verdict.status, score=verdict.score)
+        return Submission(verdict, stored.file, found.seconds)
+
+    def _log_findings(self, spec: EpisodeSpec, events: Sequence[Event]) -> Iterator[str]:
         calls, end = [event for event in events if event.kind == "call"], Ledger(events).end
         if events[0].kind != "start" and not calls and not (end and end.data.get("saved")):
             return  # A bug kept it from starting.
+        began = time.thread_time()
         again = play_again(spec, calls, and_end=True)
+        yield from limit_findings(spec, events, time.thread_time() - began)
         if sum(event.kind == "call" for event in again) != len(calls):
             yield "its log has calls after the game had ended."
             return
-        has_same_words = self._has_same_words
-        words = ("instructions", "text", "is_error", "records") if has_same_words else ()
         numbered = (f"call {number} ({call.data['tool']})" for number, call in enumerate(calls, 1))
         moves = zip(["its start", *numbered, "its end"], [events[0], *calls, end], again, strict=True)
-        for name, logged, made in moves:
-            if logged is None:
-                continue
-            if saved_texts(spec, logged) != saved_texts(spec, made):
-                yield f"{name} does not save what the log claims."
-                return
-            for key in words:
-                if any(_differences(key, logged.data.get(key), as_logged(made.data.get(key)))):
-                    yield f"{name} does not give the {key} that the log claims."
-                    return
+        found = (self._move_finding(spec, name, logged, made) for name, logged, made in moves if logged)
+        yield from itertools.islice(filter(None, found), 1)  # All later moves may follow from that one.
+
+    def _move_finding(self, spec: EpisodeSpec, name: str, logged: Event, made: Event) -> str | None:
+        if saved_texts(spec, logged) != saved_texts(spec, made):
+            if logged.data.get("tool") == _SEARCH_TOOL and not self._is_same_release:
+                return Unchecked(f"The calls that follow another release's tool {_SEARCH_TOOL}.")
+            return f"{name} does not save what the log claims."
+        for key in ("instructions", "text", "is_error", "records") if self._has_same_words else ():
+            if any(_differences(key, logged.data.get(key), as_logged(made.data.get(key)))):
+                return f"{name} does not give the {key} that the log claims."
+        return None
 
 
-def _lines(text: str) -> list[bytes]:
-    """A copy through git may have changed the line ends."""
-    return text.encode(errors="replace").splitlines()
+def _holds(format: SolutionFormat, content: bytes, text: str) -> bool:
+    """A copy through git may have changed the line ends of a text."""
+    expected = format.to_bytes(text)
+    is_text = expected == text.encode(errors="replace")
+    return content.splitlines() == expected.splitlines() if is_text else content == expected
 
 
 def _differences(place: str, stored: Any, found: Any) -> Iterator[str]:

@@ -11,6 +11,7 @@ from wbench._contract.game import variant_of
 from wbench._registry import registry
 from wbench._running.plan import Plan
 from wbench._store.manifest import Manifest, Upgrade, reference_source, suite_digest
+from wbench._store.recorded import code_options
 
 
 def describe(plan: Plan) -> Manifest:
@@ -40,6 +41,7 @@ def describe(plan: Plan) -> Manifest:
         packages=_versions(plan),
         puzzles={puzzle.id: puzzle.digest() for puzzle in plan.puzzles},
         why_unranked=agent.why_unranked,
+        aliases=plan.aliases,
     )
 
 
@@ -49,12 +51,13 @@ def describe_resumed(manifest: Manifest, plan: Plan) -> Manifest:
     packages = {name: (before.get(name), now) for name, now in versions.items() if before.get(name) != now}
     is_same_game = manifest.game_version == plan.game.version
     game_version = None if is_same_game else (manifest.game_version, plan.game.version)
-    upgrades = manifest.upgrades
+    upgrades, options = manifest.upgrades, plan.game.options()
     if packages or game_version:
         upgrades += (Upgrade(time=_now(), game_version=game_version, packages=packages),)
     return attrs.evolve(
         manifest,
         game_version=plan.game.version,
+        game_options={**manifest.game_options, **{key: options[key] for key in code_options(manifest)}},
         packages={**before, **versions},
         upgrades=upgrades,
         why_unranked=tuple(dict.fromkeys([*manifest.why_unranked, *plan.agent.why_unranked])),
@@ -64,7 +67,7 @@ def describe_resumed(manifest: Manifest, plan: Plan) -> Manifest:
 def describe_grown(manifest: Manifest, plan: Plan) -> Manifest:
     """The manifest with the puzzles that a sweep's file now asks for, and the options that define them."""
     is_grown = len(plan.puzzles) > len(manifest.puzzles)
-    if not is_grown and manifest.game_version != plan.game.version:
+    if not is_grown and manifest.puzzles_version != plan.game.version:
         return manifest  # Its puzzles are those of the older version's suite.
     return attrs.evolve(
         manifest,
@@ -73,6 +76,7 @@ def describe_grown(manifest: Manifest, plan: Plan) -> Manifest:
         suite_digest=suite_digest(plan.suite_puzzles),
         suite_size=len(plan.suite_puzzles),
         puzzles={puzzle.id: puzzle.digest() for puzzle in plan.puzzles},
+        aliases=plan.aliases,
     )
 
 

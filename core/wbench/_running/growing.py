@@ -15,8 +15,8 @@ from wbench._running.budget import Budget
 from wbench._running.plan import Plan
 from wbench._running.resuming import require_resumable
 from wbench._running.sweep import read_sweep
-from wbench._store.folder import RunFolder
-from wbench._store.manifest import Manifest
+from wbench._store.folder import RunFolder, holds_nothing
+from wbench._store.manifest import Manifest, aliases_for
 from wbench._store.recorded import recorded_game
 from wbench._store.run import run_folders, sweep_manifest
 
@@ -42,7 +42,9 @@ def plan_sweep(file: Path, path: Path) -> tuple[list[PlannedRun], Budget]:
     plans, max_cost = read_sweep(file, list(stored.values()))
     found = _match(plans, {folder: manifest for folder, manifest in stored.items() if not manifest.is_search})
     others = [folder for folder in stored if folder not in found.values()]
-    taken = {entry.name.casefold() for entry in path.iterdir()} if sweep else set()
+    taken = (
+        {entry.name.casefold() for entry in path.iterdir() if not holds_nothing(entry)} if sweep else set()
+    )
     runs = []
     for index, plan in enumerate(plans):
         if index in found:
@@ -117,7 +119,7 @@ def _puzzle_changes(plan: Plan, run: Manifest) -> list[str]:
     changes = []
     if dropped := run.puzzles.keys() - puzzles.keys():
         changes.append(f"suite, puzzles and limit now leave out {min(dropped)}, but can only grow")
-    elif run.game_version == plan.game.version:
+    elif run.puzzles_version == plan.game.version:
         edited = (key for key, digest in run.puzzles.items() if puzzles[key].digest() != digest)
         changes += [f"the puzzle {key} has changed" for key in itertools.islice(edited, 1)]
     return [*_differences({"suite": run.suite}, {"suite": plan.suite}), *changes] if changes else []
@@ -145,6 +147,7 @@ def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str
 def _grown(plan: Plan, folder: RunFolder) -> Plan:
     kept = {puzzle.id: puzzle for puzzle in folder.puzzles()}
     plan = attrs.evolve(plan, puzzles=[kept.get(puzzle.id, puzzle) for puzzle in plan.puzzles])
+    plan = attrs.evolve(plan, aliases=aliases_for(plan.puzzles, folder.manifest()))
     require_resumable(plan, folder)
     return plan
 

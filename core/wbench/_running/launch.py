@@ -18,14 +18,15 @@ from wbench._running.describing import describe, describe_grown
 from wbench._running.growing import PlannedRun, plan_sweep
 from wbench._running.open_files import reserve_open_files
 from wbench._running.plan import Plan, Settings, make_plan
+from wbench._running.rescore import options_by_run
 from wbench._running.resuming import bring_up_to_date, recorded_plan, require_nothing_dropped
 from wbench._running.runner import Runner, Watcher, run_all
 from wbench._store.files import write_json
-from wbench._store.folder import SWEEP_FILE, RunFolder, claim_folder, new_run_path, resume_command
+from wbench._store.folder import SWEEP_FILE, RunFolder, claim_folder, new_run_path, quoted, resume_command
 from wbench._store.recorded import keep_reference
 from wbench._store.run import Run, SweepManifest, run_folders, sweep_manifest
 
-_CHANGEABLE = ("repeats", "jobs", "max_cost", "executor", "executor_options")
+_CHANGEABLE = ("repeats", "jobs", "max_cost", "executor", "executor_options", "game_options")
 
 
 def evaluate(
@@ -65,6 +66,7 @@ def resume(path: str | Path, *, watcher: Watcher | None = None, **changes: Any) 
 
     A run of an older version of its game is scored again by today's. `repeats` may grow. Besides that, only
     `jobs`, `max_cost`, `executor` and `executor_options` may change, since no score depends on them.
+    `game_options` gives again those that name code, which are never taken from a stored run.
     """
     if fixed := changes.keys() - _CHANGEABLE:
         raise UsageError(f"A resumed run keeps its {min(fixed)}. Only {', '.join(_CHANGEABLE)} may change.")
@@ -76,7 +78,13 @@ def resume(path: str | Path, *, watcher: Watcher | None = None, **changes: Any) 
         folders = [folder for folder in folders if not folder.manifest().is_search]
     else:
         joint = _share(path)
-    runs = [PlannedRun(recorded_plan(folder, changes), folder, is_new=False) for folder in folders]
+    if not folders:
+        raise UsageError(f"{path} holds no run to resume. Start it with wbench sweep --out {quoted(path)}")
+    options = options_by_run(folders, changes.pop("game_options", {}))
+    runs = [
+        PlannedRun(recorded_plan(folder, changes, own), folder, is_new=False)
+        for folder, own in zip(folders, options, strict=True)
+    ]
     for run in runs:
         run.plan.require_price(joint.limit)
     reserve_open_files(run.plan for run in runs)
@@ -106,21 +114,16 @@ def _play(
                 require_nothing_dropped(run.plan, run.folder)  # Another process may have grown it by now.
         if is_from_file and not before:
             claim_folder(path)
+        if before or is_from_file:  # Before its runs, so that a kill leaves a folder which can go on.
+            added = [run.folder.path.name for run in runs if is_from_file]
+            names = tuple(dict.fromkeys([*(before.runs if before else ()), *added]))
+            write_json(path / SWEEP_FILE, SweepManifest(runs=names, max_cost=joint.limit))
         for run in runs:
             if run.is_new:
-                run.folder.create(manifests[run.folder], run.plan.puzzles)
-                locks.enter_context(run.folder.locked())
+                locks.enter_context(run.folder.created(manifests[run.folder], run.plan.puzzles))
                 keep_reference(run.folder, run.plan.game)
             else:
                 _update(run.plan, run.folder, is_from_file)
-        if before or is_from_file:
-            names = [
-                *(before.runs if before else ()),
-                *(run.folder.path.name for run in runs if is_from_file),
-            ]
-            write_json(
-                path / SWEEP_FILE, SweepManifest(runs=tuple(dict.fromkeys(names)), max_cost=joint.limit)
-            )
         runners = [Runner(run.plan, run.folder, joint, watcher) for run in runs]
         try:
             _run_to_end(run_all(runners, joint))
@@ -160,7 +163,7 @@ def _discard(path: Path, new: Sequence[RunFolder], before: SweepManifest | None)
 
 def _run_to_end(work: Coroutine[Any, Any, None]) -> None:
     """Under a running event loop, such as a notebook's, the work gets a thread and a loop of its own."""
-    if asyncio._get_running_loop() is None:
+    if not _is_loop_running():
         asyncio.run(work)
         return
     loop = asyncio.new_event_loop()
@@ -171,3 +174,11 @@ def _run_to_end(work: Coroutine[Any, Any, None]) -> None:
         except KeyboardInterrupt:
             loop.call_soon_threadsafe(task.cancel)
             raise
+
+
+def _is_loop_running() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True

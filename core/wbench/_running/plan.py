@@ -17,6 +17,7 @@ from wbench._episode.agent import Agent
 from wbench._episode.executor import Executor
 from wbench._episode.spec import EpisodeSpec, Limits
 from wbench._registry import configured_game, registry
+from wbench._store.manifest import aliases_for
 
 MODEL_AGENT = "llm"
 MAX_EPISODES = 1_000_000
@@ -81,6 +82,7 @@ class Plan:
     limits: Limits
     max_cost: float | None
     label: str = attrs.Factory(lambda self: self.agent.label, takes_self=True)
+    aliases: Mapping[str, str] = attrs.Factory(lambda self: aliases_for(self.puzzles), takes_self=True)
 
     def __attrs_post_init__(self) -> None:
         _require_few_episodes(len(self.puzzles) * self.repeats)
@@ -94,8 +96,12 @@ class Plan:
         if cost_limit is not None and not self.agent.knows_its_cost:
             raise no_price(self.agent)
 
+    def spec(self, puzzle: Puzzle, repeat: int = 0, run_folder: Path | None = None) -> EpisodeSpec:
+        alias = self.aliases.get(puzzle.id)
+        return EpisodeSpec(self.game, puzzle, repeat, self.seed, self.limits, run_folder, alias=alias)
+
     def specs(self, run_folder: Path | None = None) -> Iterator[EpisodeSpec]:
-        return _specs(self.game, self.puzzles, self.repeats, self.seed, self.limits, run_folder)
+        return (self.spec(p, repeat, run_folder) for repeat in range(self.repeats) for p in self.puzzles)
 
 
 def no_price(agent: Agent) -> UsageError:
@@ -108,15 +114,16 @@ def no_price(agent: Agent) -> UsageError:
 
 def make_plan(game: str | Game, agent: str | Agent | None, settings: Settings) -> Plan:
     game = configured_game(game, settings.game_options).settled()
+    game.check_ready()
     agent = _choose_agent(game, agent, settings)
     agent.check(game)
-    suite = str(settings.suite if settings.suite is not None else next(iter(game.suites)))
+    suite = game.default_suite if settings.suite is None else str(settings.suite)
     suite_puzzles = load_suite(game, suite)
     return Plan(
         game=game,
         agent=agent,
         executor=registry().executor(settings.executor).configure(settings.executor_options),
-        suite=suite if suite in game.suites else str(Path(suite).resolve()),
+        suite=suite_name(game, suite),
         suite_puzzles=suite_puzzles,
         puzzles=_choose_puzzles(game, suite_puzzles, settings),
         repeats=settings.repeats,
@@ -128,12 +135,22 @@ def make_plan(game: str | Game, agent: str | Agent | None, settings: Settings) -
     )
 
 
+def suite_name(game: Game, suite: str) -> str:
+    """As a run records it: a path still holds when the run is resumed from elsewhere."""
+    return suite if suite in game.suites else str(Path(suite).resolve())
+
+
 def episode_specs(game: str | Game, **settings: Any) -> list[EpisodeSpec]:
     """The episodes that `evaluate` would play with these settings, for a bridge that drives them itself."""
     checked = Settings.configure(settings)
     game = configured_game(game, checked.game_options).settled()
+    game.check_ready()
     puzzles = _choose_puzzles(game, load_suite(game, checked.suite), checked)
-    return list(_specs(game, puzzles, checked.repeats, checked.seed, checked.limits))
+    aliases = aliases_for(puzzles)
+    return [
+        EpisodeSpec(game, puzzle, repeat, checked.seed, checked.limits, alias=aliases.get(puzzle.id))
+        for repeat, puzzle in itertools.product(range(checked.repeats), puzzles)
+    ]
 
 
 def find_puzzle(game: Game, puzzle_id: str, suite: str | Path | None) -> Puzzle:
@@ -156,18 +173,6 @@ def _choose_agent(game: Game, agent: str | Agent | None, settings: Settings) -> 
     if settings.model is not None and "model" not in kind.option_fields():
         raise UsageError(f"The agent {name} uses no model. Leave out --agent or --model.")
     return kind.configure(options)
-
-
-def _specs(
-    game: Game,
-    puzzles: Sequence[Puzzle],
-    repeats: int,
-    seed: int,
-    limits: Limits,
-    run_folder: Path | None = None,
-) -> Iterator[EpisodeSpec]:
-    for repeat, puzzle in itertools.product(range(repeats), puzzles):
-        yield EpisodeSpec(game, puzzle, repeat, seed, limits, run_folder)
 
 
 def _choose_puzzles(game: Game, suite_puzzles: Sequence[Puzzle], settings: Settings) -> Sequence[Puzzle]:

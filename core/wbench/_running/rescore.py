@@ -1,13 +1,12 @@
 """Verifying a run's solutions again."""
 
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from wbench._contract.cpus import cpu_count
+from wbench._contract.cpus import in_threads
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game, variant_of
 from wbench._contract.options import option_key, reference_paths
@@ -20,6 +19,7 @@ from wbench._scoring.table import episode_metrics
 from wbench._store.folder import RunFolder
 from wbench._store.manifest import reference_source
 from wbench._store.recorded import (
+    ask_for_code,
     keep_reference,
     recorded_game,
     stand_in_reference,
@@ -50,27 +50,29 @@ def rescore(path: str | Path, game_options: Mapping[str, Any] | None = None) -> 
 def games_for(path: Path, options: Mapping[str, Any]) -> list[tuple[RunFolder, Game, dict[str, Any]]]:
     """Each run's folder, the game that judges it, and those of the options that went to that game."""
     folders = [RunFolder(folder) for folder in run_folders(path)]
-    kinds = [registry().game(folder.manifest().game) for folder in folders]
-    known = {key for kind in kinds for key in options if _has(kind, key)}
-    changes = [
-        {key: options[key] for key in options if _has(kind, key) or key not in known} for kind in kinds
-    ]
+    changes = options_by_run(folders, options)
     return [(folder, _game_for(folder, given), given) for folder, given in zip(folders, changes, strict=True)]
 
 
-def _has(game: type[Game], option: str) -> bool:
-    return option_key(option) in game.option_fields()
+def options_by_run(folders: Sequence[RunFolder], options: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """An option goes to the games that have it. One that none has goes to all, to be refused."""
+    fields = [registry().game(folder.manifest().game).option_fields() for folder in folders]
+    keyed = {option_key(key): value for key, value in options.items()}
+    unknown = keyed.keys() - {key for own in fields for key in own}
+    return [{key: value for key, value in keyed.items() if key in own or key in unknown} for own in fields]
 
 
 def _game_for(folder: RunFolder, options: Mapping[str, Any]) -> Game:
     manifest = folder.manifest()
     try:
         game = recorded_game(manifest, options)
+        game.check_ready()
         game.reference()
         if game.task_options() != recorded_game(manifest).task_options():
             raise UsageError("These options change how the game is played.")
     except UsageError as error:
-        raise UsageError(f"{folder.path} cannot be rescored. {error}") from None
+        hint = ask_for_code(manifest, options)
+        raise UsageError(f"{folder.path} cannot be rescored. {error} {hint}".rstrip()) from None
     return game
 
 
@@ -84,7 +86,7 @@ def puzzles_to_judge(
 ) -> tuple[list[Puzzle], Reference | None]:
     """A run's puzzles, and its copy of its reference if they carry that in place of an archive."""
     manifest = folder.manifest()
-    if reference_paths(type(game), manifest.game_options).keys() & map(option_key, given_options):
+    if reference_paths(type(game), manifest.game_options).keys() & given_options:
         return folder.puzzles(), None
     warn_of_lost_reference(folder, manifest)
     stand_in = stand_in_reference(folder)
@@ -94,7 +96,7 @@ def puzzles_to_judge(
 def judge_again(folder: RunFolder, game: Game, given_options: Iterable[str] = ()) -> None:
     """Replace a run's results. The caller holds its lock. The run records the game's `given_options`."""
     manifest, scorers = folder.manifest(), registry().scorers(game)
-    given = {key: game.options()[key] for key in map(option_key, given_options)}
+    given = {key: game.options()[key] for key in given_options}
     listed, stand_in = puzzles_to_judge(folder, game, given)
 
     def judge_episode(spec: EpisodeSpec) -> Outcome:
@@ -104,17 +106,14 @@ def judge_again(folder: RunFolder, game: Game, given_options: Iterable[str] = ()
 
     puzzles = {puzzle.id: puzzle for puzzle in listed}
     old = folder.results()
-    specs = [
-        EpisodeSpec(game, puzzles[r.puzzle], r.repeat, manifest.seed, manifest.limits) for r in old.values()
-    ]
-    pool = ThreadPoolExecutor(cpu_count())
-    try:
-        outcomes = list(pool.map(judge_episode, specs))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    specs = [manifest.spec(game, puzzles[result.puzzle], result.repeat) for result in old.values()]
+    outcomes = list(in_threads(judge_episode, specs))
+    broken = (each.result for each in outcomes if each.result.error and not old[each.result.episode].error)
+    if (hint := ask_for_code(manifest, given)) and (first := next(broken, None)):
+        raise UsageError(f"{folder.path} cannot be rescored. {first.error} {hint}")
     folder.keep_history()
     for outcome in outcomes:
-        folder.write_solutions(outcome)
+        folder.write_solutions(outcome, game.format)
     folder.write_results(outcome.result for outcome in outcomes)
     if stand_in is None:
         keep_reference(folder, game)

@@ -20,12 +20,18 @@ from wbench._running.replaying import play_again, saved_texts
 from wbench._running.rescore import judge_again, require_logs
 from wbench._store.folder import RunFolder
 from wbench._store.manifest import Manifest, reference_source
-from wbench._store.recorded import code_options, recorded_game, stand_in_reference, with_reference
+from wbench._store.recorded import (
+    ask_for_code,
+    code_options,
+    recorded_game,
+    stand_in_reference,
+    with_reference,
+)
 
 _log = logging.getLogger("wbench")
 
 
-def recorded_plan(folder: RunFolder, changes: Mapping[str, Any]) -> Plan:
+def recorded_plan(folder: RunFolder, changes: Mapping[str, Any], game_options: Mapping[str, Any]) -> Plan:
     """The plan of a stored run, or `UsageError` if it cannot play on. Writes nothing."""
     recorded = folder.manifest()
     if recorded.is_search:
@@ -33,7 +39,9 @@ def recorded_plan(folder: RunFolder, changes: Mapping[str, Any]) -> Plan:
     if changes.get("executor", recorded.executor) != recorded.executor:
         changes = {"executor_options": {}, **changes}
     manifest = attrs.evolve(recorded, **changes)
-    game = recorded_game(manifest)
+    game = recorded_game(manifest, game_options)
+    if fixed := [key for key in game_options if not game.option_fields()[key].metadata.get("runs_code")]:
+        raise UsageError(f"A resumed run keeps its option {fixed[0]}. -o gives only those that name code.")
     agent = registry().agent(manifest.agent, game.name).configure(manifest.agent_options)
     puzzles = with_reference(folder.puzzles(), stand_in_reference(folder))
     plan = Plan(
@@ -49,15 +57,19 @@ def recorded_plan(folder: RunFolder, changes: Mapping[str, Any]) -> Plan:
         limits=manifest.limits,
         max_cost=manifest.max_cost,
         label=manifest.label,
+        aliases=manifest.aliases,
     )
     require_nothing_dropped(plan, folder)
+    if manifest.scored_version != game.version or open_specs(plan, folder):
+        with _as_refusal(folder):
+            if request := ask_for_code(manifest, game_options):
+                raise UsageError(request)
+            game.check_ready()
     require_resumable(plan, folder)
-    if game.version == manifest.game_version:
+    if game.version == manifest.puzzles_version:
         with _as_refusal(folder):
             _require_same_puzzles(game, manifest, puzzles)
     agent.check(game)
-    for option in code_options(manifest):
-        _log.warning("The option %s names code, so it is not taken from the stored run.", option)
     return plan
 
 
@@ -94,7 +106,7 @@ def bring_up_to_date(plan: Plan, folder: RunFolder) -> None:
     if manifest.scored_version != game.version or _reference_changed(folder, manifest, game):
         message = "%s was played with version %s of %s. The whole run is now scored by version %s."
         _log.warning(message, folder.path, manifest.game_version, game.name, game.version)
-        judge_again(folder, game)
+        judge_again(folder, game, code_options(manifest))
     if open_specs(plan, folder):
         folder.write_manifest(describe_resumed(folder.manifest(), plan))
 

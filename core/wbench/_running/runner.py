@@ -5,6 +5,7 @@ and logged, since they are paid for. Only an interrupt stops at once.
 """
 
 import asyncio
+import contextlib
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import attrs
 
 from wbench._contract.errors import UsageError
+from wbench._contract.results import Usage
 from wbench._episode.events import Event
 from wbench._episode.executor import Executor, RunEpisode
 from wbench._episode.judge import Outcome
@@ -22,6 +24,7 @@ from wbench._running.budget import Budget
 from wbench._running.plan import Plan, no_price
 from wbench._running.rejections import Rejections
 from wbench._scoring.table import episode_metrics
+from wbench._store.files import Syncer
 from wbench._store.folder import RunFolder
 
 
@@ -55,6 +58,7 @@ class Runner:
         self._results = folder.results()
         self._logged = folder.logged_episodes()
         self._playing: set[asyncio.Future[Outcome]] = set()
+        self._syncer = Syncer()
         self._is_stopping = self.has_moves = False
         self.trouble: Exception | None = None
         self.peers: Sequence[Runner] = [self]
@@ -82,8 +86,9 @@ class Runner:
         self._report()
         self._stop_if_spent()
         try:
-            if self._may_begin_episode():
-                await self._play_all()
+            with contextlib.closing(self._syncer):
+                if self._may_begin_episode():
+                    await self._play_all()
         except UsageError as error:
             self._stop_all(error)
         if self.trouble is None and (cause := self._rejections.cause_of_all):
@@ -160,6 +165,8 @@ class Runner:
             before = bill.total_usd
             bill.add(event)
             self._charge(bill.total_usd - before)
+            log = self._folder.log_path(spec.id)
+            self._syncer.sync(log, log.parent)  # It was paid for, so it must outlast a power cut.
             self._report()
             self._require_price(bill)
             self._stop_if_spent()
@@ -167,7 +174,9 @@ class Runner:
     def _record(self, spec: EpisodeSpec, outcome: Outcome) -> None:
         metrics = episode_metrics(spec.game, self._scorers, spec.puzzle, outcome.result)
         result = attrs.evolve(outcome.result, metrics=metrics)
-        self._folder.add_outcome(Outcome(result, outcome.files))
+        self._folder.add_outcome(Outcome(result, outcome.files), spec.game.format)
+        if result.usage != Usage():  # Else it costs nothing to play again.
+            self._syncer.sync(self._folder.log_path(spec.id), *self._folder.outcome_paths(result))
         if before_fault := self._results.get(result.episode):
             self._folder.remove_solutions([before_fault], [result])
         self._results[result.episode] = result

@@ -64,11 +64,12 @@ def status_of(path: Path) -> RunStatus:
         allowed = seconds_allowed(EpisodeSpec(run.game, puzzles[result.puzzle], limits=manifest.limits))
         worst.append(None if allowed is None else allowed - result.seconds)
         expected.append(None if pace is None else min(pace, allowed or pace) - result.seconds)
+    open_state: Literal["playing", "stopped"] = "playing" if is_locked else "stopped"
     return RunStatus(
         run=path,
         game=manifest.game,
         agent=without_folders(manifest.label),
-        state="finished" if not still_open else "playing" if is_locked else "stopped",
+        state=open_state if still_open else "finished",
         episodes=len(run.results),
         unfinished=run.unfinished,
         errors=run.errors,

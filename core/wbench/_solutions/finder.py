@@ -1,9 +1,8 @@
 """Telling which game and puzzle a solution file is for: by its content, else its name, else its folder."""
 
 import functools
-import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -15,8 +14,6 @@ from wbench._contract.game import Game
 from wbench._contract.records import Puzzle
 from wbench._contract.text import safe_name
 from wbench._registry import registry
-
-_log = logging.getLogger("wbench")
 
 _FOLDERS_UP = 2  # A run keeps repeats one folder below their puzzle's.
 _NO_CLUE = "Its content, name and folder name no known puzzle. Give --game and --puzzle or --suite."
@@ -99,6 +96,7 @@ class Finder:
         sources: Each gives a game's puzzles. An earlier source is searched before a later one.
         assumed: When a file is taken to be for the first source's only puzzle, whatever its clues say or
             only if it has none.
+        refusals: Other games, each with the reason why its solutions cannot be verified.
     """
 
     def __init__(
@@ -106,37 +104,55 @@ class Finder:
         games: Sequence[Game],
         *sources: _PuzzleSource,
         assumed: Literal["never", "without_clues", "always"] = "never",
+        refusals: Mapping[Game, IllegalSolution] | None = None,
     ) -> None:
-        self._formats = [(game, format) for game in games for format in registry().formats(game)]
+        self._refusals = refusals or {}
+        self._refused_formats = _formats_of(self._refusals)
+        self._formats = _formats_of(games)
         self._catalogues = [_Catalogue(games, source) for source in sources]
         self.assumed = assumed
         self._mentions = functools.cache(self._read_mentions)
 
     def files(self, folder: Path) -> Iterator[Path]:
         """The files under a folder that some format might read."""
-        suffixes = tuple(suffix for _, format in self._formats for suffix in format.suffixes)
-        for parent, folders, names in os.walk(folder):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            paths = (Path(parent, name) for name in sorted(names) if name.lower().endswith(suffixes))
-            yield from (path for path in paths if path.is_file() and not path.name.startswith("."))
+        formats = [*self._formats, *self._refused_formats]
+        suffixes = tuple(suffix for _, format in formats for suffix in format.suffixes)
+        seen: set[str] = set()
+        for parent, folders, names in os.walk(folder, onerror=_refuse_folder, followlinks=True):
+            is_new = os.path.realpath(parent) not in seen  # A link may lead back.
+            seen.add(os.path.realpath(parent))
+            folders[:] = sorted(name for name in folders if is_new and not name.startswith("."))
+            paths = (
+                Path(parent, name) for name in sorted(names) if is_new and name.lower().endswith(suffixes)
+            )
+            yield from (path for path in paths if _may_be_solution(path))
 
     def solutions(self, path: Path, is_named: bool) -> list[SolutionText]:
         """The solutions in a file. One that the user did not name may turn out to hold none."""
-        readings = self._readings(path)
+        readings = self._readings(path, is_named)
         if skipped := next((r for r in readings if isinstance(r.problem, Skipped)), None):
             return [SolutionText(path, game=skipped.game, problem=skipped.problem)]
         recognised = [r for r in readings if r.texts and r.format.recognises(r.texts[0])]
+        if not recognised and (refused := self._refused_game(path)):
+            return [SolutionText(path, game=refused, problem=self._refusals[refused])]
+        is_own = bool(recognised) or self._knows(readings, _stems(path))
+        if not is_own and (unread := _unread_by_its_format(readings)):
+            readings, is_own = [unread], True
+        if not (is_named or is_own or (readings and all(reading.problem for reading in readings))):
+            return []
         first_of_each_game = {reading.game.name: reading for reading in reversed(recognised or readings)}
         readings = list(reversed(first_of_each_game.values()))
-        if not (is_named or recognised or self._knows(readings, _stems(path))):
-            is_unreadable = all(reading.problem for reading in readings)
-            if not is_unreadable:
-                return []
-            if not self._knows(readings, _folders(path)):
-                _log.warning("Passed over: %s", _problem_of_widest_format(readings))
-                return []
         count = max((len(reading.texts) for reading in readings), default=0)
         return [self._identify(readings, path, index) for index in range(max(count, 1))]
+
+    def _refused_game(self, path: Path) -> Game | None:
+        """The one of `refusals` that the file is a solution of."""
+        for game, format in _fitting(self._refused_formats, path):
+            reading = _read(game, format, path)
+            is_only_reader = reading.problem is not None and not _fitting(self._formats, path)
+            if is_only_reader or any(map(format.recognises, reading.texts[:1])):
+                return game
+        return None
 
     def is_named_for_a_puzzle(self, path: Path) -> bool:
         return self._knows([_Reading(game, format) for game, format in self._formats], _stems(path))
@@ -155,9 +171,9 @@ class Finder:
         texts = [(reading.format, text) for reading in self._readings(path) for text in reading.texts]
         return {*_stems(path), *_folders(path)}, texts
 
-    def _readings(self, path: Path) -> list[_Reading]:
-        fitting = [pair for pair in self._formats if path.name.lower().endswith(pair[1].suffixes)]
-        return [_read(game, format, path) for game, format in fitting or self._formats]
+    def _readings(self, path: Path, is_named: bool = True) -> list[_Reading]:
+        formats = _fitting(self._formats, path) or (self._formats if is_named else [])
+        return [_read(game, format, path) for game, format in formats]
 
     def _knows(self, readings: Sequence[_Reading], names: Sequence[str]) -> bool:
         return any(catalogue.by_name(readings, names) for catalogue in self._catalogues)
@@ -190,6 +206,29 @@ class Finder:
             yield catalogue.by_name(readings, _folders(path))
         if self.assumed == "without_clues":
             yield self._catalogues[0].all(readings)
+
+
+def _formats_of(games: Iterable[Game]) -> list[tuple[Game, SolutionFormat]]:
+    return [(game, format) for game in games for format in registry().formats(game)]
+
+
+def _fitting(formats: Iterable[tuple[Game, SolutionFormat]], path: Path) -> list[tuple[Game, SolutionFormat]]:
+    return [(game, format) for game, format in formats if path.name.lower().endswith(format.suffixes)]
+
+
+def _may_be_solution(path: Path) -> bool:
+    """A link that leads nowhere may have been one, but reading a pipe or a device would hang."""
+    return not path.name.startswith(".") and (path.is_file() or not path.exists())
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise UsageError(f"Cannot read {error.filename}: {error.strerror}.")
+
+
+def _unread_by_its_format(readings: Sequence[_Reading]) -> _Reading | None:
+    """A format that refused the file, as for its size, and that knows the text which another one read."""
+    texts = [text for reading in readings for text in reading.texts[:1]]
+    return next((r for r in readings if r.problem and any(map(r.format.recognises, texts))), None)
 
 
 def _puzzle_beside(game: Game, path: Path) -> Puzzle | None:

@@ -1,11 +1,12 @@
 """The solutions in a user's files, folders and runs."""
 
+import contextlib
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wbench._contract.errors import UsageError, unknown
+from wbench._contract.errors import IllegalSolution, UsageError, unknown
 from wbench._contract.game import Game, load_suite
 from wbench._contract.records import Puzzle
 from wbench._contract.results import Result
@@ -99,10 +100,10 @@ def _make_finder(
     def known(game: Game) -> Sequence[Puzzle]:
         return game.known_puzzles()
 
-    candidates = _candidates(game, suite, options)
+    candidates, refusals = _candidates(game, suite, options)
     games = [each for each, _ in candidates]
     if suite is None and puzzle_id is None:
-        return Finder(games, known)
+        return Finder(games, known, refusals=refusals)
     puzzles = {each.name: listed or each.known_puzzles() for each, listed in candidates}
     if puzzle_id is not None:
         ids = [puzzle.id for group in puzzles.values() for puzzle in group]
@@ -110,26 +111,52 @@ def _make_finder(
             reasons = filter(None, (each.why_missing(puzzle_id) for each in games))
             raise UsageError(next(reasons, None) or unknown("puzzle", puzzle_id, ids))
         puzzles = {name: [p for p in group if p.id == puzzle_id] for name, group in puzzles.items()}
+        for each in games:
+            if not puzzles[each.name]:
+                refusals[each] = _refusal(each, f"It has no puzzle {puzzle_id}.")
         games = [each for each in games if puzzles[each.name]]
     is_single = all(len(puzzles[each.name]) == 1 for each in games)
-    others = [known] if puzzle_id is None else []
-    return Finder(games, lambda each: puzzles[each.name], *others, assumed="always" if is_single else "never")
+    if puzzle_id is None and _may_hold_more(Path(suite or ""), games):
+        is_single = False
+    sources = [lambda each: puzzles[each.name], *([known] if puzzle_id is None else [])]
+    return Finder(games, *sources, assumed="always" if is_single else "never", refusals=refusals)
+
+
+def _may_hold_more(suite: Path, games: Sequence[Game]) -> bool:
+    """Whether a suite is a folder of several puzzles' files, of which a game may have left some out."""
+    files = set(suite.glob("[!.]*")) - set(Finder(games).files(suite)) if suite.is_dir() else ()
+    return len(files) > 1
 
 
 def _candidates(
     game: str | Game | None, suite: str | Path | None, options: Mapping[str, Any]
-) -> list[tuple[Game, Sequence[Puzzle]]]:
-    """The named game, or else each that takes the options and the suite; with the suite's puzzles, if any."""
+) -> tuple[list[tuple[Game, Sequence[Puzzle]]], dict[Game, IllegalSolution]]:
+    """The named game, or else each that takes the options and the suite, with the suite's puzzles, if any.
+
+    The others come with their reasons.
+    """
     games = []
-    refusals = []
+    causes: dict[str, str] = {}
     for each in [game] if game else registry().games():
         try:
             configured = configured_game(each, options)
             games.append((configured, () if suite is None else load_suite(configured, suite)))
-        except UsageError as refusal:
+        except UsageError as error:
             if game:
                 raise
-            refusals.append(f"As {each}: {refusal}")
+            causes[str(each)] = str(error)
     if not games:
-        raise UsageError(" ".join(["No game takes these options and this suite. Give --game.", *refusals]))
-    return games
+        listed = (f"As {name}: {cause}" for name, cause in causes.items())
+        raise UsageError(" ".join(["No game takes these options and this suite. Give --game.", *listed]))
+    refusals = {}
+    for name, cause in causes.items():
+        with contextlib.suppress(UsageError):
+            plain = configured_game(name)
+            refusals[plain] = _refusal(plain, cause)
+    return games, refusals
+
+
+def _refusal(game: Game, cause: str) -> IllegalSolution:
+    return IllegalSolution(
+        f"Not checked: verify it in a call of its own. It is for {game.name}. {cause}", "other_game"
+    )

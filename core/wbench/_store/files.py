@@ -5,7 +5,11 @@ import functools
 import io
 import json
 import os
+import shutil
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +20,8 @@ from wbench._store.manifest import FORMAT_VERSION
 
 MAX_BYTES = 100_000_000  # Of a manifest, or one line of another file.
 DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+_REPLACE_WAITS = (0.01, 0.05, 0.25)
+_SYNCING_THREADS = 4  # A file system commits at once all the syncs that are waiting.
 
 _Record = TypeVar("_Record")
 
@@ -35,14 +41,73 @@ def write_json(path: Path, record: object) -> None:
 
 
 def replace_file(path: Path, parts: Iterable[str]) -> None:
-    draft = path.with_name(f".{path.name}.draft")
+    draft = path.with_name(draft_name(path.name))
     with writing(path):
         with draft.open("w", encoding="utf-8", newline="") as file:
             file.writelines(parts)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _put_in_place(draft, path)
     sync_folder(path.parent)
+
+
+def draft_name(name: str) -> str:
+    return f".{name}.draft"
+
+
+def _put_in_place(draft: Path, path: Path) -> None:
+    """Windows replaces no file that a reader has open. If the reader stays, the file is written over."""
+    for seconds in _REPLACE_WAITS:
+        with contextlib.suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(seconds)
+    shutil.copyfile(draft, path)
+    _sync_file(path)
+    draft.unlink()
+
+
+class Syncer:
+    """Syncs files to the disk on threads of its own, so that their writer never waits for it."""
+
+    def __init__(self) -> None:
+        self._threads = ThreadPoolExecutor(_SYNCING_THREADS, "wbench-sync")
+        self._lock = threading.Lock()
+        self._waiting: set[Path] = set()
+        self._failure: UsageError | None = None
+
+    def sync(self, *paths: Path) -> None:
+        """Begin to sync these files and folders. Raises the failure of an earlier sync."""
+        with self._lock:
+            new = set(paths) - self._waiting
+            self._waiting |= new
+        for path in new:
+            self._threads.submit(self._sync, path)
+        self._raise_failure()
+
+    def close(self) -> None:
+        """Wait until all is on the disk."""
+        self._threads.shutdown()
+        self._raise_failure()
+
+    def _sync(self, path: Path) -> None:
+        with self._lock:
+            self._waiting.remove(path)  # First, since what is written from now on may miss this sync.
+        try:
+            with writing(path):
+                sync_folder(path) if path.is_dir() else _sync_file(path)
+        except UsageError as failure:
+            self._failure = failure
+
+    def _raise_failure(self) -> None:
+        failure, self._failure = self._failure, None
+        if failure:
+            raise failure
+
+
+def _sync_file(path: Path) -> None:
+    with contextlib.suppress(FileNotFoundError), path.open("r+b") as file:  # Windows needs it writable.
+        os.fsync(file.fileno())
 
 
 def sync_folder(path: Path) -> None:

@@ -10,6 +10,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ import attrs
 
 from wbench._contract.codec import from_json, json_text, to_json
 from wbench._contract.errors import UsageError
+from wbench._contract.formats import SolutionFormat
 from wbench._contract.packed import PackedData
 from wbench._contract.records import Puzzle, Reference
 from wbench._contract.results import Result
@@ -29,6 +31,7 @@ from wbench._store.files import (
     DAMAGE,
     MAX_BYTES,
     append_line,
+    draft_name,
     read_lines,
     read_versioned,
     replace_file,
@@ -43,6 +46,9 @@ SWEEP_FILE = "sweep.json"
 _REFERENCE_FILE = "reference.json"
 _LOCK_FILE = ".lock"
 _LOCK_WAIT_SECONDS = 0.5  # `is_locked` holds the lock for an instant.
+
+_REPLACING_FILE = ".replacing"
+_FIRST_FILES = ("puzzles.jsonl", "results.jsonl", "run.json", SWEEP_FILE)
 
 _Record = TypeVar("_Record")
 _INSIDE = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
@@ -64,15 +70,28 @@ class KeptReference:
 class RunFolder:
     path: Path
 
-    def create(self, manifest: Manifest, puzzles: Iterable[Puzzle]) -> None:
+    @contextlib.contextmanager
+    def created(self, manifest: Manifest, puzzles: Iterable[Puzzle]) -> Iterator[None]:
+        """Make a new run, and hold its lock."""
         claim_folder(self.path)
+        with self.locked():
+            claim_folder(self.path)  # Another process may have come first.
+            self.begin(manifest, puzzles)
+            yield
+
+    def begin(self, manifest: Manifest, puzzles: Iterable[Puzzle]) -> None:
+        """Write a new run's files into a claimed folder. It is a run from the moment that has `run.json`."""
         with writing(self.path):
-            (self.path / "episodes").mkdir()  # Fails for the second of two processes that race.
-            (self.path / "solutions").mkdir()
+            (self.path / "episodes").mkdir(exist_ok=True)
+            (self.path / "solutions").mkdir(exist_ok=True)
         self.write_puzzles(puzzles)
         self.write_results([])
         self.write_manifest(manifest)
         sync_folder(self.path.parent)
+
+    @property
+    def exists(self) -> bool:
+        return (self.path / "run.json").exists()
 
     def discard(self) -> None:
         for entry in self.path.iterdir():
@@ -95,9 +114,9 @@ class RunFolder:
             lock.release()
 
     def is_locked(self) -> bool:
-        """Whether a process is writing. Finding out writes nothing."""
+        """Whether a process is writing. Finding out changes nothing of the run."""
         if sys.platform == "win32":
-            return (self.path / _LOCK_FILE).exists()  # There, releasing the lock removes its file.
+            return (self.path / _LOCK_FILE).exists() and not _can_lock(self.path / _LOCK_FILE)
         import fcntl
 
         try:
@@ -108,7 +127,7 @@ class RunFolder:
         return False
 
     def manifest(self) -> Manifest:
-        if not (self.path / "run.json").exists():
+        if not self.exists:
             raise UsageError(_why_no_run(self.path))
         return read_versioned(self.path / "run.json", Manifest, migrated_manifest)
 
@@ -148,16 +167,22 @@ class RunFolder:
     def write_results(self, results: Iterable[Result]) -> None:
         replace_file(self.path / "results.jsonl", map(self._line, map(to_json, results)))
 
-    def add_outcome(self, outcome: Outcome) -> None:
-        self.write_solutions(outcome)
+    def add_outcome(self, outcome: Outcome, format: SolutionFormat) -> None:
+        self.write_solutions(outcome, format)
         append_line(self.path / "results.jsonl", self._line(to_json(outcome.result)))
 
-    def write_solutions(self, outcome: Outcome) -> None:
+    def outcome_paths(self, result: Result) -> list[Path]:
+        """The files and folders that `add_outcome` changes."""
+        files = [self.solution_path(submission.file) for submission in result.submissions]
+        folders = [file.parent for file in files[:1]]
+        return [*files, *folders, self.path / "solutions", self.path / "results.jsonl"]
+
+    def write_solutions(self, outcome: Outcome, format: SolutionFormat) -> None:
         for file, text in outcome.files.items():
             path = self.solution_path(file)
             with writing(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(text.encode(errors="replace"))
+                path.write_bytes(format.to_bytes(text))
 
     def remove_solutions(self, old: Iterable[Result], new: Iterable[Result]) -> None:
         """Remove the files that only the old results name."""
@@ -166,25 +191,47 @@ class RunFolder:
             with writing(path := self.solution_path(file)):
                 path.unlink(missing_ok=True)
 
-    def solution_text(self, file: str) -> str:
+    def solution_bytes(self, file: str) -> bytes:
         path = self.solution_path(file)
         try:
-            return path.read_bytes().decode(errors="replace")
+            return path.read_bytes()
         except OSError as error:
             raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
 
-    def solution_files(self) -> set[str]:
-        """Every file under `solutions/`, but the hidden ones that file managers leave."""
+    def stray_solutions(self, results: Iterable[Result]) -> list[str]:
+        """The files under `solutions/` that no result names, but the hidden ones that file managers leave."""
         top = self.path / "solutions"
-        return {file.relative_to(top).as_posix() for file in top.rglob("[!.]*") if file.is_file()}
+        files = {file.relative_to(top).as_posix() for file in top.rglob("[!.]*") if file.is_file()}
+        return sorted(files - {each.file for result in results for each in result.submissions})
+
+    def set_aside(self, files: Iterable[str]) -> None:
+        """Move files from `solutions/` to `history/strays/`, since a user may have put them there."""
+        for file in files:
+            with writing(target := self.path / "history/strays" / file):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                (self.path / "solutions" / file).replace(target)
+
+    @contextlib.contextmanager
+    def replacing(self, episode: str) -> Iterator[None]:
+        """An episode's log, solutions and result cannot change at once. A note names it until all have."""
+        with writing(note := self.path / _REPLACING_FILE):
+            note.write_text(episode, encoding="utf-8")
+        yield
+        with writing(note):
+            note.unlink()
+
+    def half_replaced(self) -> str | None:
+        """The episode that a kill met in `replacing`."""
+        try:
+            return (self.path / _REPLACING_FILE).read_text(encoding="utf-8", errors="replace")
+        except OSError:
+            return None
 
     def keep_history(self) -> None:
         """Copy all but the logs to the next folder under `history/`."""
         copies = (self.path / "history" / str(number) for number in itertools.count(1))
-        copy, left_out = (
-            next(copy for copy in copies if not copy.exists()),
-            ["episodes", "history", _LOCK_FILE],
-        )
+        copy = next(copy for copy in copies if not copy.exists())
+        left_out = ["episodes", "history", _LOCK_FILE]
         with writing(copy):
             shutil.copytree(self.path, copy, ignore=lambda at, _: left_out if Path(at) == self.path else [])
 
@@ -194,18 +241,20 @@ class RunFolder:
         return self.path.joinpath("solutions", file)
 
     def events(self, episode: str) -> Iterator[Event]:
-        events = self._read(self._log(episode), lambda row: Event(row.pop("kind"), row.pop("seconds"), row))
+        events = self._read(
+            self.log_path(episode), lambda row: Event(row.pop("kind"), row.pop("seconds"), row)
+        )
         return migrated_log(events)
 
     def add_event(self, episode: str, event: Event) -> None:
-        append_line(self._log(episode), self._event_line(event))
+        append_line(self.log_path(episode), self._event_line(event))
 
     def write_events(self, episode: str, events: Iterable[Event]) -> None:
-        replace_file(self._log(episode), map(self._event_line, events))
+        replace_file(self.log_path(episode), map(self._event_line, events))
 
     def mend_last_line(self, episode: str) -> None:
         """Drop a torn line, so that the log can go on. One that lacks only its line feed is kept."""
-        log = self._log(episode)
+        log = self.log_path(episode)
         with writing(log):
             data = log.read_bytes()
             start = data.rfind(b"\n") + 1
@@ -228,7 +277,7 @@ class RunFolder:
         from_logs = (Bill(self.events(episode)) for episode in self.logged_episodes() - exact.keys())
         return sum(exact.values()) + sum(bill.total_usd for bill in from_logs)
 
-    def _log(self, episode: str) -> Path:
+    def log_path(self, episode: str) -> Path:
         return _log_path(self.path, episode)
 
     def _result(self, row: Any) -> Result:
@@ -266,6 +315,16 @@ def _log_path(run: Path, episode: str) -> Path:
     return run.joinpath("episodes", f"{Path(episode).name}.jsonl")
 
 
+def _can_lock(path: Path) -> bool:
+    import filelock
+
+    try:
+        with filelock.FileLock(path, timeout=0):
+            return True
+    except OSError:
+        return False
+
+
 def _packed_puzzle(row: Any) -> Puzzle:
     return attrs.evolve(from_json(row, Puzzle), data=PackedData(row["data"]))
 
@@ -281,11 +340,26 @@ def _why_no_run(path: Path) -> str:
 
 def claim_folder(path: Path) -> None:
     with writing(path):
-        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        if path.exists() and not holds_nothing(path):
             can_resume = (path / "run.json").exists() or (path / SWEEP_FILE).exists()
             other_way = f", or: {resume_command(path)}" if can_resume else "."
             raise UsageError(f"{path} exists and is not empty. Choose another --out{other_way}")
         path.mkdir(parents=True, exist_ok=True)
+
+
+def holds_nothing(path: Path) -> bool:
+    """Whether a folder is empty, but for what a kill left of a run that had not begun."""
+    if not path.is_dir():
+        return False
+    left = {entry.name for entry in path.iterdir()} - {_LOCK_FILE, *map(draft_name, _FIRST_FILES)}
+    if "episodes" not in left:  # It is made first, so without it any `puzzles.jsonl` is a user's.
+        return not left
+    left.discard("puzzles.jsonl")
+    return left <= {"episodes", "solutions", "results.jsonl"} and all(_is_empty(path / name) for name in left)
+
+
+def _is_empty(path: Path) -> bool:
+    return not (any(path.iterdir()) if path.is_dir() else path.stat().st_size)
 
 
 def new_run_path(name: str) -> Path:
@@ -295,4 +369,9 @@ def new_run_path(name: str) -> Path:
 
 
 def resume_command(path: Path) -> str:
-    return f"wbench resume {shlex.quote(str(path))}"
+    return f"wbench resume {quoted(path)}"
+
+
+def quoted(path: Path) -> str:
+    """A path as this system's shell takes it."""
+    return subprocess.list2cmdline([path]) if sys.platform == "win32" else shlex.quote(str(path))

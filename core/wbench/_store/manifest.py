@@ -8,7 +8,8 @@ import attrs
 
 from wbench._contract.game import Game
 from wbench._contract.records import Puzzle
-from wbench._episode.spec import Limits
+from wbench._contract.text import safe_name, with_digest
+from wbench._episode.spec import EpisodeSpec, Limits
 
 FORMAT_VERSION = 1
 
@@ -53,12 +54,33 @@ class Manifest:
     why_unranked: tuple[str, ...] = ()
     upgrades: tuple[Upgrade, ...] = ()
     is_search: bool = False
+    aliases: Mapping[str, str] = attrs.field(factory=dict)
+
+    def spec(self, game: Game, puzzle: Puzzle, repeat: int) -> EpisodeSpec:
+        """One of the run's episodes."""
+        return EpisodeSpec(game, puzzle, repeat, self.seed, self.limits, alias=self.aliases.get(puzzle.id))
 
     @property
     def puzzles_version(self) -> str:
         """The version of the game that gave the run its puzzles. Resuming under a later one keeps them."""
         changes = (upgrade.game_version for upgrade in self.upgrades)
         return next((change[0] for change in changes if change), self.game_version)
+
+
+def aliases_for(puzzles: Sequence[Puzzle], earlier: Manifest | None = None) -> dict[str, str]:
+    """Other file names for ids that differ from an earlier one only in case, which Windows and macOS ignore.
+
+    The puzzles that a run already has keep their names.
+    """
+    aliases, named = (dict(earlier.aliases), earlier.puzzles) if earlier else ({}, {})
+    taken = {safe_name(puzzle_id).lower() for puzzle_id in named}
+    for puzzle in puzzles:
+        if puzzle.id not in named:
+            name = safe_name(puzzle.id)
+            if name.lower() in taken:
+                aliases[puzzle.id] = with_digest(name, puzzle.id)
+            taken.add(name.lower())
+    return aliases
 
 
 def suite_digest(puzzles: Sequence[Puzzle]) -> str:

@@ -1,4 +1,4 @@
-"""What 0.1.0 stored, brought up to date as it is read. The files stay as they are."""
+"""What older releases stored, brought up to date as it is read. The files stay as they are."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -6,17 +6,22 @@ from typing import Any
 import attrs
 
 from wbench._contract.codec import to_json
+from wbench._contract.text import safe_name
 from wbench._episode.events import Event
 from wbench._episode.ledger import Ledger
 
 
 def migrated_manifest(fields: dict[str, Any]) -> dict[str, Any]:
-    """Its one reason not to rank a run stood among the marks."""
-    return {"why_unranked": [mark for mark in fields["marks"] if mark == "unsandboxed"], **fields}
+    """In 0.1.0 the one reason not to rank stood among the marks. Up to 0.2.0, `aux` could name a file."""
+    if "aliases" in fields:
+        return fields
+    why_unranked = [mark for mark in fields["marks"] if mark == "unsandboxed"]
+    devices = {name: name for name in fields["puzzles"] if safe_name(name).startswith(f"_{name}-")}
+    return {"why_unranked": why_unranked, "aliases": devices, **fields}
 
 
 def migrated_result(row: dict[str, Any], log_of: Callable[[str], Iterable[Event]]) -> dict[str, Any]:
-    """Its results lack two totals, which the log gives."""
+    """The results of 0.1.0 lack two totals, which the log gives."""
     if "truncated_replies" in row:
         return row
     ledger = Ledger(log_of(row["episode"]))
@@ -25,7 +30,7 @@ def migrated_result(row: dict[str, Any], log_of: Callable[[str], Iterable[Event]
 
 
 def migrated_log(events: Iterator[Event]) -> Iterator[Event]:
-    """Its logs name no branches, and mark a cut reply by a note just before it."""
+    """The logs of 0.1.0 name no branches, and mark a cut reply by a note just before it."""
     first = next(events, None)
     if first is None:
         return

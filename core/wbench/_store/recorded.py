@@ -1,7 +1,7 @@
 """The game and the reference of a stored run, which may come from another person or another machine."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,17 @@ def code_options(manifest: Manifest) -> list[str]:
     fields = registry().game(manifest.game).option_fields()
     options = manifest.game_options
     return [key for key, field in fields.items() if field.metadata.get("runs_code") and options.get(key)]
+
+
+def ask_for_code(manifest: Manifest, given: Container[str]) -> str:
+    """A sentence on the run's options that name code and are not among those given, if there are any."""
+    missing = next((key for key in code_options(manifest) if key not in given), None)
+    if missing is None:
+        return ""
+    return (
+        f"Its option {missing} names code, so it is never taken from a stored run. "
+        f"Give it again as -o {missing}=VALUE, or go on without it by -o {missing}="
+    )
 
 
 def keep_reference(folder: RunFolder, game: Game) -> None:

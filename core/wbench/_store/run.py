@@ -9,19 +9,20 @@ from typing import Any
 import attrs
 
 from wbench._contract.codec import to_json
-from wbench._contract.errors import UsageError
+from wbench._contract.errors import IllegalSolution, UsageError
+from wbench._contract.formats import PlainText
 from wbench._contract.game import Game, variant_of
 from wbench._contract.options import reference_paths, shared_options, without_folders
 from wbench._contract.records import Puzzle, Reference
 from wbench._contract.results import Result, Submission, Usage
+from wbench._contract.text import safe_name
 from wbench._episode.events import Event
 from wbench._episode.ledger import Ledger
-from wbench._episode.spec import episode_id
 from wbench._registry import registry
 from wbench._scoring.pareto import ParetoScorer, are_costs, reference_sources
 from wbench._scoring.table import ScoreTable, tabulate
 from wbench._store.files import read_versioned
-from wbench._store.folder import SWEEP_FILE, RunFolder
+from wbench._store.folder import SWEEP_FILE, RunFolder, holds_nothing
 from wbench._store.manifest import FORMAT_VERSION, Manifest, suite_digest
 from wbench._store.recorded import recorded_game, stand_in_reference, warn_of_lost_reference, with_reference
 
@@ -59,9 +60,9 @@ class Run:
         self.kept_reference: Reference | None = None if has_own_archive else stand_in_reference(self._folder)
         self.stored_puzzles: list[Puzzle] = self._folder.puzzles()
         self.puzzles: list[Puzzle] = with_reference(self.stored_puzzles, self.kept_reference)
-        judged = self._folder.results()
+        judged = {(result.puzzle, result.repeat): result for result in self._folder.results().values()}
         self.results: list[Result] = [
-            judged.get(episode_id(puzzle.id, repeat)) or self._unfinished(puzzle.id, repeat)
+            judged.get((puzzle.id, repeat)) or self._unfinished(puzzle.id, repeat)
             for repeat in range(self.manifest.repeats)
             for puzzle in self.puzzles
         ]
@@ -176,8 +177,17 @@ class Run:
         return self._folder.events(episode)
 
     def solution_text(self, submission: Submission) -> str:
+        """A saved solution, as its game's format reads it."""
+        is_installed = self._game or self.manifest.game in registry().games()
+        format = self.game.format if is_installed else PlainText()
+        try:
+            return format.from_bytes(self.solution_bytes(submission))
+        except IllegalSolution as error:
+            raise UsageError(f"{self._folder.solution_path(submission.file)} is damaged: {error}") from None
+
+    def solution_bytes(self, submission: Submission) -> bytes:
         """The content of a saved solution's file."""
-        return self._folder.solution_text(submission.file)
+        return self._folder.solution_bytes(submission.file)
 
     def summary(self) -> dict[str, Any]:
         """What `wbench eval --json` prints."""
@@ -206,7 +216,7 @@ class Run:
         }
 
     def _unfinished(self, puzzle_id: str, repeat: int) -> Result:
-        episode = episode_id(puzzle_id, repeat)
+        episode = f"{self.manifest.aliases.get(puzzle_id) or safe_name(puzzle_id)}.{repeat}"
         return Ledger(self.events(episode)).result(episode, puzzle_id, repeat)
 
 
@@ -239,4 +249,6 @@ def run_folders(path: Path) -> list[Path]:
         return [path]
     listed = [path / Path(name).name for name in sweep.runs]
     added = sorted(manifest.parent for manifest in path.glob("*/run.json"))
-    return [folder for folder in dict.fromkeys([*listed, *added]) if folder.exists()]
+    return [
+        folder for folder in dict.fromkeys([*listed, *added]) if folder.exists() and not holds_nothing(folder)
+    ]

@@ -13,7 +13,7 @@ from typer.core import TyperGroup
 from wbench._contract.errors import UsageError
 from wbench._contract.text import printable
 from wbench._registry import registry
-from wbench.cli import _authoring, _improving, _listing, _running, _scoring, _status, _transcript
+from wbench.cli import _authoring, _improving, _listing, _running, _scoring, _status, _transcript, _verifying
 from wbench.cli._output import say
 
 _MISUSE = 2
@@ -68,6 +68,7 @@ def build_app() -> typer.Typer:
         _status.app,
         _transcript.app,
         _scoring.app,
+        _verifying.app,
         _improving.app,
         _listing.app,
         _authoring.app,
@@ -94,7 +95,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _interrupt)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
         signal.signal(signal.SIGHUP, _interrupt)
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         build_app()()
     except SystemExit as exit:

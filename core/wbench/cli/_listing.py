@@ -37,7 +37,11 @@ def games(game: _AnyGame = None, as_json: flags.JsonFlag = False) -> None:
             continue
         say(f"{each.name}: {each.description()}")
         say(f"  Version {each.version}. Objectives: {', '.join(objectives)}. Baseline: {each.baseline}.")
-        say("  Suites (--suite), the default first:")
+        say(
+            "  Suites (--suite), the default first:"
+            if each.suites
+            else "  Its puzzles come from --suite PATH."
+        )
         say_table(list(each.suites.items()), indent=4)
         _say_options(each, "-o")
 

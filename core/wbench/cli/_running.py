@@ -98,6 +98,12 @@ def resume(
     max_cost: flags.MaxCostFlag = None,
     executor: Annotated[str | None, setting("executor")] = None,
     executor_options: flags.ExecutorOptionsFlag = None,
+    game_options: Annotated[
+        list[str] | None,
+        typer.Option(
+            "-o", "--game-option", metavar="KEY=VALUE", help="Give again an option that names code."
+        ),
+    ] = None,
     as_json: flags.JsonFlag = False,
 ) -> None:
     """Finish a run or a sweep with its recorded configuration."""
@@ -129,14 +135,17 @@ def rescore_command(
 
 def _print_audit(found: Audit) -> None:
     episodes, differences = plural(found.episodes, "judged episode"), found.differences
-    if not differences:
+    if differences:
+        count = plural(len(differences), "difference")
+        say(f"{found.run} does not follow from its logs: {episodes}, {count}.")
+    else:
         say(f"{found.run} follows from its logs: {episodes}, no difference.")
-        return
-    say(f"{found.run} does not follow from its logs: {episodes}, {plural(len(differences), 'difference')}.")
     for difference in differences[:_DIFFERENCES_SHOWN]:
         say("  " + " ".join(difference.split()))
     if len(differences) > _DIFFERENCES_SHOWN:
         say("  --json lists the rest.")
+    for unchecked in found.unchecked:
+        say("  Not checked: " + " ".join(unchecked.split()))
 
 
 def _settings(arguments: dict[str, Any]) -> dict[str, Any]:

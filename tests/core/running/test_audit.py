@@ -1,14 +1,16 @@
 """`rescore --check` passes what wbench wrote, and nothing that was edited."""
 
 import json
-import shutil
 from pathlib import Path
 
+import attrs
 import pytest
 
 import wbench
+from tests import toy
 from tests.core import searchable
 from tests.core.running.test_growing import files
+from tests.core.store.test_upgrades import edit_manifest
 
 LOG, RESULTS = "episodes/p.1.0.jsonl", "results.jsonl"
 
@@ -17,6 +19,16 @@ def edit(path, old, new):
     text = path.read_text()
     assert old in text
     path.write_text(text.replace(old, new))
+
+
+def edit_log(run, change):
+    events = list(map(json.loads, (run / LOG).read_text().splitlines()))
+    change(events)
+    (run / LOG).write_text("".join(json.dumps(event) + "\n" for event in events))
+
+
+def differences(run):
+    return wbench.audit(run)[0].differences
 
 
 @pytest.fixture
@@ -40,7 +52,7 @@ def run(thinker, tmp_path):
         (LOG, '"terms": [6, 6]', '"terms": [6, 5]', "call 4 (run) does not save what the log claims"),
         (LOG, "The target is 12.", "The answer is 6 + 6.", "its start does not give the text"),
         (LOG, '"tool": "run"', '"tools": "run"', "cannot be judged again"),
-        ("puzzles.jsonl", '"target": 12', '"target": 6', "p.1 is not that puzzle of the suite"),
+        ("puzzles.jsonl", '"target": 12', '"target": 6', "p.1 differs from the built-in puzzle in its data"),
         ("run.json", '"suite_size": 4', '"suite_size": 3', "not the installed suite"),
         ("run.json", '"is_search": false', '"is_search": true', "a search is not marked"),
     ],
@@ -102,6 +114,88 @@ def test_code_that_a_run_names_is_not_loaded(tmp_path):
     assert wbench.audit(run) == [wbench.Audit(run, 1, ())]
 
 
-def test_a_run_of_the_first_release_passes(tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "store/runs-v1/sparc", tmp_path / "run")
-    assert not wbench.audit(tmp_path / "run")[0].differences
+@pytest.mark.parametrize("game", ["sparc", "reaction_lab"])
+def test_a_run_of_the_first_release_passes(game):
+    assert not wbench.audit(Path(__file__).parents[1] / "store/runs-v1" / game)[0].differences
+
+
+SOFT = {"source": "toy", "frontier": [{"terms": 99, "largest": 99}]}
+
+
+@pytest.mark.parametrize("claim", [{}, {"suite": "./default"}, {"game_version": "0", "scored_version": "0"}])
+@pytest.mark.parametrize(
+    ("part", "value"), [("reference", SOFT), ("minutes", 100), ("groups", {"difficulty": "hard"})]
+)
+def test_a_built_in_puzzle_is_compared_whatever_the_run_claims(run, claim, part, value):
+    first, *others = (run / "puzzles.jsonl").read_text().splitlines()
+    (run / "puzzles.jsonl").write_text("\n".join([json.dumps(json.loads(first) | {part: value}), *others]))
+    wbench.rescore(run)
+    edit_manifest(run, **claim)
+    assert f"puzzles.jsonl: p.1 differs from the built-in puzzle in its {part}." in differences(run)
+
+
+@pytest.mark.parametrize(
+    ("played", "claimed", "found"),
+    [
+        ({"minutes": 100}, {}, "allows 6,000 s, but the run allows 60 s"),
+        ({"max_turns": 2}, {}, "ended as turn_limit"),
+        ({"max_turns": 2}, {"turns": 3}, "ended as turn_limit"),
+        ({"max_tokens": 20}, {}, "ended as token_limit"),
+        ({"max_episode_cost": 0.15}, {}, "ended as cost_limit"),
+        ({"turn_seconds": 2}, {}, "played on a virtual clock"),
+        ({}, {"turn_seconds": 2}, "not those of the run's virtual clock"),
+        ({}, {"turns": 3}, "it has 4 turns, and the limit is 3"),
+        ({}, {"tokens": 20}, "after its limit on tokens"),
+        ({}, {"cost_usd": 0.15}, "after its limit on cost"),
+    ],
+)
+def test_edited_limits_are_found_even_in_a_log_that_does_not_name_them(
+    thinker, tmp_path, played, claimed, found
+):
+    run = wbench.evaluate("sums", "thinker", limit=1, out=tmp_path / "run", **played).path
+    assert not differences(run)
+    edit_manifest(run, limits=dict.fromkeys(attrs.fields_dict(wbench.Limits)) | claimed)
+    assert any("it was played with the limit" in each for each in differences(run))
+    edit_log(run, lambda events: events[0].pop("limits"))
+    assert any(found in each for each in differences(run))
+
+
+@pytest.mark.parametrize(
+    ("stamps", "is_late"),
+    [((59, 61, 61), False), ((61, 61.5, 62), True), ((1, 900, 900), True)],
+    ids=["begun in time", "begun late", "too slow to be true"],
+)
+def test_a_save_after_the_clocks_end_is_found(run, stamps, is_late):
+    def restamp(events):
+        for event, seconds in zip(events[-3:], stamps, strict=True):
+            event["seconds"] = seconds
+
+    edit_log(run, restamp)
+    wbench.rescore(run)
+    assert ["after its clock had ended" in each for each in differences(run)] == [True] * is_late
+
+
+def test_moves_after_the_end_are_found(run):
+    edit_log(run, lambda events: events.append(events[-2]))
+    assert "p.1.0: its log goes on after its end." in differences(run)
+
+
+def test_what_a_new_version_changed_is_listed_and_is_no_difference(run, cli, monkeypatch):
+    def verify(self, puzzle, solution, checks, verify=toy.Sums.verify):
+        return attrs.evolve(verify(self, puzzle, solution, checks), standing="undecided")
+
+    fresh = [wbench.Puzzle("p.1", {"target": 7}, reference=toy.Sums().reference().of("p.2"))]
+    monkeypatch.setattr(toy.Sums, "version", "2", raising=False)
+    monkeypatch.setattr(toy.Sums, "verify", verify)
+    monkeypatch.setattr(toy.Sums, "puzzles", lambda *_: fresh)
+    done = cli("rescore", run, "--check")
+    assert done.exit_code == 0
+    assert (
+        "Not checked: Standings" in done.stdout and "Not checked: The run's copy of 4 puzzles" in done.stdout
+    )
+    for repeats in (2, 3):  # From the first of these on, the run names the new version.
+        wbench.resume(run, repeats=repeats)
+        assert not differences(run)
+    edit_manifest(run, scored_version="1")
+    edit(run / RESULTS, '"largest": 3}', '"largest": 2}')
+    assert any("score.largest is 2" in each for each in differences(run))

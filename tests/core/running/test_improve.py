@@ -1,6 +1,5 @@
 import itertools
 import threading
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -79,9 +78,7 @@ def test_a_budget_of_seconds_ends(saves, tmp_path):
 
 def test_under_seconds_only_the_last_check_may_outlast_the_search(saves, tmp_path, monkeypatch):
     hours = itertools.count(step=3600)
-    monkeypatch.setattr(
-        searcher, "time", SimpleNamespace(thread_time=time.thread_time, monotonic=hours.__next__)
-    )
+    monkeypatch.setattr(searcher, "time", SimpleNamespace(monotonic=hours.__next__))
     progress = []
     found = improve(saves, steps=None, seconds=0.05, watcher=progress.append, out=tmp_path / "run")
     checks = [each.new_points for each in progress if each.stage == "checking finds"]

@@ -80,10 +80,53 @@ def test_options_and_a_suite_narrow_down_the_game(sums, tmp_path):
         found(tmp_path / "b.txt", game_options={"nonsense": 5})
 
 
-def test_an_unreadable_file_of_no_known_puzzle_is_passed_over_with_its_cause(sums, tmp_path, caplog):
+def test_an_unreadable_file_of_no_known_puzzle_fails_with_its_cause(sums, cli, tmp_path):
     write(tmp_path, {"a.txt": "SUM 12 = 12", "wide.txt": "SUM 12 = 12".encode("utf-16")})
-    assert found(tmp_path, game="sums") == {"a.txt": ("p.1", "passed")}
-    assert "wide.txt is not UTF-8" in caplog.text
+    assert found(tmp_path, game="sums") == {"a.txt": ("p.1", "passed"), "wide.txt": (None, "illegal")}
+    done = cli("verify", tmp_path)
+    assert done.exit_code == 1 and "wide.txt is not UTF-8" in done.stdout
+
+
+def test_a_file_that_only_its_own_format_refuses_fails_and_a_long_readme_does_not(
+    sums, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(toy.SumFormat, "max_bytes", 20)
+    write(tmp_path, {"a.txt": "SUM 12 = 12", "long.txt": "SUM 12 = 12" + " " * 20, "README.txt": "Hi " * 20})
+    assert found(tmp_path) == {"a.txt": ("p.1", "passed"), "long.txt": (None, "illegal")}
+
+
+@pytest.mark.parametrize("flags", [("-o", "count=5"), ("--suite", "suite"), ("--puzzle", "p.1")])
+def test_a_file_of_a_game_that_the_flags_leave_out_is_named_and_fails(sums, cli, tmp_path, flags):
+    write(tmp_path, {"suite": "own 12\n", "in/a.txt": "SUM 12 = 12", "in/b.txt": "@0\nMOV UP, DOWN\n"})
+    done = cli("verify", "in", *flags, "--json")
+    assert done.exit_code == 1
+    assert [(row["game"], row["reason"]) for row in done.rows] == [("sums", None), ("tis100", "other_game")]
+
+
+def test_links_are_followed_once_and_a_broken_one_fails(sums, tmp_path):
+    write(tmp_path, {"in/a.txt": "SUM 12 = 12", "elsewhere/b.txt": "SUM 12 = 11"})
+    for link, target in {"more": "elsewhere", "back": "in", "gone.txt": "nothing"}.items():
+        (tmp_path / "in" / link).symlink_to(tmp_path / target)
+    verdicts = [(each.path.name, each.verdict.status) for each in wbench.verify(tmp_path / "in", game="sums")]
+    assert verdicts == [("a.txt", "passed"), ("gone.txt", "illegal"), ("b.txt", "failed")]
+
+
+def test_a_flagged_pass_is_led_by_its_standing(sums, cli, tmp_path):
+    write(tmp_path, {"a.txt": "SUM 12 = 13 + -1", "b.txt": "SUM 12 = 12"})
+    done = cli("verify", ".", "--game", "sums")
+    assert done.stdout.startswith("void     a.txt") and "1 void, 1 passed" in done.stderr
+
+
+def test_a_score_that_another_file_dominates_is_not_new(sums, cli, tmp_path):
+    sums = {"a": "12 = 7 + 5", "b": "24 = 13 + 11", "c": "12 = 6 + 6", "d": "12 = 6 + 6", "e": "24 = 24 + 0"}
+    write(tmp_path, {f"{name}.txt": f"SUM {terms}" for name, terms in sums.items()})
+    rows = cli("verify", ".", "--game", "sums", "--json").rows
+    assert [(row["frontier"], row["beaten_by"]) for row in rows] == [
+        ("behind", "c.txt"),
+        *[("new", None)] * 3,
+        (None, None),
+    ]
+    assert "Behind c.txt. Nearest record" in cli("verify", ".", "--game", "sums").stdout
 
 
 def test_each_score_is_placed_against_the_frontier(sums, cli, tmp_path, monkeypatch):

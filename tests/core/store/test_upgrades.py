@@ -1,6 +1,7 @@
 """Stored runs under newer versions, and without the files that they named."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 import wbench
 from tests import toy
 from tests.core.agents import Thinker, requests
+from tests.core.running.test_growing import files
 from tests.core.store import stalling
 
 UNFINISHED = Path(__file__).with_name("runs-v1-unfinished")
@@ -71,7 +73,7 @@ def test_resuming_records_new_packages_and_new_reasons_not_to_rank(stalled, monk
 
 def test_a_released_run_of_an_unsandboxed_agent_is_not_ranked(sums, tmp_path):
     path = wbench.evaluate("sums", out=tmp_path / "run").path
-    edit_manifest(path, marks=["unsandboxed"], why_unranked=..., upgrades=...)
+    edit_manifest(path, marks=["unsandboxed"], why_unranked=..., upgrades=..., aliases=...)
     entry = wbench.leaderboard("sums", [wbench.Run(path)]).entries[-1]
     assert (entry.rank, entry.marks) == (None, ("unsandboxed",))
 
@@ -172,3 +174,32 @@ def test_an_option_that_names_code_counts_only_from_the_caller(archived):
     assert LOADED == []
     wbench.rescore(run.path, {"engine": "mine"})
     assert LOADED == ["mine"]
+
+
+def test_resuming_asks_for_such_an_option_before_anything_is_played(archived, cli):
+    before = files(archived.path)
+    refused = cli("resume", archived.path, "--repeats", 2)
+    assert (refused.exit_code, files(archived.path), LOADED) == (2, before, [])
+    assert "-o engine=VALUE" in refused.stderr
+    assert "keeps its option count" in cli("resume", archived.path, "-o", "count=2").stderr
+    assert cli("resume", archived.path, "--repeats", 2, "-o", "engine=mine").exit_code == 0
+    assert set(LOADED) == {"mine"}
+    assert cli("resume", archived.path, "--repeats", 3, "-o", "engine=").exit_code == 0
+    assert len(wbench.resume(archived.path, repeats=4)[0].results) == 16
+
+
+def test_rescoring_without_code_that_the_game_needs_changes_nothing(archived, monkeypatch):
+    monkeypatch.setattr(Archived, "verify", lambda self, *_: self.engine.verify(), raising=False)
+    before = files(archived.path)
+    with pytest.raises(wbench.UsageError, match="-o engine=VALUE"):
+        wbench.rescore(archived.path)
+    assert files(archived.path) == before
+
+
+def test_a_released_run_keeps_a_file_name_that_is_now_avoided(sums, tmp_path, monkeypatch):
+    (tmp_path / "suite").write_text("aux 12\n")
+    with monkeypatch.context() as patch:
+        patch.setattr("wbench._contract.text._DEVICE", re.compile("(?!)"))
+        path = wbench.evaluate("sums", suite=tmp_path / "suite", out=tmp_path / "run").path
+    edit_manifest(path, aliases=...)
+    assert [result.episode for result in wbench.resume(path, repeats=2)[0].results] == ["aux.0", "aux.1"]

@@ -8,19 +8,20 @@ import attrs
 
 from wbench._contract.codec import from_json, to_json
 from wbench._contract.errors import UsageError
-from wbench._contract.records import Puzzle, Score
-from wbench._contract.results import Submission
+from wbench._contract.records import Puzzle, Score, Verdict
+from wbench._contract.results import Result, Submission
 from wbench._episode.episode import end_data
 from wbench._episode.events import LOG_VERSION, Event
 from wbench._episode.judge import Outcome, file_names
 from wbench._episode.ledger import Ledger
-from wbench._episode.spec import EpisodeSpec, episode_id
+from wbench._episode.spec import EpisodeSpec
 from wbench._registry import registry
 from wbench._running.describing import describe
 from wbench._running.improve.starts import Origin, Sourced, Unverified
 from wbench._running.plan import Plan
 from wbench._scoring.table import episode_metrics
-from wbench._store.folder import RunFolder
+from wbench._store.folder import RunFolder, claim_folder
+from wbench._store.manifest import Manifest, aliases_for
 from wbench._store.recorded import keep_reference, recorded_game
 
 
@@ -29,30 +30,21 @@ class SearchArchive:
 
     def __init__(self, path: Path, plan: Plan) -> None:
         self._folder, self._plan = RunFolder(path), plan
-        self._is_continued = (path / "run.json").exists()
-        self._earlier_puzzles = self._continued_puzzles() if self._is_continued else []
-        self._results = self._folder.results() if self._is_continued else {}
+        self._results: dict[str, Result] = {}
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
-        plan, folder = self._plan, self._folder
-        puzzles = list({puzzle.id: puzzle for puzzle in [*self._earlier_puzzles, *plan.puzzles]}.values())
-        # Starts may be for puzzles outside the suite. They count as part of it.
-        suite = list({puzzle.id: puzzle for puzzle in [*plan.suite_puzzles, *puzzles]}.values())
-        whole_plan = attrs.evolve(plan, puzzles=puzzles, suite_puzzles=suite)
-        manifest = attrs.evolve(describe(whole_plan), is_search=True)
-        if not self._is_continued:
-            folder.create(manifest, puzzles)
+        """Nothing is read before the lock is held, since another search may be ending in the folder."""
+        folder = self._folder
+        if not folder.exists:
+            claim_folder(folder.path)
         with folder.locked():
-            if self._is_continued:
-                folder.write_puzzles(puzzles)
-                folder.write_manifest(attrs.evolve(manifest, created=folder.manifest().created))
-                folder.write_results(self._results.values())
-            keep_reference(folder, plan.game)
+            self._continue() if folder.exists else folder.begin(self._manifest(), self._plan.puzzles)
+            keep_reference(folder, self._plan.game)
             try:
                 yield
             finally:
-                ordered = (self._results.get(episode_id(puzzle.id, 0)) for puzzle in puzzles)
+                ordered = (self._results.get(spec.id) for spec in self._plan.specs())
                 folder.write_results(result for result in ordered if result)
 
     def earlier_solutions(self, puzzle: Puzzle) -> list[Unverified]:
@@ -61,40 +53,59 @@ class SearchArchive:
             Unverified(
                 saved["text"], format, from_json(saved["origins"], tuple[Origin, ...]), saved["is_find"]
             )
-            for event in self._folder.events(episode_id(puzzle.id, 0))
+            for event in self._folder.events(self._plan.spec(puzzle).id)
             for saved in event.data.get("saved", ())
         ]
 
     def earlier_before(self, puzzle: Puzzle) -> list[Score]:
         """The frontier of the starts of earlier searches."""
-        result = self._results.get(episode_id(puzzle.id, 0))
+        result = self._results.get(self._plan.spec(puzzle).id)
         return list(result.records.get("before", ())) if result else []
 
     def write(
         self, puzzle: Puzzle, before: Sequence[Score], best: Sequence[Sourced], error: Exception | None
     ) -> None:
-        """Replace a puzzle's episode. New files are written before old ones go, so a kill loses nothing."""
-        game, folder = self._plan.game, self._folder
-        spec, verdicts = EpisodeSpec(game, puzzle), [each.verdict for each in best]
-        files = file_names(spec, verdicts)
+        """Replace a puzzle's episode. Its log goes first, and the rest follows from that."""
+        spec = self._plan.spec(puzzle)
+        files = file_names(spec, [each.verdict for each in best])
         events = _events(puzzle, before, dict(zip(files, best, strict=True)), error)
-        result = attrs.evolve(
-            Ledger(events).result(spec.id, puzzle.id, 0),
-            ending=events[-1].data["ending"],
-            error=events[-1].data.get("error"),
-            submissions=tuple(map(Submission, verdicts, files)),
-            reward=game.reward(puzzle, verdicts),
-        )
-        result = attrs.evolve(result, metrics=episode_metrics(game, registry().scorers(game), puzzle, result))
-        if result == (old := self._results.get(spec.id)):
-            return
-        folder.write_events(spec.id, events)
-        folder.add_outcome(Outcome(result, {file: each.text for file, each in zip(files, best, strict=True)}))
-        folder.remove_solutions([old] if old else [], [result])
-        self._results[spec.id] = result
+        outcome = _outcome(spec, events)
+        if outcome.result != self._results.get(spec.id):
+            with self._folder.replacing(spec.id):
+                self._folder.write_events(spec.id, events)
+                self._put(outcome)
 
-    def _continued_puzzles(self) -> list[Puzzle]:
-        path, game, manifest = self._folder.path, self._plan.game, self._folder.manifest()
+    def _put(self, outcome: Outcome) -> None:
+        result = outcome.result
+        self._folder.add_outcome(outcome, self._plan.game.format)
+        if old := self._results.get(result.episode):
+            self._folder.remove_solutions([old], [result])
+        self._results[result.episode] = result
+
+    def _manifest(self) -> Manifest:
+        """Starts may be for puzzles outside the suite. They count as part of it."""
+        plan = self._plan
+        suite = {puzzle.id: puzzle for puzzle in [*plan.suite_puzzles, *plan.puzzles]}
+        return attrs.evolve(describe(attrs.evolve(plan, suite_puzzles=list(suite.values()))), is_search=True)
+
+    def _continue(self) -> None:
+        folder, earlier = self._folder, self._folder.manifest()
+        self._require_same_search(earlier)
+        puzzles = list({puzzle.id: puzzle for puzzle in [*folder.puzzles(), *self._plan.puzzles]}.values())
+        self._plan = attrs.evolve(self._plan, puzzles=puzzles, aliases=aliases_for(puzzles, earlier))
+        self._results = folder.results()
+        folder.write_puzzles(puzzles)
+        folder.write_manifest(attrs.evolve(self._manifest(), created=earlier.created))
+        folder.write_results(self._results.values())
+        killed = folder.half_replaced()
+        for spec in self._plan.specs():
+            if spec.id == killed and (events := list(folder.events(spec.id))):
+                with folder.replacing(spec.id):
+                    self._put(_outcome(spec, events))
+        folder.set_aside(folder.stray_solutions(self._results.values()))
+
+    def _require_same_search(self, manifest: Manifest) -> None:
+        path, game = self._folder.path, self._plan.game
         if not manifest.is_search:
             raise UsageError(f"{path} holds a run that is no search. Choose another --out.")
         if manifest.game != game.name or recorded_game(manifest).task_options() != game.task_options():
@@ -102,7 +113,23 @@ class SearchArchive:
         for puzzle in self._plan.puzzles:
             if manifest.puzzles.get(puzzle.id, puzzle.digest()) != puzzle.digest():
                 raise UsageError(f"{path} holds another puzzle of the id {puzzle.id}. Choose another --out.")
-        return self._folder.puzzles()
+
+
+def _outcome(spec: EpisodeSpec, events: Sequence[Event]) -> Outcome:
+    """What a log holds. Its solutions were verified before it was written."""
+    game, puzzle, end = spec.game, spec.puzzle, events[-1].data
+    saved = [each for event in events for each in event.data.get("saved", ())]
+    verdicts = [from_json(each["verdict"], Verdict) for each in saved]
+    files = file_names(spec, verdicts)
+    result = attrs.evolve(
+        Ledger(events).result(spec.id, puzzle.id, 0),
+        ending=end["ending"],
+        error=end.get("error"),
+        submissions=tuple(map(Submission, verdicts, files)),
+        reward=game.reward(puzzle, verdicts),
+    )
+    result = attrs.evolve(result, metrics=episode_metrics(game, registry().scorers(game), puzzle, result))
+    return Outcome(result, {file: each["text"] for file, each in zip(files, saved, strict=True)})
 
 
 def _events(

@@ -23,12 +23,13 @@ from wbench._running.improve.batch import Batch, SearchProgress
 from wbench._running.improve.searcher import Searcher
 from wbench._running.improve.sharing import Allowance
 from wbench._running.improve.summary import Improvement, beaten_records, new_scores, sorted_frontier
-from wbench._running.plan import Plan
+from wbench._running.plan import Plan, suite_name
 from wbench._solutions.reading import read_solutions
 from wbench._store.folder import new_run_path
 
 DEFAULT_SECONDS = 5.0
 _BATCH_SIZE = 300  # Puzzles whose searches are in memory at once.
+_OWN_SUITE = "of its starts"
 _MARK = "search from others' solutions"
 
 
@@ -122,13 +123,18 @@ def _chosen(game: Game, solved: list[Puzzle], suite: str | Path | None, ids: Seq
 def _plan(
     game: Game, settings: Agent, suite: str | Path | None, puzzles: list[Puzzle], seed: int, jobs: int
 ) -> Plan:
-    name = str(next(iter(game.suites)) if suite is None else suite)
+    game.check_ready()
+    if suite is None and not game.suites:
+        name, suite_puzzles = _OWN_SUITE, []
+    else:
+        name = game.default_suite if suite is None else str(suite)
+        name, suite_puzzles = suite_name(game, name), list(load_suite(game, name))
     return Plan(
         game=game,
         agent=settings,
         executor=LocalExecutor(),
-        suite=name if name in game.suites else str(Path(name).resolve()),
-        suite_puzzles=load_suite(game, name),
+        suite=name,
+        suite_puzzles=suite_puzzles,
         puzzles=puzzles,
         repeats=1,
         seed=seed,

@@ -12,7 +12,7 @@ from wbench._contract.records import Puzzle
 from wbench._contract.search import Start
 from wbench._running.improve.starts import Origin, Sourced
 from wbench._scoring.placing import known_scores
-from wbench.kit import Improver
+from wbench.kit import Improver, thread_seconds
 
 _FIRST_STEPS = 500
 _SECONDS_PER_CALL = 0.1
@@ -68,13 +68,13 @@ class Searcher:
         """Spend about this many seconds or steps, and return how many it was."""
         improver = self._improver
         assert improver
-        began, steps_before, spent = time.thread_time(), improver.candidates, 0.0
+        began, steps_before, spent = thread_seconds(), improver.candidates, 0.0
         while spent < amount and not improver.is_exhausted and not stop.is_set():
-            seconds = time.thread_time() - began
+            seconds = thread_seconds() - began
             steps = self._steps_for(amount - spent, self.seconds + seconds) if is_timed else amount - spent
             improver.advance(max(1, int(steps)))
-            spent = time.thread_time() - began if is_timed else improver.candidates - steps_before
-        self.seconds += time.thread_time() - began
+            spent = thread_seconds() - began if is_timed else improver.candidates - steps_before
+        self.seconds += thread_seconds() - began
         self.gain = self.gain * _MEMORY + self._take_stock()
         self.effort = self.effort * _MEMORY + spent
         return spent
