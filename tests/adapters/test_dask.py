@@ -18,6 +18,13 @@ def cluster():
         yield {"executor": "dask", "executor_options": {"address": cluster.scheduler_address}}
 
 
+def wait_until_idle(address):
+    with distributed.Client(address) as client:
+        wait_until(
+            lambda: not any(client.run(lambda dask_worker: dask_worker.state.executing_count).values())
+        )
+
+
 def test_a_local_cluster_gives_the_local_results(sums, tmp_path):
     here = wbench.evaluate(sums, Thinker(), turn_seconds=1, out=tmp_path / "here")
     on_dask = {"executor": "dask", "executor_options": {"workers": 1}}
@@ -29,12 +36,18 @@ def test_a_local_cluster_gives_the_local_results(sums, tmp_path):
 def test_a_cost_limit_stops_the_workers_and_counts_their_replies_in_flight(sums, cluster, tmp_path):
     agent = Thinker(bill=tmp_path / "bill", delay=1)
     run = wbench.evaluate(sums, agent, limit=2, max_cost=0.05, out=tmp_path / "run", **cluster)
-    with distributed.Client(cluster["executor_options"]["address"]) as client:
-        wait_until(
-            lambda: not any(client.run(lambda dask_worker: dask_worker.state.executing_count).values())
-        )
+    wait_until_idle(cluster["executor_options"]["address"])
     assert run.unfinished == 2
     assert run.usage.cost_usd == pytest.approx(0.1 * len(requests(tmp_path / "bill")))
+
+
+def test_a_killed_runners_episodes_stop_on_the_workers(cluster, tmp_path):
+    address = cluster["executor_options"]["address"]
+    options = ["-a", f"bill={tmp_path / 'bill'}", "-a", "delay=1000", "--out", tmp_path / "run"]
+    flags = ["--game", "sums", "--agent", "thinker", "--minutes", 100, "--executor", "dask"]
+    with started("tests.core.agents", "eval", *flags, "-e", f"address={address}", *options) as process:
+        wait_until(lambda: requests(tmp_path / "bill"), process)
+    wait_until_idle(address)
 
 
 def test_a_rejected_puzzle_stops_no_other(sums, cluster, tmp_path):

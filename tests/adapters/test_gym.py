@@ -1,7 +1,6 @@
 """Every game through Gymnasium."""
 
 import json
-import time
 
 import attrs
 import pytest
@@ -90,11 +89,40 @@ def test_a_limit_truncates_on_the_step_that_reaches_it(limit, ending, make):
 
 
 def test_a_move_after_the_time_is_not_made(make):
-    env = make("sums", puzzles=["p.1"], minutes=0.0001)
+    env = make("sums", puzzles=["p.1"], minutes=1e-12)
     env.reset()
-    time.sleep(0.02)
     _, reward, _, truncated, info = env.step(wbench.Call("edit", {"terms": [12]}))
     assert (reward, truncated, info["ending"]) == (0, True, "time_limit")
+
+
+def test_by_default_the_limit_is_turns_and_no_time_passes(make):
+    env = make("sums", puzzles=["p.1"])
+    env.reset()
+    steps = [env.step(wbench.Call("edit", {"terms": [12]})) for _ in range(50)]
+    *_, (_, reward, _, truncated, info) = steps
+    assert (reward > 0, truncated, info["ending"]) == (True, True, "turn_limit")
+    assert env.unwrapped.outcome.result.seconds == 0
+
+
+def test_a_game_that_its_rules_end_gets_no_limit_of_turns(make):
+    env = make("sparc", limit=1, mode="step", max_steps=60)
+    env.reset()
+    assert not any(any(env.step("No idea.")[2:4]) for _ in range(59))
+
+
+@pytest.mark.parametrize(("form", "reward"), [("<think>{}", 0), ("{}</think>No.", 0), ("Hm.</think>{}", 1)])
+def test_reasoning_is_not_graded(form, reward, make, tmp_path):
+    play = record("sparc", tmp_path)
+    env = make("sparc", puzzles=[play.puzzle])
+    env.reset()
+    assert env.step(form.format(play.calls[0][1]["text"]))[1] == reward
+
+
+def test_a_call_may_follow_reasoning_and_may_hold_its_tags(make):
+    env = make("sums")
+    env.reset()
+    assert env.step('<think>Hm.</think>{"tool": "run"}')[0] == "That is 0."
+    assert "Unknown tool '</think>'" in env.step('{"tool": "</think>"}')[0]
 
 
 def test_misuse_is_named(make):

@@ -3,40 +3,18 @@
 The model is too small to solve anything, and a group with equal rewards gives no gradient. So the first
 rollout of each group is steered to write a solution, and the second is sampled freely.
 """
-
-import json
-import os
+# ruff: noqa: F811
 
 import pytest
 
 import wbench
 from tests.adapters.mock_provider import MockProvider, call
+from tests.adapters.trl_support import MODEL, STEPS, settings, tokenizer, trl, written_call  # noqa: F401
 from wbench_adapters.trl import Training, sft_dataset
 
 pytestmark = pytest.mark.full
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-STEPS = 2
 FREE_TOKENS = 16
 EASY_PUZZLES = ("--seed", 1, "--count", STEPS, "--level", 1)
-
-
-@pytest.fixture(scope="module")
-def trl():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
-        patch.setenv("TRL_EXPERIMENTAL_SILENCE", "1")
-        library = pytest.importorskip("trl", reason="needs the extra trl; see .ci/full")
-        pytest.importorskip("torch").set_num_threads(1)
-        yield library
-
-
-@pytest.fixture
-def tokenizer(trl):
-    """The model's own template has no tools. Qwen2.5's has them, and the same special tokens."""
-    from transformers import AutoTokenizer
-    from trl.chat_template_utils import qwen2_5_chat_template
-
-    return AutoTokenizer.from_pretrained(MODEL, chat_template=qwen2_5_chat_template)
 
 
 @pytest.fixture
@@ -47,21 +25,6 @@ def model(trl):
     model = AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32").requires_grad_(False)
     model.model.layers[-1].requires_grad_(True)
     return model
-
-
-@pytest.fixture
-def settings(tmp_path):
-    return {
-        "output_dir": os.fspath(tmp_path / "model"),
-        "max_steps": STEPS,
-        "logging_steps": 1,
-        "use_cpu": True,
-        "bf16": False,
-        "activation_checkpointing": False,
-        "report_to": "none",
-        "save_strategy": "no",
-        "disable_tqdm": True,
-    }
 
 
 def steer(model, tokenizer, answers):
@@ -123,11 +86,6 @@ def solving_calls(game, suite, agent, **options):
     return {log[0].data["text"]: [event.data for event in log if event.kind == "call"] for log in logs}
 
 
-def written_call(move):
-    text = json.dumps({"name": move["tool"], "arguments": move["arguments"]})
-    return f"<tool_call>\n{text}\n</tool_call>"
-
-
 def test_grpo_on_one_turn_puzzles(trl, model, tokenizer, settings, cli, tmp_path):
     suite = tmp_path / "train.jsonl"
     assert cli("sparc", "generate", *EASY_PUZZLES, "--out", suite).exit_code == 0
@@ -142,7 +100,7 @@ def test_grpo_on_generated_puzzles_with_tools(trl, model, tokenizer, settings, c
     flags = [*EASY_PUZZLES, "--out", suite, "--witnesses", witnesses]
     assert cli("tis100", "generate", *flags).exit_code == 0
     answers = {
-        briefing: written_call(load)
+        briefing: written_call(load["tool"], load["arguments"])
         for briefing, [load, *_] in solving_calls("tis100", suite, "replay", **{"from": witnesses}).items()
     }
     prompts = steer(model, tokenizer, answers)

@@ -1,9 +1,7 @@
-"""The bridge for TRL, driven as GRPOTrainer drives it. It needs neither TRL nor torch."""
+"""The bridge for TRL. Rollouts are played by the real GRPOTrainer, whose model writes what it is told to."""
 
-import inspect
 import json
 import pickle
-import time
 
 import attrs
 import pytest
@@ -11,48 +9,83 @@ import pytest
 import wbench
 from tests import toy
 from tests.adapters import plays
+from tests.adapters.trl_support import settings, tokenizer, trl, written_call  # noqa: F401
 from wbench.kit import Canvas
 from wbench_adapters.bridging.sft import sft_rows
 from wbench_adapters.models.stand_ins import NO_PICTURE
 from wbench_adapters.trl import Training
 
 
-class Rollout:
-    def __init__(self, training, row):
-        self.environment = environment = training.environments[row["environment"]]()
-        names = [name for name, _ in inspect.getmembers(type(environment), inspect.isfunction)]
-        tools = [getattr(environment, name) for name in names if name != "reset" and name[0] != "_"]
-        self.tools = {tool.__name__: tool for tool in tools}
-        self._training, self._row = training, row
-        assert environment.reset(**row) is None
+@attrs.define(slots=False)
+class Rollout(Exception):
+    """Raised once the reward is known, to spare the step that would learn from it."""
 
-    def reward(self):
-        [reward] = self._training.reward([[]], [self._row["episode"]], [self.environment])
-        return reward
+    prompt: str
+    answers: list
+    reward: float | None
+    environment: object
+
+    @property
+    def tools(self):
+        listing = self.prompt.rpartition("<tools>\n")[2].partition("\n</tools>")[0]
+        return {tool["function"]["name"]: tool["function"] for tool in map(json.loads, listing.splitlines())}
 
 
-def rollout(game, **arguments):
-    training = Training(game, **arguments)
-    return Rollout(training, training.row(0))
+@pytest.fixture
+def rollout(trl, tokenizer, settings):  # noqa: F811
+    """Plays a row with these replies, each a text or a call."""
+    import torch
+    from transformers import AutoModelForCausalLM, LlamaConfig
+
+    sizes = {"hidden_size": 4, "intermediate_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = LlamaConfig(vocab_size=len(tokenizer), max_position_embeddings=10**6, **sizes)
+
+    def play(training, *replies, row=0):
+        script, prompts = iter(replies), []
+
+        def generate(input_ids, **_):
+            prompts.append(tokenizer.decode(input_ids[0]))
+            step = next(script, "I am done.")
+            text = step if isinstance(step, str) else written_call(*step)
+            tokens = torch.tensor([*tokenizer.encode(text), tokenizer.eos_token_id])
+            return torch.cat([input_ids, tokens.expand(len(input_ids), -1)], dim=1)
+
+        def reward(completions, environments=None, **columns):
+            first, second = training.reward(completions, environments=environments, **columns)
+            assert first == second
+            answers = [message["content"] for message in completions[0] if message["role"] == "tool"]
+            raise Rollout(prompts[0], answers, first, environments and environments[0])
+
+        model = AutoModelForCausalLM.from_config(config)
+        model.generate = generate
+        group = {"num_generations": 2, "per_device_train_batch_size": 2, "max_completion_length": 10**5}
+        trainer = trl.GRPOTrainer(
+            model,
+            args=trl.GRPOConfig(**settings, **group),
+            processing_class=tokenizer,
+            train_dataset=training.dataset().select([row]),
+            reward_funcs=reward,
+            environment_factory=training.environments,
+        )
+        with pytest.raises(Rollout) as played:
+            trainer.train()
+        return played.value
+
+    return play
 
 
 def reply(text):
     return [{"role": "assistant", "content": text}]
 
 
-@pytest.mark.usefixtures("sums")
-@plays.every_play("sums", "sparc", "sparc-step", "reaction_lab")
-def test_a_play_earns_what_it_does_in_a_run(name, tmp_path):
+@pytest.mark.full
+@plays.every_play()
+def test_a_play_earns_what_it_does_in_a_run(name, rollout, sums, tmp_path):
     play = plays.record(name, tmp_path)
     training = Training(play.game.name, puzzles=[play.puzzle], seed=plays.SEED, **play.options)
-    if name == "sparc":
-        assert training.environments is None
-        assert training.reward([reply(play.calls[0][1]["text"])], [0]) == [play.result.reward]
-        return
-    played = Rollout(training, training.row(0))
-    for tool, arguments in play.calls:
-        played.tools[tool](**arguments)
-    assert played.reward() == play.result.reward
+    assert (training.environments is None) == (name == "sparc")
+    replies = play.calls if training.environments else [play.calls[0][1]["text"]]
+    assert rollout(training, *replies).reward == play.result.reward
 
 
 def test_one_turn_rewards_only_an_answer_outside_the_reasoning(tmp_path):
@@ -77,44 +110,42 @@ def test_a_row_holds_only_what_an_agent_is_shown():
     }
 
 
-def test_rollouts_of_a_row_meet_the_same_episode_in_any_process(tmp_path):
+@pytest.mark.full
+def test_rollouts_of_a_row_meet_the_same_episode_in_any_process(rollout, tmp_path):
     play = plays.record("reaction_lab", tmp_path)
     training = Training("reaction_lab", puzzles=[play.puzzle], repeats=2, **play.options)
-    tool, arguments = play.calls[0]
 
-    def readings(source, episode):
-        return Rollout(source, source.row(episode)).tools[tool](**arguments)
+    def readings(source, row):
+        return rollout(source, play.calls[0], row=row).answers
 
     assert readings(training, 0) == readings(pickle.loads(pickle.dumps(training)), 0) != readings(training, 1)
     assert str(play.options["secret_seed"]) not in json.dumps(training.row(0))
 
 
-def test_the_limit_is_turns_and_never_the_clock(sums, monkeypatch):
+@pytest.mark.full
+def test_the_limit_is_turns_and_never_the_clock(rollout, sums):
     training = Training("sums", max_turns=2)
-    row = training.row(0)
-    assert row["prompt"][0]["content"].endswith("You have 2 tool calls in all.")
-    played = Rollout(training, row)
-    monkeypatch.setattr(time, "monotonic", lambda: 1e12)
-    assert played.tools["edit"](terms=[6, 6]) == "The draft has 2 terms.\n\n[Tool calls left: 1.]"
-    assert played.environment.episode.seconds_used == 0
-    assert played.tools["edit"](self=1).endswith("not permitted.\n\nThe episode is over: turn_limit.")
-    assert played.tools["edit"](terms=[5]) == "The episode is over: turn_limit."
-    assert played.reward() > 0
-    played.environment.reset(**row)
-    assert played.tools["run"]() == "That is 0.\n\n[Tool calls left: 1.]"
-    assert played.reward() == 0
+    played = rollout(training, *(("edit", each) for each in ({"terms": [6, 6]}, {"self": 1}, {"terms": [5]})))
+    first, refused, late = played.answers
+    assert "You have 2 tool calls in all." in played.prompt
+    assert first == "The draft has 2 terms.\n\n[Tool calls left: 1.]"
+    assert refused.endswith("not permitted.\n\nThe episode is over: turn_limit.")
+    assert late == "The episode is over: turn_limit."
+    assert played.reward > 0 and played.environment.episode.seconds_used == 0
+    played.environment.reset(**training.row(0))
+    assert training.reward([[]], [0], [played.environment]) == [0]
 
 
-def test_a_bug_of_the_game_is_no_reward_and_is_not_shown(sums, caplog):
-    played = rollout("sums")
-    assert played.tools["edit"](terms=[666]) == "The episode is over: error."
-    assert played.reward() is None
+@pytest.mark.full
+def test_a_bug_of_the_game_is_no_reward_and_is_not_shown(rollout, sums, caplog):
+    played = rollout(Training("sums"), ("edit", {"terms": [666]}))
+    assert (played.answers, played.reward) == (["The episode is over: error."], None)
     assert "a bug in the game" in caplog.text
 
 
-def test_a_tool_is_its_whole_schema():
-    tool = rollout("reaction_lab", limit=1).tools["run_plate"]
-    parameters = json.loads(json.dumps(tool))["function"]["parameters"]
+@pytest.mark.full
+def test_the_model_is_shown_a_tools_whole_schema(rollout):
+    parameters = rollout(Training("reaction_lab", limit=1)).tools["run_plate"]["parameters"]
     assert parameters["$defs"]["Experiment"]["required"] == ["reaction", "condition"]
     assert "title" not in json.dumps(parameters)
 
@@ -149,16 +180,20 @@ def varied(plugin):
     plugin(Hooks)
 
 
-def test_each_puzzle_has_its_own_tools_whatever_their_names(varied):
+@pytest.mark.full
+def test_each_puzzle_has_its_own_tools_whatever_their_names(rollout, varied):
     training = Training("varied")
-    plain, special = (Rollout(training, training.row(episode)) for episode in (0, 2))
+    plain, special = rollout(training), rollout(training, ("reset", {}), row=2)
     assert (list(plain.tools), list(special.tools)) == (["edit", "run"], ["edit", "run", "reset"])
-    assert "title" in special.tools["reset"]["function"]["parameters"]["properties"]
-    assert special.tools["reset"]().startswith(f"Cleared.\n\n{NO_PICTURE}")
+    assert "title" in special.tools["reset"]["parameters"]["properties"]
+    assert special.answers[0].startswith(f"Cleared.\n\n{NO_PICTURE}")
 
 
 def test_pictures_reach_a_model_with_vision(varied):
-    picture, text = rollout("varied", puzzles=["p.3"], vision=True).tools["reset"]()
+    [make] = Training("varied", puzzles=["p.3"], vision=True).environments.values()
+    environment = make()
+    environment.reset(episode=0)
+    picture, text = environment.tool_0002()
     assert (picture["image"].size, text["text"][:8]) == ((3, 2), "Cleared.")
     assert len(Training("sparc", limit=1, picture="plain", vision=True).row(0)["images"]) == 1
     with pytest.raises(wbench.UsageError, match="vision=True"):

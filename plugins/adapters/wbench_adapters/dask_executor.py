@@ -1,25 +1,12 @@
-"""Episodes on a Dask cluster. Workers write no files: events stream back to the runner."""
+"""The executor `dask`. Its library is imported only when it is used."""
 
-import asyncio
-import concurrent.futures
 import contextlib
-import logging
-import pickle
-import uuid
-from collections.abc import AsyncIterator, Sequence
-from typing import Any
+from collections.abc import AsyncIterator
 
 import attrs
 from attrs.validators import gt
 
 import wbench
-
-_Finished = tuple[wbench.Outcome | None, list[wbench.Event]] | None
-
-_ATTEMPTS = 5
-_CONNECT_SECONDS = 10
-_SLOTS_PER_WORKER = 256  # An episode mostly waits for its model, and takes no thread while it does.
-_POLL_SECONDS = 0.2
 
 
 @attrs.frozen
@@ -35,161 +22,7 @@ class DaskExecutor(wbench.Executor):
     @contextlib.asynccontextmanager
     async def open(self, game: wbench.Game, agent: wbench.Agent) -> AsyncIterator[wbench.RunEpisode]:
         wbench.require_extra("dask", "distributed")
-        import distributed
+        from wbench_adapters.dask_cluster import connect, playing_episodes
 
-        dask: Any = distributed
-        async with contextlib.AsyncExitStack() as stack:
-            for name in ("distributed", "distributed.client"):  # Else one error comes with many tracebacks.
-                log = logging.getLogger(name)
-                stack.callback(log.setLevel, log.level)
-                log.setLevel(logging.CRITICAL)
-            cluster = self.address or await stack.enter_async_context(
-                dask.LocalCluster(
-                    n_workers=self.workers,
-                    threads_per_worker=_SLOTS_PER_WORKER,
-                    memory_limit=0,
-                    host="127.0.0.1",
-                    protocol="tcp",
-                    dashboard_address="127.0.0.1:0",
-                    silence_logs=logging.CRITICAL,
-                    asynchronous=True,
-                )
-            )
-            try:
-                client = dask.Client(
-                    cluster, asynchronous=True, set_as_default=False, timeout=_CONNECT_SECONDS
-                )
-                await stack.enter_async_context(client)
-            except (OSError, ValueError) as error:
-                raise wbench.UsageError(f"Cannot reach a Dask scheduler at {self.address}: {error}") from None
-            yield _Dispatcher(client, agent).run_episode
-
-
-@attrs.frozen
-class _Attempt:
-    """One try at an episode on one worker. `log` is the runner's copy, and the only one that counts."""
-
-    log: list[wbench.Event]
-    sink: wbench.Sink
-
-    def accept(self, position: int, event: wbench.Event) -> None:
-        if position == len(self.log):
-            self.log.append(event)
-            self.sink(event)
-
-
-class _Dispatcher:
-    def __init__(self, client: Any, agent: wbench.Agent) -> None:
-        self._client, self._agent = client, agent
-        self._topic = f"wbench-{uuid.uuid4().hex}"
-        self._attempts: dict[str, _Attempt] = {}
-        client.subscribe_topic(self._topic, self._receive)
-
-    async def run_episode(
-        self, spec: wbench.EpisodeSpec, events: Sequence[wbench.Event], sink: wbench.Sink
-    ) -> wbench.Outcome:
-        log = list(events)
-        for _ in range(_ATTEMPTS):
-            if outcome := await self._try(spec, _Attempt(log, sink)):
-                return outcome
-            if (task := asyncio.current_task()) and task.cancelling():
-                raise asyncio.CancelledError  # It has wound down, and stays open.
-        last_events: list[wbench.Event] = []
-        episode = await asyncio.to_thread(wbench.Episode, spec, last_events.append, events=log)
-        episode.end("fault", wbench.ProviderFault(f"Its worker was lost {_ATTEMPTS} times."))
-        for event in last_events:
-            sink(event)
-        return await asyncio.to_thread(episode.judge)
-
-    async def _try(self, spec: wbench.EpisodeSpec, attempt: _Attempt) -> wbench.Outcome | None:
-        """None if the worker was lost, or the episode has wound down."""
-        import distributed
-
-        dask: Any = distributed
-        key = f"episode-{uuid.uuid4().hex}"
-        self._attempts[key] = attempt
-        # As bytes, or Dask would search the puzzle's data for keys of other tasks.
-        job = pickle.dumps((self._agent, spec, attempt.log))
-        try:
-            future = self._client.submit(_play_on_worker, self._topic, key, job, key=key, pure=False)
-            finished = await self._result(future)
-            await dask.Event(key, client=self._client).clear()
-        except dask.KilledWorker:
-            return None
-        except (concurrent.futures.CancelledError, dask.client.ClosedClientError, OSError):
-            raise wbench.UsageError("The Dask scheduler was lost. Start it and its workers again.") from None
-        finally:
-            del self._attempts[key]
-        if finished is None:
-            return None
-        outcome, log = finished
-        for position, event in enumerate(log):  # The result can overtake the last events.
-            attempt.accept(position, event)
-        return outcome
-
-    async def _result(self, future: Any) -> _Finished:
-        """Passes a request to wind down on to the worker, and then waits for its last events."""
-        import distributed
-
-        dask: Any = distributed
-        result: asyncio.Future[_Finished] = asyncio.ensure_future(future)
-        try:
-            try:
-                return await asyncio.shield(result)
-            except asyncio.CancelledError as stop:
-                if stop.args != (wbench.Executor.WIND_DOWN,):
-                    raise
-            wind_down = dask.Event(_wind_down_name(future.key), client=self._client)
-            await wind_down.set()
-            finished = await result
-            await wind_down.clear()
-            return finished
-        finally:
-            result.cancel()
-            future.release()
-
-    def _receive(self, stamped: tuple[float, Any]) -> None:
-        key, position, event = stamped[1]
-        if attempt := self._attempts.get(key):
-            attempt.accept(position, pickle.loads(event))
-
-
-def _wind_down_name(key: str) -> str:
-    return f"{key}-wind-down"
-
-
-async def _play_on_worker(topic: str, key: str, job: bytes) -> _Finished:
-    import distributed
-
-    dask: Any = distributed
-    worker = dask.get_worker()
-    # Dask runs a lost worker's task again with its old arguments, which lack the events since then.
-    started = dask.Event(key, client=dask.get_client())
-    if await started.is_set():
-        return None
-    await started.set()
-    agent, spec, log = await asyncio.to_thread(pickle.loads, job)
-
-    def sink(event: wbench.Event) -> None:
-        worker.log_event(topic, [key, len(log), pickle.dumps(event)])
-        log.append(event)
-
-    async def play() -> wbench.Outcome:
-        async with wbench.LocalExecutor().open(spec.game, agent) as run_episode:
-            return await run_episode(spec, list(log), sink)
-
-    async def follow_runner() -> None:
-        await dask.Event(_wind_down_name(key), client=dask.get_client()).wait()
-        playing.cancel(wbench.Executor.WIND_DOWN)
-
-    playing, following = asyncio.create_task(play()), asyncio.create_task(follow_runner())
-    try:
-        # Dask does not stop a running task that nobody waits for, and this one may be spending money.
-        while not playing.done() and worker.state.tasks[key].state != "cancelled":
-            await asyncio.wait([playing], timeout=_POLL_SECONDS)
-        if not playing.done():
-            return None
-        return None if playing.cancelled() else playing.result(), log
-    finally:
-        playing.cancel()
-        following.cancel()
+        async with connect(self.address, self.workers) as client, playing_episodes(client, agent) as play:
+            yield play

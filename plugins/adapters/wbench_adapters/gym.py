@@ -13,8 +13,9 @@ from typing import Any
 import attrs
 
 import wbench
-from wbench import Call, Episode, EpisodeOver, Observation, Outcome
-from wbench_adapters.bridging.episodes import scored, split_arguments
+from wbench import Call, Episode, EpisodeOver, EpisodeSpec, Observation, Outcome
+from wbench.kit import split_reasoning
+from wbench_adapters.bridging.episodes import DEFAULT_TURNS, off_the_clock, scored, split_arguments
 
 wbench.require_extra("gymnasium", "gymnasium")
 
@@ -44,6 +45,8 @@ class AnyText(gymnasium.spaces.Text):
 
 class GameEnv(gymnasium.Env[str, str | Call]):
     """A game's episodes. The reward is the game's, verified afresh, and comes with the last step.
+
+    An episode is limited by turns. It has a clock only if `minutes` or `turn_seconds` asks for one.
 
     Args:
         game: The game's name.
@@ -88,7 +91,7 @@ class GameEnv(gymnasium.Env[str, str | Call]):
         else:
             raise wbench.UsageError(wbench.unknown("puzzle", name, self._by_puzzle))
         run_seed = int(self.np_random.integers(_MAX_SEED)) if seed is None else seed
-        self.episode = episode = Episode(attrs.evolve(spec, seed=run_seed))
+        self.episode = episode = _open(attrs.evolve(spec, seed=run_seed))
         self._is_open = True
         tools = [
             {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
@@ -99,7 +102,7 @@ class GameEnv(gymnasium.Env[str, str | Call]):
         return episode.briefing.text, info
 
     def step(self, action: str | Call) -> tuple[str, float, bool, bool, dict[str, Any]]:
-        """Make a move: the reply in a game played by text, and otherwise a tool call in JSON."""
+        """Make a move: a reply in a game of text, and otherwise a call in JSON. Reasoning is left out."""
         if not self._is_open:
             raise gymnasium.error.ResetNeeded("No episode is in play. Call reset().")
         episode = self.episode
@@ -124,10 +127,10 @@ class GameEnv(gymnasium.Env[str, str | Call]):
 
     def _move(self, action: str | Call) -> Observation:
         if isinstance(action, Call):
-            call = action
+            call: Call | None = action
         elif self._by_text:
-            return self.episode.reply(action)
-        elif not (call := _parse_call(action)).tool:
+            return self.episode.reply(_answer(action))
+        elif not (call := _parse_call(action) or _parse_call(_answer(action))):
             # It is still made, so that a policy which only babbles meets the turn limit.
             return attrs.evolve(self.episode.call(""), text=_CALL_FORM)
         if call.tool == END and all(tool.name != END for tool in self.episode.tools):
@@ -136,15 +139,30 @@ class GameEnv(gymnasium.Env[str, str | Call]):
         return self.episode.call(call.tool, call.arguments)
 
 
-def _parse_call(action: str) -> Call:
-    """The call has no name if the action holds none."""
+def _open(spec: EpisodeSpec) -> Episode:
+    limits, game = spec.limits, spec.game
+    if limits.minutes or limits.turn_seconds:
+        return Episode(spec)
+    is_ended_by_rules = game.style.ended_by == "rules" and game.minutes(spec.puzzle) is None
+    if not limits.turns and not is_ended_by_rules:
+        spec = attrs.evolve(spec, limits=attrs.evolve(limits, turns=DEFAULT_TURNS))
+    return off_the_clock(spec)
+
+
+def _answer(action: str) -> str:
+    """What is no text is left for the episode to refuse."""
+    return split_reasoning(action)[1] if isinstance(action, str) else action
+
+
+def _parse_call(action: str) -> Call | None:
     try:
         parsed = json.loads(action)
     except (TypeError, ValueError, RecursionError):
-        return Call("")
-    if not (isinstance(parsed, dict) and isinstance(parsed.get("tool"), str)):
-        return Call("")
-    return Call(parsed["tool"] if parsed.keys() <= {"tool", "arguments"} else "", parsed.get("arguments", {}))
+        return None
+    if not isinstance(parsed, dict) or parsed.keys() - {"tool", "arguments"}:
+        return None
+    tool = parsed.get("tool")
+    return Call(tool, parsed.get("arguments", {})) if tool and isinstance(tool, str) else None
 
 
 def _info(observation: Observation) -> dict[str, Any]:

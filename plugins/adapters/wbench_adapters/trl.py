@@ -12,11 +12,10 @@ import PIL.Image
 
 import wbench
 from wbench import Episode, EpisodeSpec, Observation, Result, UsageError
-from wbench.kit import plural
-from wbench_adapters.bridging.episodes import split_arguments
+from wbench.kit import plural, split_reasoning
+from wbench_adapters.bridging.episodes import DEFAULT_TURNS, off_the_clock, split_arguments
 from wbench_adapters.bridging.sft import sft_dataset
 from wbench_adapters.llm.prompts import paragraphs
-from wbench_adapters.models.inline_reasoning import split_reasoning
 from wbench_adapters.models.stand_ins import NO_PICTURE
 
 if TYPE_CHECKING:
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Training", "sft_dataset"]
 
-DEFAULT_TURNS = 50
 _SURVEYED_PUZZLES = 500
 _OTHER_LIMITS = ("minutes", "turn_seconds", "max_tokens")
 _BY_TOOL = "Give each of your replies by calling the tool reply."
@@ -134,8 +132,7 @@ class Training:
         return self._make_again, ()
 
     def _open(self, episode: int) -> Episode:
-        """Its clock stands still."""
-        return Episode(self._specs[episode], clock=lambda: 0.0)
+        return off_the_clock(self._specs[episode])
 
     def _dataset(self, episodes: range) -> "datasets.Dataset":
         wbench.require_extra("trl", "datasets")
@@ -233,7 +230,10 @@ class _Tool(dict[str, Any]):
 
 
 def _environment_class(tool_count: int) -> type[Environment]:
-    """TRL lists the functions of the class, and takes the instance's attributes of those names as tools."""
+    """TRL lists the functions of the class, and takes the instance's attributes of those names as tools.
+
+    That is not documented, but a plain method cannot carry a schema. The extra `trl` is bounded for this.
+    """
     slots = {_slot(position): lambda: None for position in range(tool_count)}
     return type("Environment", (Environment,), slots)
 

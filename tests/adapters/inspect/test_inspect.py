@@ -7,6 +7,7 @@ import json
 import math
 import subprocess
 import sys
+import types
 from pathlib import Path
 from typing import Literal
 
@@ -23,12 +24,12 @@ inspect_ai = pytest.importorskip("inspect_ai", reason="needs the extra inspect")
 
 from inspect_ai.log import read_eval_log  # noqa: E402
 from inspect_ai.model import ModelOutput, ModelUsage, get_model  # noqa: E402
-from inspect_ai.util._json import json_schema_dump  # noqa: E402
 
 from wbench_adapters.bridging import conversation  # noqa: E402
 from wbench_adapters.inspect import register_games, tasks  # noqa: E402
 
 SAVE = [("edit", {"terms": [12]}), ("run", {})]
+HANG = object()
 
 
 @pytest.fixture(autouse=True)
@@ -40,8 +41,13 @@ def own_folders(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def evaluate(sums, tmp_path):
-    """A step is a call, a text, an output or an exception. The model falls silent after the last."""
+def evaluate(sums, tmp_path, monkeypatch):
+    """A step is a call, a text, an output, an exception or `HANG`, which alone takes any of the time.
+
+    The model falls silent after the last.
+    """
+    working_time = types.SimpleNamespace(usage=0.0)
+    monkeypatch.setattr(tasks, "sample_limits", lambda: types.SimpleNamespace(working=working_time))
 
     def run(game, steps, task_args, **settings):
         register_games()
@@ -52,8 +58,9 @@ def evaluate(sums, tmp_path):
             step = next(script, "I am done.")
             if isinstance(step, Exception):
                 raise step
-            if isinstance(step, float):
-                await asyncio.sleep(step)
+            if step is HANG:
+                working_time.usage += 600
+                await asyncio.Event().wait()
             if isinstance(step, tuple):
                 step = ModelOutput.for_tool_call("mockllm", *step)
             elif not isinstance(step, ModelOutput):
@@ -124,10 +131,10 @@ def test_bad_calls_are_tool_errors_and_silence_ends_as_idle(evaluate):
 @pytest.mark.parametrize(
     ("trouble", "task_args", "settings", "ending"),
     [
-        (600.0, {"minutes": 0.07}, {}, "time_limit"),
+        (HANG, {"minutes": 0.001}, {}, "time_limit"),
         ("Hm.", {"max_tokens": 250}, {}, "token_limit"),
         ("Hm.", {}, {"token_limit": 250}, "stopped"),
-        pytest.param(600.0, {}, {"time_limit": 4}, "stopped", marks=pytest.mark.full),
+        ("Hm.", {}, {"message_limit": 8}, "stopped"),
         (ModelOutput.from_content("mockllm", "", stop_reason="model_length"), {}, {}, "context_limit"),
         (("edit", {"terms": [666]}), {}, {}, "error"),
     ],
@@ -161,7 +168,7 @@ def test_a_refusal_is_a_turn(evaluate):
 
 
 def test_a_provider_that_never_answers_is_an_error(evaluate):
-    [sample] = evaluate("sums", [600.0], {"limit": 1, "minutes": 0.005}).samples
+    [sample] = evaluate("sums", [HANG], {"limit": 1, "minutes": 0.001}).samples
     assert "before any reply" in sample.error.message and math.isnan(sample.scores["verification"].value)
 
 
@@ -256,7 +263,7 @@ def test_nested_schemas_and_long_results_arrive_whole(evaluate, monkeypatch):
     monkeypatch.setattr(toy, "SumSession", Workshop)
     evaluate("sums", [("place", {"parts": [{"kind": "bolt", "at": [1, 2]}]})], {"limit": 1, "max_turns": 2})
     messages, tools = evaluate.requests[-1]
-    part = json_schema_dump(tools[-1].parameters)["properties"]["parts"]["items"]["properties"]
+    part = tools[-1].parameters.model_dump(exclude_none=True)["properties"]["parts"]["items"]["properties"]
     assert part["kind"]["enum"] == ["bolt"] and part["at"]["items"]["anyOf"][0] == {"type": "integer"}
     assert messages[-1].text.startswith("x" * 20_000)
 

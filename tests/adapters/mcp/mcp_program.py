@@ -28,22 +28,21 @@ def call(tool, arguments):
 
 
 def wind_up(*_):
-    time.sleep(0.05)
     script.with_suffix(".warned").touch()
     sys.exit()
 
 
 script, then = Path(sys.argv[1]), sys.argv[2]
-for tool, arguments in json.loads(script.read_text()):
-    call(tool, arguments)
 if then in ("hang", "abandon"):
     # Process ids mean nothing outside a sandbox. This lock is free once both processes have ended.
     lock = os.open(script.with_suffix(".lock"), os.O_CREAT | os.O_WRONLY)
     fcntl.flock(lock, fcntl.LOCK_EX)
     subprocess.Popen(["sh", "-c", "trap '' TERM; exec sleep 600"], pass_fds=[lock])
     signal.signal(signal.SIGTERM, wind_up)
-    script.with_suffix(".waiting").touch()
+for tool, arguments in json.loads(script.read_text()):
+    call(tool, arguments)
 if then == "hang":
+    script.with_suffix(".waiting").touch()
     time.sleep(600)
 if then == "crash":
     sys.exit(f"The key {os.environ['TOY_API_KEY']} was refused.")

@@ -1,6 +1,6 @@
 """The agent `command`, with real programs."""
 
-import fcntl
+import asyncio
 import json
 import shlex
 import shutil
@@ -14,7 +14,10 @@ import wbench
 from tests.adapters.plays import SEED, documented, every_play, record
 from tests.processes import started, wait_until
 
+fcntl = pytest.importorskip("fcntl", reason="needs a POSIX system")
 pytest.importorskip("mcp", reason="needs the extra mcp")
+
+from wbench_adapters.mcp import program  # noqa: E402
 
 SAVE = [("edit", {"terms": [12]}), ("run", {})]
 LIBRARY_CLIENT = """
@@ -35,9 +38,9 @@ asyncio.run(main())
 
 def command_line(folder, calls, then):
     """The program is copied, since a sandbox covers the tests."""
-    program = shutil.copy(Path(__file__).with_name("mcp_program.py"), folder)
+    copy = shutil.copy(Path(__file__).with_name("mcp_program.py"), folder)
     (folder / "calls.json").write_text(json.dumps(calls))
-    return shlex.join([sys.executable, program, str(folder / "calls.json"), then])
+    return shlex.join([sys.executable, copy, str(folder / "calls.json"), then])
 
 
 @pytest.fixture
@@ -94,10 +97,33 @@ def test_a_crash_keeps_the_frontier_and_writes_no_key(run_program, monkeypatch):
     run = run_program(SAVE, "crash")
     [result] = run.results
     assert (result.ending, result.metrics["solved"]) == ("fault", 100)
-    assert "exited with status 1. The key $TOY_API_KEY was refused." in result.error
+    assert "exited with status 1. Its output ends: The draft has 1 terms." in result.error
+    assert "The key $TOY_API_KEY was refused." in result.error
     [note] = [event.data for event in run.events(result.episode) if event.kind == "note"]
     assert "Passed" in note["text"]
     assert not any("sk-0123" in file.read_text() for file in run.path.rglob("*.json*"))
+
+
+@pytest.mark.parametrize(
+    ("line", "idle_minutes", "error"),
+    [
+        ("true", 30, "true ended without one call. It printed nothing."),
+        (r"printf 'Not\napproved\033'", 30, "ended without one call. Its output ends: Not approved"),
+        ("sleep 600", 1e-6, "sleep made no call in the time allowed"),
+    ],
+)
+def test_a_program_that_makes_no_call_is_a_fault(line, idle_minutes, error, sums, tmp_path):
+    options = {"run": line, "idle_minutes": idle_minutes}
+    [result] = wbench.evaluate(sums, "command", agent_options=options, limit=1, out=tmp_path / "run").results
+    assert (result.ending, result.usage.cost_usd) == ("fault", None)
+    assert error in result.error and result.error.isprintable()
+
+
+def test_the_cost_is_unknown_and_a_limit_on_it_is_refused(run_program):
+    for limit in ("max_cost", "max_episode_cost"):
+        with pytest.raises(wbench.UsageError, match="cost limit cannot hold"):
+            run_program(SAVE, "exit", **{limit: 5})
+    assert run_program(SAVE, "exit").usage.cost_usd is None
 
 
 def test_a_crashed_episode_goes_on_where_it_was(run_program, tmp_path, monkeypatch):
@@ -111,17 +137,29 @@ def test_a_crashed_episode_goes_on_where_it_was(run_program, tmp_path, monkeypat
 @pytest.mark.parametrize(
     ("ending", "then", "settings"),
     [
-        ("time_limit", "hang", {"minutes": 0.08}),
-        ("idle", "hang", {"agent_options": {"idle_minutes": 0.08}}),
+        ("time_limit", "hang", {"turn_seconds": 30}),
         ("stopped", "abandon", {}),
         ("stopped", "abandon", {"agent_options": {"sandbox": False}}),
     ],
 )
 def test_a_hang_keeps_the_frontier_and_leaves_no_process(ending, then, settings, run_program, tmp_path):
-    [result] = run_program(SAVE, then, **settings).results
+    [result] = run_program([*SAVE, ("run", {})], then, **settings).results
     assert (result.ending, result.error, result.metrics["solved"]) == (ending, None, 100)
     wait_until(lambda: has_stopped(tmp_path))
     assert (tmp_path / "calls.warned").exists() == (then == "hang")
+
+
+def test_a_program_that_falls_silent_is_idle(run_program, tmp_path, monkeypatch):
+    async def time_passes_once_it_hangs(*events, within_seconds):
+        while not any(event.is_set() for event in events):
+            if (tmp_path / "calls.waiting").exists():
+                return False
+            await asyncio.sleep(0.005)
+        return True
+
+    monkeypatch.setattr(program, "first_of", time_passes_once_it_hangs)
+    [result] = run_program(SAVE, "hang").results
+    assert (result.ending, result.error, result.metrics["solved"]) == ("idle", None, 100)
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,7 @@ def test_a_play_scores_as_it_does_natively(name, sums, tmp_path):
     run = wbench.Run(tmp_path / "run")
     play.assert_same(run.results[0])
     assert (run.manifest.label, run.manifest.marks) == ("coder", ("unsandboxed",))
+    assert run.usage.cost_usd is None
     assert "not sandboxed" in run.manifest.why_unranked[0]
 
 
@@ -61,10 +62,8 @@ def test_a_suite_survives_bad_calls_a_bug_and_a_new_connection(sums, tmp_path):
     async def first_connection():
         async with connect(out, *flags, mode="legacy") as client:
             assert await tool_names(client) == ["next_episode", "show_episode", "edit", "run"]
-            await asyncio.sleep(0.6)
             opening = await say(client, "next_episode")
             assert "Reach the target" in opening and "The target is 12." in opening
-            assert "Time used: 0:00" in opening
             for tool, arguments, cause in [
                 ("edt", {}, "Did you mean 'edit'"),
                 ("edit", {"terms": "six"}, "Bad arguments"),
@@ -100,21 +99,16 @@ def test_a_suite_survives_bad_calls_a_bug_and_a_new_connection(sums, tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["legacy", pytest.param("auto", marks=pytest.mark.full)])
-def test_all_tools_are_listed_from_the_start_and_the_clock_ends_an_episode(mode, sums, tmp_path):
+def test_all_tools_are_listed_from_the_start(mode, sums, tmp_path):
     async def client_side():
-        flags = ["--game", "growing", "-o", "count=2", "--minutes", "0.01"]
+        flags = ["--game", "growing", "-o", "count=2"]
         async with connect(tmp_path / "run", *flags, mode=mode) as client:
             assert await tool_names(client) == ["next_episode", "show_episode", "edit", "run", "hint"]
-            await say(client, "edit", terms=[12])
-            await asyncio.sleep(0.7)
-            assert "time_limit" in await say(client, "run")
             assert "for other puzzles" in await say(client, "hint")
             await say(client, "next_episode")
             assert "Add." in await say(client, "hint")
 
     asyncio.run(client_side())
-    [first, _] = wbench.Run(tmp_path / "run").results
-    assert (first.ending, first.metrics["solved"]) == ("time_limit", 100)
 
 
 @contextlib.contextmanager
@@ -171,6 +165,24 @@ def test_resume_refuses_another_agents_run(cli, sums):
     cli("eval", "--game", "sums", "--out", "run")
     result = cli("mcp", "--game", "sums", "--out", "run", "--resume")
     assert result.exit_code == 2 and "agent halves" in result.stderr
+
+
+def test_the_clock_starts_with_the_first_call_and_ends_the_episode(sums):
+    [spec], now = wbench.episode_specs("sums", limit=1), [0.0]
+    episode = wbench.Episode(spec, clock=lambda: now[0])
+
+    async def play():
+        service = EpisodeService(wbench.Seat(episode))
+        for seconds, tool, arguments, words in [
+            (30, "show_episode", {}, "Time used: 0:00"),
+            (5, "edit", {"terms": [12]}, "Time used: 0:05"),
+            (60, "run", {}, "time_limit"),
+        ]:
+            now[0] += seconds
+            assert words in (await service.call(tool, arguments)).text
+
+    asyncio.run(play())
+    assert episode.judge().result.reward > 0
 
 
 def test_pictures_and_data_reach_the_client():

@@ -1,5 +1,6 @@
 """Every game through `vf-eval`, with a model on loopback. `.ci/verifiers` makes the environment for it."""
 
+import functools
 import json
 import sys
 
@@ -18,9 +19,12 @@ import mcp  # noqa: E402
 import openai  # noqa: E402
 from verifiers.v1.cli.eval import main as command  # noqa: E402
 
+from wbench_adapters.verifiers import taskset  # noqa: E402
+
 __all__ = ["McpHarness"]
 
 SAVE = [call("edit", terms=[12]), call("run")]
+HANG = Reply(delay=600)
 
 
 class McpHarness(vf.Harness[vf.HarnessConfig]):
@@ -49,7 +53,12 @@ class McpHarness(vf.Harness[vf.HarnessConfig]):
 
 @pytest.fixture
 def vf_eval(sums, tmp_path, monkeypatch):
-    """Runs the command in this process, with nothing of the vendor's, and gives the traces."""
+    """Runs the command in this process, with nothing of the vendor's, and gives the traces.
+
+    Only the step `HANG` takes any of an episode's time.
+    """
+    now = [0.0]
+    monkeypatch.setattr(taskset, "Episode", functools.partial(wbench.Episode, clock=lambda: now[0]))
     monkeypatch.setenv("LOCAL_API_KEY", "none")
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
@@ -58,7 +67,13 @@ def vf_eval(sums, tmp_path, monkeypatch):
     monkeypatch.setattr(command, "install_interrupt", lambda: None)
 
     def run(game, script, *flags):
-        with MockProvider(script) as provider:
+        def answer(request):
+            step = script(request) if callable(script) else script[min(request.turn, len(script) - 1)]
+            if step is HANG:
+                now[0] += HANG.delay
+            return step
+
+        with MockProvider(answer) as provider:
             client = ["--client.base-url", provider.url, "--client.api-key-var", "LOCAL_API_KEY"]
             local = ["--model", "mock", *client, "--no-push", "--no-rich", "-o", str(tmp_path / "outputs")]
             command.main(["wbench-verifiers", "--env.taskset.game", game, *local, *flags])
@@ -122,7 +137,7 @@ def test_the_rollouts_of_a_group_are_apart(vf_eval):
 @pytest.mark.parametrize(
     ("trouble", "flags", "ending"),
     [
-        (Reply(delay=60), ["--env.taskset.minutes", "0.05"], "time_limit"),
+        (HANG, ["--env.taskset.minutes", "0.01"], "time_limit"),
         ("Hm.", ["--env.agent.max-turns", "3"], "stopped"),
         (Failure(400, "This model's maximum context length is 8 tokens."), [], "context_limit"),
         (overflow("responses"), [], "context_limit"),
@@ -153,7 +168,7 @@ def test_a_passing_failure_is_retried_and_is_no_turn(failure, vf_eval):
 
 
 def test_a_provider_that_never_answers_fails_the_rollout(vf_eval):
-    [trace] = vf_eval("sums", [Reply(delay=60)], "-n", "1", "--env.taskset.minutes", "0.02")
+    [trace] = vf_eval("sums", [HANG], "-n", "1", "--env.taskset.minutes", "0.01")
     assert not trace["ok"] and "before any reply" in trace["errors"][-1]["message"]
 
 

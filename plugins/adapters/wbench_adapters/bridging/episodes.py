@@ -7,6 +7,7 @@ import attrs
 
 from wbench import Episode, EpisodeSpec, Outcome, score_table
 
+DEFAULT_TURNS = 50
 _RUN_SETTINGS = {"suite", "puzzles", "limit", "seed", "minutes", "max_turns", "max_tokens", "turn_seconds"}
 
 
@@ -19,6 +20,11 @@ def split_arguments(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dict[
     options = {key: value for key, value in arguments.items() if key not in _RUN_SETTINGS}
     more_options = options.pop("game_options", None) or {}
     return settings, {**options, **more_options}
+
+
+def off_the_clock(spec: EpisodeSpec) -> Episode:
+    """An episode in which nothing takes time, so that a slow trainer changes no reward."""
+    return Episode(spec, clock=lambda: 0.0)
 
 
 def scored(episode: Episode) -> Outcome:

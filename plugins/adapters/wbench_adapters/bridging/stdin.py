@@ -5,7 +5,7 @@ import contextlib
 import io
 import sys
 import threading
-from typing import Self, cast
+from typing import cast
 
 from wbench import UsageError
 
@@ -33,14 +33,6 @@ class InputLines:
         if not line:
             self._lines.put_nowait(line)
         return line
-
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> str:
-        if line := await self.read():
-            return line
-        raise StopAsyncIteration
 
     def _read_all(self, source: io.RawIOBase, loop: asyncio.AbstractEventLoop) -> None:
         # A buffer of its own: the interpreter aborts at exit if a thread holds the lock of sys.stdin's.

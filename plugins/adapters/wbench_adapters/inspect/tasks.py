@@ -28,7 +28,7 @@ _Factory = TypeVar("_Factory", bound=Callable[..., Any])
 
 
 def _in_wbench(factory: _Factory) -> _Factory:
-    """Inspect names a thing after its module's package, and looks for an entry point of that name."""
+    """Inspect puts the package of a thing's module before its name, and has no way to give another."""
     factory.__module__ = "wbench"
     return factory
 
@@ -53,9 +53,7 @@ def _task_factory(game: str) -> Callable[..., Task]:
         puzzles = [spec.puzzle for spec in specs]
         samples = [Sample(p.name or p.id, id=p.id, metadata={**p.groups, **setup}) for p in puzzles]
         return Task(
-            dataset=MemoryDataset(
-                samples, name=Path(settings.get("suite") or next(iter(settled.suites))).name
-            ),
+            dataset=MemoryDataset(samples, name=Path(settings.get("suite") or settled.default_suite).name),
             solver=play(),
             scorer=verification(),
             version=settled.version,

@@ -30,6 +30,10 @@ class _OutsideAgent(Agent):
     def marks(self) -> tuple[str, ...]:
         return ("unsandboxed",) if self.why_unranked else ()
 
+    @property
+    def knows_its_cost(self) -> bool:
+        return False
+
     def check(self, game: Game) -> None:
         require_extra("mcp", "mcp")
 
@@ -51,8 +55,8 @@ class McpClient(_OutsideAgent):
 
     @contextlib.asynccontextmanager
     async def open(self, game: Game) -> AsyncIterator[Play]:
+        from wbench_adapters.mcp.server import serve_stdio
         from wbench_adapters.mcp.services import SuiteService
-        from wbench_adapters.mcp.transports import serve_stdio
 
         service = SuiteService()
         serving = asyncio.create_task(serve_stdio(service))

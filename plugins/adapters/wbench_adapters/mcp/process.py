@@ -86,11 +86,15 @@ async def running(
             await _stop(process, state, sandbox.process_group(sandbox_info.read()) or process.get_pid())
 
 
-async def happens(event: asyncio.Event, within_seconds: float) -> bool:
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(within_seconds):
-            await event.wait()
-    return event.is_set()
+async def first_of(*events: asyncio.Event, within_seconds: float) -> bool:
+    """Wait for any of the events, and say whether one came in time."""
+    waits = [asyncio.create_task(event.wait()) for event in events]
+    try:
+        await asyncio.wait(waits, timeout=within_seconds, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()
+    return any(event.is_set() for event in events)
 
 
 @contextlib.contextmanager
@@ -113,11 +117,11 @@ def _killed_if_wbench_dies(group: int) -> Iterator[None]:
 async def _stop(process: asyncio.SubprocessTransport, state: ProcessState, program_group: int) -> None:
     try:
         _signal_group(program_group, signal.SIGTERM)
-        await happens(state.output_closed, _GRACE_SECONDS)
+        await first_of(state.output_closed, within_seconds=_GRACE_SECONDS)
     finally:
         for group in {program_group, process.get_pid()}:
             _signal_group(group, signal.SIGKILL)
-        await happens(state.exited, _GRACE_SECONDS)
+        await first_of(state.exited, within_seconds=_GRACE_SECONDS)
         process.close()
 
 

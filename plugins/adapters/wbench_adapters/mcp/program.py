@@ -5,29 +5,25 @@ import contextlib
 import json
 import re
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from wbench import ProviderFault, Seat, UsageError
+from wbench import ProviderFault, Seat, UsageError, printable
 from wbench_adapters.mcp import sandbox
 from wbench_adapters.mcp.answers import paths_with_answers
-from wbench_adapters.mcp.process import ProcessState, happens, running
-from wbench_adapters.mcp.services import EPISODE_PROMPT, EpisodeService
-from wbench_adapters.mcp.transports import serve_http
+from wbench_adapters.mcp.process import ProcessState, first_of, running
+from wbench_adapters.mcp.server import serve_http
+from wbench_adapters.mcp.services import EPISODE_PROMPT, UNKNOWN_COST, EpisodeService
 
 _PLACEHOLDER = re.compile(r"\{(url|config|prompt)\}")
-_MAX_CAUSE_LENGTH = 300
+_MAX_CAUSE_LENGTH = 500
 
 
 async def play_by_program(
     seat: Seat, words: Sequence[str], *, in_scratch: bool, in_sandbox: bool, idle_seconds: float
 ) -> None:
-    covered = None
-    if in_sandbox:
-        with seat.paused():
-            covered = await asyncio.to_thread(paths_with_answers, seat.game, seat.run_folder)
     service, state = EpisodeService(seat), ProcessState()
+    covered = await asyncio.to_thread(paths_with_answers, seat.game, seat.run_folder) if in_sandbox else None
     async with contextlib.AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         url = await stack.enter_async_context(serve_http(service))
@@ -44,23 +40,44 @@ async def play_by_program(
                 covered=covered,
             ) as process:
                 try:
-                    await _wait_for_exit(service, state, idle_seconds)
+                    has_exited = await _wait_for_exit(service, state, idle_seconds)
                 finally:
                     stack.enter_context(seat.paused())  # Clearing up is not the player's time.
         finally:
             if output := state.output():
                 seat.note("output", output)
-    if (code := process.get_returncode()) and not seat.over:
-        if in_sandbox and not service.has_moves and (cause := sandbox.failure_to_start(output)):
-            raise UsageError(f"Cannot start {words[0]}: {cause}.")
-        how = f"exited with status {code}" if code > 0 else f"was killed by signal {-code}"
-        last_line = output.rpartition("\n")[2][-_MAX_CAUSE_LENGTH:]
-        raise ProviderFault(f"{Path(words[0]).name} {how}. {last_line}".strip())
+    code = process.get_returncode() if has_exited else None
+    if code and in_sandbox and not service.calls and (cause := sandbox.failure_to_start(output)):
+        raise UsageError(f"Cannot start {words[0]}: {cause}.")
+    if not service.has_moves:
+        seat.spend(UNKNOWN_COST)
+    if (failure := _failure(code, service.calls)) and not seat.over:
+        raise ProviderFault(f"{Path(words[0]).name} {failure}. {_end_of(output)}")
 
 
-async def _wait_for_exit(service: EpisodeService, state: ProcessState, idle_seconds: float) -> None:
-    """Or end the episode, if the program has stopped calling."""
-    while (seconds_left := service.called_at + idle_seconds - time.monotonic()) > 0:
-        if await happens(state.exited, seconds_left):
-            return
-    await service.seat.end("idle")
+async def _wait_for_exit(service: EpisodeService, state: ProcessState, idle_seconds: float) -> bool:
+    """False if the program falls silent first. That ends its episode, unless it has never called."""
+    seconds = min(idle_seconds, service.seat.seconds_left or idle_seconds)  # The clock has yet to start.
+    while await first_of(state.exited, service.called, within_seconds=seconds):
+        if state.exited.is_set():
+            return True
+        service.called.clear()
+        seconds = idle_seconds
+    if service.calls:
+        await service.seat.end("idle")
+    return False
+
+
+def _failure(code: int | None, calls: int) -> str | None:
+    """What went wrong, if anything. `code` is None for a program that had to be stopped."""
+    if code:
+        return f"exited with status {code}" if code > 0 else f"was killed by signal {-code}"
+    if not calls:
+        return "made no call in the time allowed" if code is None else "ended without one call"
+    return None
+
+
+def _end_of(output: str) -> str:
+    """On one line, for a summary."""
+    end = " ".join(output.split())[-_MAX_CAUSE_LENGTH:]
+    return f"Its output ends: {printable(end)}" if end else "It printed nothing."

@@ -1,15 +1,27 @@
-"""An episode's or a suite's service, in the protocol's terms."""
+"""A service in the protocol's terms, on standard input and output or by HTTP on the loopback address."""
 
+import asyncio
 import base64
+import contextlib
+import secrets
+import socket
+import sys
+from collections.abc import AsyncIterator
 from typing import Any
 
+import anyio
+import uvicorn
 from mcp import types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
 
 from wbench import Observation, registry
+from wbench_adapters.bridging.stdin import InputLines
 from wbench_adapters.mcp.services import EpisodeService, SuiteService
 
 DATA_KEY = "wbench/data"
+_LOOPBACK = "127.0.0.1"
+_SHUTDOWN_SECONDS = 1
 
 
 def build_server(service: EpisodeService | SuiteService) -> Server[Any]:
@@ -45,3 +57,59 @@ def _result(observation: Observation) -> types.CallToolResult:
         is_error=observation.is_error,
         _meta=None if observation.data is None else {DATA_KEY: observation.data},
     )
+
+
+class _CancellableInput(anyio.AsyncFile[str]):
+    """The library's own reader would hold up Ctrl-C until the client's next line."""
+
+    def __init__(self) -> None:
+        super().__init__(sys.stdin)
+        self._lines = InputLines()
+
+    async def readline(self) -> str:
+        return await self._lines.read()
+
+
+async def serve_stdio(service: SuiteService) -> None:
+    """Serve until the client has gone."""
+    server = build_server(service)
+    try:
+        async with stdio_server(stdin=_CancellableInput()) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+    except* BrokenPipeError:
+        pass
+
+
+class _WebServer(uvicorn.Server):
+    def capture_signals(self) -> Any:
+        """Ctrl-C is the run's, and uvicorn has no setting that leaves signals alone."""
+        return contextlib.nullcontext()
+
+
+@contextlib.asynccontextmanager
+async def serve_http(service: EpisodeService) -> AsyncIterator[str]:
+    """Serve on a free port and give the URL, whose path is a secret that keeps other local users out."""
+    path = f"/{secrets.token_hex(16)}/mcp"
+    app = build_server(service).streamable_http_app(
+        streamable_http_path=path, stateless_http=True, json_response=True, host=_LOOPBACK
+    )
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
+    )
+    server = _WebServer(config)
+    with socket.create_server((_LOOPBACK, 0)) as listener:
+        url = f"http://{_LOOPBACK}:{listener.getsockname()[1]}{path}"
+        serving = asyncio.create_task(server.serve([listener]))
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            await _wait_even_if_cancelled(serving)
+
+
+async def _wait_even_if_cancelled(task: asyncio.Task[None]) -> None:
+    """The time can run out while the server stops, and it must not lose its socket before it has."""
+    try:
+        await asyncio.shield(task)
+    finally:
+        await asyncio.wait([task])

@@ -3,13 +3,12 @@
 import asyncio
 import contextlib
 import itertools
-import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
 
-from wbench import Episode, EpisodeSpec, Observation, Run, Seat, Tool, UsageError
+from wbench import Episode, EpisodeSpec, Observation, Run, Seat, Tool, Usage, UsageError
 from wbench_adapters.bridging.conversation import call_tool
 from wbench_adapters.bridging.stdin import PlayerLeft
 from wbench_adapters.bridging.wording import followed_by, overview, status
@@ -25,6 +24,7 @@ SUITE_PROMPT = (
     "the first puzzle, and play it with the other tools. Only what you hand in through them is scored. When "
     f"the episode is over, or you can improve no further, call {NEXT} again, until it says that none is left."
 )
+UNKNOWN_COST = Usage(cost_usd=None)
 _HOW_TO_REPLY = "Give each reply as the argument of the tool reply."
 _NONE_LEFT = "No episode is left. The run is complete."
 
@@ -45,25 +45,25 @@ _NEXT_TOOL = ListedTool(
 
 
 class EpisodeService:
-    """One episode. With `starts_paused`, its clock stands until the first call.
+    """One episode. Its clock stands until the first call, since the puzzle is not known before.
 
     Attributes:
-        called_at: The time of the last call, on `time.monotonic`.
+        calls: How many have come, moves or not.
+        called: Set by each call.
         done: Set once a call has met the episode's end.
     """
 
     instructions = EPISODE_PROMPT
 
-    def __init__(self, seat: Seat, *, starts_paused: bool = False) -> None:
+    def __init__(self, seat: Seat) -> None:
         if taken := {SHOW, NEXT} & {tool.name for tool in seat.tools}:
             raise UsageError(f"{seat.game.name} cannot be served: MCP needs the tool name {min(taken)}.")
         self.seat = seat
-        self.called_at = time.monotonic()
+        self.calls = 0
         self.has_moves = False
-        self.done = asyncio.Event()
+        self.called, self.done = asyncio.Event(), asyncio.Event()
         self._pause = contextlib.ExitStack()
-        if starts_paused:
-            self._pause.enter_context(seat.paused())
+        self._pause.enter_context(seat.paused())
 
     async def tools(self) -> list[ListedTool]:
         return [_SHOW_TOOL, *_listed(self.seat.tools)]
@@ -71,10 +71,13 @@ class EpisodeService:
     async def call(self, name: str, arguments: object) -> Observation:
         seat = self.seat
         self._pause.close()
-        self.called_at = time.monotonic()
+        self.calls += 1
+        self.called.set()
         if name == SHOW:
             hint = _HOW_TO_REPLY if seat.game.style.replies == "text" else ""
             return followed_by(await overview(seat), hint, status(seat))
+        if not self.has_moves and not seat.over:
+            seat.spend(UNKNOWN_COST)
         self.has_moves = True
         try:
             return await call_tool(seat, name, arguments)
@@ -106,7 +109,7 @@ class SuiteService:
         self._is_complete = self.has_left = False
 
     async def play(self, seat: Seat) -> None:
-        self._latest = service = EpisodeService(seat, starts_paused=True)
+        self._latest = service = EpisodeService(seat)
         if not self._knows_tools.is_set():
             self._game_tools = await asyncio.to_thread(_tools_of_run, seat)
             self._knows_tools.set()

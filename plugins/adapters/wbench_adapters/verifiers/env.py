@@ -4,8 +4,8 @@ import contextlib
 
 import verifiers.v1 as vf
 
+from wbench_adapters.mcp.server import serve_http
 from wbench_adapters.mcp.services import EPISODE_PROMPT, EpisodeService
-from wbench_adapters.mcp.transports import serve_http
 from wbench_adapters.verifiers.harness import ChatHarness
 from wbench_adapters.verifiers.taskset import GameTask
 
@@ -39,10 +39,7 @@ class ServedTask(GameTask):
 
     async def setup(self, trace: vf.Trace, runtime: vf.Runtime) -> None:
         await super().setup(trace, runtime)
-        # The clock waits for the first call, as the harness has yet to be installed.
-        self._url = await self._servers.enter_async_context(
-            serve_http(EpisodeService(trace.state.seat, starts_paused=True))
-        )
+        self._url = await self._servers.enter_async_context(serve_http(EpisodeService(trace.state.seat)))
 
     def toolsets(self, config: vf.TaskConfig) -> list[vf.Toolset]:
         return [_EpisodeTools(vf.ToolsetConfig(url=self._url))] if self._url else []
