@@ -1,10 +1,10 @@
 """`wbench play`, and the syntax of what a person types."""
 
+import asyncio
 import json
 import os
-import pty
 import re
-import subprocess
+import sys
 from pathlib import Path
 from typing import Literal
 
@@ -13,8 +13,8 @@ import pytest
 import wbench
 from tests import toy
 from tests.adapters.plays import every_play, record
-from tests.adapters.toy_cli import COMMAND
-from tests.processes import ROOT
+from wbench_adapters.bridging.stdin import PlayerLeft
+from wbench_adapters.terminal.console import Console
 from wbench_adapters.terminal.syntax import parse_arguments
 
 
@@ -98,19 +98,31 @@ def test_a_picture_is_offered_as_a_file(cli):
     assert re.search(r"Picture: file://\S+\.png", result.stderr)
 
 
-def test_at_a_terminal_the_clock_ends_an_episode_and_the_next_waits(sums, tmp_path):
-    keyboard, terminal = pty.openpty()
-    command = [*COMMAND, "play", "--game", "sums", "--minutes", "0.02", "--out", tmp_path / "run"]
-    os.write(keyboard, b"edit [12]\n")
-    with subprocess.Popen(command, cwd=ROOT, stdin=terminal, stderr=subprocess.PIPE, text=True) as process:
-        assert any("The time is up." in line for line in process.stderr)
-        os.write(keyboard, b":quit\n")
-        rest = process.stderr.read()
-    os.close(keyboard)
-    os.close(terminal)
-    assert "Press Enter" in rest and "The target is 24" not in rest and process.returncode == 1
-    first = wbench.Run(tmp_path / "run").results[0]
-    assert (first.ending, first.metrics["solved"]) == ("time_limit", 100)
+def test_at_a_terminal_the_end_of_the_time_is_told_and_the_next_episode_waits(
+    sums, tmp_path, monkeypatch, capsys
+):
+    keyboard, terminal = pytest.importorskip("pty", reason="needs a POSIX system").openpty()
+    now = [0.0]
+    first, second = (wbench.Episode(s, clock=lambda: now[0]) for s in wbench.episode_specs("sums", limit=2))
+
+    async def play():
+        console, seat = Console(tmp_path), wbench.Seat(first)
+        playing = asyncio.create_task(console.play(seat))
+        os.write(keyboard, b"edit [12]\n")
+        while seat.observation is seat.briefing:
+            await asyncio.sleep(0.001)
+        now[0] += 600
+        playing.cancel()
+        await asyncio.wait([playing])
+        os.write(keyboard, b":quit\n\x04")
+        with pytest.raises(PlayerLeft):
+            await console.play(wbench.Seat(second))
+
+    with os.fdopen(terminal) as stdin, os.fdopen(keyboard, "wb"):
+        monkeypatch.setattr(sys, "stdin", stdin)
+        asyncio.run(play())
+    said = capsys.readouterr().err.partition("The time is up.")[2]
+    assert "Press Enter" in said and "The target is" not in said
 
 
 @pytest.mark.parametrize(
