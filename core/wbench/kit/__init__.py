@@ -8,8 +8,7 @@ from wbench.kit._isolation import ChildFailed, isolated, thread_seconds
 from wbench.kit._kernels import entry, inlined, routine
 from wbench.kit._processes import Stream, Workers
 from wbench.kit._reasoning import split_reasoning
-from wbench.kit._search_session import SearchSession
-from wbench.kit._session import ParetoSession
+from wbench.kit._session import ParetoSession, SearchSession
 from wbench.kit._shapes import Box, Group, Label, Line, Polygon, RawSvg, Shape, TextStyle, disc
 from wbench.kit._suites import read_puzzle_lines, read_puzzles, shipped_puzzles
 from wbench.kit._tables import column_names, list_columns, parse_number, read_columns
