@@ -211,6 +211,7 @@ class Published:
         notes: Agent to a few words on how it was run, such as its reasoning effort.
         why_unranked: Short reasons for which the results stand apart from every run.
         order: The suite's puzzle ids, ordered so that every prefix is a fair sample. `--limit` follows it.
+        subsets: Agent of `rows` to how many puzzles it played, if not the whole suite. It then has no rank.
     """
 
     source: str
@@ -222,3 +223,4 @@ class Published:
     notes: Mapping[str, str] = attrs.field(factory=dict, repr=False)
     why_unranked: tuple[str, ...] = ()
     order: tuple[str, ...] = attrs.field(default=(), repr=False)
+    subsets: Mapping[str, int] = attrs.field(factory=dict, repr=False)
