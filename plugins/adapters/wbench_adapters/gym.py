@@ -126,11 +126,10 @@ class GameEnv(gymnasium.Env[str, str | Call]):
         return self.episode.observation.text if self.render_mode == "ansi" else None
 
     def _move(self, action: str | Call) -> Observation:
-        if isinstance(action, Call):
-            call: Call | None = action
-        elif self._by_text:
+        if self._by_text and not isinstance(action, Call):
             return self.episode.reply(_answer(action))
-        elif not (call := _parse_call(action) or _parse_call(_answer(action))):
+        call = action if isinstance(action, Call) else _parse_call(action) or _parse_call(_answer(action))
+        if call is None:
             # It is still made, so that a policy which only babbles meets the turn limit.
             return attrs.evolve(self.episode.call(""), text=_CALL_FORM)
         if call.tool == END and all(tool.name != END for tool in self.episode.tools):
