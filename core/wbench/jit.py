@@ -1,25 +1,44 @@
-"""The `kernel` decorator: numba with a cache that follows a kernel's sources across files.
+"""numba with a cache that follows a kernel's sources across files.
 
 Importing this module imports numba, so a plugin imports its kernels only when it needs them.
 """
+
+# mypy: allow-untyped-calls
 
 import ast
 import functools
 import hashlib
 import inspect
 import logging
+import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar, cast, overload
+from types import FunctionType
+from typing import Any, TypeVar, overload
 
 import numba
-from numba.core import caching
+import numpy as np
+from llvmlite import binding
+from numba import extending, types
 
-__all__ = ["kernel"]
+from wbench._warming import side_by_side
+
+__all__ = ["cpu_features", "kernel", "pointer", "side_by_side"]
+
+KNOWN_VERSIONS = ((0, 65), (0, 66), (0, 67), (0, 68))
+"""Those whose private parts `_numba` fits. On any other, kernels are plain `njit` functions."""
+_IS_PLAIN = numba.version_info.short not in KNOWN_VERSIONS or os.environ.get("WBENCH_PLAIN_NUMBA") == "1"
+if not _IS_PLAIN:
+    from wbench import _numba
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _DEFINITION = re.compile(rb"^(@|def |class )", re.MULTILINE)
+# What the core puts into every kernel.
+_CORE_SOURCES = ("jit.py", "_numba.py", "kit/_kernels.py", "kit/primitives.py")
+_njit: Any = numba.njit
+_config: Any = numba.config
+_plain_options: dict[Any, dict[str, Any]] = {}
 
 
 @overload
@@ -36,32 +55,119 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     """
     if function is None:
         return functools.partial(kernel, **options)
-    dispatcher = cast(Any, numba.njit)(nogil=True, **options)(function)
-    if dispatcher is not function:  # NUMBA_DISABLE_JIT hands the function back.
-        try:
-            dispatcher._cache = _SourcesCache(function, options)
-        except RuntimeError:  # numba can write neither beside the source nor in the home folder.
-            _warn_of_no_cache()
+    return declare_kernel(function, options, is_entry=False)
+
+
+def pointer(function: Callable[..., Any], signature: Any) -> Any:
+    """A kernel as an argument for another, which is then compiled apart from it, and once for all such.
+
+    Args:
+        signature: A numba signature, such as `types.int64(numba.typeof(machine), types.int64)`.
+    """
+    return _Pointer(function, signature)
+
+
+def cpu_features() -> frozenset[str]:
+    """LLVM's names for the instructions that kernels may use, such as `avx2`, under numba's settings."""
+    if _config.CPU_FEATURES is not None:
+        return frozenset(name[1:] for name in _config.CPU_FEATURES.split(",") if name.startswith("+"))
+    try:
+        present = {name for name, is_present in binding.get_host_cpu_features().items() if is_present}
+    except RuntimeError:  # LLVM cannot tell on every system, and numba then assumes none.
+        return frozenset()
+    return frozenset(name for name in present if _config.ENABLE_AVX or not name.startswith("avx"))
+
+
+def declare_kernel(function: Callable[..., Any], options: dict[str, Any], is_entry: bool) -> Any:
+    if _config.DISABLE_JIT:
+        return function
+    options = {"nogil": True, **options}
+    if _IS_PLAIN:
+        dispatcher = _compile_plainly(_njit, function, options, "kernel")
+        _plain_options[dispatcher] = options
+        return dispatcher
+    dispatcher = _numba.kernel(function, options, is_entry)
+    try:
+        _numba.keep_on_disk(dispatcher, _stamp(function, options))
+    except RuntimeError:  # numba can write neither beside the source nor in the home folder.
+        _warn_of_no_cache()
     return dispatcher
 
 
-class _SourcesCache(caching.FunctionCache):
-    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
-        super().__init__(function)  # type: ignore[no-untyped-call]
-        sources = _digest(Path(inspect.getfile(function)), function.__globals__.get("__package__") or "")
-        self._cache_file._source_stamp = sources, _stable_text(options)
-        self._package = function.__module__.partition(".")[0]
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        cached = super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
-        if cached is None:
-            _announce(self._package)
-        return cached
+def declare_routine(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    if _config.DISABLE_JIT:
+        return function
+    if not _IS_PLAIN:
+        return _numba.routine(function, options, _widened_type)
+    dispatcher = _njit(**options)(function)
+    return dispatcher if options.get("inline") == "always" else _widening(dispatcher)
 
 
-@functools.cache
-def _announce(package: str) -> None:
-    logging.getLogger("wbench").info("Compiling the kernels of %s. They are kept for later runs.", package)
+class _Pointer(types.WrapperAddressProtocol):
+    def __init__(self, function: Any, signature: Any) -> None:
+        self._function, self._signature = function, signature
+
+    def signature(self) -> Any:
+        return self._signature
+
+    def __wrapper_address__(self) -> int:
+        return self._address
+
+    @functools.cached_property
+    def _address(self) -> int:
+        if not _IS_PLAIN:
+            return _numba.address(self._function, self._signature)
+        declare = functools.partial(numba.cfunc, self._signature)
+        self._code = _compile_plainly(
+            declare, self._function.py_func, _plain_options[self._function], "pointer"
+        )
+        return int(self._code.address)
+
+
+def _compile_plainly(declare: Any, function: Any, options: dict[str, Any], kind: str) -> Any:
+    """numba names a cache's files after the function, so a name with the stamp in it finds no stale code."""
+    renamed = FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    functools.update_wrapper(renamed, function)
+    renamed.__qualname__ += f"_{kind}_{_stamp(function, options)[:16]}"
+    try:
+        return declare(**options | {"cache": True})(renamed)
+    except RuntimeError:
+        _warn_of_no_cache()
+        return declare(**options)(function)
+
+
+def _widened_type(given: Any) -> Any:
+    """numba would compile a function again for each constant and each width of integer that it is given."""
+    if isinstance(given, types.Integer) and given != types.uint64:
+        return types.int64
+    return types.boolean if isinstance(given, types.Boolean) else given
+
+
+def _widening(dispatcher: Any) -> Any:
+    """A function with the same parameters, which numba pastes into each caller to widen the arguments."""
+    names = inspect.signature(dispatcher.py_func).parameters
+    arguments = ", ".join(f"_widened({name})" for name in names)
+    scope = {"__name__": __name__, "_routine": dispatcher, "_widened": _widened}
+    call = eval(f"lambda {', '.join(names)}: _routine({arguments})", scope)
+    call.__defaults__ = dispatcher.py_func.__defaults__
+    return _njit(inline="always")(call)
+
+
+def _widened(value: Any) -> Any:
+    raise NotImplementedError("Only kernels call this.")
+
+
+@extending.overload(_widened, jit_options={"forceinline": True}, strict=False)
+def _compile_widened(value: Any) -> Any:
+    return (lambda value: np.int64(value)) if _widened_type(value) == types.int64 else (lambda value: value)
+
+
+def _stamp(function: Callable[..., Any], options: dict[str, Any]) -> str:
+    """A fingerprint of all that a kernel is made of."""
+    sources = _digest(Path(inspect.getfile(function)), function.__globals__.get("__package__") or "")
+    return hashlib.sha256(f"{sources} {_stable_text(options)}".encode()).hexdigest()
 
 
 @functools.cache
@@ -87,7 +193,8 @@ def _digest(file: Path, package: str) -> str:
             reached.add(source)
             waiting += _imported_files(source, its_package)
     digest = hashlib.sha256()
-    for source in sorted(reached.union(file.parent.glob("*.py"))):
+    core = [Path(__file__).parent / name for name in _CORE_SOURCES]
+    for source in [*core, *sorted(reached.union(file.parent.glob("*.py")))]:
         digest.update(_file_digest(source))
     return digest.hexdigest()
 

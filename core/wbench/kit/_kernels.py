@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_BARE: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+# `_nrt` is an option that `numba.extending` documents. Left out, `forceinline` is inherited from the caller.
+_BARE: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "forceinline": False}
 
 
 def entry(function: _Function, /, **options: Any) -> _Function:
@@ -16,18 +17,18 @@ def entry(function: _Function, /, **options: Any) -> _Function:
     It is `wbench.jit.kernel` without reference counting, so the function cannot allocate an array, and
     without a check for division by zero. `options` go to numba.
     """
-    from wbench.jit import kernel
-    from wbench.kit._linking import EntryCompiler
+    from wbench.jit import declare_kernel
 
-    return kernel(pipeline_class=EntryCompiler, **_BARE, **options)(function)
+    return cast(_Function, declare_kernel(function, _BARE | options, is_entry=True))
 
 
 def routine(function: _Function, /, **options: Any) -> _Function:
-    """Declare a function that only kernels call. It is compiled as part of each `entry` that reaches it.
+    """Declare a function for kernels to call. It is compiled as part of each `entry` that reaches it.
 
-    Python must not call it. Its integer arguments are widened to int64, unless they are uint64.
+    Its integer arguments are widened to int64, unless they are uint64. Python can call it too, as a test
+    might, but then it is compiled anew in each process.
     """
-    from wbench.kit._linking import declare_routine
+    from wbench.jit import declare_routine
 
     return cast(_Function, declare_routine(function, _BARE | options))
 
@@ -35,3 +36,12 @@ def routine(function: _Function, /, **options: Any) -> _Function:
 def inlined(function: _Function, /) -> _Function:
     """Compile a `routine` that LLVM inlines into every caller."""
     return routine(function, forceinline=True)
+
+
+def pasted(function: _Function, /) -> _Function:
+    """Declare a function that numba pastes into each caller before compiling. Its arguments are not widened.
+
+    Only such a function can return several records. It also compiles faster than `inlined` if it takes many
+    arrays.
+    """
+    return routine(function, inline="always")
