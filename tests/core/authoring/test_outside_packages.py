@@ -11,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.processes import ROOT
+from wbench import Call
+from wbench_adapters.testing import ScriptedModel
 
 
 @pytest.fixture(scope="module", params=["present", pytest.param("last_release", marks=pytest.mark.full)])
@@ -86,6 +88,70 @@ def test_the_search_of_the_game_in_c(home):
         [{"comparators": 6, "depth": 5}],
         [{"comparators": 5, "depth": 3}],
     )
+
+
+FAULTY = """
+#include <stdlib.h>
+#define sortnet_counterexample sound_counterexample
+#include "wbench-sortnet/sortnet.c"
+#undef sortnet_counterexample
+int sortnet_counterexample(int wires, const int *pairs, int count) {
+    if (wires == 4 && count == 1) abort();
+    for (volatile int hangs = wires == 4 && count == 2; hangs;) {}
+    return sound_counterexample(wires, pairs, count);
+}
+"""
+BEST = [[0, 1], [2, 3], [0, 2], [1, 3], [1, 2]]
+BEST_FILE = b"SNET\0\1\2\3\0\2\1\3\1\2"
+
+
+@pytest.fixture(scope="module")
+def library(home):
+    """The flags for a user's build of the simulator that aborts on one comparator and hangs on two."""
+    pytest.importorskip("pydantic_ai", reason="needs the extra llm")
+    if not (home / "wbench-sortnet/wbench_sortnet/library.py").exists():
+        pytest.skip("needs a C compiler, and an example that takes a library")
+    (home / "faulty.c").write_text(FAULTY)
+    subprocess.run(["cc", "-shared", "-fPIC", "faulty.c", "-o", "faulty.so"], cwd=home, check=True)
+    return ["-o", "library=faulty.so"]
+
+
+def submit(network):
+    return Call("submit", {"network": network})
+
+
+def test_a_bad_library_is_refused_before_the_model_is_asked(home, library):
+    with ScriptedModel([]) as model:
+        for flags in (["--dry-run"], ["--out", "refused"]):
+            command = ["eval", "--game", "sortnet", "-o", "library=faulty.c", *model.flags, *flags]
+            assert "a working build of sortnet.c" in python(home, "wbench", *command, status=2).stderr
+    assert not model.prompts and not (home / "refused").exists()
+
+
+def test_a_library_that_aborts_or_hangs_fails_only_that_solution(home, library):
+    (home / "own").mkdir()
+    (home / "own/mine.wires").write_text("4\n")
+    game = ["--game", "sortnet", "--suite", "own", *library, "-o", "seconds=0.2"]
+    with ScriptedModel([[submit(BEST[:1]), submit(BEST[:2]), submit(BEST)]]) as model:
+        [run] = wbench(home, "eval", *game, *model.flags, "--max-turns", 2, "--out", "faults")
+    assert (run["errors"], run["metrics"]["solved"]["mean"]) == (0, 100)
+    assert "SIGABRT" in model.prompts[1].news and "limit of 0.2 seconds" in model.prompts[1].news
+    saved = home / "faults/solutions/mine/mine.5-3.net"
+    assert saved.read_bytes() == BEST_FILE
+    (home / "mine.1.net").write_bytes(BEST_FILE[:6])
+    (home / "mine.2.net").write_bytes(BEST_FILE[:8])
+    done = python(home, "wbench", "verify", "mine.1.net", "mine.2.net", saved, *game, "--json", status=1)
+    assert [json.loads(line)["reason"] for line in done.stdout.splitlines()] == ["crash", "timeout", None]
+
+
+def test_a_run_on_a_library_resumes_only_when_it_is_named_again(home, library):
+    wbench(home, "eval", "--game", "sortnet", "--puzzle", "wires-4", *library, "--out", "named")
+    before = (home / "named/results.jsonl").read_bytes()
+    assert "-o library=" in python(home, "wbench", "resume", "named", "--repeats", 2, status=2).stderr
+    assert (home / "named/results.jsonl").read_bytes() == before
+    [run] = wbench(home, "resume", "named", "--repeats", 2, *library)
+    assert (run["episodes"], run["errors"]) == (2, 0)
+    assert run["metrics"]["record_proximity"]["mean"] == pytest.approx(100 * (5 / 6 + 3 / 5) / 2)
 
 
 def test_the_http_agent(home):
