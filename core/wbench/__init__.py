@@ -15,7 +15,7 @@ from wbench._contract.errors import (
     unknown,
 )
 from wbench._contract.formats import BinaryFormat, Skipped, SolutionFormat
-from wbench._contract.frontier import covers, frontier
+from wbench._contract.frontier import covers, frontier, holds_records
 from wbench._contract.game import Game, load_suite, verify_text
 from wbench._contract.options import fingerprint, option, without_folders
 from wbench._contract.records import (
@@ -143,6 +143,7 @@ __all__ = [
     "evaluate",
     "fingerprint",
     "frontier",
+    "holds_records",
     "hookimpl",
     "improve",
     "leaderboard",

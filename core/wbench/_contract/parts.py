@@ -1,9 +1,9 @@
 """The optional parts of a game, by topic. Every `Game` has them all, and overrides what it needs."""
 
 import difflib
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self
+from typing import Any, ClassVar, Generic, Literal, Self
 
 import attrs
 
@@ -45,6 +45,13 @@ class Setup(Configurable):
     def warm_up(self) -> None:
         """Compile kernels, so that no episode's clock pays for it."""
 
+    def warm_ups(self, purpose: Literal["search", "all"]) -> Sequence[Callable[[], object]]:
+        """Calls that compile what `wbench improve` needs, or for `wbench warm` every kernel, slowest first.
+
+        Those that can be pickled run side by side, in several processes.
+        """
+        return [self.warm_up]
+
     def task_options(self) -> dict[str, Any]:
         """The options that change the task and differ from their defaults. Runs rank together if these agree.
 
@@ -73,10 +80,13 @@ class Suites(Configurable):
     Attributes:
         suites: Name to description. The first is the default. With none, all puzzles come from `read_suite`.
         spread_by: The group over whose values `--limit` spreads its puzzles.
+        unseen_options: Options under which no model can have seen the default suite. A sweep without a file
+            sets them.
     """
 
     suites: ClassVar[Mapping[str, str]] = {"default": "All puzzles."}
     spread_by: ClassVar[str | None] = None
+    unseen_options: ClassVar[Mapping[str, Any]] = {}
 
     def read_suite(self, path: Path) -> Sequence[Puzzle]:
         """The puzzles in a user's file or folder. Raises `UsageError` with the line and the cause."""

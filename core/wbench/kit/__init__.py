@@ -5,7 +5,7 @@ from wbench.kit._canvas import Canvas
 from wbench.kit._generating import Draft, Generated, Generator
 from wbench.kit._improving import Improved, Improver
 from wbench.kit._isolation import ChildFailed, isolated, thread_seconds
-from wbench.kit._kernels import entry, inlined, routine
+from wbench.kit._kernels import entry, inlined, pasted, routine
 from wbench.kit._processes import Stream, Workers
 from wbench.kit._reasoning import split_reasoning
 from wbench.kit._session import ParetoSession, SearchSession
@@ -42,6 +42,7 @@ __all__ = [
     "isolated",
     "list_columns",
     "parse_number",
+    "pasted",
     "plural",
     "read_columns",
     "read_puzzle_lines",
