@@ -12,8 +12,7 @@ import wbench
 from tests.adapters.mock_provider import MockProvider, call
 from tests.reaction_lab.labs import TABLE_FLAGS, save, start, table_game, table_rows, wells
 from wbench_reaction_lab import ReactionLab
-from wbench_reaction_lab.baselines.beliefs import Beliefs, Menu
-from wbench_reaction_lab.baselines.priors import plain_prior
+from wbench_reaction_lab.baselines.beliefs import Beliefs, Menu, plain_prior
 from wbench_reaction_lab.model.sheet import Cell
 
 EVAL = ("eval", "--game", "reaction_lab")

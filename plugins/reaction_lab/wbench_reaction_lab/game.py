@@ -35,7 +35,7 @@ from wbench_reaction_lab.model.puzzles import (
     is_secret,
     make_budget,
 )
-from wbench_reaction_lab.model.solution import Campaign, Well
+from wbench_reaction_lab.model.sheet import Campaign, Well
 from wbench_reaction_lab.scoring import last_campaign, published
 
 MAX_INSTANCES = 100_000
@@ -172,7 +172,7 @@ class ReactionLab(Game[Campaign]):
         return published()
 
     def draw(self, puzzle: Puzzle, solution: Campaign | None) -> Sequence[Image]:
-        from wbench_reaction_lab.drawing.campaign import draw
+        from wbench_reaction_lab.drawing import draw
 
         return draw(puzzle, solution)
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from importlib.resources import files
 
 from wbench import Game, Metric, Published, Puzzle, Result, Scorer, Verdict
-from wbench_reaction_lab.model.puzzles import PRESETS, budget_of, is_table
-from wbench_reaction_lab.model.scale import PASS_MARK
-from wbench_reaction_lab.model.solution import Campaign
+from wbench_reaction_lab.model.puzzles import PASS_MARK, PRESETS, budget_of, is_table
+from wbench_reaction_lab.model.sheet import Campaign
 
 
 def _cost(name: str, description: str) -> Metric:

@@ -126,7 +126,9 @@ def _exit_tip(board: Board) -> _Pixel:
         return x - _EXIT_STUB, y
     if column == 2 * board.width:
         return x + _EXIT_STUB, y
-    return x, y - _EXIT_STUB if row == 0 else y + _EXIT_STUB
+    if row == 0:
+        return x, y - _EXIT_STUB
+    return x, y + _EXIT_STUB
 
 
 def _lanes_and_cells(board: Board, faulty_region: Sequence[Point]) -> Iterator[Shape]:

@@ -67,7 +67,7 @@ def test_cells_are_emptied_by_slot_by_waldo_or_wholly():
 
 def test_a_start_can_only_be_moved():
     player = Player("research_example_1")
-    assert "Location it elsewhere" in player.refused("set_cell", waldo="red", cell="4,1", command="grab")
+    assert "Move it elsewhere" in player.refused("set_cell", waldo="red", cell="4,1", command="grab")
     assert "needs a direction" in player.refused("set_cell", waldo="red", cell="2,2", command="start")
     assert "nothing to clear" in player.refused("clear_cell", cell="4,1")
     assert "outside" in player.refused("set_cell", waldo="red", cell="0,8", command="none")

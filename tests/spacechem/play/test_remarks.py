@@ -11,7 +11,7 @@ from tests.spacechem.support import research
 from wbench_spacechem.formats import exports, puzzles
 from wbench_spacechem.model.legality import build
 from wbench_spacechem.model.solution import Op, Waldo
-from wbench_spacechem.play.remarks import Remarks
+from wbench_spacechem.play.run_views import Remarks
 from wbench_spacechem.sim import playback
 from wbench_spacechem.sim.records import Effect
 from wbench_spacechem.sim.simulation import Simulation

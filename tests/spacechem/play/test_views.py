@@ -5,11 +5,11 @@ import pytest
 from tests.spacechem.playing import FERRY, SOLUTIONS, Player, built
 from tests.spacechem.support import research
 from wbench_spacechem.formats import puzzles
-from wbench_spacechem.formats.molecules import parse_molecule
+from wbench_spacechem.formats.levels import parse_molecule
 from wbench_spacechem.model.legality import blank, build
 from wbench_spacechem.play import views
 from wbench_spacechem.play.briefing import describe_puzzle
-from wbench_spacechem.play.molecules import describe_molecule
+from wbench_spacechem.play.views import describe_molecule
 
 
 def failure(level, **programs):

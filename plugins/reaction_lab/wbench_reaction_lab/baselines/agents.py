@@ -93,9 +93,8 @@ class Bayes(_Baseline):
             raise UsageError("The informed prior knows only the simulator. On a table, try -a prior=history.")
 
     def _optimiser(self, sheet: Mapping[str, Any], seat: Seat) -> "Optimiser":
-        from wbench_reaction_lab.baselines.beliefs import Menu
+        from wbench_reaction_lab.baselines.beliefs import Menu, history_prior, informed_prior, plain_prior
         from wbench_reaction_lab.baselines.optimisers import BayesianSearch
-        from wbench_reaction_lab.baselines.priors import history_prior, informed_prior, plain_prior
 
         menu = Menu.of(sheet)
         if self.prior == "none":

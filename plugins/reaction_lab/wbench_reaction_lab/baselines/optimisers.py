@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from wbench_reaction_lab.baselines.beliefs import Beliefs, Menu, Prior
-from wbench_reaction_lab.baselines.priors import angle
+from wbench_reaction_lab.baselines.beliefs import Beliefs, Menu, Prior, angle
 from wbench_reaction_lab.kernel.draws import Floats
 from wbench_reaction_lab.kernel.improvement import expected_improvements
 from wbench_reaction_lab.model.sheet import Cell

@@ -12,6 +12,7 @@ from wbench import IllegalSolution, Puzzle, SolutionFormat, fingerprint, unknown
 from wbench_reaction_lab.model.puzzles import (
     INSTANCE_ID,
     REACTIONS,
+    SEED_BITS,
     WELLS_PER_PLATE,
     budget_of,
     instance,
@@ -20,8 +21,7 @@ from wbench_reaction_lab.model.puzzles import (
     make_budget,
     seeded_instance,
 )
-from wbench_reaction_lab.model.seeds import SEED_BITS
-from wbench_reaction_lab.model.solution import Campaign, Well
+from wbench_reaction_lab.model.sheet import Campaign, Well
 
 _SIGNATURE = re.compile(r"""^[^\S\n]*game\s*=\s*["']reaction_lab["']""", re.MULTILINE)
 # A report or an export has put the fingerprint in the place of the seed's digits.

@@ -21,8 +21,7 @@ from wbench_reaction_lab.formats.measurements import (
     Measurement,
     read_measurements,
 )
-from wbench_reaction_lab.model.puzzles import REACTIONS, Budget
-from wbench_reaction_lab.model.scale import MIN_TABLE_GAP, gap
+from wbench_reaction_lab.model.puzzles import MIN_TABLE_GAP, REACTIONS, Budget, gap
 
 MAX_CONDITIONS = 50_000
 

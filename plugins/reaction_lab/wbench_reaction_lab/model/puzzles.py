@@ -1,12 +1,16 @@
-"""Puzzle records. A puzzle's data holds its budget too, so it can be played and scored with no options."""
+"""Puzzles with their budgets and seeds, and the scale of scores from random search to the oracle.
 
+A puzzle's data holds its budget, so it can be played and scored with no options.
+"""
+
+import hashlib
 import re
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
 
 import attrs
 
 from wbench import Puzzle
-from wbench_reaction_lab.model.seeds import derive
 
 PRESETS = {
     "broad": "Twelve different acids, with amines of every class.",
@@ -17,6 +21,13 @@ WELLS_PER_PLATE = 8
 MAX_WELLS = 960
 MAX_BASELINE_WELLS = MAX_WELLS // REACTIONS
 INSTANCE_ID = re.compile(rf"(?P<preset>{'|'.join(PRESETS)})-(?P<secret>secret-)?(?P<number>[0-9]{{1,6}})")
+
+SEED_BITS = 63
+
+_Item = TypeVar("_Item")
+
+PASS_MARK = 90
+MIN_TABLE_GAP = 1.0  # In points of yield. In a narrower gap, a score is mostly noise.
 
 
 @attrs.frozen
@@ -71,3 +82,28 @@ def instance(preset: str, number: int, budget: Budget, secret_seed: int | None =
 def seeded_instance(puzzle_id: str, preset: str, seed: int, budget: Budget) -> Puzzle:
     data: dict[str, Any] = {"preset": preset, "seed": seed, "budget": attrs.asdict(budget)}
     return Puzzle(puzzle_id, data, groups={"kind": preset})
+
+
+def derive(*parts: int | str) -> int:
+    """A seed that tells nothing about its parts, and is the same under every version of Python and NumPy."""
+    return int.from_bytes(hashlib.sha256(ascii(parts).encode()).digest()[:8]) >> (64 - SEED_BITS)
+
+
+def shuffled(items: Sequence[_Item], *key: int | str) -> list[_Item]:
+    return [items[index] for index in sorted(range(len(items)), key=lambda index: derive(*key, index))]
+
+
+def expected_best(yields: Iterable[float], draws: int) -> float:
+    """The mean of the largest among `draws` of the yields, drawn without replacement."""
+    ranked = sorted(yields, reverse=True)
+    total, none_drawn_yet = 0.0, 1.0
+    for rank, value in enumerate(ranked[: len(ranked) - draws + 1]):
+        chance = none_drawn_yet * draws / (len(ranked) - rank)
+        total += chance * value
+        none_drawn_yet -= chance
+    return total
+
+
+def gap(yields: list[float], draws: int) -> float:
+    """For one reaction, and random search without noise."""
+    return max(yields) - expected_best(yields, draws)

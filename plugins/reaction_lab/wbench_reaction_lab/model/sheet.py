@@ -1,4 +1,4 @@
-"""All that an agent may know before the first plate, and the rules that plates and nominations obey."""
+"""A campaign, all that an agent may know before it, and the rules that its plates and nominations obey."""
 
 import functools
 import itertools
@@ -10,12 +10,28 @@ import attrs
 from wbench import IllegalSolution
 from wbench.kit import plural
 from wbench_reaction_lab.model.puzzles import Budget
-from wbench_reaction_lab.model.solution import Well
 
 Facts = Mapping[str, str | float]
 
 _CHOICES_LISTED = 12
 _PROBLEMS_LISTED = 4
+
+
+@attrs.frozen
+class Well:
+    """A reaction's id, and a condition as one level of each factor."""
+
+    reaction: str
+    condition: tuple[str, ...]
+
+
+@attrs.frozen
+class Campaign:
+    """`seed` is the episode's. It fixes the noise and, for a table, which reactions are played."""
+
+    seed: int
+    plates: tuple[tuple[Well, ...], ...] = ()
+    nominations: tuple[Well, ...] = ()
 
 
 class Cell(NamedTuple):

@@ -9,8 +9,7 @@ import attrs
 
 from wbench import BadMove, IllegalSolution, Observation, Puzzle, Session, tool
 from wbench.kit import plural
-from wbench_reaction_lab.model.sheet import Cell
-from wbench_reaction_lab.model.solution import Campaign, Well
+from wbench_reaction_lab.model.sheet import Campaign, Cell, Well
 from wbench_reaction_lab.play import views
 from wbench_reaction_lab.sim.lab import Reading, open_lab
 from wbench_reaction_lab.sim.verify import verify

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wbench.kit import plural
-from wbench_reaction_lab.model.scale import PASS_MARK
+from wbench_reaction_lab.model.puzzles import PASS_MARK
 from wbench_reaction_lab.model.sheet import Facts, Sheet
 from wbench_reaction_lab.sim.lab import CONFIRMATIONS, Reading
 

@@ -13,9 +13,7 @@ import numpy as np
 
 from wbench_reaction_lab.kernel.draws import Floats
 from wbench_reaction_lab.kernel.yields import true_yields
-from wbench_reaction_lab.model.puzzles import REACTIONS, WELLS_PER_PLATE, Budget
-from wbench_reaction_lab.model.scale import gap
-from wbench_reaction_lab.model.seeds import derive, shuffled
+from wbench_reaction_lab.model.puzzles import REACTIONS, WELLS_PER_PLATE, Budget, derive, gap, shuffled
 from wbench_reaction_lab.model.sheet import Sheet, reaction_id
 
 Reagent = Mapping[str, Any]

@@ -13,9 +13,18 @@ from wbench import Puzzle
 from wbench_reaction_lab.kernel.draws import Floats
 from wbench_reaction_lab.kernel.improvement import expected_improvements
 from wbench_reaction_lab.kernel.readings import random_search, search_reading, sound_reading
-from wbench_reaction_lab.model.puzzles import REACTIONS, budget_of, instance, is_table, make_budget
-from wbench_reaction_lab.model.scale import MIN_TABLE_GAP, expected_best, gap
-from wbench_reaction_lab.model.seeds import derive, shuffled
+from wbench_reaction_lab.model.puzzles import (
+    MIN_TABLE_GAP,
+    REACTIONS,
+    budget_of,
+    derive,
+    expected_best,
+    gap,
+    instance,
+    is_table,
+    make_budget,
+    shuffled,
+)
 from wbench_reaction_lab.model.sheet import Cell, Sheet, reaction_id
 from wbench_reaction_lab.sim.instances import draw_instance
 

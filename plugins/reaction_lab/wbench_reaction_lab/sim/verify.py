@@ -8,9 +8,8 @@ import numpy as np
 
 from wbench import IllegalSolution, Puzzle, Verdict
 from wbench.kit import plural
-from wbench_reaction_lab.model.scale import PASS_MARK
-from wbench_reaction_lab.model.sheet import Cell
-from wbench_reaction_lab.model.solution import Campaign
+from wbench_reaction_lab.model.puzzles import PASS_MARK
+from wbench_reaction_lab.model.sheet import Campaign, Cell
 from wbench_reaction_lab.sim.lab import Lab, Reading, open_lab
 
 

@@ -270,8 +270,9 @@ class _Block:
     def finish(self) -> Component:
         *offsets, instructions, features, annotations = self.parts
         x, y = self.x, self.y
-        ports = 2 if offsets[1] else 1 if offsets[0] else 0
-        pipes = tuple([tuple([(x + dx, y + dy) for dx, dy in pipe]) for pipe in offsets[:ports]])
+        while offsets and not offsets[-1]:  # A port without a pipe matters only before one that has one.
+            offsets.pop()
+        pipes = tuple([tuple([(x + dx, y + dy) for dx, dy in pipe]) for pipe in offsets])
         return Component(
             self.type, x, y, tuple(instructions), tuple(features), pipes, self.label, tuple(annotations)
         )

@@ -1,4 +1,4 @@
-"""The files that hold solutions, as the engine sees them: exports and the game's saves."""
+"""Exports and the game's saves as the engine sees them. A refusal names the export's line."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,9 +8,10 @@ from wbench import IllegalSolution, Puzzle, Skipped, SolutionFormat, UsageError,
 from wbench_spacechem.formats import exports
 from wbench_spacechem.formats.levels import LevelError
 from wbench_spacechem.formats.puzzles import DEFENSE_LEVELS, built_in, custom_puzzle, is_from_file, level_of
-from wbench_spacechem.formats.reading import read_export, read_legal
 from wbench_spacechem.formats.saves import MAX_SAVE_BYTES, SavedExport, read_save
-from wbench_spacechem.model.solution import Solution
+from wbench_spacechem.model.legality import build
+from wbench_spacechem.model.level import Factory, Level
+from wbench_spacechem.model.solution import IllegalError, Solution
 
 MAX_SOLUTIONS_PER_FILE = 10_000
 
@@ -98,3 +99,33 @@ class SaveFormat(ExportFormat):
 
 def defense_refusal(name: str) -> Skipped:
     return Skipped(f"{name} is a defense level, and defense levels are not supported.", "defense levels")
+
+
+def read_export(text: str) -> Solution:
+    """Read an export, or raise `IllegalSolution` with the line and cause."""
+    try:
+        return exports.read(text)
+    except IllegalError as error:
+        raise _refusal(error.cause, error.line) from None
+
+
+def legal_factory(level: Level, solution: Solution) -> Factory:
+    """Check the building rules, or raise `IllegalSolution` with the cause and, for an export, the line."""
+    try:
+        return build(level, solution)
+    except IllegalError as error:
+        line = exports.line_of(error.location, solution.text) if error.location and solution.text else None
+        raise _refusal(error.cause, line) from None
+
+
+def read_legal(level: Level, text: str) -> Solution:
+    """Read an export and check it against a level."""
+    solution = read_export(text)
+    legal_factory(level, solution)
+    return solution
+
+
+def _refusal(cause: str, line: int | None) -> IllegalSolution:
+    if line is None:
+        return IllegalSolution(f"Illegal: {cause}.", "illegal")
+    return IllegalSolution(f"Line {line}: {cause}.", "illegal", line=line)

@@ -1,9 +1,10 @@
-"""The game's level JSON and level codes."""
+"""The game's level JSON, its molecules, and level codes."""
 
 import base64
 import functools
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from importlib.resources import files
@@ -12,7 +13,6 @@ from typing import Any
 from attrs import evolve
 
 from wbench_spacechem.formats.exports import OP_TYPES
-from wbench_spacechem.formats.molecules import parse_molecule
 from wbench_spacechem.model.buildings import (
     BUILDING_TYPES,
     Building,
@@ -23,7 +23,7 @@ from wbench_spacechem.model.buildings import (
     Target,
     place,
 )
-from wbench_spacechem.model.chemistry import Cell
+from wbench_spacechem.model.chemistry import ELEMENTS, Atom, Cell, Molecule
 from wbench_spacechem.model.level import CUSTOM_REACTOR, Level
 from wbench_spacechem.model.solution import MAP_HEIGHT, MAP_WIDTH, Direction, FeatureKind, Pipe
 
@@ -67,6 +67,8 @@ _PRODUCTION_KEYS = {
 _STEPS = {direction.name[0]: direction.step for direction in Direction}
 _RESEARCH_INPUT = BuildingType("research-input", Role.INPUT, 1, 1, out_rows=(0,))
 _RESEARCH_OUTPUT = BuildingType("research-output", Role.OUTPUT, 1, 1, in_rows=(0,))
+
+_ATOM = re.compile(r"([0-3])([0-7])([0-9]{1,3})([0-3])([0-3])")
 
 
 class LevelError(ValueError):
@@ -152,9 +154,10 @@ def _research_buildings(definition: Json) -> Iterator[Building]:
     out_rows = (1,) if large else (1, 2)
     kind = BuildingType(name, Role.REACTOR, 4, 4, (1, 2), out_rows, _features(definition), bool(walls), large)
     yield evolve(place(kind, 2, 0), locked=(True,) * len(out_rows))
+    zone_rows = 8 if large else 4
     targets = dict(_zones(definition, "output-zones", len(out_rows)))
     for index, row in enumerate(out_rows):
-        target = _target(targets[index], rows=8 if large else 4) if index in targets else None
+        target = _target(targets[index], zone_rows) if index in targets else None
         yield Building(_RESEARCH_OUTPUT, 7, row, target=target)
 
 
@@ -304,3 +307,37 @@ def _integer(record: Json, key: str, lowest: int, highest: int, default: int | N
 def _terrains() -> dict[str, Json]:
     lines = (files("wbench_spacechem") / "data/terrains.jsonl").read_text("utf-8").splitlines()
     return {terrain["id"]: terrain for terrain in map(json.loads, lines)}
+
+
+def parse_molecule(text: str, rows: int = 4) -> Molecule:
+    """Read a level's `name;formula;atom;atom…` string, which must fit a zone of `rows` rows."""
+    name, *fields = text.split(";")
+    atoms = []
+    for code in fields[1:]:
+        match = _ATOM.fullmatch(code)
+        if not match or int(match[2]) >= rows or int(match[3]) not in ELEMENTS:
+            raise ValueError(f"molecule {name!r}: {code!r} is no atom of a 4 x {rows} zone")
+        atoms.append(Atom(*map(int, match.groups())))
+    molecule = Molecule(tuple(sorted(atoms, key=lambda atom: (atom.y, atom.x))), name)
+    cells = {(atom.x, atom.y) for atom in atoms}
+    if not atoms or len(cells) < len(atoms):
+        raise ValueError(f"molecule {name!r} needs at least one atom, and at most one in a cell")
+    if any(other not in cells for _, other, _ in molecule.bonds):
+        raise ValueError(f"molecule {name!r} has a bond to an empty cell")
+    if not _is_connected(molecule):
+        raise ValueError(f"molecule {name!r} is in several pieces, which is not simulated")
+    return molecule
+
+
+def _is_connected(molecule: Molecule) -> bool:
+    pieces = {(atom.x, atom.y): {(atom.x, atom.y)} for atom in molecule.atoms}
+    for one, other, _ in molecule.bonds:
+        merged = pieces[one] | pieces[other]
+        pieces.update(dict.fromkeys(merged, merged))
+    return all(len(piece) == len(pieces) for piece in pieces.values())
+
+
+def write_molecule(molecule: Molecule) -> str:
+    """The string that `parse_molecule` reads. In its formula, `~02` is a subscript 2."""
+    formula = re.sub(r"[0-9]+", lambda count: f"~{count[0]:0>2}", molecule.formula)
+    return ";".join([molecule.name, formula, *("".join(map(str, atom)) for atom in molecule.atoms)])

@@ -12,8 +12,7 @@ from wbench_spacechem.model.level import Level
 from wbench_spacechem.model.naming import IN_ZONES, OUT_ZONES, at, name_of, sentence_case, short_name
 from wbench_spacechem.model.reach import reachable_elements, reactor_types, stated_elements, useful_commands
 from wbench_spacechem.model.solution import MAP_HEIGHT, MAP_WIDTH, ZONE_SIZE, FeatureKind
-from wbench_spacechem.play.molecules import describe_molecule, indent
-from wbench_spacechem.play.views import describe_extent
+from wbench_spacechem.play.views import describe_extent, describe_molecule, indent
 
 _ONE_WAY_BONDERS = {FeatureKind.BONDER_PLUS: "add", FeatureKind.BONDER_MINUS: "remove"}
 _OPTIONAL_PASSAGE = re.compile(r"<!-- if (?P<needs>[a-z_ ]+) -->\n(?P<text>.*?)<!-- end -->\n", re.DOTALL)
@@ -68,7 +67,7 @@ def _research(level: Level) -> Iterator[str]:
     [kind] = [building.type for building in level.buildings if building.type.role is Role.REACTOR]
     for building in level.buildings:
         if building.type.role is Role.OUTPUT:
-            top = ZONE_SIZE * (building.zone)
+            top = ZONE_SIZE * building.zone
             zone = f"x 6-9, y {top}-{7 if kind.large_output else top + 3}"
             yield f"{sentence_case(name_of(level, building))} ({zone}) {_demand(building)}"
     yield f"The reactor has {_equipment(level, kind)}"

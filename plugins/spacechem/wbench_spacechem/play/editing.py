@@ -10,9 +10,8 @@ from attrs import evolve, frozen
 from wbench import BadMove, unknown
 from wbench_spacechem.model.buildings import BuildingType, place
 from wbench_spacechem.model.chemistry import Cell
-from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.legality import build, default_component, with_own_reactor
-from wbench_spacechem.model.level import Level
+from wbench_spacechem.model.level import Factory, Level
 from wbench_spacechem.model.naming import at, short_name
 from wbench_spacechem.model.reach import useful_commands
 from wbench_spacechem.model.solution import (
@@ -120,15 +119,12 @@ def set_cell(
     elif arrow:
         slots[waldo, cell, True] = Instruction(waldo, Op.ARROW, *cell, Direction[arrow.upper()])
     if command is not None:
-        new = (
-            None
-            if command.strip().lower() == NOTHING
-            else notation.read_command(command, draft.commands(unit))
-        )
+        removes = command.strip().lower() == NOTHING
+        new = None if removes else notation.read_command(command, draft.commands(unit))
         if new and new.op is Op.START:
             del slots[start]
         elif start == (waldo, cell, False):
-            raise BadMove(f"The start fills the command slot at {at(cell)}. Location it elsewhere first.")
+            raise BadMove(f"The start fills the command slot at {at(cell)}. Move it elsewhere first.")
         slots.pop((waldo, cell, False), None)
         if new:
             slots[waldo, cell, False] = Instruction(waldo, new.op, *cell, new.direction, new.element)

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence
 from wbench import BadMove, unknown
 from wbench_spacechem.model.chemistry import ELEMENTS, Cell
 from wbench_spacechem.model.naming import at
-from wbench_spacechem.model.program import Waypoint
-from wbench_spacechem.model.program import Command
+from wbench_spacechem.model.program import Command, Waypoint
 from wbench_spacechem.model.solution import DIRECTED_OPS, Direction, Op
 
 MAX_CHARACTERS = 10_000
@@ -73,6 +72,10 @@ def expand(corners: Sequence[Cell], width: int, height: int) -> list[Cell]:
         if x != end[0] and y != end[1]:
             raise BadMove(f"{at((x, y))} and {at(end)} share no row or column. Add the corner between them.")
         while (x, y) != end:
-            x, y = x + (end[0] > x) - (end[0] < x), y + (end[1] > y) - (end[1] < y)
+            x, y = _towards(x, end[0]), _towards(y, end[1])
             cells.append((x, y))
     return cells
+
+
+def _towards(value: int, goal: int) -> int:
+    return min(value + 1, goal) if goal > value else max(value - 1, goal)

@@ -10,8 +10,8 @@ from wbench import BadMove, Image, Observation, tool
 from wbench.kit import SearchSession
 from wbench_spacechem.drawing import pictures
 from wbench_spacechem.formats import exports
+from wbench_spacechem.formats.files import read_legal
 from wbench_spacechem.formats.puzzles import level_of
-from wbench_spacechem.formats.reading import read_legal
 from wbench_spacechem.model.legality import blank
 from wbench_spacechem.model.solution import OBJECTIVES, Solution, Waldo
 from wbench_spacechem.play import editing, run_views, views

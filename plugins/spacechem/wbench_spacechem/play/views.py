@@ -1,19 +1,21 @@
-"""Text views of a draft: its reactors' tracks, and the map."""
+"""Text views of a draft: its tracks, its map and molecules. Everything stands beside its coordinates."""
 
 import itertools
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wbench.kit import plural
 from wbench_spacechem.model.buildings import Building, Role
-from wbench_spacechem.model.chemistry import Cell
+from wbench_spacechem.model.chemistry import Atom, Cell, Molecule
 from wbench_spacechem.model.level import Factory, Link
 from wbench_spacechem.model.naming import IN_ZONES, OUT_ZONES, at, name_of, sentence_case, short_name
-from wbench_spacechem.model.program import Waypoint, corner_indices, write_waypoints
-from wbench_spacechem.model.program import Program
+from wbench_spacechem.model.program import Program, Waypoint, corner_indices, write_waypoints
 from wbench_spacechem.model.solution import MAP_HEIGHT, MAP_WIDTH, Waldo
-from wbench_spacechem.play.molecules import indent
 from wbench_spacechem.play.tracks import extra_symbols
+
+_BONDS_ACROSS = " -=#"
+_DIAGRAM_PITCH = 6
 
 
 class Port(NamedTuple):
@@ -115,3 +117,36 @@ def _spans(numbers: Iterable[int]) -> str:
     """Rising numbers as `0-3, 7, 9-12`."""
     runs = [[n for _, n in run] for _, run in itertools.groupby(enumerate(numbers), lambda it: it[1] - it[0])]
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def indent(text: str) -> str:
+    return textwrap.indent(text, "  ")
+
+
+def list_molecule(molecule: Molecule) -> str:
+    """A molecule on one line."""
+    atoms = " ".join(f"{atom.symbol}{at(atom)}" for atom in molecule.atoms)
+    bonds = " ".join(f"{at(one)}{_BONDS_ACROSS[order]}{at(other)}" for one, other, order in molecule.bonds)
+    return f"atoms {atoms}; bonds {bonds}" if bonds else f"atom {atoms}"
+
+
+def diagram(atoms: Sequence[Atom]) -> str:
+    """The atoms and bonds in their rows and columns, which are numbered."""
+    by_cell = {(atom.x, atom.y): atom for atom in atoms}
+    xs, ys = (range(min(values), max(values) + 1) for values in zip(*by_cell, strict=True))
+    lines = ["     " + "".join(f"x={x}".ljust(_DIAGRAM_PITCH) for x in xs)]
+    for y in ys:
+        symbols, below = f"y={y}  ", "     "
+        for x in xs:
+            atom = by_cell.get((x, y))
+            symbol, right, down = (atom.symbol, atom.right, atom.down) if atom else (".", 0, 0)
+            symbols += f"{symbol} ".ljust(_DIAGRAM_PITCH - 1, _BONDS_ACROSS[right]) + " "
+            below += ("|" * down).ljust(_DIAGRAM_PITCH)
+        lines += [symbols, below]
+    return "\n".join(line.rstrip() for line in lines if line.strip())
+
+
+def describe_molecule(molecule: Molecule, rows_down: int = 0) -> str:
+    moved = Molecule(tuple(atom._replace(y=atom.y + rows_down) for atom in molecule.atoms))
+    name = molecule.formula + (f" ({molecule.name})" if molecule.name else "")
+    return f"{name}: {list_molecule(moved)}" + (f"\n{indent(diagram(moved.atoms))}" if moved.bonds else "")

@@ -35,7 +35,7 @@ _LINES_DRAWN = 2  # The longest is kept, which gives solutions of the test split
 def random_board(rng: random.Random, spec: BoardSpec) -> Board | None:
     """A board that follows the spec, or `None` if this line leaves no room for it."""
     columns, rows = 2 * spec.width + 1, 2 * spec.height + 1
-    grid = [[EMPTY if x & y & 1 else FREE for x in range(columns)] for y in range(rows)]
+    grid = [[EMPTY if x % 2 and y % 2 else FREE for x in range(columns)] for y in range(rows)]
     border = [
         (x, y) for y in range(rows) for x in range(columns) if x in (0, columns - 1) or y in (0, rows - 1)
     ]

@@ -5,7 +5,7 @@ The figures are counted from the 500 test puzzles of Kaesberg et al. (2025).
 
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import attrs
 
@@ -15,28 +15,105 @@ from wbench_sparc.model.board import Board, Line, Rule, difficulty, level_of
 
 @attrs.frozen
 class Profile:
-    """One level of the test split. `with_rule` counts the puzzles that hold each rule, in `Rule`'s order."""
+    """One level of the test split. `with_rule` counts the puzzles that hold each rule."""
 
     puzzles: int
     cell_range: tuple[int, int]
     mean_cells: float
     mean_points: float
-    with_rule: tuple[int, ...]
+    with_rule: Mapping[str, int]
 
     @property
     def shares(self) -> dict[Rule, float]:
-        return {rule: count / self.puzzles for rule, count in zip(Rule, self.with_rule, strict=True)}
+        return {rule: self.with_rule[rule] / self.puzzles for rule in Rule}
 
 
 TEST_SPLIT = {
-    1: Profile(86, (4, 12), 6.3, 21.6, (64, 56, 44, 1, 18, 27, 0)),
-    2: Profile(118, (4, 15), 9.1, 25.0, (72, 78, 69, 39, 41, 60, 0)),
-    3: Profile(121, (4, 18), 10.0, 29.0, (55, 68, 86, 56, 55, 74, 3)),
-    4: Profile(86, (6, 20), 13.9, 35.5, (47, 53, 71, 47, 51, 69, 8)),
-    5: Profile(89, (6, 36), 19.2, 47.0, (54, 58, 85, 67, 68, 75, 14)),
+    1: Profile(
+        puzzles=86,
+        cell_range=(4, 12),
+        mean_cells=6.3,
+        mean_points=21.6,
+        with_rule={
+            "dots": 64,
+            "gaps": 56,
+            "stones": 44,
+            "stars": 1,
+            "triangles": 18,
+            "polys": 27,
+            "ylops": 0,
+        },
+    ),
+    2: Profile(
+        puzzles=118,
+        cell_range=(4, 15),
+        mean_cells=9.1,
+        mean_points=25.0,
+        with_rule={
+            "dots": 72,
+            "gaps": 78,
+            "stones": 69,
+            "stars": 39,
+            "triangles": 41,
+            "polys": 60,
+            "ylops": 0,
+        },
+    ),
+    3: Profile(
+        puzzles=121,
+        cell_range=(4, 18),
+        mean_cells=10.0,
+        mean_points=29.0,
+        with_rule={
+            "dots": 55,
+            "gaps": 68,
+            "stones": 86,
+            "stars": 56,
+            "triangles": 55,
+            "polys": 74,
+            "ylops": 3,
+        },
+    ),
+    4: Profile(
+        puzzles=86,
+        cell_range=(6, 20),
+        mean_cells=13.9,
+        mean_points=35.5,
+        with_rule={
+            "dots": 47,
+            "gaps": 53,
+            "stones": 71,
+            "stars": 47,
+            "triangles": 51,
+            "polys": 69,
+            "ylops": 8,
+        },
+    ),
+    5: Profile(
+        puzzles=89,
+        cell_range=(6, 36),
+        mean_cells=19.2,
+        mean_points=47.0,
+        with_rule={
+            "dots": 54,
+            "gaps": 58,
+            "stones": 85,
+            "stars": 67,
+            "triangles": 68,
+            "polys": 75,
+            "ylops": 14,
+        },
+    ),
 }
-_SIZES = list(itertools.product(range(2, 7), repeat=2))
-_SIZE_COUNTS = (47, 31, 30, 32, 28, 36, 38, 16, 27, 15, 26, 27, 16, 12, 6, 26, 20, 13, 4, 3, 20, 14, 8, 2, 3)
+_PUZZLES_BY_WIDTH = {  # Each row counts the heights from 2 to 6.
+    2: (47, 31, 30, 32, 28),
+    3: (36, 38, 16, 27, 15),
+    4: (26, 27, 16, 12, 6),
+    5: (26, 20, 13, 4, 3),
+    6: (20, 14, 8, 2, 3),
+}
+_SIZES = list(itertools.product(_PUZZLES_BY_WIDTH, range(2, 7)))
+_SIZE_COUNTS = list(itertools.chain(*_PUZZLES_BY_WIDTH.values()))
 _BASE_SYMBOLS, _SYMBOLS_PER_CELL = 1.3, 0.29  # The split has from 2.3 symbols on 4 cells to 11.3 on 36.
 _SYMBOL_SPREAD = (0.4, 1.8)
 _CANDIDATES = 8
@@ -103,9 +180,9 @@ class SpecChooser:
         [(width, height)] = rng.choices(_SIZES, _SIZE_COUNTS)
         spec = BoardSpec(width, height, rules, 0)
         typical = _BASE_SYMBOLS + _SYMBOLS_PER_CELL * spec.cells
-        return (
-            attrs.evolve(spec, symbols=round(typical * rng.uniform(*_SYMBOL_SPREAD))) if spec.kinds else spec
-        )
+        if not spec.kinds:
+            return spec
+        return attrs.evolve(spec, symbols=round(typical * rng.uniform(*_SYMBOL_SPREAD)))
 
     def _fits(self, spec: BoardSpec) -> bool:
         kinds = spec.kinds

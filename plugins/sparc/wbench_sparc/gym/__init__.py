@@ -12,6 +12,6 @@ import gymnasium  # noqa: E402
 
 gymnasium.register(
     "wbench/SpatialGym-v0",
-    entry_point="wbench_sparc.gym.single:SpatialEnv",
-    vector_entry_point="wbench_sparc.gym.vector:SpatialVectorEnv",
+    entry_point="wbench_sparc.gym.environments:SpatialEnv",
+    vector_entry_point="wbench_sparc.gym.environments:SpatialVectorEnv",
 )

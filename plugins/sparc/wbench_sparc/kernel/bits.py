@@ -30,7 +30,7 @@ def lowest(mask: int) -> int:
 
 @kernel
 def plane_of(position: int) -> int:
-    return (position & 1) + 2 * (position // POSITION_ROW & 1)
+    return (position & 1) + 2 * ((position // POSITION_ROW) & 1)
 
 
 @kernel
@@ -63,7 +63,9 @@ def including(line: Lanes, position: int) -> Lanes:
 @kernel
 def grow(mask: int, right: int, below: int) -> int:
     """Add the neighbours. `right` and `below` hold the bits that are linked to the next one that way."""
-    return mask | (mask & right) << 1 | (mask >> 1) & right | (mask & below) << ROW | (mask >> ROW) & below
+    sideways = ((mask & right) << 1) | ((mask >> 1) & right)
+    upright = ((mask & below) << ROW) | ((mask >> ROW) & below)
+    return mask | sideways | upright
 
 
 @kernel

@@ -58,17 +58,18 @@ def check_line(board: Record, tiler: Record, line: Lanes) -> Breach:
 def cell_links(board: Record, walls: Lanes) -> tuple[int, int]:
     """The cells that share a region with the next one to the right, and with the next one below."""
     cells = board.planes[CELLS]
-    return cells & (cells & ~walls.down) >> 1, cells & (cells & ~walls.across) >> ROW
+    open_on_the_left, open_on_top = cells & ~walls.down, cells & ~walls.across
+    return cells & (open_on_the_left >> 1), cells & (open_on_top >> ROW)
 
 
 @kernel
 def miscounted_triangles(board: Record, least: Lanes, most: Lanes) -> int:
     """The triangles that no line can satisfy if it holds all of `least` and stays within `most`."""
     _, two, three, four = _sides_taken(least)
-    crowded = board.triangles[0] & two | board.triangles[1] & three | board.triangles[2] & four
+    crowded = (board.triangles[0] & two) | (board.triangles[1] & three) | (board.triangles[2] & four)
     one, two, three, four = _sides_taken(most)
-    lacking = board.triangles[0] & ~one | board.triangles[1] & ~two
-    lacking |= board.triangles[2] & ~three | board.triangles[3] & ~four
+    lacking = (board.triangles[0] & ~one) | (board.triangles[1] & ~two)
+    lacking |= (board.triangles[2] & ~three) | (board.triangles[3] & ~four)
     return int(crowded | lacking)
 
 
@@ -79,8 +80,8 @@ def _sides_taken(line: Lanes) -> tuple[int, int, int, int]:
     one_across, two_across, one_down, two_down = top | bottom, top & bottom, left | right, left & right
     return (
         one_across | one_down,
-        two_across | two_down | one_across & one_down,
-        two_across & one_down | one_across & two_down,
+        two_across | two_down | (one_across & one_down),
+        (two_across & one_down) | (one_across & two_down),
         two_across & two_down,
     )
 
@@ -95,7 +96,7 @@ def check_region(board: Record, tiler: Record, region: int) -> tuple[int, int]:
     if culprits:
         return STARS, culprits
     polys, ylops = region & board.polys, region & board.ylops
-    if polys | ylops and not shapes_fit(board, tiler, region):
+    if (polys or ylops) and not shapes_fit(board, tiler, region):
         return (YLOPS, ylops) if ylops else (POLYS, polys)
     return KEPT, 0
 

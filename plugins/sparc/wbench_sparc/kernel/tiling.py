@@ -65,7 +65,7 @@ def shapes_fit(board: Record, tiler: Record, region: int) -> bool:
 @kernel
 def _tile(board: Record, tiler: Record, wanted: int, symbols: int, ylop_area: int) -> bool:
     for cell in range(BITS):
-        tiler.demand[cell] = wanted >> cell & 1
+        tiler.demand[cell] = (wanted >> cell) & 1
     tiler.short[0], tiler.over[0], tiler.slack[0], tiler.unused[0] = wanted, 0, ylop_area, symbols
     depth = np.int64(0)
     _choose_target(board, tiler, depth)
@@ -145,7 +145,7 @@ def _place(board: Record, tiler: Record, depth: np.int64) -> bool:
 
 @kernel
 def _lift(board: Record, tiler: Record, depth: np.int64) -> None:
-    piece = tiler.piece[depth]
+    piece, is_poly = tiler.piece[depth], board.polys & (1 << tiler.symbol[depth])
     while piece:
-        tiler.demand[lowest(piece)] += 1 if board.polys >> tiler.symbol[depth] & 1 else -1
+        tiler.demand[lowest(piece)] += 1 if is_poly else -1
         piece &= piece - 1

@@ -132,7 +132,7 @@ def level_of(score: float) -> int:
 def shape_matrix(shape_id: int) -> list[list[int]]:
     """A shape as the data set writes it, indexed `[row][column]`. Only the id's low 16 bits count."""
     sides = range(SHAPE_SIDE)
-    return [[shape_id >> (SHAPE_SIDE * column + row) & 1 for column in sides] for row in sides]
+    return [[(shape_id >> (SHAPE_SIDE * column + row)) & 1 for column in sides] for row in sides]
 
 
 @functools.cache

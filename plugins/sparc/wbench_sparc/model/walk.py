@@ -19,7 +19,7 @@ _STRIDES = [dx + _ROW * dy for dx, dy in OFFSETS]
 # A set of actions is a number, in which bit n stands for action n.
 _OPPOSITE_BITS = [1 << OFFSETS.index((-dx, -dy)) for dx, dy in OFFSETS]
 _NO_WAY_BACK = [0] * len(OFFSETS)
-_ACTION_SETS = [tuple(action for action in range(4) if bits >> action & 1) for bits in range(16)]
+_ACTION_SETS = [tuple(action for action in range(4) if (bits >> action) & 1) for bits in range(16)]
 
 
 class Ending(enum.StrEnum):
@@ -35,7 +35,7 @@ def lanes(board: Board) -> dict[Point, dict[int, Point]]:
         (x, y): None
         for y, row in enumerate(board.grid)
         for x, token in enumerate(row)
-        if token != GAP and not x & y & 1
+        if token != GAP and not board.is_cell((x, y))
     }
     return {
         (x, y): {action: to for action, (dx, dy) in enumerate(OFFSETS) if (to := (x + dx, y + dy)) in points}
@@ -80,7 +80,8 @@ class Walk:
                 self.line.pop()
                 self._ways_back.pop()
             self.spot = spot
-            ahead = free[spot + 1] + 2 * free[spot - _ROW] + 4 * free[spot - 1] + 8 * free[spot + _ROW]
+            right, up, left, down = free[spot + 1], free[spot - _ROW], free[spot - 1], free[spot + _ROW]
+            ahead = right + 2 * up + 4 * left + 8 * down
             self.legal = _ACTION_SETS[ahead + self._ways_back[-1]]
         if self.spot == self._exit:
             self.ending = Ending.EXIT

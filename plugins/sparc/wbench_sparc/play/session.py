@@ -9,8 +9,7 @@ from wbench_sparc.formats.records import board_of
 from wbench_sparc.formats.reply import ReplyFormat, read_action
 from wbench_sparc.model.board import Line
 from wbench_sparc.model.walk import Ending, MarkedGrid, Walk
-from wbench_sparc.play.prompts import Prompt
-from wbench_sparc.play.views import grid_text, refusal_text, turn_text
+from wbench_sparc.play.prompts import Prompt, grid_text, refusal_text, turn_text
 from wbench_sparc.sim.verify import verify
 
 

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 from wbench import UsageError
 from wbench_sparc.kernel import search
-from wbench_sparc.kernel.layout import NOWHERE
-from wbench_sparc.kernel.packing import POINTS, pack_board, zeroed_record
+from wbench_sparc.kernel.layout import NOWHERE, POINTS, pack_board, zeroed_record
 from wbench_sparc.kernel.tiling import MAX_PLACEMENTS, TILER, TilingLimitError
 from wbench_sparc.model.board import Board, Line
 

@@ -4,7 +4,7 @@ import itertools
 
 from wbench import Verdict
 from wbench.kit import plural
-from wbench_sparc.kernel.packing import POINTS, cells_of, pack_board, pack_line, zeroed_record
+from wbench_sparc.kernel.layout import POINTS, cells_of, pack_board, pack_line, zeroed_record
 from wbench_sparc.kernel.rules import KEPT, check_path
 from wbench_sparc.kernel.tiling import MAX_PLACEMENTS, TILER, TilingLimitError
 from wbench_sparc.model.board import COLOURS, Board, Line, Point, Rule, shape_squares
@@ -59,7 +59,7 @@ def _path_fault(board: Board, line: Line) -> Fault | None:
             return Fault("jump", f"The line jumps from {(from_x, from_y)} to {point}.", point)
         if not (0 <= x < columns and 0 <= y < rows):
             return Fault("off_board", f"The line leaves the board at {point}.", point)
-        if x & y & 1:
+        if x % 2 and y % 2:
             return Fault("through_cell", f"The line enters the cell {point}.", point)
         seen.add(point)
     if line[-1] != board.exit:
