@@ -25,6 +25,7 @@ from wbench._running.replaying import play_again, saved_texts
 from wbench._running.rescore import games_for, puzzles_to_judge
 from wbench._scoring.table import episode_metrics
 from wbench._store.folder import RunFolder
+from wbench._store.recorded import code_options
 
 _WORDING = ("message", "traceback")  # These may differ between machines and releases.
 _SEARCH_TOOL = "improve"  # The kit's. Another release may find other solutions from the same seed.
@@ -70,8 +71,14 @@ class _Auditor:
             and manifest.packages.get("wbench") == registry().versions["wbench"]
             and not manifest.upgrades
         )
-        # An assisted game quotes its reference, which may have been replaced since.
-        self._has_same_words = self._is_same_release and not game.is_assisted
+        self._why_other_words = self._cause_of_other_words(given_options)
+
+    def _cause_of_other_words(self, given_options: Mapping[str, Any]) -> str | None:
+        if missing := [key for key in code_options(self._manifest) if key not in given_options]:
+            return f"the option {missing[0]} names code, and was not given again with -o"
+        if self._game.is_assisted:
+            return "the run is assisted"  # It quotes its reference, which may have been replaced since.
+        return None if self._is_same_release else "other versions gave them"
 
     def audit(self) -> Audit:
         self._game.warm_up()  # Else compiling would count as the work of an episode's calls.
@@ -94,9 +101,8 @@ class _Auditor:
                 f"Standings, rewards and metrics, since version {manifest.scored_version} of {game.name} "
                 f"gave them, and this is version {game.version}. wbench rescore renews them."
             )
-        if not (self._has_same_words or manifest.is_search):
-            cause = "the run is assisted" if self._is_same_release else "other versions gave them"
-            yield Unchecked(f"The words of the game's answers, since {cause}.")
+        if self._why_other_words and not manifest.is_search:
+            yield Unchecked(f"The words of the game's answers, since {self._why_other_words}.")
 
     def _strays(self) -> Iterator[str]:
         known = {spec.id for spec in self._specs}
@@ -182,7 +188,7 @@ class _Auditor:
             if logged.data.get("tool") == _SEARCH_TOOL and not self._is_same_release:
                 return Unchecked(f"The calls that follow another release's tool {_SEARCH_TOOL}.")
             return f"{name} does not save what the log claims."
-        for key in ("instructions", "text", "is_error", "records") if self._has_same_words else ():
+        for key in () if self._why_other_words else ("instructions", "text", "is_error", "records"):
             if any(_differences(key, logged.data.get(key), as_logged(made.data.get(key)))):
                 return f"{name} does not give the {key} that the log claims."
         return None

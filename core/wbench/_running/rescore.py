@@ -10,7 +10,8 @@ from wbench._contract.cpus import in_threads
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game, variant_of
 from wbench._contract.options import option_key, reference_paths
-from wbench._contract.records import Puzzle, Reference
+from wbench._contract.records import Puzzle, Reference, Score
+from wbench._contract.results import Result
 from wbench._episode.judge import Outcome, judge
 from wbench._episode.ledger import Ledger
 from wbench._episode.spec import EpisodeSpec
@@ -108,9 +109,11 @@ def judge_again(folder: RunFolder, game: Game, given_options: Iterable[str] = ()
     old = folder.results()
     specs = [manifest.spec(game, puzzles[result.puzzle], result.repeat) for result in old.values()]
     outcomes = list(in_threads(judge_episode, specs))
-    broken = (each.result for each in outcomes if each.result.error and not old[each.result.episode].error)
-    if (hint := ask_for_code(manifest, given)) and (first := next(broken, None)):
-        raise UsageError(f"{folder.path} cannot be rescored. {first.error} {hint}")
+    if request := ask_for_code(manifest, given):
+        pairs = ((each.result, old[each.result.episode]) for each in outcomes)
+        if changed := next((new for new, was in pairs if _scores(new) != _scores(was)), None):
+            cause = changed.error or f"The scores of {changed.episode} would change."
+            raise UsageError(f"{folder.path} cannot be rescored. {cause} {request}")
     folder.keep_history()
     for outcome in outcomes:
         folder.write_solutions(outcome, game.format)
@@ -127,3 +130,7 @@ def judge_again(folder: RunFolder, game: Game, given_options: Iterable[str] = ()
         )
     )
     folder.remove_solutions(old.values(), (outcome.result for outcome in outcomes))
+
+
+def _scores(result: Result) -> list[Score | None]:
+    return [verdict.score for verdict in result.verdicts]

@@ -111,7 +111,8 @@ def test_code_that_a_run_names_is_not_loaded(tmp_path):
     manifest = json.loads((run / "run.json").read_text())
     manifest["game_options"]["engine"] = str(tmp_path / "engine.so")
     (run / "run.json").write_text(json.dumps(manifest | {"agent": "not installed"}))
-    assert wbench.audit(run) == [wbench.Audit(run, 1, ())]
+    [found] = wbench.audit(run)
+    assert not found.differences and "engine names code" in found.unchecked[0]
 
 
 @pytest.mark.parametrize("game", ["sparc", "reaction_lab"])
