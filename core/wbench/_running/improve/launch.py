@@ -26,6 +26,7 @@ from wbench._running.improve.summary import Improvement, beaten_records, new_sco
 from wbench._running.plan import Plan, suite_name
 from wbench._solutions.reading import read_solutions
 from wbench._store.folder import new_run_path
+from wbench._warming import side_by_side
 
 DEFAULT_SECONDS = 5.0
 _BATCH_SIZE = 300  # Puzzles whose searches are in memory at once.
@@ -86,6 +87,7 @@ def improve(
     given = starts.by_puzzle(searched, found, complaints)
     chosen = _chosen(searched, [puzzle for puzzle, _ in given.values()], suite, puzzles)
     plan = _plan(searched, settings, suite, chosen, seed, jobs or cpu_count())
+    side_by_side(*searched.warm_ups("search"))
     path = Path(out) if out else new_run_path(f"{searched.name}-improve")
     archive, improvements = SearchArchive(path, plan), []
     allowance = Allowance(settings.steps or settings.seconds or 0, is_timed=settings.steps is None)
