@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -104,10 +104,10 @@ class Finder:
         games: Sequence[Game],
         *sources: _PuzzleSource,
         assumed: Literal["never", "without_clues", "always"] = "never",
-        refusals: Mapping[Game, IllegalSolution] | None = None,
+        refusals: Sequence[tuple[Game, IllegalSolution]] = (),
     ) -> None:
-        self._refusals = refusals or {}
-        self._refused_formats = _formats_of(self._refusals)
+        self._refusals = {game.name: problem for game, problem in refusals}
+        self._refused_formats = _formats_of(game for game, _ in refusals)
         self._formats = _formats_of(games)
         self._catalogues = [_Catalogue(games, source) for source in sources]
         self.assumed = assumed
@@ -134,7 +134,7 @@ class Finder:
             return [SolutionText(path, game=skipped.game, problem=skipped.problem)]
         recognised = [r for r in readings if r.texts and r.format.recognises(r.texts[0])]
         if not recognised and (refused := self._refused_game(path)):
-            return [SolutionText(path, game=refused, problem=self._refusals[refused])]
+            return [SolutionText(path, game=refused, problem=self._refusals[refused.name])]
         is_own = bool(recognised) or self._knows(readings, _stems(path))
         if not is_own and (unread := _unread_by_its_format(readings)):
             readings, is_own = [unread], True

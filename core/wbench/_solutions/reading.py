@@ -111,9 +111,9 @@ def _make_finder(
             reasons = filter(None, (each.why_missing(puzzle_id) for each in games))
             raise UsageError(next(reasons, None) or unknown("puzzle", puzzle_id, ids))
         puzzles = {name: [p for p in group if p.id == puzzle_id] for name, group in puzzles.items()}
-        for each in games:
-            if not puzzles[each.name]:
-                refusals[each] = _refusal(each, f"It has no puzzle {puzzle_id}.")
+        refusals += [
+            _refusal(each, f"It has no puzzle {puzzle_id}.") for each in games if not puzzles[each.name]
+        ]
         games = [each for each in games if puzzles[each.name]]
     is_single = all(len(puzzles[each.name]) == 1 for each in games)
     if puzzle_id is None and _may_hold_more(Path(suite or ""), games):
@@ -130,7 +130,7 @@ def _may_hold_more(suite: Path, games: Sequence[Game]) -> bool:
 
 def _candidates(
     game: str | Game | None, suite: str | Path | None, options: Mapping[str, Any]
-) -> tuple[list[tuple[Game, Sequence[Puzzle]]], dict[Game, IllegalSolution]]:
+) -> tuple[list[tuple[Game, Sequence[Puzzle]]], list[tuple[Game, IllegalSolution]]]:
     """The named game, or else each that takes the options and the suite, with the suite's puzzles, if any.
 
     The others come with their reasons.
@@ -148,15 +148,13 @@ def _candidates(
     if not games:
         listed = (f"As {name}: {cause}" for name, cause in causes.items())
         raise UsageError(" ".join(["No game takes these options and this suite. Give --game.", *listed]))
-    refusals = {}
+    refusals = []
     for name, cause in causes.items():
         with contextlib.suppress(UsageError):
-            plain = configured_game(name)
-            refusals[plain] = _refusal(plain, cause)
+            refusals.append(_refusal(configured_game(name), cause))
     return games, refusals
 
 
-def _refusal(game: Game, cause: str) -> IllegalSolution:
-    return IllegalSolution(
-        f"Not checked: verify it in a call of its own. It is for {game.name}. {cause}", "other_game"
-    )
+def _refusal(game: Game, cause: str) -> tuple[Game, IllegalSolution]:
+    message = f"Not checked: verify it in a call of its own. It is for {game.name}. {cause}"
+    return game, IllegalSolution(message, "other_game")

@@ -60,7 +60,7 @@ def verify(
         solutions = [found for found in solutions if not isinstance(found.problem, Skipped)]
     else:
         skipped.clear()
-    for each in {found.game for found in solutions if found.game and not found.problem}:
+    for each in {id(f.game): f.game for f in solutions if f.game and not f.problem}.values():
         each.check_ready()
     threads = max(1, (jobs or cpu_count()) // len(solutions))
 
