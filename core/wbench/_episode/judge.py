@@ -124,15 +124,15 @@ def _best_first(verdicts: Sequence[Verdict], objectives: Sequence[Objective]) ->
 
 
 def file_names(spec: EpisodeSpec, verdicts: Sequence[Verdict]) -> list[str]:
-    folder = safe_name(spec.puzzle.id) + (f"/repeat-{spec.repeat}" if spec.repeat else "")
+    folder = spec.stem + (f"/repeat-{spec.repeat}" if spec.repeat else "")
     copies: Counter[str] = Counter()
-    files: dict[str, None] = {}
+    files: dict[str, str] = {}  # By the name as Windows and macOS compare it.
     for verdict in verdicts:
         stem, _, suffix = spec.game.format.file_name(spec.puzzle, verdict).rpartition(".")
         stem, suffix = f"{folder}/{safe_name(stem)}", safe_name(suffix)
         file = f"{stem}.{suffix}"
-        while file in files:
+        while file.casefold() in files:
             copies[stem] += 1
             file = f"{stem}.{copies[stem] + 1}.{suffix}"
-        files[file] = None
-    return list(files)
+        files[file.casefold()] = file
+    return list(files.values())

@@ -1,12 +1,18 @@
-"""The paired difference between two runs."""
+"""The paired difference between a run and another, or a published model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import attrs
 
-from wbench._contract.errors import UsageError
+from wbench._contract.errors import UsageError, unknown
+from wbench._contract.game import Game
+from wbench._contract.records import Puzzle
+from wbench._contract.results import Result
 from wbench._contract.scorer import Metric
+from wbench._ranking.points import published_points
+from wbench._ranking.references import with_best_references
 from wbench._scoring.intervals import Estimate, estimate
+from wbench._scoring.table import ranking_first, results_of
 from wbench._store.run import Run, score_table
 
 
@@ -25,22 +31,29 @@ class Difference:
     left_out: int = 0
 
 
-def compare(first: Run, second: Run) -> Mapping[str, Difference]:
-    """Pair two runs by puzzle, as `wbench compare` does.
+def compare(first: Run, second: Run | str) -> Mapping[str, Difference]:
+    """Pair a run by puzzle with another, or with the published model of a name, as `wbench compare` does.
 
-    Only finished episodes count, and both runs are scored against the first's reference.
+    Only finished episodes count, and both sides are scored against the best of their references.
     """
-    if first.manifest.game != second.manifest.game:
+    if isinstance(second, str):
+        game, (their_puzzles, their_results) = first.game, _published_side(first.game, second)
+    elif first.manifest.game == second.manifest.game:
+        game, their_puzzles, their_results = second.game, second.puzzles, second.results
+    else:
         raise UsageError(f"The runs are of two games, {first.manifest.game} and {second.manifest.game}.")
-    shared = dict(first.manifest.puzzles.items() & second.manifest.puzzles.items())
+    shared = {p.id for p in their_puzzles if first.manifest.puzzles.get(p.id) == p.digest()}
     if not shared:
-        raise UsageError("The runs have no puzzle in common.")
-    puzzles = [puzzle for puzzle in first.puzzles if puzzle.id in shared]
-    results = [[result for result in run.results if result.puzzle in shared] for run in (first, second)]
+        raise UsageError("The two have no puzzle in common.")
+    copies = [(first.game, first.puzzles), (game, their_puzzles)]
+    puzzles = with_best_references(first.game, copies if isinstance(second, Run) else copies[:1])
+    results = [
+        [result for result in side if result.puzzle in shared] for side in (first.results, their_results)
+    ]
     left_out = sum(not result.is_finished for side in results for result in side)
     tables = [score_table(first.game, puzzles, (r for r in side if r.is_finished)) for side in results]
     differences = {}
-    for name, metric in tables[0].metrics.items():
+    for name, metric in ranking_first(first.game, tables[0].metrics).items():
         ours, theirs = (table.by_puzzle(name) for table in tables)
         if pairs := [(ours[puzzle], theirs[puzzle]) for puzzle in ours if puzzle in theirs]:
             span = metric.bounds[1] - metric.bounds[0] if metric.bounds else None
@@ -51,7 +64,16 @@ def compare(first: Run, second: Run) -> Mapping[str, Difference]:
                 metric, len(pairs), next(means), next(means), gap.scaled(scale), left_out
             )
     if not differences:
-        raise UsageError(
-            "No puzzle has a finished episode in both runs. First finish them with wbench resume."
-        )
+        raise UsageError("No puzzle has a finished episode on both sides. First run wbench resume.")
     return differences
+
+
+def _published_side(game: Game, name: str) -> tuple[Sequence[Puzzle], Sequence[Result]]:
+    published = game.published()
+    if not (published and published.points):
+        raise UsageError(f"{name} is no run's folder, and {game.name} has no published results by puzzle.")
+    agent = next((agent for agent in published.points if agent.casefold() == name.casefold()), None)
+    if agent is None:
+        raise UsageError(unknown("run or published model", name, published.points))
+    theirs = published_points(game, published)
+    return theirs.puzzles, results_of(theirs.points[agent], theirs.puzzles)

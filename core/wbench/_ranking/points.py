@@ -1,14 +1,20 @@
-"""Reading a CSV file of points, as the publications give them and reports export them."""
+"""Points that no run holds: the published ones, and those of a CSV file."""
 
+import functools
+import itertools
 import re
 import typing
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+import attrs
+
 from wbench._contract.errors import UsageError, unknown
-from wbench._contract.frontier import frontier
-from wbench._contract.game import Game
-from wbench._contract.records import Reference, Standing, Verdict
+from wbench._contract.game import Game, load_suite
+from wbench._contract.records import Published, Puzzle, Reference, Standing, Verdict
+from wbench._ranking.references import reference_of
+from wbench._ranking.terms import Terms
+from wbench._scoring.table import published_passes
 from wbench.kit import parse_number, read_columns
 
 _MAX_BYTES = 20_000_000
@@ -19,7 +25,62 @@ _GROUPED = re.compile(r"[0-9]{1,3}([.,' ][0-9]{3})+")
 Points = Mapping[str, Mapping[str, Sequence[Verdict]]]
 
 
-def read_points(path: Path, game: Game, suite_ids: Iterable[str]) -> Points:
+@attrs.frozen(slots=False)
+class SuitePoints:
+    """Agents that played a whole suite under `game`. A puzzle on which one has no point is unsolved."""
+
+    game: Game
+    suite: str
+    puzzles: Sequence[Puzzle]
+    points: Points
+
+    @functools.cached_property
+    def terms(self) -> Terms:
+        return Terms.of(self.game, self.puzzles)
+
+
+def published_points(game: Game, published: Published) -> SuitePoints:
+    theirs = game.configure(published.options)
+    return SuitePoints(
+        theirs, published.suite, load_suite(theirs, published.suite), published_passes(published)
+    )
+
+
+def file_points(path: Path, game: Game, suites: Sequence[tuple[str, Sequence[Puzzle]]]) -> list[SuitePoints]:
+    """A file's agents, on each suite where they have a point.
+
+    The suites are the game's usual one and those given. If no point is on them, it is another of the game's.
+    """
+    published = game.published()
+    names = list(dict.fromkeys([*([published.suite] if published else []), *game.suites]))
+    points = _read_points(path, game, (puzzle.id for _, puzzles in suites for puzzle in puzzles))
+    ids = {puzzle_id for found in points.values() for puzzle_id in found}
+    is_built_in = any(puzzle.id in ids for puzzle in game.known_puzzles())
+    built_in = ((name, load_suite(game, name)) for name in (names if is_built_in else ()))
+    found = list(_on_suites(game, points, [*itertools.islice(built_in, 1), *suites]))
+    return found or list(itertools.islice(_on_suites(game, points, built_in), 1))
+
+
+def file_reference(path: Path, game: Game, suite_ids: Iterable[str]) -> Reference:
+    held = (
+        (agent, puzzle_id, verdict)
+        for agent, found in _read_points(path, game, suite_ids).items()
+        for puzzle_id, verdicts in found.items()
+        for verdict in verdicts
+    )
+    return reference_of(f"the points of {path.name}", game, held)
+
+
+def _on_suites(
+    game: Game, points: Points, suites: Iterable[tuple[str, Sequence[Puzzle]]]
+) -> Iterator[SuitePoints]:
+    for name, puzzles in suites:
+        ids = {puzzle.id for puzzle in puzzles}
+        if present := {agent: found for agent, found in points.items() if not ids.isdisjoint(found)}:
+            yield SuitePoints(game, name, puzzles, present)
+
+
+def _read_points(path: Path, game: Game, suite_ids: Iterable[str]) -> Points:
     """A passing verdict for each row."""
     known = {*suite_ids, *(puzzle.id for puzzle in game.known_puzzles())}
     counts = _counts(game)
@@ -39,20 +100,6 @@ def read_points(path: Path, game: Game, suite_ids: Iterable[str]) -> Points:
     if not points:
         raise UsageError(f"{path} holds no points.")
     return points
-
-
-def reference_of(source: str, game: Game, points: Iterable[tuple[str, str, Verdict]]) -> Reference:
-    """The frontiers of some points, each given with its holder and its puzzle's id."""
-    by_puzzle: dict[str, list[tuple[str, Verdict]]] = {}
-    for holder, puzzle_id, verdict in points:
-        if verdict.can_be_new:
-            by_puzzle.setdefault(puzzle_id, []).append((holder, verdict))
-    frontiers, holders = {}, {}
-    for puzzle_id, held in by_puzzle.items():
-        best = [held[index] for index in frontier([verdict for _, verdict in held], game.objectives)]
-        frontiers[puzzle_id] = tuple(verdict.score or {} for _, verdict in best)
-        holders[puzzle_id] = tuple(holder for holder, _ in best)
-    return Reference(source, frontiers, holders=holders)
 
 
 def _counts(game: Game) -> set[str]:

@@ -4,15 +4,15 @@ import contextlib
 import functools
 import logging
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 
 import attrs
 
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game
-from wbench._contract.records import Puzzle
-from wbench._contract.results import Result
+from wbench._contract.records import Published, Puzzle, Verdict
+from wbench._contract.results import Result, Submission
 from wbench._contract.scorer import Metric, Scorer
 from wbench._scoring.intervals import Estimate, estimate
 
@@ -54,6 +54,37 @@ class ScoreTable:
         kept = set(puzzle_ids)
         values = {name: {p: v for p, v in row.items() if p in kept} for name, row in self.values.items()}
         return ScoreTable(self.metrics, values)
+
+
+def ranking_metrics(game: Game, metrics: Mapping[str, Metric], scored: Container[str]) -> list[Metric]:
+    """Those that order rows, the weightiest first, among the metrics that have values."""
+    ranking = [metrics[name] for name in game.ranking if name in scored and name in metrics]
+    return ranking or [metrics["solved"]]
+
+
+def ranking_first(game: Game, metrics: Mapping[str, Metric]) -> dict[str, Metric]:
+    return {name: metrics[name] for name in (*game.ranking, *metrics) if name in metrics}
+
+
+def main_metric(game: Game, metrics: Mapping[str, Metric], scored: Container[str]) -> Metric:
+    """The weightiest metric that is an average, since counts are mostly zero on single puzzles."""
+    return next((m for m in ranking_metrics(game, metrics, scored) if not m.total), metrics["solved"])
+
+
+def published_passes(published: Published) -> dict[str, dict[str, list[Verdict]]]:
+    """The published points as verdicts, by agent and then by puzzle."""
+    return {
+        agent: {puzzle: [Verdict("passed", score) for score in scores] for puzzle, scores in found.items()}
+        for agent, found in published.points.items()
+    }
+
+
+def results_of(points: Mapping[str, Sequence[Verdict]], puzzles: Iterable[Puzzle]) -> list[Result]:
+    """An episode for each puzzle, as if an agent had saved these points."""
+    submissions = ((p.id, tuple(map(Submission, points.get(p.id, ())))) for p in puzzles)
+    return [
+        Result(episode=id_, puzzle=id_, ending="stopped", submissions=saved) for id_, saved in submissions
+    ]
 
 
 def episode_metrics(

@@ -1,19 +1,27 @@
 """Results on standard output, progress on standard error. Nothing printed is read as markup or escapes."""
 
+import itertools
 import json
+import math
+import shutil
 import sys
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import typer
+from rich.cells import cell_len, chop_cells
 
 from wbench._contract.results import Usage
 from wbench._contract.text import printable
 from wbench._scoring.intervals import Estimate
+from wbench._scoring.table import ranking_first
 from wbench._store.folder import resume_command
 from wbench._store.run import Run
 from wbench.kit import plural
 
+NARROWEST_TEXT = 12
+_GAP = "  "
 _ERRORS_SHOWN = 3
 _ERROR_LENGTH = 400
 
@@ -26,13 +34,54 @@ def say_json(row: Any) -> None:
     print(json.dumps(row), flush=True)
 
 
-def say_table(rows: Sequence[Sequence[str]], align: str = "", indent: int = 0) -> None:
-    """Print columns that are never cut or wrapped. `align` holds `>` for each right-aligned column."""
-    cells = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+def terminal_width() -> int | None:
+    """None in a pipe, unless `COLUMNS` is set."""
+    return shutil.get_terminal_size((0, 0)).columns or None
+
+
+def say_prose(text: str, width: int | None = None, indent: int = 0) -> None:
+    """Print a paragraph within the terminal's width. Its later lines are indented."""
+    first, *others = _lines(one_line(text), (width or terminal_width() or sys.maxsize) - indent, is_last=True)
+    say("\n".join([first, *(" " * indent + line for line in others)]))
+
+
+def say_table(
+    rows: Sequence[Sequence[str]], align: str = "", indent: int = 0, width: int | None = None
+) -> None:
+    """Print columns. `align` holds `>` for each right-aligned one. The others wrap to fit the terminal."""
+    cells = [list(map(one_line, row)) for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    align = align.ljust(len(widths), "<")
+    excess = indent + table_width(widths) - (width or terminal_width() or sys.maxsize)
+    texts = [index for index in range(len(widths)) if align[index] == "<"]
+    for _ in range(excess if texts else 0):
+        if widths[widest := max(texts, key=widths.__getitem__)] > NARROWEST_TEXT:
+            widths[widest] -= 1
     for row in cells:
-        padded = map("{:{}{}}".format, row, align.ljust(len(widths), "<"), widths)
-        say(" " * indent + "  ".join(padded).rstrip())
+        wrapped = [_lines(cell, widths[index], index == len(row) - 1) for index, cell in enumerate(row)]
+        for line in itertools.zip_longest(*wrapped, fillvalue=""):
+            say(" " * indent + _GAP.join(map(_padded, line, align, widths)).rstrip())
+
+
+def table_width(widths: Sequence[int]) -> int:
+    return sum(widths) + len(_GAP) * (len(widths) - 1)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def _lines(text: str, width: int, is_last: bool) -> list[str]:
+    """A long word at a line's end, such as a path, stays whole, so that it can be copied."""
+    if cell_len(text) <= width:
+        return [text]
+    lines = textwrap.wrap(text, width, break_long_words=not is_last, break_on_hyphens=not is_last)
+    return lines if is_last else [piece for line in lines for piece in chop_cells(line, width)]
+
+
+def _padded(text: str, align: str, width: int) -> str:
+    padding = " " * (width - cell_len(text))
+    return padding + text if align == ">" else text + padding
 
 
 def number(value: float) -> str:
@@ -46,10 +95,17 @@ def as_typed(value: object) -> str:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def interval(estimate: Estimate) -> str:
+def figure(value: float, is_count: bool = False) -> str:
+    """A count has a decimal only where it is a mean over repeats."""
+    return f"{value:z.1f}".removesuffix(".0" if is_count else "")
+
+
+def interval(estimate: Estimate, is_count: bool = False) -> str:
     if estimate.low is None or estimate.high is None:
         return ""
-    return f"{estimate.low:z.1f} to {estimate.high:z.1f}"
+    if is_count:
+        return f"{math.floor(estimate.low)} to {math.ceil(estimate.high)}"
+    return f"{figure(estimate.low)} to {figure(estimate.high)}"
 
 
 def dollars(amount: float) -> str:
@@ -95,16 +151,11 @@ def _print_run(run: Run) -> None:
     manifest, summary, usage = run.shared_manifest, run.summary(), run.usage
     game = f"{manifest.game} ({manifest.variant})" if manifest.variant else manifest.game
     marks = f" ({', '.join(manifest.marks)})" if manifest.marks else ""
-    say(f"{manifest.label}{marks} on {game}, suite {manifest.suite}")
+    say_prose(f"{manifest.label}{marks} on {game}, suite {manifest.suite}")
     if about := run.game.suites.get(manifest.suite):
-        say(about)
+        say_prose(about)
     say()
-    rows = [
-        (name, f"{estimate.mean:z.1f}", interval(estimate))
-        for name, estimate in run.table.estimates().items()
-        if run.table.metrics[name].headline or (run.table.metrics[name].total and estimate.mean)
-    ]
-    say_table([("metric", "value", "95% interval"), *rows], "<>>")
+    _print_metrics(run)
     say()
     endings = ", ".join(f"{count} {ending}" for ending, count in summary["endings"].items())
     trouble = f"{plural(run.errors, 'error')}, {plural(summary['resumes'], 'resume')}"
@@ -119,6 +170,8 @@ def _print_run(run: Run) -> None:
         facts.append(
             ("truncated", f"{plural(run.truncated_replies, 'reply', 'replies')} cut at the length limit")
         )
+    if run.malformed_warning:
+        facts.append(("malformed", run.malformed_warning))
     if run.answered_by:
         facts.append(
             ("answered by", ", ".join(f"{name} ({count:,})" for name, count in run.answered_by.items()))
@@ -131,6 +184,19 @@ def _print_run(run: Run) -> None:
     if manifest.reference:
         facts.append(("reference", manifest.reference))
     say_table([*facts, ("run", str(run.path))])
+
+
+def _print_metrics(run: Run) -> None:
+    estimates, rows = run.table.estimates(), []
+    for name, metric in ranking_first(run.game, run.table.metrics).items():
+        if (each := estimates.get(name)) and (
+            metric.headline or name in run.game.ranking or (metric.total and each.mean)
+        ):
+            rows.append((name, figure(each.mean, metric.total), interval(each, metric.total)))
+    if rows:
+        say_table([("metric", "value", "95% interval"), *rows], "<>>")
+    else:
+        say("No episode has finished.")
 
 
 def _print_trouble(run: Run) -> None:

@@ -1,6 +1,5 @@
-"""The commands that verify, rank and compare."""
+"""The commands that rank and compare."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -11,74 +10,13 @@ from wbench._contract.errors import UsageError
 from wbench._ranking.compare import compare
 from wbench._ranking.leaderboard import leaderboard
 from wbench._registry import registry
-from wbench._solutions.verify import Verified, verify
 from wbench._store.run import Run, load_runs
 from wbench.cli import _flags as flags
-from wbench.cli._output import interval, number, say, say_json, say_table
+from wbench.cli._output import figure, interval, say, say_json, say_table
 from wbench.cli._tables import TableFormat, print_json, print_tables
 from wbench.kit import plural
 
 app = typer.Typer()
-
-_PLACES = {
-    "new": "A new frontier point!",
-    "tie": "Ties a published score.",
-    "behind": "Behind the frontier.",
-    None: "It may be a new frontier point: verify it without --quick.",
-}
-
-
-@app.command("verify")
-def verify_command(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Solution files, folders or runs.")],
-    game: Annotated[str | None, typer.Option(help="The game, if the files do not tell.")] = None,
-    suite: flags.SuiteFlag = None,
-    puzzle: Annotated[str | None, typer.Option(help="The puzzle, if the files do not tell.")] = None,
-    jobs: flags.ThreadsFlag = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Leave out the generalisation checks.")] = False,
-    game_options: flags.GameOptionsFlag = None,
-    as_json: flags.JsonFlag = False,
-) -> None:
-    """Verify solution files. The exit status is 1 unless all pass."""
-    options = flags.assignments(game_options)
-    counts: Counter[str] = Counter()
-    for each in verify(
-        *paths, game=game, suite=suite, puzzle=puzzle, game_options=options, quick=quick, jobs=jobs
-    ):
-        counts[each.verdict.status] += 1
-        if as_json:
-            about = {"path": str(each.path), "index": each.index, "game": each.game, "puzzle": each.puzzle}
-            standing = {"frontier": each.frontier, "nearest_record": to_json(each.nearest_record)}
-            say_json(about | to_json(each.verdict) | standing)
-        else:
-            say(_verdict_line(each))
-    if counts.total() > 1:
-        say(", ".join(f"{count} {status}" for status, count in counts.most_common()), aside=True)
-    if counts.keys() - {"passed"}:
-        raise typer.Exit(1)
-
-
-def _verdict_line(each: Verified) -> str:
-    verdict = each.verdict
-    place = f"{each.path} #{each.index + 1}" if each.index else str(each.path)
-    facts = [" ".join(filter(None, (each.game, each.puzzle)))]
-    facts += [f"{name} {number(value)}" for name, value in (verdict.score or {}).items()]
-    facts.append(f"flags {' '.join(verdict.flags)}" if verdict.flags else "")
-    line = f"{verdict.status:7}  {place}  {', '.join(filter(None, facts))}".rstrip()
-    return "\n         ".join([line, *_frontier_lines(each), *verdict.message.splitlines()])
-
-
-def _frontier_lines(each: Verified) -> list[str]:
-    record = each.nearest_record
-    if record is None:
-        return []
-    described = "/".join(map(number, record.score.values())) + (
-        f" by {record.holder}" if record.holder else ""
-    )
-    gaps = [f"{name} {gap:+.10g}" for name, gap in record.distance.items() if gap]
-    if not gaps and each.frontier == "tie":
-        return [f"Ties the record {described}."]
-    return [f"{_PLACES[each.frontier]} Nearest record: {described} ({', '.join(gaps) or 'the same score'})."]
 
 
 @app.command("leaderboard")
@@ -96,6 +34,10 @@ def leaderboard_command(
     difficulty: Annotated[str | None, typer.Option(help="Only puzzles of this difficulty.")] = None,
     group: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Only puzzles with this label.")
+    ] = None,
+    suite: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="The suite of --points, if no run has its puzzles."),
     ] = None,
     pool: Annotated[bool, typer.Option("--pool", help="Add a row of all ranked agents' points.")] = False,
     format: Annotated[TableFormat, typer.Option(help="The table's format.")] = TableFormat.TEXT,
@@ -121,28 +63,29 @@ def leaderboard_command(
             groups=groups,
             pool=pool,
             game_options=options,
+            suite=suite,
         )
         for name in names or registry().games()
     ]
-    boards = [board for board in boards if board.entries]
-    if not boards:
+    tables = [table for board in boards for table in board.tables if table.entries]
+    if not tables:
         raise UsageError("There is nothing to rank. Name the folder of a run of this game.")
-    print_json(boards) if as_json else print_tables(boards, format, rank_by)
+    print_json(tables) if as_json else print_tables(tables, format)
 
 
 @app.command("compare")
 def compare_command(
     first: Annotated[Path, typer.Argument(metavar="A", help="A run's folder.")],
-    second: Annotated[Path, typer.Argument(metavar="B", help="Another run of the same game.")],
+    second: Annotated[
+        str, typer.Argument(metavar="B", help="Another run of the game, or a published model.")
+    ],
     as_json: flags.JsonFlag = False,
 ) -> None:
     """Give the difference A - B on the puzzles that both finished, with its interval."""
-    runs = Run(first), Run(second)
-    differences = compare(*runs)
-    for letter, run in zip("AB", runs, strict=True):
-        manifest = run.shared_manifest
-        about = [f"{letter}: {manifest.label}", manifest.variant, *manifest.marks, str(run.path)]
-        say(", ".join(filter(None, about)), aside=as_json)
+    run, other = Run(first), Run(second) if Path(second).exists() else second
+    differences = compare(run, other)
+    say(f"A: {_about(run)}", aside=as_json)
+    say(f"B: {_about(other) if isinstance(other, Run) else other + ', from another harness'}", aside=as_json)
     if left_out := next(iter(differences.values())).left_out:
         say(f"Left out: {plural(left_out, 'episode')} that a fault or a stop left unfinished.", aside=as_json)
     if as_json:
@@ -150,9 +93,16 @@ def compare_command(
             sides = {"puzzles": each.puzzles, "a": each.first, "b": each.second, "left_out": each.left_out}
             say_json({"metric": name, **sides, "difference": to_json(each.difference)})
         return
-    rows = [
-        (name, str(d.puzzles), *map(number, (d.first, d.second, d.difference.mean)), interval(d.difference))
-        for name, d in differences.items()
-        if d.metric.headline
-    ]
-    say_table([("metric", "puzzles", "A", "B", "A - B", "95% interval"), *rows], "<>>>>>")
+    rows = [("metric", "puzzles", "A", "B", "A - B", "95% interval")]
+    for name, each in differences.items():
+        if each.metric.headline:
+            is_count = each.metric.total
+            a, b, gap = (figure(value, is_count) for value in (each.first, each.second, each.difference.mean))
+            rows.append((name, str(each.puzzles), a, b, gap, interval(each.difference, is_count)))
+    say_table(rows, "<>>>>>")
+
+
+def _about(run: Run) -> str:
+    manifest, minutes = run.shared_manifest, run.manifest.limits.minutes
+    about = [manifest.label, manifest.variant, f"{minutes:g} min each" if minutes else "", *manifest.marks]
+    return ", ".join(filter(None, [*about, str(run.path)]))

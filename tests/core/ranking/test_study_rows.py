@@ -1,4 +1,4 @@
-"""What a leaderboard knows besides scores: costs, pass@k, and runs on a common subset."""
+"""What a leaderboard knows besides scores: costs and pass@k."""
 
 import pytest
 
@@ -35,24 +35,7 @@ def test_published_costs_hold_for_the_whole_suite_only(game, count, opus):
     )
 
 
-def test_the_labs_published_rows_stand_apart():
+def test_the_labs_published_rows_have_a_table_of_their_own():
     entries = wbench.leaderboard("reaction_lab").entries
-    assert [(entry.rank, "another simulator" in entry.marks) for entry in entries] == [(None, True)] * 6
+    assert [(entry.rank, "another simulator" in entry.marks) for entry in entries] == [(1, True)] * 6
     assert {entry.agent: entry.episode_cost_usd for entry in entries}["Grok 4.6"] == 2.9
-
-
-def test_runs_on_one_subset_are_ranked_among_themselves(sums, tmp_path):
-    def run(name, **settings):
-        return wbench.evaluate("sums", out=tmp_path / name, **settings)
-
-    def ranks(*runs):
-        board = wbench.leaderboard("sums", runs, rank_by="record_proximity")
-        return board.subset, {e.run.path.name if e.run else e.agent: e.rank for e in board.entries}
-
-    halves, thirds = run("halves", limit=2), run("thirds", limit=2, agent_options={"parts": 3})
-    other, whole = run("other", limit=3), run("whole")
-    assert ranks(halves, thirds, other) == (2, {"thirds": 1, "halves": 2, "other": None, "Elder": None})
-    assert ranks(halves, other) == (None, {"Elder": 1, "halves": None, "other": None})
-    assert ranks(halves, thirds, whole) == (None, {"whole": 1, "Elder": 2, "halves": None, "thirds": None})
-    first, _, elder = wbench.leaderboard("sums", [halves, thirds]).entries
-    assert (first.marks, elder.estimates["solved"].mean) == (("subset: 2 of 4 puzzles",), 50)

@@ -46,36 +46,42 @@ def play(thinker, plugin, tmp_path):
     return evaluate
 
 
-def ranks(*runs):
-    return {e.run.path.name: (e.rank, e.marks[-1:]) for e in wbench.leaderboard("tuned", runs).entries}
+def tables(*runs):
+    found = wbench.leaderboard("tuned", runs).tables
+    return {
+        table.title.partition(", suite")[0]: {e.run.path.name: e.rank for e in table.entries}
+        for table in found
+    }
 
 
 def test_an_option_that_changes_the_task_ranks_apart(play):
     runs = play("plain"), play("short", steps=12), play("records", record_terms=2)
-    assert ranks(*runs) == {"plain": (1, ()), "records": (1, ()), "short": (None, ("steps=12",))}
+    assert tables(*runs) == {"tuned": {"plain": 1, "records": 1}, "tuned (steps=12)": {"short": 1}}
 
 
 def test_a_stored_variant_is_derived_again(play):
     path = play("short", steps=12).path
     (path / "run.json").write_text(json.dumps(json.loads((path / "run.json").read_text()) | {"variant": ""}))
-    assert ranks(wbench.Run(path), play("plain"))["short"] == (None, ("steps=12",))
+    assert tables(wbench.Run(path), play("plain"))["tuned (steps=12)"] == {"short": 1}
 
 
 def test_a_games_own_label_is_shown_and_hides_no_option(play):
     runs = [play(name, Labelled(steps=steps)) for name, steps in {"a": 12, "b": 12, "c": 13}.items()]
-    assert runs[0].variant == "short (steps=12)"
-    assert [rank for rank, _ in ranks(*runs).values()] == [1, 1, None]
+    assert tables(*runs) == {
+        "tuned (short (steps=12))": {"a": 1, "b": 1},
+        "tuned (short (steps=13))": {"c": 1},
+    }
 
 
 def test_only_a_game_that_is_assisted_is_never_ranked(play):
-    assert ranks(play("word", tags=["unassisted"]))["word"][0] == 1
-    assert ranks(play("helped", assisted=True))["helped"][0] is None
+    found = tables(play("word", tags=["unassisted"]), play("helped", assisted=True))
+    assert found == {"tuned (tags=unassisted)": {"word": 1}, "tuned (assisted)": {"helped": None}}
 
 
 def test_runs_on_one_secret_rank_together_and_no_output_shows_it(play, cli, tmp_path):
     options = {"key": SECRET, "notes": tmp_path / "notes.txt"}
     runs = play("a", **options), play("b", **options), play("c", **options | {"key": 7})
-    assert [rank for rank, _ in ranks(*runs).values()] == [1, 1, None]
+    assert sorted(map(list, tables(*runs).values())) == [["a", "b"], ["c"]]
     assert str(SECRET) in (tmp_path / "a/run.json").read_text()
     for command in (["resume", "a"], ["leaderboard", "a", "c"], ["compare", "a", "c"]):
         for shown in (cli(*command).output, cli(*command, "--json").output):
