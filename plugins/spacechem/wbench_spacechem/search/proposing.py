@@ -173,23 +173,34 @@ def adopt(editor: Record, design: Record) -> None:
 @routine
 def propose(editor: Record, parent: Record, donors: Records, count: int, candidate: Record) -> bool:
     """Make `candidate` from the adopted parent. True if it is legal, and differs from the parent."""
-    draft = editor.draft
-    copy(draft, parent)
-    for waldo in range(WALDOS):
-        editor.track_of[waldo] = waldo
-    # The draft itself stays untidied, since a later edit may join up what an earlier one cut off.
+    begin_draft(editor, parent)
     for done in range(count):
-        if not (edit(editor, parent, donors, done == 0) and _retrace(editor, parent, candidate)):
+        if not (edit(editor, parent, donors, done == 0) and retrace(editor, parent, candidate)):
             return False
-    copy(candidate.features, draft.features)
-    candidate.lenders = draft.lenders
-    if same(candidate.features, parent.features):
-        return not same(candidate.programs, parent.programs)
-    return features_fit(candidate.features)
+    is_legal = finish_draft(editor, parent, candidate)
+    return is_legal and not (
+        same(candidate.features, parent.features) and same(candidate.programs, parent.programs)
+    )
 
 
 @inlined
-def _retrace(editor: Record, parent: Record, candidate: Record) -> bool:
+def begin_draft(editor: Record, parent: Record) -> None:
+    copy(editor.draft, parent)
+    for waldo in range(WALDOS):
+        editor.track_of[waldo] = waldo
+
+
+@inlined
+def finish_draft(editor: Record, parent: Record, candidate: Record) -> bool:
+    """Give the candidate the draft's features, and say whether they fit."""
+    copy(candidate.features, editor.draft.features)
+    candidate.lenders = editor.draft.lenders
+    return same(candidate.features, parent.features) or features_fit(candidate.features)
+
+
+@inlined
+def retrace(editor: Record, parent: Record, candidate: Record) -> bool:
+    """Tidy the draft into the candidate. The draft stays, as a later edit may join up what one has cut off."""
     for waldo in range(WALDOS):
         program = editor.draft.programs[waldo]
         if same(program, parent.programs[waldo]):

@@ -123,9 +123,7 @@ def run_candidate(shop: Workshop, most_cycles: int, patience: int) -> int:
         red_cell, red_heading, blue_cell, blue_heading = red.cell, red.heading, blue.cell, blue.heading
         red.effect = blue.effect = WORKED
         status = cycle(machine, run, clock)
-        point.marks[red_cell] |= mark(red, red_heading)
-        point.marks[CELLS + blue_cell] |= mark(blue, blue_heading)
-        point.partners[red_cell], point.partners[CELLS + blue_cell] = blue_cell, red_cell
+        note_marks(point, reactor, red_cell, red_heading, blue_cell, blue_heading)
         if clock in (psi.last_put, omega.last_put):
             longest_wait, last_sent = max(longest_wait, clock - last_sent), clock
             if run.stride and not run.period:
@@ -168,8 +166,17 @@ def _restart(shop: Workshop, seed_shift: int) -> None:
 
 
 @inlined
-def mark(waldo: Record, heading_in: int) -> int:
-    """What a waldo did in the cycle just past."""
+def note_marks(
+    point: Record, reactor: Record, red: int, red_heading: int, blue: int, blue_heading: int
+) -> None:
+    """Note what the waldos did in the cycle just past, which they began on these cells."""
+    point.marks[red] |= _mark(reactor.red, red_heading)
+    point.marks[CELLS + blue] |= _mark(reactor.blue, blue_heading)
+    point.partners[red], point.partners[CELLS + blue] = blue, red
+
+
+@inlined
+def _mark(waldo: Record, heading_in: int) -> int:
     turn = heading_in * DIRECTIONS + waldo.heading
     bits: int = (1 << as_int(waldo.effect)) | (1 << (_TURNS_SHIFT + turn))
     return bits

@@ -65,7 +65,7 @@ def walk_on(shop: Workshop, until_tried: int, until_work: int, first_cycles: int
         walk.work += _EDIT_WORK
         if propose(walk.editor, walk.current.design, shop.donors, _edit_count(walk), walk.candidate.design):
             walk.tried += 1
-            if not _is_hopeless(walk) and _try_candidate(shop):
+            if not is_hopeless(walk.candidate.design, walk.current.design) and _try_candidate(shop):
                 return FOUND
     return PAUSED
 
@@ -87,7 +87,7 @@ def _begin(shop: Workshop, cycles: int) -> bool:
 def _try_candidate(shop: Workshop) -> bool:
     """Run the candidate, perhaps step to it, and say whether it is a find."""
     walk = shop.walk[0]
-    allowance = _draw_allowance(walk)
+    allowance = draw_allowance(walk.editor, walk.temperature)
     cycles = _most_cycles(walk, allowance)
     slowdown = max(_LEAST_PATIENCE_FACTOR, cycles / walk.current.cycles)
     if not _passes(shop, cycles, int(walk.current.longest_wait * slowdown) + _EXTRA_PATIENCE):
@@ -173,9 +173,8 @@ def _edit_count(walk: Record) -> int:
 
 
 @inlined
-def _is_hopeless(walk: Record) -> bool:
+def is_hopeless(new: Record, old: Record) -> bool:
     """Whether an edit has cut off a stretch of track with the last command of a kind that does real work."""
-    new, old = walk.candidate.design, walk.current.design
     kept = new.programs[RED].commands | new.programs[BLUE].commands
     lost = (old.programs[RED].commands | old.programs[BLUE].commands) & ~kept
     return bool(lost & _VITAL_COMMANDS) and symbols_of(old) - symbols_of(new) >= _MOST_SYMBOLS_LOST
@@ -201,12 +200,11 @@ def symbols_of(design: Record) -> int:
 
 
 @inlined
-def _draw_allowance(walk: Record) -> float:
+def draw_allowance(editor: Record, temperature: float) -> float:
     """How much worse the next step may be: about exponentially distributed, with the temperature as mean."""
-    halvings = first(board(random_bits(walk.editor) | (1 << RANDOM_BITS), 0))
-    fraction = random_bits(walk.editor) / (1 << RANDOM_BITS)
-    allowance: float = walk.temperature * _LN_2 * (halvings + fraction)
-    return allowance
+    halvings = first(board(random_bits(editor) | (1 << RANDOM_BITS), 0))
+    fraction = random_bits(editor) / (1 << RANDOM_BITS)
+    return temperature * _LN_2 * (halvings + fraction)
 
 
 @inlined
