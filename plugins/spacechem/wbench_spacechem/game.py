@@ -1,6 +1,6 @@
 """The game and its options."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -10,8 +10,8 @@ from attrs.validators import ge, le
 from wbench import (
     Call,
     Checks,
-    Game,
     Image,
+    ParetoGame,
     PlayStyle,
     Published,
     Puzzle,
@@ -23,11 +23,9 @@ from wbench import (
     Trace,
     Verdict,
     option,
-    pareto_reward,
 )
 from wbench_spacechem.formats import exports, puzzles, reference
-from wbench_spacechem.formats.files import ExportFormat, defense_refusal
-from wbench_spacechem.formats.reading import legal_factory
+from wbench_spacechem.formats.files import ExportFormat, defense_refusal, legal_factory
 from wbench_spacechem.model.legality import blank, with_own_reactor
 from wbench_spacechem.model.solution import OBJECTIVES, Solution
 from wbench_spacechem.sim.verify import BUDGET_CYCLES, CANDIDATE_BUDGET_CYCLES, judge
@@ -37,7 +35,7 @@ _CYCLE_RANGE = (ge(1), le(10**12))
 
 
 @attrs.frozen
-class SpaceChem(Game[Solution]):
+class SpaceChem(ParetoGame[Solution]):
     """SpaceChem: program reactors and pipe them together, in few cycles, reactors and symbols."""
 
     name = "spacechem"
@@ -45,8 +43,6 @@ class SpaceChem(Game[Solution]):
     objectives = OBJECTIVES
     suites = puzzles.SUITES
     format = ExportFormat()
-    ranking = ("record_proximity",)
-    reward_range = (0.0, 2.0)
     spread_by = "difficulty"
     examples = Path(__file__).parent / "data" / "examples"
 
@@ -74,7 +70,7 @@ class SpaceChem(Game[Solution]):
         return puzzles.suite(suite)
 
     def known_puzzles(self) -> Sequence[Puzzle]:
-        return [*puzzles.suite("all"), *puzzles.suite("fresh")]
+        return [puzzle for name in ("all", *puzzles.GENERATED_SUITES) for puzzle in puzzles.suite(name)]
 
     def why_missing(self, puzzle_id: str) -> str | None:
         is_defense = puzzle_id in puzzles.DEFENSE_LEVELS or puzzle_id.endswith("_boss")  # By name or by id.
@@ -131,12 +127,14 @@ class SpaceChem(Game[Solution]):
         return with_own_reactor(puzzles.level_of(puzzle), solution).key
 
     def warm_up(self) -> None:
-        from wbench_spacechem.sim.precognition import compile_kernels
+        from wbench.jit import side_by_side
 
-        compile_kernels()
+        side_by_side(*(self.warm_ups("search") if self.search else _simulator_warm_ups()))
 
-    def reward(self, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> float:
-        return pareto_reward(self, puzzle, verdicts)
+    def warm_ups(self, purpose: Literal["search", "all"]) -> Sequence[Callable[[], object]]:
+        from wbench_spacechem.search.walks import warm_search
+
+        return [warm_search, *_simulator_warm_ups()]
 
     def reference(self) -> Reference:
         return reference.read_archive(self.archive) if self.archive else reference.bundled()
@@ -154,6 +152,13 @@ class SpaceChem(Game[Solution]):
         from wbench_spacechem.drawing.pictures import trace
 
         return trace(legal_factory(puzzles.level_of(puzzle), solution), max_frames)
+
+
+def _simulator_warm_ups() -> list[Callable[[], object]]:
+    from wbench_spacechem.sim.precognition import warm_trials
+    from wbench_spacechem.sim.simulation import warm_simulator
+
+    return [warm_simulator, warm_trials]
 
 
 def _with_standing(verdict: Verdict, standing: Literal["undecided", "unconfirmed"], note: str) -> Verdict:

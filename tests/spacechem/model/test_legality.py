@@ -4,8 +4,8 @@ from attrs import evolve
 from tests.spacechem.support import FERRY, depot, export, research, route
 from wbench import IllegalSolution
 from wbench_spacechem.formats import exports, puzzles
+from wbench_spacechem.formats.files import read_legal
 from wbench_spacechem.formats.levels import parse_level
-from wbench_spacechem.formats.reading import read_legal
 from wbench_spacechem.model.buildings import BUILDING_TYPES, place
 from wbench_spacechem.model.legality import blank, build, default_component
 from wbench_spacechem.model.solution import IllegalError, Solution

@@ -1,3 +1,4 @@
+import pickle
 import re
 import sqlite3
 from contextlib import closing
@@ -74,6 +75,14 @@ def test_the_seed_and_the_steps_decide_the_finds_however_the_steps_are_given(lev
     puzzle, start = example(level_id)
     whole, in_pieces = (searched(puzzle, [start], 30_000, at_once=size).finds() for size in (10**9, 777))
     assert whole == in_pieces != searched(puzzle, [start], 30_000, seed=2).finds()
+
+
+def test_a_search_goes_on_as_before_after_it_was_pickled():
+    puzzle, start = example("sensing_3")
+    search = searched(puzzle, [start], 500)
+    twins = [search, pickle.loads(pickle.dumps(search))]
+    assert len({each.advance(5000) for each in twins}) == 1
+    assert twins[0].finds() == twins[1].finds() != []
 
 
 def sorter():

@@ -8,8 +8,7 @@ from attrs import evolve
 
 from wbench import Game
 from wbench.kit import Draft, Generator
-from wbench_spacechem.formats.levels import Json
-from wbench_spacechem.formats.molecules import write_molecule
+from wbench_spacechem.formats.levels import Json, write_molecule
 from wbench_spacechem.formats.puzzles import generated_puzzle, level_of
 from wbench_spacechem.generator.reactions import DIFFICULTIES, Difficulty, Reaction, draw_reaction, draw_theme
 from wbench_spacechem.generator.shapes import as_molecule

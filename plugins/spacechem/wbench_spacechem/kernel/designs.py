@@ -1,8 +1,8 @@
 """A design is one reactor's two programs and its features. Every reactor is loaded from one."""
 
 from wbench.kit import entry, inlined, routine
+from wbench.kit.primitives import copy, same, widened
 from wbench_spacechem.kernel.boards import board, only
-from wbench_spacechem.kernel.memory import as_int, copy, same
 from wbench_spacechem.kernel.state import (
     BLUE,
     BONDER,
@@ -63,7 +63,7 @@ def features_fit(features: Record) -> bool:
     """Whether all are wholly inside the reactor, and none overlaps another."""
     taken = board(0, 0)
     for index in range(features.count):
-        cell = as_int(features.cells[index])
+        cell = widened(features.cells[index])
         last = cell + ROWS if FUSER <= features.kinds[index] <= SPLITTER else cell
         if last >= CELLS or taken & (only(cell) | only(last)):
             return False

@@ -1,9 +1,9 @@
 """The cycle: buildings act, waldos move, and inputs emit. Pipes advance by themselves."""
 
-from wbench.kit import entry, inlined, routine
+from wbench.kit import entry, inlined, pasted, routine
+from wbench.kit.primitives import copy
 from wbench_spacechem.kernel import loops, pipes
 from wbench_spacechem.kernel.boards import board, store, without_first
-from wbench_spacechem.kernel.memory import copy, pasted
 from wbench_spacechem.kernel.molecules import identical, isomorphic
 from wbench_spacechem.kernel.movement import move
 from wbench_spacechem.kernel.pipes import draw, reseed

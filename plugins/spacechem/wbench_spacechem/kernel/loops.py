@@ -4,9 +4,9 @@ States are compared only a whole number of input periods apart, and in full, so 
 """
 
 from wbench.kit import inlined, routine
+from wbench.kit.primitives import copy
 from wbench_spacechem.kernel import pipes
 from wbench_spacechem.kernel.boards import load
-from wbench_spacechem.kernel.memory import copy
 from wbench_spacechem.kernel.molecules import identical, same_atoms
 from wbench_spacechem.kernel.state import ENDLESS, NEVER, RUNNING, Checkpoint, Machine, Record
 

@@ -1,6 +1,7 @@
 """Molecules: their bonds, a reactor's list of them in order of age, and whether two are the same."""
 
 from wbench.kit import inlined, routine
+from wbench.kit.primitives import lowest_bit
 from wbench_spacechem.kernel.boards import Board, board, first, has_bit, load, only, store, without_first
 from wbench_spacechem.kernel.state import (
     BOND_MASK,
@@ -134,7 +135,7 @@ def isomorphic(parcel: Record, target: Record, run: Record) -> bool:
                 mapped ^= 1 << run.order[depth]
                 used ^= 1 << run.image[run.order[depth]]
             continue
-        image = first(board(run.options[depth], 0))
+        image = lowest_bit(run.options[depth])
         run.options[depth] ^= 1 << image
         atom, candidate = parcel.atoms[cell], target.atoms[image]
         if (atom ^ candidate) & ELEMENT_BITS or bond_total(atom) != bond_total(candidate):
@@ -152,7 +153,7 @@ def isomorphic(parcel: Record, target: Record, run: Record) -> bool:
 @inlined
 def _order_along_bonds(parcel: Record, run: Record) -> int:
     """List the atoms so that each is bonded to an earlier one, and count them."""
-    run.order[0] = first(board(parcel.cells, 0))
+    run.order[0] = lowest_bit(parcel.cells)
     seen = 1 << run.order[0]
     done, size = 0, 1
     while done < size:

@@ -1,6 +1,7 @@
 """The second step of a cycle: both waldos move or rotate at once. A fault leaves the reactor as it was."""
 
 from wbench.kit import inlined, routine
+from wbench.kit.primitives import copy, widened
 from wbench_spacechem.kernel.boards import (
     Board,
     board,
@@ -32,7 +33,6 @@ from wbench_spacechem.kernel.geometry import (
     TIMES,
     WALDO_STEPS,
 )
-from wbench_spacechem.kernel.memory import as_int, copy
 from wbench_spacechem.kernel.molecules import note_fault
 from wbench_spacechem.kernel.state import (
     BARRIER,
@@ -79,7 +79,7 @@ def move(reactor: Record) -> int:
 @inlined
 def _step(waldo: Record) -> int:
     if waldo.waiting == MOVING:
-        step = as_int(WALDO_STEPS[waldo.heading, waldo.cell])
+        step = widened(WALDO_STEPS[waldo.heading, waldo.cell])
         if step:
             return step
         waldo.waiting = ON_WALL
@@ -261,7 +261,7 @@ def _set_down(reactor: Record, waldo: Record, step: int) -> Board:
     while cells:
         cell = first(cells)
         cells = without_first(cells)
-        atom, end = as_int(reactor.lifted[cell]), cell + step
+        atom, end = widened(reactor.lifted[cell]), cell + step
         if waldo.turn:
             dx, dy = _offset(cell, waldo.cell)
             end = waldo.cell + waldo.turn * (dx - dy * ROWS)

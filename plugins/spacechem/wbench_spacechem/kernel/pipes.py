@@ -5,7 +5,7 @@ input is a bag of molecules, drawn from with the .NET Framework's `System.Random
 """
 
 from wbench.kit import inlined, routine
-from wbench_spacechem.kernel.memory import copy
+from wbench.kit.primitives import copy
 from wbench_spacechem.kernel.state import NEVER, RANDOM_TABLE_SIZE, Record, Records
 
 MAX_SEED = 161_803_398

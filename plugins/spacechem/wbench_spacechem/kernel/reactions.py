@@ -4,8 +4,8 @@ A function gives the effect of its command. A split can fail the run, so it give
 """
 
 from wbench.kit import inlined, routine
+from wbench.kit.primitives import widened
 from wbench_spacechem.kernel.boards import Board, board, load, only, store
-from wbench_spacechem.kernel.memory import as_int
 from wbench_spacechem.kernel.molecules import (
     append,
     bond,
@@ -89,7 +89,7 @@ def remove_bonds(reactor: Record) -> int:
 
 @routine
 def fuse(reactor: Record, bond_limits: Records) -> int:
-    left = as_int(reactor.features.fuser)
+    left = widened(reactor.features.fuser)
     right = left + ROWS
     if not (has_atom(reactor, left) and has_atom(reactor, right)):
         return NO_ATOM
@@ -104,7 +104,7 @@ def fuse(reactor: Record, bond_limits: Records) -> int:
 
 @routine
 def split(reactor: Record, waldo: Record, bond_limits: Records) -> int:
-    left = as_int(reactor.features.splitter)
+    left = widened(reactor.features.splitter)
     right = left + ROWS
     element = reactor.atoms[left] & ELEMENT_BITS
     if not has_atom(reactor, left) or element < 2:
@@ -122,17 +122,17 @@ def split(reactor: Record, waldo: Record, bond_limits: Records) -> int:
 
 @routine
 def swap(reactor: Record) -> int:
-    one, other = as_int(reactor.features.first_tunnel), as_int(reactor.features.second_tunnel)
+    one, other = widened(reactor.features.first_tunnel), widened(reactor.features.second_tunnel)
     had_one, had_other = has_atom(reactor, one), has_atom(reactor, other)
     # Both lose their bonds before either leaves: a loose atom still takes a place among the pieces.
     if had_one:
         _break_all_bonds(reactor, one)
     if had_other:
         _remove_atom(reactor, other)
-    arriving = as_int(reactor.atoms[other])
+    arriving = widened(reactor.atoms[other])
     if had_one:
         _remove_atom(reactor, one)
-        _add_atom(reactor, other, as_int(reactor.atoms[one]))
+        _add_atom(reactor, other, widened(reactor.atoms[one]))
     if had_other:
         _add_atom(reactor, one, arriving)
     regrip(reactor)

@@ -1,9 +1,9 @@
 """Random edits of a design. Each changes the editor's draft, and says whether it could."""
 
-from wbench.kit import inlined, routine
+from wbench.kit import inlined, pasted, routine
+from wbench.kit.primitives import below, copy, widened
 from wbench_spacechem.kernel.boards import Board, board, first, last, only
 from wbench_spacechem.kernel.geometry import WALDO_STEPS
-from wbench_spacechem.kernel.memory import as_int, copy, pasted
 from wbench_spacechem.kernel.state import (
     BLUE,
     CELLS,
@@ -49,7 +49,7 @@ MAX_CHOICES = 512
 MAX_STRETCH = 32
 
 EDITOR = record(
-    ("random", "i8"),  # never zero
+    ("random", "i8"),
     ("draft", DESIGN),
     ("waldo", "i8"),  # this and `step` are where the edit aims
     ("step", "i8"),
@@ -70,9 +70,6 @@ EDITOR = record(
     ("route", "i8", MAX_STRETCH),
 )
 
-RANDOM_BITS = 31
-_LOW_57_BITS = (1 << 57) - 1
-
 _LONGEST_PUSH = 8
 
 _LONGEST_STRETCH = 14
@@ -83,24 +80,8 @@ _PAIR_REACH = 2
 
 
 @inlined
-def random_bits(editor: Record) -> int:
-    """The top bits of Marsaglia's xorshift generator."""
-    state: int = editor.random
-    state ^= state << 13
-    state ^= (state >> 7) & _LOW_57_BITS
-    state ^= state << 17
-    editor.random = state
-    return (state >> (64 - RANDOM_BITS)) & ((1 << RANDOM_BITS) - 1)
-
-
-@inlined
-def below(editor: Record, limit: int) -> int:
-    return (random_bits(editor) * limit) >> RANDOM_BITS
-
-
-@inlined
 def coin(editor: Record) -> bool:
-    return bool(random_bits(editor) & 1)
+    return below(editor, 2) == 1
 
 
 @inlined
@@ -125,7 +106,7 @@ def other(editor: Record) -> tuple[Record, Record]:
 @inlined
 def partner_cell(editor: Record) -> int:
     """Where the other waldo is while this one is on the aimed cell."""
-    return as_int(editor.partners[editor.waldo * CELLS + editor.aimed_cell])
+    return widened(editor.partners[editor.waldo * CELLS + editor.aimed_cell])
 
 
 @inlined
@@ -244,14 +225,14 @@ def _simultaneous_step(editor: Record) -> int:
 
 @routine
 def _any_command(editor: Record) -> int:
-    return _completed(editor, as_int(editor.kinds[below(editor, editor.kind_count)]))
+    return _completed(editor, widened(editor.kinds[below(editor, editor.kind_count)]))
 
 
 @routine
 def _completed(editor: Record, kind: int) -> int:
     """A command of this kind, with any branch and element that it needs."""
     branch = below(editor, DIRECTIONS) if branches(kind) else 0
-    element = as_int(editor.elements[below(editor, editor.element_count)]) if kind == SENSE else 0
+    element = widened(editor.elements[below(editor, editor.element_count)]) if kind == SENSE else 0
     return command_of(kind, branch, element)
 
 
@@ -429,7 +410,7 @@ def shift_block(editor: Record) -> bool:
 @routine
 def shift_features(features: Record, cells: Board, direction: int) -> bool:
     for index in range(features.count):
-        cell = as_int(features.cells[index])
+        cell = widened(features.cells[index])
         if cells & only(cell):
             if not WALDO_STEPS[direction, cell]:
                 return False
@@ -568,7 +549,7 @@ def move_feature(editor: Record) -> bool:
         return False
     index = below(editor, features.count)
     if coin(editor):
-        cell = as_int(features.cells[index if coin(editor) else below(editor, features.count)])
+        cell = widened(features.cells[index if coin(editor) else below(editor, features.count)])
         cell += WALDO_STEPS[below(editor, DIRECTIONS), cell]
     else:
         cell = editor.aimed_cell if coin(editor) else below(editor, CELLS)
@@ -599,12 +580,12 @@ def shift_cluster(editor: Record) -> bool:
     features = editor.draft.features
     if features.count == 0:
         return False
-    reached = only(as_int(features.cells[below(editor, features.count)]))
+    reached = only(widened(features.cells[below(editor, features.count)]))
     cluster = board(0, 0)
     for _ in range(features.count):
         for cell in features.cells[: features.count]:
-            if reached & ~cluster & only(as_int(cell)):
-                cluster |= only(as_int(cell))
+            if reached & ~cluster & only(widened(cell)):
+                cluster |= only(widened(cell))
                 for direction in range(DIRECTIONS):
                     reached |= only(cell + WALDO_STEPS[direction, cell])
     return shift_features(features, cluster, below(editor, DIRECTIONS))

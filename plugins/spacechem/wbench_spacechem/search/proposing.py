@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from wbench.kit import inlined, routine
+from wbench.kit import inlined, pasted, routine
+from wbench.kit.primitives import below, copy, same, widened
 from wbench_spacechem.kernel.designs import features_fit
-from wbench_spacechem.kernel.memory import as_int, copy, pasted, same
 from wbench_spacechem.kernel.state import BLUE, IDLE, NONE, RED, START, WALDOS, Record, Records
 from wbench_spacechem.model.buildings import Role
 from wbench_spacechem.model.legality import available_ops
 from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.solution import INPUT_OPS, OUTPUT_OPS, Op
 from wbench_spacechem.search import edits
-from wbench_spacechem.search.edits import aimed, below, coin, partner_cell
+from wbench_spacechem.search.edits import aimed, coin, partner_cell
 from wbench_spacechem.search.tracks import along, step_at, tidy
 from wbench_spacechem.sim.packing import COMMAND_CODES
 
@@ -57,7 +57,7 @@ EDIT_WEIGHTS = {
 @pasted
 def edit(editor: Record, parent: Record, donors: Records, is_first: bool) -> bool:
     """Make one edit. A later one mostly aims near the one before, in place or in time, to mend what broke."""
-    kind = as_int(editor.edits[below(editor, editor.edit_count)])
+    kind = widened(editor.edits[below(editor, editor.edit_count)])
     near = NONE if is_first or below(editor, 3) == 0 else _step_near_last_edit(editor)
     if not _aim(editor, kind, near):
         return False
@@ -200,7 +200,7 @@ def finish_draft(editor: Record, parent: Record, candidate: Record) -> bool:
 
 @inlined
 def retrace(editor: Record, parent: Record, candidate: Record) -> bool:
-    """Tidy the draft into the candidate. The draft stays, as a later edit may join up what one has cut off."""
+    """Tidy the draft into the candidate. The draft stays: a later edit may join up what was cut off."""
     for waldo in range(WALDOS):
         program = editor.draft.programs[waldo]
         if same(program, parent.programs[waldo]):

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from wbench.kit import inlined, routine
+from wbench.kit import inlined, pasted, routine
+from wbench.kit.primitives import below, copy, widened
 from wbench_spacechem.kernel import loops
 from wbench_spacechem.kernel.factory import cycle, reset
-from wbench_spacechem.kernel.memory import as_int, copy, pasted
 from wbench_spacechem.kernel.pipes import MAX_SEED, draw, reseed
 from wbench_spacechem.kernel.state import (
     CELLS,
@@ -26,7 +26,7 @@ from wbench_spacechem.kernel.state import (
     Records,
     record,
 )
-from wbench_spacechem.search.edits import EDITOR, below
+from wbench_spacechem.search.edits import EDITOR
 from wbench_spacechem.search.tracks import branches, take_command
 
 MAX_SYMBOLS = WALDOS * CELLS * 2
@@ -178,7 +178,7 @@ def note_marks(
 @inlined
 def _mark(waldo: Record, heading_in: int) -> int:
     turn = heading_in * DIRECTIONS + waldo.heading
-    bits: int = (1 << as_int(waldo.effect)) | (1 << (_TURNS_SHIFT + turn))
+    bits: int = (1 << widened(waldo.effect)) | (1 << (_TURNS_SHIFT + turn))
     return bits
 
 
@@ -188,7 +188,7 @@ def count_active(point: Record) -> int:
     for waldo in range(WALDOS):
         slots = point.design.programs[waldo].slots
         for cell in range(CELLS):
-            marks = as_int(point.marks[waldo * CELLS + cell])
+            marks = widened(point.marks[waldo * CELLS + cell])
             if marks:
                 count += _arrow_acted(slots[cell], marks) + _command_acted(slots[cell], marks)
     return count
@@ -202,7 +202,7 @@ def prune(point: Record, pruned: Record) -> None:
         program = pruned.programs[waldo]
         program.symbols = 0
         for cell in range(CELLS):
-            slot, marks = program.slots[cell], as_int(point.marks[waldo * CELLS + cell])
+            slot, marks = program.slots[cell], widened(point.marks[waldo * CELLS + cell])
             keeps_arrow, keeps_command = _arrow_acted(slot, marks), _command_acted(slot, marks)
             program.symbols += keeps_arrow + keeps_command
             if not keeps_arrow:
@@ -222,7 +222,7 @@ def _arrow_acted(slot: Record, marks: int) -> bool:
 
 @inlined
 def _command_acted(slot: Record, marks: int) -> bool:
-    if branches(as_int(slot.command)):
+    if branches(widened(slot.command)):
         unbranched = (_ANY_WAY_IN << (slot.arrow - 1)) if slot.arrow else _STRAIGHT_ON
         return bool((marks >> _TURNS_SHIFT) & ~unbranched)
     return bool(IDLE < slot.command < START and (marks & _ACTED) != 0)

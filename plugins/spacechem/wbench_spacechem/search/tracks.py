@@ -4,9 +4,9 @@ A command travels as one number, with its branch and element.
 """
 
 from wbench.kit import inlined, routine
-from wbench_spacechem.kernel.boards import board, first, has_bit
+from wbench.kit.primitives import clear, lowest_bit, widened
+from wbench_spacechem.kernel.boards import has_bit
 from wbench_spacechem.kernel.geometry import WALDO_STEPS
-from wbench_spacechem.kernel.memory import as_int, clear
 from wbench_spacechem.kernel.state import (
     CELLS,
     DIRECTIONS,
@@ -54,7 +54,7 @@ def kind_of(command: int) -> int:
 @inlined
 def command_at(program: Record, cell: int) -> int:
     slot = program.slots[cell]
-    return command_of(as_int(slot.command), as_int(slot.branch), as_int(slot.element))
+    return command_of(widened(slot.command), widened(slot.branch), widened(slot.element))
 
 
 @inlined
@@ -96,7 +96,7 @@ def tidy(program: Record, tidied: Record, track: Record) -> bool:
     clear(track.exits)
     track.count = 0
     # An arrow overrides the start's heading, so the start can do that arrow's work in the first cycle.
-    heading = start.arrow - 1 if start.arrow else as_int(start.branch)
+    heading = start.arrow - 1 if start.arrow else widened(start.branch)
     set_command(tidied, program.start, command_of(START, heading, 0))
     _add_steps(program, tidied, track, program.start, heading, NONE)
     done = 0
@@ -107,9 +107,9 @@ def tidy(program: Record, tidied: Record, track: Record) -> bool:
         if IDLE < slot.command < START and tidied.slots[step.cell].command == IDLE:
             set_command(tidied, step.cell, command_at(program, step.cell))
             tidied.symbols += 1
-            tidied.commands |= 1 << as_int(slot.command)
-            if branches(as_int(slot.command)) and not has_bit(track.exits[step.cell], slot.branch):
-                _add_steps(program, tidied, track, step.cell, as_int(slot.branch), step.previous)
+            tidied.commands |= 1 << widened(slot.command)
+            if branches(widened(slot.command)) and not has_bit(track.exits[step.cell], slot.branch):
+                _add_steps(program, tidied, track, step.cell, widened(slot.branch), step.previous)
     return True
 
 
@@ -125,7 +125,7 @@ def _add_steps(
         step = track.steps[count]
         step.cell, step.heading, step.previous, step.next = cell, heading, previous, count + 1
         previous, count = count, count + 1
-        cell, heading = divmod(as_int(track.route[index]), DIRECTIONS)
+        cell, heading = divmod(widened(track.route[index]), DIRECTIONS)
         if heading != step.heading:
             tidied.symbols += tidied.slots[cell].arrow == 0
             tidied.slots[cell].arrow = heading + 1
@@ -141,7 +141,7 @@ def step_at(track: Record, cell: int) -> int:
     """A step that leaves this cell, or NONE."""
     if not track.exits[cell]:
         return NONE
-    return as_int(track.step_of[cell * DIRECTIONS + first(board(track.exits[cell], 0))])
+    return widened(track.step_of[cell * DIRECTIONS + lowest_bit(track.exits[cell])])
 
 
 @routine
@@ -158,5 +158,5 @@ def along(track: Record, step: int, distance: int) -> int:
 @inlined
 def is_crossing(track: Record, cell: int) -> bool:
     """Whether the waldo can leave a cell in more than one way."""
-    headings = as_int(track.exits[cell])
+    headings = widened(track.exits[cell])
     return bool(headings & (headings - 1))

@@ -4,10 +4,9 @@ Steps follow Metropolis' rule on symbols plus a multiple of the logarithm of cyc
 for by plain arithmetic, which rounds alike on every machine.
 """
 
-from wbench.kit import entry, inlined, routine
-from wbench_spacechem.kernel.boards import board, first
+from wbench.kit import entry, inlined, pasted, routine
+from wbench.kit.primitives import below, chance, clear, copy, lowest_bit
 from wbench_spacechem.kernel.designs import install
-from wbench_spacechem.kernel.memory import clear, copy, pasted
 from wbench_spacechem.kernel.state import (
     BLUE,
     BOND_ADD,
@@ -22,7 +21,6 @@ from wbench_spacechem.kernel.state import (
     SWAP,
     Record,
 )
-from wbench_spacechem.search.edits import RANDOM_BITS, below, random_bits
 from wbench_spacechem.search.proposing import adopt, propose
 from wbench_spacechem.search.running import (
     CANNOT_BEGIN,
@@ -48,6 +46,7 @@ _VITAL_COMMANDS = sum(
 _MOST_SYMBOLS_LOST = 2
 
 _LN_2 = 0.693
+_FINENESS = 1 << 30
 _MOST_SLOWDOWN = 2.3  # In one step. A loop that did the work of two may come to do it once.
 _LOG_RANGE = 1.0
 
@@ -167,7 +166,7 @@ def _step(walk: Record, is_guarded: bool) -> None:
 @inlined
 def _edit_count(walk: Record) -> int:
     count = 1
-    while count < _MOST_EDITS and below(walk.editor, 100) < walk.more_edits:
+    while count < _MOST_EDITS and chance(walk.editor, walk.more_edits):
         count += 1
     return count
 
@@ -202,8 +201,8 @@ def symbols_of(design: Record) -> int:
 @inlined
 def draw_allowance(editor: Record, temperature: float) -> float:
     """How much worse the next step may be: about exponentially distributed, with the temperature as mean."""
-    halvings = first(board(random_bits(editor) | (1 << RANDOM_BITS), 0))
-    fraction = random_bits(editor) / (1 << RANDOM_BITS)
+    halvings = lowest_bit(below(editor, _FINENESS) | _FINENESS)
+    fraction = below(editor, _FINENESS) / _FINENESS
     return temperature * _LN_2 * (halvings + fraction)
 
 

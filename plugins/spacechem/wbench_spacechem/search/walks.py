@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wbench_spacechem.kernel.state import NEVER, NONE, Records
+from wbench_spacechem.kernel.state import NEVER, NONE, Record, Records
 from wbench_spacechem.model.solution import Score
 from wbench_spacechem.search.lineages import Lineage, Member
 from wbench_spacechem.search.proposing import fill_menus
 from wbench_spacechem.search.running import WALK, Workshop
 from wbench_spacechem.search.walking import walk_on
-from wbench_spacechem.sim.machine import load
+from wbench_spacechem.sim.machine import empty_machine, load
 from wbench_spacechem.sim.packing import as_records, count_symbols, zeros
 from wbench_spacechem.sim.records import Assumption
 
@@ -28,6 +28,13 @@ _MORE_EDITS = (15, 30, 55)
 _IDLE_COST = 0.4
 _TIE_CHANCE = 0.7
 _STEEPNESS = 10  # A member that is a tenth behind the best has a quarter of its chance to seek the record.
+
+
+def warm_search() -> None:
+    machine, saved = empty_machine()
+    walks = zeros(1, WALK)
+    walks["current"]["cycles"] = 1  # As if it had begun, so that nothing runs.
+    walk_on(Workshop(walks, as_records([]), machine.sources, machine, saved), 0, 0, 0)
 
 
 class WalkPlan(NamedTuple):
@@ -57,17 +64,21 @@ class Walk:
         machine, saved = load(factory, not factory.level.is_random, plan.designs)
         walks = zeros(1, WALK)
         self._shop = Workshop(walks, donors, machine.sources.copy(), machine, saved)
-        self._record = record = walks[0]
+        record = walks[0]
         for name in ("reactor", "cycle_weight", "temperature", "idle_cost", "more_edits"):
             record[name] = getattr(plan, name)
         record["candidate"]["design"] = as_records(plan.designs)[plan.reactor]
-        record["editor"]["random"] = plan.seed | 1
+        record["editor"]["random"] = plan.seed
         fill_menus(record["editor"], factory, factory.reactor_units[plan.reactor], donors)
         if factory.level.is_random:
             self._set_guards(assumptions)
         self._other_symbols = count_symbols(plan.designs) - count_symbols([plan.designs[plan.reactor]])
         record["bar"] = NEVER
         self.lower_bar(member.score for member in plan.lineage.frontier)
+
+    @property
+    def _record(self) -> Record:
+        return self._shop.walk[0]
 
     @property
     def tried(self) -> int:

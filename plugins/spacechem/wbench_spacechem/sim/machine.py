@@ -84,8 +84,7 @@ def load(factory: Factory, find_loops: bool, designs: Sequence[bytes] = ()) -> t
         np.frombuffer(bytearray(samples), state.PARCEL),
         _BOND_LIMITS,
     )
-    copied = (machine.units, machine.reactors, pipes, parcels)
-    return machine, Checkpoint(*[zeros(len(array), array.dtype) for array in copied])
+    return machine, _checkpoint(machine)
 
 
 def _ports(factory: Factory) -> tuple[list[list[int]], list[list[int]]]:
@@ -131,3 +130,15 @@ def _level_tables(level: Level) -> tuple[bytes, bytes, dict[Cell, int], int]:
     samples = np.array([as_parcel(molecule) for molecule in molecules], state.PARCEL)
     stride = min(math.lcm(*sources["period"].tolist()), state.NEVER)
     return sources.tobytes(), samples.tobytes(), first_samples, stride
+
+
+def empty_machine() -> tuple[Machine, Checkpoint]:
+    """Arrays of the right types, with which a kernel has nothing to do but to compile."""
+    kinds = (state.UNIT, state.REACTOR, state.SOURCE, state.PIPE, state.PARCEL, state.PARCEL)
+    machine = Machine._make([zeros(1, state.RUN), *(zeros(0, kind) for kind in kinds), _BOND_LIMITS])
+    return machine, _checkpoint(machine)
+
+
+def _checkpoint(machine: Machine) -> Checkpoint:
+    copied = (machine.units, machine.reactors, machine.pipes, machine.parcels)
+    return Checkpoint(*[zeros(len(array), array.dtype) for array in copied])

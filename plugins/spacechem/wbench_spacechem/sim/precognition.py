@@ -3,19 +3,21 @@
 import functools
 import random
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any
 
+import numba
 import numpy as np
-from numba import types
 
-from wbench_spacechem.formats.puzzles import level
+from wbench.jit import pointer
 from wbench_spacechem.kernel import trials
+from wbench_spacechem.kernel.designs import install_all
 from wbench_spacechem.kernel.factory import advance
 from wbench_spacechem.kernel.pipes import MAX_SEED
 from wbench_spacechem.kernel.state import Record, Records
-from wbench_spacechem.model.legality import blank, build
 from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.naming import name_of
+from wbench_spacechem.sim.machine import empty_machine
+from wbench_spacechem.sim.packing import as_records
 from wbench_spacechem.sim.records import Assumption, Precognition
 from wbench_spacechem.sim.simulation import SLICE_CYCLES, Simulation, SliceHook
 
@@ -59,26 +61,19 @@ def check_precognition(winner: Simulation, budget: int, after_slice: SliceHook =
     return _report(winner.factory, progress, budget)
 
 
-def compile_kernels() -> None:
-    """Compile or load both entry points, by calls that have nothing to do."""
-    empty = level("sensing_1")
-    simulation = Simulation(build(empty, blank(empty)))
-    simulation.advance(0)
-    tables = (
-        np.zeros(1, trials.PROGRESS),
-        np.zeros(0, trials.RANDOM_INPUT),
-        np.zeros((0, 0), trials.EVIDENCE),
-    )
-    trials.try_seeds(
-        _simulator(), simulation.machine, simulation.checkpoint, *tables, np.zeros(0, np.int64), 0
-    )
+def warm_trials() -> None:
+    """Compile or load the trials, and the small kernel that loads reactors."""
+    machine, saved = empty_machine()
+    install_all(as_records([]), machine.reactors)
+    progress, inputs = np.zeros(1, trials.PROGRESS), np.zeros(0, trials.RANDOM_INPUT)
+    evidence, seeds = np.zeros((0, 0), trials.EVIDENCE), np.zeros(0, np.int64)
+    trials.try_seeds(_simulator(), machine, saved, progress, inputs, evidence, seeds, 0)
 
 
 @functools.cache
 def _simulator() -> Any:
-    """A pointer to `advance`, which must have run."""
-    [compiled] = cast(Any, advance).overloads.values()
-    return cast(Any, types.CompileResultWAP)(compiled)
+    machine, saved = map(numba.typeof, empty_machine())
+    return pointer(advance, numba.int64(machine, saved, numba.int64, numba.int64))
 
 
 def _seed_batches(level_seed: int) -> Iterator[Records]:

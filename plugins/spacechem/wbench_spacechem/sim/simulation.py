@@ -10,7 +10,7 @@ from wbench_spacechem.model.chemistry import Molecule
 from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.solution import Direction, Score
 from wbench_spacechem.sim.failures import STALL_REASONS, explain
-from wbench_spacechem.sim.machine import load
+from wbench_spacechem.sim.machine import empty_machine, load
 from wbench_spacechem.sim.packing import position, read_molecule, read_parcel
 from wbench_spacechem.sim.records import Effect, PipeState, ReactorState, RunEnd, Snapshot, WaldoState
 
@@ -26,6 +26,10 @@ SliceHook = Callable[[], object] | None
 def run(factory: Factory, max_cycles: int, after_slice: SliceHook = None) -> RunEnd:
     """Run with loop detection and fast-forward. A score of `max_cycles` still passes."""
     return Simulation(factory, find_loops=True).finish(max_cycles, after_slice)
+
+
+def warm_simulator() -> None:
+    advance(*empty_machine(), 0, 0)
 
 
 class Simulation:

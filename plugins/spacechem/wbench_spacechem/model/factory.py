@@ -1,3 +1,0 @@
-from wbench_spacechem.model.level import Factory, Link, Unit
-
-__all__ = ["Factory", "Link", "Unit"]
