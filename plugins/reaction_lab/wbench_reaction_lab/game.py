@@ -2,9 +2,9 @@
 
 import functools
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import attrs
 from attrs.validators import ge
@@ -57,6 +57,7 @@ class ReactionLab(Game[Campaign]):
     suites = PRESETS
     format = CampaignFormat()
     baseline = "bayes"
+    unseen_options: ClassVar[Mapping[str, Any]] = {"secret": True}
     ranking = ("score", "expected_score")
 
     plates: int | None = option(None, "Plates in the budget. By default, one for each reaction.")

@@ -1,8 +1,9 @@
 """The game and its options."""
 
 import csv
+import importlib.util
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,6 +30,8 @@ from wbench_sparc.model.board import Line, board_from_text
 from wbench_sparc.model.walk import OFFSETS
 from wbench_sparc.play.prompts import Prompt, Wording
 from wbench_sparc.suites import DATA, SUITES, load, offline_puzzles, read_file
+
+_SMALLEST_BOARD = "S E +\n+ N +\n+ + +"
 
 
 @attrs.frozen
@@ -85,8 +88,11 @@ class Sparc(Game[Line]):
     def warm_up(self) -> None:
         from wbench_sparc.sim.verify import verify
 
-        self._prompt().check()
-        verify(board_from_text("S E +\n+ N +\n+ + +"), ((0, 0), (1, 0)))
+        self._prompt().check()  # Not in `check_ready`, since a stored run is rescored without its prompts.
+        verify(board_from_text(_SMALLEST_BOARD), ((0, 0), (1, 0)))
+
+    def warm_ups(self, purpose: Literal["search", "all"]) -> Sequence[Callable[[], object]]:
+        return [_warm_up_solver_and_stepping, self.warm_up]
 
     def start(self, puzzle: Puzzle, seed: int) -> Session[Line]:
         from wbench_sparc.play.session import SingleShot, Stepwise
@@ -107,12 +113,15 @@ class Sparc(Game[Line]):
 
     def published(self) -> Published:
         with (DATA / "published.csv").open(encoding="utf-8", newline="") as file:
-            rows = {
-                row.pop("agent"): {metric: float(value) for metric, value in row.items() if value}
-                for row in csv.DictReader(file)
-            }
+            table = {row.pop("agent"): row for row in csv.DictReader(file)}
+        subsets = {agent: int(size) for agent, row in table.items() if (size := row.pop("subset"))}
+        notes = {agent: note for agent, row in table.items() if (note := row.pop("note"))}
+        rows = {
+            agent: {metric: float(value) for metric, value in row.items() if value}
+            for agent, row in table.items()
+        }
         source = "Kaesberg et al. (2025), and the report of sparc-puzzle 0.7.0; both with the paper's prompt"
-        return Published(source, "test", rows=rows, options={"prompt": "paper"})
+        return Published(source, "test", rows=rows, options={"prompt": "paper"}, notes=notes, subsets=subsets)
 
     def draw(self, puzzle: Puzzle, solution: Line | None) -> Sequence[Image]:
         from wbench_sparc.sim.verify import find_fault
@@ -128,3 +137,15 @@ class Sparc(Game[Line]):
     def _prompt(self) -> Prompt:
         picture = None if self.picture == "none" else self.picture
         return Prompt(self.prompt, self.mode == "step", self.backtracking, self.max_steps, picture)
+
+
+def _warm_up_solver_and_stepping() -> None:
+    from wbench_sparc.sim.solver import shortest_solution
+
+    shortest_solution(board_from_text(_SMALLEST_BOARD))
+    if importlib.util.find_spec("gymnasium"):
+        import gymnasium
+
+        environments = gymnasium.make_vec("wbench_sparc.gym:wbench/SpatialGym-v0")
+        environments.reset()
+        environments.step([0])

@@ -2,6 +2,7 @@
 
 import errno
 import importlib.util
+from logging import ERROR
 from pathlib import Path
 
 from wbench import Puzzle, UsageError, require_extra
@@ -73,7 +74,7 @@ def _download(suite: str) -> Path:
     from huggingface_hub import hf_hub_download, logging
 
     name, verbosity = _HUB_FILES[suite], logging.get_verbosity()
-    logging.set_verbosity(logging.ERROR)  # The client would warn at each of its retries.
+    logging.set_verbosity(ERROR)  # The client would warn at each of its retries.
     try:
         return Path(hf_hub_download(HUB_REPOSITORY, name, repo_type="dataset", revision=HUB_REVISION))
     except Exception as error:  # The client passes on the errors of its transports, which share no base.

@@ -6,8 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wbench.jit import kernel
-from wbench_sparc.kernel.bits import count, flood, including, lowest, position_of
-from wbench_sparc.kernel.layout import ACROSS, CELLS, DOWN, NODES, NOWHERE, ROW, Lanes, Record
+from wbench.kit.primitives import count_bits, lowest_bit, widened
+from wbench_sparc.kernel.layout import (
+    ACROSS,
+    CELLS,
+    DOWN,
+    NODES,
+    NOWHERE,
+    ROW,
+    Lanes,
+    Record,
+    flood,
+    including,
+    position_of,
+)
 from wbench_sparc.kernel.tiling import shapes_fit
 
 KEPT, DOTS, GAPS, STONES, STARS, TRIANGLES, POLYS, YLOPS = range(8)
@@ -26,7 +38,7 @@ def check_path(board: Record, tiler: Record, path: NDArray[np.uint8]) -> Breach:
     """Check the positions of a line that runs on the board's lanes from the start to the exit."""
     line = Lanes(0, 0, 0)
     for position in path:
-        line = including(line, np.int64(position))  # type: ignore[arg-type]
+        line = including(line, widened(position))
     return check_line(board, tiler, line)
 
 
@@ -105,7 +117,7 @@ def check_region(board: Record, tiler: Record, region: int) -> tuple[int, int]:
 def clashing_stones(board: Record, region: int) -> int:
     """The stones whose colour is not that of the region's first stone."""
     stones = region & board.stones
-    return int(stones & ~board.same_colour[lowest(stones)]) if stones else 0
+    return int(stones & ~board.same_colour[lowest_bit(stones)]) if stones else 0
 
 
 @kernel
@@ -113,8 +125,8 @@ def unpaired_star(board: Record, least: int, most: int) -> int:
     """A star that cannot have exactly one partner in a region that holds `least` and lies within `most`."""
     stars = least & board.stars
     while stars:
-        colour = board.same_colour[lowest(stars)]
-        if count(least & colour) > 2 or count(most & colour) < 2:
+        colour = board.same_colour[lowest_bit(stars)]
+        if count_bits(least & colour) > 2 or count_bits(most & colour) < 2:
             return int(stars & -stars)
         stars &= ~colour
     return 0

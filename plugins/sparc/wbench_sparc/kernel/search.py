@@ -3,7 +3,7 @@
 import numpy as np
 
 from wbench.jit import kernel
-from wbench_sparc.kernel.bits import bit_of, count, flood, grow, including, lanes, lowest, plane_of
+from wbench.kit.primitives import count_bits, lowest_bit
 from wbench_sparc.kernel.layout import (
     ACROSS,
     CELLS,
@@ -15,6 +15,12 @@ from wbench_sparc.kernel.layout import (
     ROW,
     Lanes,
     Record,
+    bit_of,
+    flood,
+    grow,
+    including,
+    lanes,
+    plane_of,
 )
 from wbench_sparc.kernel.rules import (
     KEPT,
@@ -119,7 +125,7 @@ def required_lanes(board: Record) -> Lanes:
     stones = board.stones
     while stones:
         stone = stones & -stones
-        others = board.stones & ~board.same_colour[lowest(stones)]
+        others = board.stones & ~board.same_colour[lowest_bit(stones)]
         down |= (stone << 1) & others
         across |= (stone << ROW) & others
         stones &= ~stone
@@ -194,4 +200,4 @@ def _cannot_be_completed(board: Record, group: int, unsettled: int) -> bool:
         return True
     if not group & board.polys or unsettled & board.ylops:
         return False
-    return count(group) > area(board, unsettled & board.polys)
+    return bool(count_bits(group) > area(board, unsettled & board.polys))

@@ -48,8 +48,8 @@ class Suite(NamedTuple):
 def restart(suite: Suite, walker: Record, planes: NDArray[np.int8], numbers: NDArray[np.int32]) -> None:
     """Put a walker at the start of its puzzle."""
     board = suite.boards[walker.puzzle]
-    _copy(suite.planes[walker.puzzle].ravel(), planes.ravel())
-    _copy(suite.numbers[walker.puzzle].ravel(), numbers.ravel())
+    _copy_items(planes.ravel(), suite.planes[walker.puzzle].ravel())
+    _copy_items(numbers.ravel(), suite.numbers[walker.puzzle].ravel())
     walker.path[0], walker.branches[0], walker.length, walker.steps = board.start, ROOT, 1, 0
     walker.reward, walker.terminated, walker.truncated = 0.0, False, False
     _look_around(board, walker, planes, suite.backtracking)
@@ -127,7 +127,7 @@ def _look_around(board: Record, walker: Record, planes: NDArray[np.int8], backtr
 
 
 @kernel
-def _copy(source: NDArray[np.integer], target: NDArray[np.integer]) -> None:
+def _copy_items(target: NDArray[np.integer], source: NDArray[np.integer]) -> None:
     """A plain loop, which compiles and runs much faster than numba's slice assignment."""
     for index in range(len(source)):
         target[index] = source[index]

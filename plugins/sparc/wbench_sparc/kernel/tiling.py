@@ -7,7 +7,7 @@ ylop raises it. The search always mends one cell whose demand is not 0, and succ
 import numpy as np
 
 from wbench.jit import kernel
-from wbench_sparc.kernel.bits import count, lowest
+from wbench.kit.primitives import count_bits, lowest_bit, widened
 from wbench_sparc.kernel.layout import BITS, NOWHERE, Record
 
 MAX_PLACEMENTS = 100_000_000
@@ -43,7 +43,7 @@ def area(board: Record, symbols: int) -> int:
     """The number of squares in the shapes of these cells."""
     total = 0
     while symbols:
-        total += count(board.shape[lowest(symbols)])
+        total += count_bits(board.shape[lowest_bit(symbols)])
         symbols &= symbols - 1
     return total
 
@@ -52,7 +52,7 @@ def area(board: Record, symbols: int) -> int:
 def shapes_fit(board: Record, tiler: Record, region: int) -> bool:
     ylop_area = area(board, region & board.ylops)
     net = area(board, region & board.polys) - ylop_area
-    if net != 0 and net != count(region):
+    if net != 0 and net != count_bits(region):
         return False
     slot = region % _CACHE_SLOTS
     if tiler.known[slot] != region and tiler.known[slot] != ~region:
@@ -67,7 +67,7 @@ def _tile(board: Record, tiler: Record, wanted: int, symbols: int, ylop_area: in
     for cell in range(BITS):
         tiler.demand[cell] = (wanted >> cell) & 1
     tiler.short[0], tiler.over[0], tiler.slack[0], tiler.unused[0] = wanted, 0, ylop_area, symbols
-    depth = np.int64(0)
+    depth = widened(0)
     _choose_target(board, tiler, depth)
     for _ in range(MAX_PLACEMENTS):
         tiler.placements += 1
@@ -85,27 +85,27 @@ def _tile(board: Record, tiler: Record, wanted: int, symbols: int, ylop_area: in
 
 
 @kernel
-def _choose_target(board: Record, tiler: Record, depth: np.int64) -> None:
+def _choose_target(board: Record, tiler: Record, depth: int) -> None:
     unused = tiler.unused[depth]
     if tiler.over[depth]:
-        target, untried = lowest(tiler.over[depth]), unused & board.ylops
+        target, untried = lowest_bit(tiler.over[depth]), unused & board.ylops
     elif tiler.short[depth]:
-        target, untried = lowest(tiler.short[depth]), unused & board.polys
+        target, untried = lowest_bit(tiler.short[depth]), unused & board.polys
     else:  # The remaining shapes must cancel each other, anywhere on the board.
         target, untried = NOWHERE, unused & -unused
     tiler.target[depth], tiler.untried[depth], tiler.shifts[depth] = target, untried, 0
 
 
 @kernel
-def _next_piece(board: Record, tiler: Record, depth: np.int64) -> bool:
+def _next_piece(board: Record, tiler: Record, depth: int) -> bool:
     while not tiler.shifts[depth]:
         if not tiler.untried[depth]:
             return False
-        symbol = tiler.symbol[depth] = lowest(tiler.untried[depth])
+        symbol = tiler.symbol[depth] = lowest_bit(tiler.untried[depth])
         tiler.untried[depth] &= tiler.untried[depth] - 1
         if not tiler.unused[depth] & board.twins[symbol]:
             tiler.shifts[depth] = board.shifts[symbol] & _covering(board.shape[symbol], tiler.target[depth])
-    tiler.piece[depth] = board.shape[tiler.symbol[depth]] << lowest(tiler.shifts[depth])
+    tiler.piece[depth] = board.shape[tiler.symbol[depth]] << lowest_bit(tiler.shifts[depth])
     tiler.shifts[depth] &= tiler.shifts[depth] - 1
     return True
 
@@ -117,23 +117,23 @@ def _covering(shape: int, target: int) -> int:
         return ~0
     shifts = 0
     while shape:
-        shifts |= (1 << target) >> lowest(shape)
+        shifts |= (1 << target) >> lowest_bit(shape)
         shape &= shape - 1
     return shifts
 
 
 @kernel
-def _place(board: Record, tiler: Record, depth: np.int64) -> bool:
+def _place(board: Record, tiler: Record, depth: int) -> bool:
     """Lay the piece down, unless the remaining shapes could not make up for it."""
     piece, symbol = tiler.piece[depth], 1 << tiler.symbol[depth]
     short, over = tiler.short[depth], tiler.over[depth]
     is_poly = (symbol & board.polys) != 0
-    slack = tiler.slack[depth] - count(piece & ~(short if is_poly else over))
+    slack = tiler.slack[depth] - count_bits(piece & ~(short if is_poly else over))
     if slack < 0:
         return False
     short, over = short & ~piece, over & ~piece
     while piece:
-        cell = lowest(piece)
+        cell = lowest_bit(piece)
         tiler.demand[cell] += -1 if is_poly else 1
         short |= (tiler.demand[cell] > 0) << cell
         over |= (tiler.demand[cell] < 0) << cell
@@ -144,8 +144,8 @@ def _place(board: Record, tiler: Record, depth: np.int64) -> bool:
 
 
 @kernel
-def _lift(board: Record, tiler: Record, depth: np.int64) -> None:
+def _lift(board: Record, tiler: Record, depth: int) -> None:
     piece, is_poly = tiler.piece[depth], board.polys & (1 << tiler.symbol[depth])
     while piece:
-        tiler.demand[lowest(piece)] += 1 if is_poly else -1
+        tiler.demand[lowest_bit(piece)] += 1 if is_poly else -1
         piece &= piece - 1
