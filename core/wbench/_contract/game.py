@@ -2,7 +2,7 @@
 
 import abc
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ from wbench._contract import parts
 from wbench._contract.errors import IllegalSolution, UsageError, unknown
 from wbench._contract.formats import SolutionFormat, SolutionT
 from wbench._contract.options import changed_options, fingerprint, shared_options
+from wbench._contract.packed import DeferredData
 from wbench._contract.records import Checks, Objective, Puzzle, PuzzleReference, Verdict, score_fault
 from wbench._contract.session import Session
 
@@ -152,6 +153,13 @@ def load_suite(game: Game, suite: str | Path | None = None) -> Sequence[Puzzle]:
             )
         seen.add(puzzle.id)
     return puzzles
+
+
+def require_sound(puzzles: Iterable[Puzzle]) -> None:
+    """Make now the checks that a large suite put off, so that no run starts with a puzzle that fails them."""
+    for puzzle in puzzles:
+        if isinstance(puzzle.data, DeferredData):
+            puzzle.data.loaded()
 
 
 def verify_text(

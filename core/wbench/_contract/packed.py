@@ -1,9 +1,9 @@
-"""A puzzle's data in little memory, for suites of very many."""
+"""A puzzle's data for suites of very many: in little memory, and checked only if it is used."""
 
 import functools
 import json
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 
@@ -29,3 +29,31 @@ class PackedData(Mapping[str, Any]):
 def _unpacked(packed: bytes) -> dict[str, Any]:
     data: dict[str, Any] = json.loads(zlib.decompress(packed))
     return data
+
+
+class DeferredData(Mapping[str, Any]):
+    """Data that `load` makes of a suite's line and its number on first use, which may raise `UsageError`."""
+
+    __slots__ = ("_load", "_number", "_source")
+
+    def __init__(self, load: Callable[[str, int], PackedData], line: str, number: int) -> None:
+        self._load, self._number = load, number
+        self._source: str | PackedData = line
+
+    def loaded(self) -> PackedData:
+        source = self._source
+        if isinstance(source, str):
+            self._source = source = self._load(source, self._number)
+        return source
+
+    def __getitem__(self, key: str) -> Any:
+        return self.loaded()[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.loaded())
+
+    def __len__(self) -> int:
+        return len(self.loaded())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PackedData, (dict(self),)

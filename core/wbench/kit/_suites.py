@@ -5,20 +5,19 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NotRequired
-
-import attrs
+from typing import Any, NotRequired, cast
 
 from wbench._contract.codec import to_json
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game
-from wbench._contract.packed import PackedData
+from wbench._contract.packed import DeferredData, PackedData
 from wbench._contract.records import Puzzle, PuzzleReference
 
 _MAX_FILE_BYTES = 10_000_000_000
 _MAX_LINE_LENGTH = 100_000_000
 _MAX_PUZZLES = 1_000_000
 _MAX_ID_LENGTH = 100
+_LINES_CHECKED_AT_ONCE = 200
 
 
 def read_puzzle_lines(path: Path, build: Callable[[Any], Puzzle]) -> list[Puzzle]:
@@ -26,40 +25,34 @@ def read_puzzle_lines(path: Path, build: Callable[[Any], Puzzle]) -> list[Puzzle
 
     `build` makes a puzzle of a value, or raises `ValueError`.
     """
-    puzzles: list[Puzzle] = []
-    lines_by_id: dict[str, int] = {}
-    for number, line in enumerate(_lines(path), start=1):
-        if line.isspace():
-            continue
-        try:
-            if len(line) > _MAX_LINE_LENGTH:
-                raise ValueError(f"it is past the limit of {_MAX_LINE_LENGTH:,} characters")
-            if len(puzzles) == _MAX_PUZZLES:
-                raise ValueError(f"it is past the limit of {_MAX_PUZZLES:,} puzzles")
-            puzzle = build(json.loads(line))
-            if lines_by_id.setdefault(puzzle.id, number) != number:
-                raise ValueError(f"the id {puzzle.id!r} is already used on line {lines_by_id[puzzle.id]}")
-        except json.JSONDecodeError as error:
-            cause = f"{error.msg}: column {error.colno}"
-            raise UsageError(f"{path}, line {number}: not one whole JSON object ({cause}).") from None
-        except (ValueError, RecursionError) as error:
-            raise UsageError(f"{path}, line {number}: {str(error).rstrip('.')}.") from None
-        puzzles.append(puzzle)
-    return puzzles
+    return _read(path, lambda line, number: build(json.loads(line)))
 
 
 def read_puzzles(path: Path, game: Game, check: Callable[[Puzzle], object]) -> list[Puzzle]:
     """Read a generated suite. `check` raises `ValueError` for a puzzle whose data the game refuses.
 
-    Each puzzle's `data` is then a read-only mapping that takes little memory.
+    Each puzzle's `data` is then a read-only mapping. Past the first 200 lines, `check` is put off until
+    the puzzle is chosen for a run or its data is read, which then raises the `UsageError`.
     """
+    objectives = [objective.name for objective in game.objectives]
 
-    def build(row: Any) -> Puzzle:
-        puzzle = _puzzle(row, game)
-        check(puzzle)
-        return attrs.evolve(puzzle, data=PackedData(puzzle.data))
+    def checked_data(line: str, number: int) -> PackedData:
+        try:
+            data = json.loads(line).get("data")
+            if not isinstance(data, dict):
+                raise ValueError("data: it must be a JSON object")
+            check(Puzzle(data=data, **_fields(line, game.name, objectives)))
+        except (ValueError, RecursionError) as error:
+            raise _refusal(path, number, error) from None
+        return PackedData(data)
 
-    return read_puzzle_lines(path, build)
+    def build(line: str, number: int) -> Puzzle:
+        fields = _fields(line, game.name, objectives)
+        if number <= _LINES_CHECKED_AT_ONCE:
+            return Puzzle(data=checked_data(line, number), **fields)
+        return Puzzle(data=DeferredData(checked_data, line, number), **fields)
+
+    return _read(path, build)
 
 
 @functools.cache
@@ -81,27 +74,58 @@ def puzzle_line(game: Game, puzzle: Puzzle) -> str:
     return json.dumps({"game": game.name, **to_json(puzzle)}, separators=(",", ":")) + "\n"
 
 
-def _puzzle(row: Any, game: Game) -> Puzzle:
-    import pydantic
+def _read(path: Path, build: Callable[[str, int], Puzzle]) -> list[Puzzle]:
+    puzzles: list[Puzzle] = []
+    lines_by_id: dict[str, int] = {}
+    for number, line in enumerate(_lines(path), start=1):
+        if line.isspace():
+            continue
+        try:
+            if len(line) > _MAX_LINE_LENGTH:
+                raise ValueError(f"it is past the limit of {_MAX_LINE_LENGTH:,} characters")
+            if len(puzzles) == _MAX_PUZZLES:
+                raise ValueError(f"it is past the limit of {_MAX_PUZZLES:,} puzzles")
+            puzzle = build(line, number)
+            if lines_by_id.setdefault(puzzle.id, number) != number:
+                raise ValueError(f"the id {puzzle.id!r} is already used on line {lines_by_id[puzzle.id]}")
+        except (ValueError, RecursionError) as error:
+            raise _refusal(path, number, error) from None
+        puzzles.append(puzzle)
+    return puzzles
 
-    if not isinstance(row, dict) or row.get("game") != game.name:
-        raise ValueError(f"it is no puzzle that wbench {game.name} generate wrote")
+
+def _refusal(path: Path, number: int, error: Exception) -> UsageError:
+    cause = str(error).rstrip(".")
+    if isinstance(error, json.JSONDecodeError):
+        cause = f"not one whole JSON object ({error.msg}: column {error.colno})"
+    return UsageError(f"{path}, line {number}: {cause}.")
+
+
+def _fields(line: str, game: str, objectives: list[str]) -> dict[str, Any]:
+    """The arguments of a line's `Puzzle`, but for its data."""
     try:
-        fields = _row_type().validate_python(row)
-    except pydantic.ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        raise ValueError(f"{'.'.join(map(str, first['loc']))[:80]}: {first['msg']}") from None
-    if not (fields["id"].strip() and fields["id"].isprintable() and len(fields["id"]) <= _MAX_ID_LENGTH):
+        fields: dict[str, Any] = _row_type().validate_json(line)
+    except ValueError as error:
+        _require_game(json.loads(line), game)  # These two causes are plainer than the validator's.
+        first = cast(Any, error).errors(include_input=False)[0]
+        raise ValueError(f"{'.'.join(map(str, first['loc']))[:80] or 'JSON'}: {first['msg']}") from None
+    _require_game(fields, game)
+    del fields["game"]
+    puzzle_id = fields["id"]
+    if not (puzzle_id.strip() and puzzle_id.isprintable() and len(puzzle_id) <= _MAX_ID_LENGTH):
         raise ValueError(f"the id must be 1 to {_MAX_ID_LENGTH} printable characters")
-    if reference := fields.pop("reference", None):
-        names = [objective.name for objective in game.objectives]
-        if not reference["frontier"] or not all(
-            score.keys() == set(names) for score in reference["frontier"]
-        ):
-            raise ValueError(f"the reference needs scores that each give {', '.join(names)}")
-        frontier = tuple({name: score[name] for name in names} for score in reference["frontier"])
-        fields["reference"] = PuzzleReference(sys.intern(reference["source"]), frontier)
-    return Puzzle(**fields)
+    if reference := fields.get("reference"):
+        frontier = reference["frontier"]
+        if not frontier or any(score.keys() ^ objectives for score in frontier):
+            raise ValueError(f"the reference needs scores that each give {', '.join(objectives)}")
+        in_order = [{name: score[name] for name in objectives} for score in frontier]
+        fields["reference"] = PuzzleReference(sys.intern(reference["source"]), tuple(in_order))
+    return fields
+
+
+def _require_game(row: Any, game: str) -> None:
+    if not isinstance(row, dict) or row.get("game") != game:
+        raise ValueError(f"it is no puzzle that wbench {game} generate wrote")
 
 
 @functools.cache
@@ -115,14 +139,14 @@ def _row_type() -> Any:
 
     @pydantic.with_config(allow_inf_nan=False)
     class PuzzleRow(TypedDict):
+        game: str
         id: str
-        data: dict[str, Any]
         name: NotRequired[str]
         groups: NotRequired[dict[str, str]]
         minutes: NotRequired[pydantic.PositiveInt | pydantic.PositiveFloat | None]
         reference: NotRequired[ReferenceRow | None]
 
-    return pydantic.TypeAdapter(PuzzleRow)
+    return pydantic.TypeAdapter(PuzzleRow).validator
 
 
 def _lines(path: Path) -> Iterator[str]:
