@@ -48,7 +48,8 @@ from wbench._episode.judge import Outcome
 from wbench._episode.seat import Seat
 from wbench._episode.spec import EpisodeSpec, Limits
 from wbench._ranking.compare import Difference, compare
-from wbench._ranking.leaderboard import Entry, Leaderboard, leaderboard
+from wbench._ranking.fields import Entry
+from wbench._ranking.leaderboard import Leaderboard, Table, leaderboard
 from wbench._registry import Registry, registry
 from wbench._running.audit import Audit, audit
 from wbench._running.improve.batch import SearchProgress
@@ -128,6 +129,7 @@ __all__ = [
     "SolutionText",
     "Start",
     "Submission",
+    "Table",
     "Tool",
     "Trace",
     "Turn",
