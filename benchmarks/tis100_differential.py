@@ -11,12 +11,13 @@ import collections
 import random
 from pathlib import Path
 
+import attrs
+
 import wbench
 from wbench_tis100 import Tis100
 from wbench_tis100.model.program import Node
 from wbench_tis100.model.rules import ANY, LAST
-from wbench_tis100.sandbox.engine import differences
-from wbench_tis100.sandbox.run_engine import simulate
+from wbench_tis100.sandbox.engine import differences, simulate
 
 SEEDS = 100
 MAX_CYCLES = 5000  # Of the solutions that are mutated.
@@ -106,8 +107,9 @@ def main():
         ours, save = game.verify(puzzle, program, wbench.Checks()), game.format.write(program, puzzle)
         spec = arguments.specs / f"{puzzle.id.removeprefix('SPEC')}.lua"
         lua = spec.read_text(errors="replace") if puzzle.id.startswith("SPEC") else ""
-        ranges = [(0, SEEDS)] if ours.status == "passed" else []
-        theirs = simulate(str(arguments.library), puzzle.id, lua, puzzle.data["base_seed"], save, ranges, 1)
+        with_spec = attrs.evolve(puzzle, data={**puzzle.data, "lua": lua})
+        ranges = [range(SEEDS)] if ours.status == "passed" else []
+        theirs = simulate(arguments.library, with_spec, save, ranges, 1)
         found = differences(ours, theirs)
         if (
             found

@@ -42,6 +42,11 @@ RARELY_WRONG_DOUBLER = f"@1\n{_RARE_HCF}{_LOOP}{PIPE}"
 VERY_SLOW_DOUBLER = DOUBLER.replace("@5\n", "@5\nMOV 999 ACC\nW:NOP\nNOP\nNOP\nSUB 1\nJGZ W\n")
 
 
+def slowed(doubler, cycles):
+    """The program with a delay loop, so that a test takes about this many cycles."""
+    return doubler.replace("@5\n", f"@5\nMOV {cycles // 78} ACC\nW:SUB 1\nJNZ W\n")
+
+
 def verdict_of(text, puzzle="10981", quick=False, threads=1, wide_limits=False, **options):
     checks = wbench.Checks(quick, threads, wide_limits)
     return wbench.verify_text(Tis100(**options), PUZZLES[puzzle], text, checks)

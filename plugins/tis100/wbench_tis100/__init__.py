@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from wbench import Game, Scorer, hookimpl
+from wbench import Game, hookimpl
 from wbench_tis100.game import Tis100
-from wbench_tis100.scoring import Tis100Scorer
 
 if TYPE_CHECKING:
     import typer
@@ -15,11 +14,6 @@ __all__ = ["Tis100"]
 @hookimpl
 def wbench_games() -> list[type[Game]]:
     return [Tis100]
-
-
-@hookimpl
-def wbench_scorers() -> list[Scorer]:
-    return [Tis100Scorer()]
 
 
 @hookimpl

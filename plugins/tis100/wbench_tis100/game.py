@@ -9,8 +9,8 @@ import attrs
 from wbench import (
     Call,
     Checks,
-    Game,
     Image,
+    ParetoGame,
     PlayStyle,
     Published,
     Puzzle,
@@ -22,7 +22,6 @@ from wbench import (
     Trace,
     Verdict,
     option,
-    pareto_reward,
 )
 from wbench_tis100 import scoring
 from wbench_tis100.formats.save import SaveFormat
@@ -30,7 +29,7 @@ from wbench_tis100.formats.suites import read_generated
 from wbench_tis100.model import puzzles
 from wbench_tis100.model.program import OBJECTIVES, Program
 from wbench_tis100.model.puzzles import Board
-from wbench_tis100.model.seeds import LEADERBOARD_TESTS, SeedPlan, leaderboard_plan, parse_seeds
+from wbench_tis100.model.seeds import LEADERBOARD_TESTS, SeedPlan, episode_plan, leaderboard_plan, parse_seeds
 
 ASSISTED_MINUTES = 60
 
@@ -49,20 +48,21 @@ def _is_generated(path: Path) -> bool:
 
 
 @attrs.frozen
-class Tis100(Game[Program]):
+class Tis100(ParetoGame[Program]):
     """Program a grid of assembly nodes in the fewest cycles, nodes and instructions."""
 
     name = "tis100"
-    version = "2"
+    version = "3"
     objectives = OBJECTIVES
     suites = puzzles.SUITES
     format = SaveFormat()
     ranking = ("puzzles_with_new_frontier_points", "new_frontier_points", "record_proximity")
-    reward_range = (0.0, 2.0)
     spread_by = "difficulty"
     examples = Path(__file__).parent / "data" / "examples"
 
-    assisted: bool = option(False, "Show the community's records, allow 60 minutes and add the profiler.")
+    assisted: bool = option(
+        False, "Show the community's records, allow 60 minutes and add the profiler.", assists=True
+    )
     search: bool = option(False, "Add the tool improve, a local search from the agent's own programs.")
     seeds: str | None = option(
         None, "Verify on the random seeds A..B, all of them, in place of the leaderboard's.", _valid_seeds
@@ -96,6 +96,12 @@ class Tis100(Game[Program]):
 
     def minutes(self, puzzle: Puzzle) -> float | None:
         return ASSISTED_MINUTES if self.assisted else puzzle.minutes
+
+    def check_ready(self) -> None:
+        if self.engine:
+            from wbench_tis100.sandbox.engine import check_library
+
+            check_library(self.engine)
 
     def warm_up(self) -> None:
         """Compile the kernels. A puzzle's generator is compiled for its briefing, also off the clock."""
@@ -136,13 +142,16 @@ class Tis100(Game[Program]):
             plan = SeedPlan()
         elif self.seeds:
             plan = parse_seeds(self.seeds)
-        else:
+        elif checks.wide_limits:
             plan = leaderboard_plan(board, default_test_count(board))
+        else:
+            plan = episode_plan(puzzle.id, board, default_test_count(board))
         return self._verify(puzzle, solution, plan, checks)
 
     def confirm(self, puzzle: Puzzle, solution: Program, verdict: Verdict) -> Verdict:
         """A new frontier point must pass all of the leaderboard's tests, however long they take."""
-        if not self.seeds and verdict.details.get("seeds_used") == LEADERBOARD_TESTS:
+        has_run_all = not self.seeds and verdict.details.get("seeds_used") == LEADERBOARD_TESTS
+        if has_run_all or puzzle.reference:  # A generated puzzle has no leaderboard.
             return verdict
         confirmed = self._verify(puzzle, solution, leaderboard_plan(Board.of(puzzle), budget=None), Checks())
         if not self.seeds:
@@ -168,7 +177,9 @@ class Tis100(Game[Program]):
         return cross_check(self.engine, puzzle, solution, verdict, used, checks.threads)
 
     def reward(self, puzzle: Puzzle, verdicts: Sequence[Verdict]) -> float:
-        return pareto_reward(self, puzzle, verdicts)
+        """A program that is too slow to be tested in full earns as little as one that is rarely wrong."""
+        doubted = [attrs.evolve(v, standing="tainted") if v.standing == "undecided" else v for v in verdicts]
+        return super().reward(puzzle, doubted)
 
     def reference(self) -> Reference:
         return scoring.archive_reference(self.archive) if self.archive else scoring.shipped_reference()

@@ -127,3 +127,9 @@ def test_an_endless_spec_is_stopped(load, monkeypatch):
     monkeypatch.setattr(lua, "SECONDS", 1)
     with pytest.raises(wbench.UsageError, match="limit of 1 seconds"):
         load("while true do end")
+
+
+def test_kept_tests_are_those_that_a_first_draw_gives(load):
+    first, second = (Board.of(load(spec(ECHO_STREAMS), name)) for name in ("8.lua", "9.lua"))
+    generate(first, [7, 3])
+    assert (generate(first, [3, 4, 7]) == generate(second, [3, 4, 7])).all()

@@ -18,6 +18,7 @@ from tests.tis100.programs import (
     VERY_SLOW_DOUBLER,
     doubler_that_fails_on,
     doubler_that_needs,
+    slowed,
     verdict_of,
 )
 from wbench_tis100 import Tis100
@@ -33,11 +34,6 @@ STALL = "MOV 0 UP"
 
 def counts(verdict):
     return verdict.details["random_ran"], verdict.details["random_passed"]
-
-
-def slow_doubler(text):
-    """Takes about 12,000 cycles a test, so that the budget ends the random tests."""
-    return text.replace("@5\nMOV UP DOWN", "@5\nMOV 150 ACC\nW:SUB 1\nJNZ W\nMOV UP DOWN")
 
 
 @pytest.mark.parametrize("path", sorted(Tis100.examples.iterdir()), ids=lambda path: path.name)
@@ -91,7 +87,7 @@ def test_a_wrong_program_never_earns_more_than_a_right_one():
     assert [(v.flags, v.standing) for v in (often, rarely)] == [(("c",), "void"), (("c",), "tainted")]
     assert "under 99%" in often.message
     assert [Tis100().reward(AMPLIFIER, [verdict]) for verdict in (often, rarely)] == [0, 0.5]
-    assert Tis100().reward(AMPLIFIER, [verdict_of(slow_doubler(DOUBLER), seeds="0")]) > 0.5
+    assert Tis100().reward(AMPLIFIER, [verdict_of(slowed(DOUBLER, 12_000), seeds="0")]) > 0.5
 
 
 def test_the_first_failing_random_test_is_shown():
@@ -134,8 +130,8 @@ def test_the_budget_ends_with_the_test_that_reaches_it():
 
 
 def test_confirming_lifts_the_budget():
-    game, program = Tis100(), Tis100.format.read(slow_doubler(DOUBLER), AMPLIFIER)
-    verdict = game.verify(AMPLIFIER, program, wbench.Checks())
+    game, program = Tis100(), Tis100.format.read(slowed(DOUBLER, 12_000), AMPLIFIER)
+    verdict = game.verify(AMPLIFIER, program, wbench.Checks(wide_limits=True))
     assert 5000 < counts(verdict)[0] < 10_000
     assert counts(game.confirm(AMPLIFIER, program, verdict)) == (100_000, 100_000)
 
@@ -209,6 +205,7 @@ ENGINE = """
 #include <stddef.h>
 struct { size_t score[3]; unsigned ran, passed; char flags[4]; } result = {{CYCLES, 4, 6}, 0, 0, {1}};
 void *tis_sim_create(void) { return &result; }
+void tis_sim_destroy(void *s) { result.passed = result.ran = 0; }
 void tis_sim_add_seed_range(void *s, unsigned a, unsigned b) { result.passed = result.ran += b - a; }
 void tis_sim_set_builtin_level_name(void) {}
 void tis_sim_set_num_threads(void) {}
@@ -232,7 +229,7 @@ def test_an_engine_is_asked_for_a_second_opinion(tmp_path, cycles, status, opini
 
 def test_a_file_that_is_no_engine_is_refused():
     with pytest.raises(wbench.UsageError, match="as libTIS100"):
-        verdict_of(DOUBLER, quick=True, engine=Tis100.examples / "00150.txt")
+        Tis100(engine=Tis100.examples / "00150.txt").check_ready()
 
 
 KINDER = {"save-header-space", "save-header-comment", "save-trailing-spaces-long", "label-case-mismatch"}

@@ -12,6 +12,7 @@ from wbench_tis100.model.puzzles import Board
 
 _HEADER = re.compile(r"[ \t]*([0-9]{1,6})[ \t]*(#.*)?")
 _HEADER_LINE = re.compile(r"^\ufeff?[ \t]*@[0-9]+[ \t]*\r?$", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t\ufeff]*(?:```+|~~~+)[\w -]*\r?$|^[ \t]*```+(?=@)", re.MULTILINE)
 _SANDBOX_SLOT = re.compile(r"USEG[0-9]*\.")
 
 
@@ -30,10 +31,10 @@ class SaveFormat(SolutionFormat[Program]):
             )
 
     def read(self, text: str, puzzle: Puzzle) -> Program:
-        return self.parse(text, puzzle, clamps_literals=True)
+        self.check_size(text)
+        return self.parse(_without_fences(text), puzzle, clamps_literals=True)
 
     def parse(self, text: str, puzzle: Puzzle, clamps_literals: bool) -> Program:
-        self.check_size(text)
         count = len(Board.of(puzzle).node_places)
         nodes: dict[int, Node] = {}
         # As in the game, a section ends at the next @ wherever that stands. Text before the first is ignored.
@@ -63,7 +64,7 @@ class SaveFormat(SolutionFormat[Program]):
         return super().split(path)
 
     def recognises(self, text: str) -> bool:
-        return _HEADER_LINE.search(text) is not None
+        return _HEADER_LINE.search(_without_fences(text)) is not None
 
     def author(self, text: str, path: Path) -> str:
         return holder_of(path)
@@ -71,6 +72,14 @@ class SaveFormat(SolutionFormat[Program]):
     def file_name(self, puzzle: Puzzle, verdict: Verdict) -> str:
         name = super().file_name(puzzle, verdict)
         return name.removesuffix(".txt") + f"-{''.join(verdict.flags)}.txt" if verdict.flags else name
+
+
+def _without_fences(text: str) -> str:
+    """Of a text in Markdown, the stretches between fences that hold a header, each on its own lines."""
+    stretches = _FENCE.split(text)
+    if len(stretches) == 1:
+        return text
+    return "".join(part if _HEADER_LINE.search(part) else "\n" * part.count("\n") for part in stretches)
 
 
 def _node_number(header: str, line: int) -> int:

@@ -1,7 +1,6 @@
 """Puzzles: the board that a program runs on, the built-in list, and its suites."""
 
 import functools
-import json
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Any
 
 import attrs
 
-from wbench import Puzzle, PuzzleReference
+from wbench import Puzzle
+from wbench.kit import shipped_puzzles
 from wbench_tis100.model.graph import Graph
 from wbench_tis100.model.rules import Kind
 
@@ -115,19 +115,9 @@ def built_in() -> tuple[Puzzle, ...]:
     return tuple(puzzles)
 
 
-@functools.cache
-def _fresh() -> tuple[Puzzle, ...]:
-    """Every `verify` looks among these, so they are read without the slow checks that a user's file gets."""
-    puzzles = []
-    for row in map(json.loads, (DATA / "fresh.jsonl").read_text(encoding="utf-8").splitlines()):
-        reference = PuzzleReference(row["reference"]["source"], tuple(row["reference"]["frontier"]))
-        puzzles.append(Puzzle(row["id"], row["data"], row["name"], row["groups"], row["minutes"], reference))
-    return tuple(puzzles)
-
-
 def suite(name: str) -> Sequence[Puzzle]:
     if name == "fresh":
-        return _fresh()
+        return shipped_puzzles(DATA / "fresh.jsonl")
     if name == "all":
         return built_in()
     benchmark = [puzzle for puzzle in built_in() if "difficulty" in puzzle.groups]

@@ -5,20 +5,28 @@ import re
 import attrs
 
 from wbench_tis100.model.puzzles import SEED_COUNT, Board
+from wbench_tis100.model.rules import Kind
 
 LEADERBOARD_TESTS = 100_000
 LEADERBOARD_BUDGET = 100_000_000
+EPISODE_BOUND = 2_000_000_000  # On a program's cycle score times the number of tests.
 _FIRST_SEED = 100_000
+# Some of these puzzles' records are too slow for 100,000 tests within the bound.
+_FEWER_TESTS = {"NEXUS.06.786.0": 10_000, "SPEC28320828": 10_000}
 _RANGE = re.compile(r"\s*([0-9]{1,10})\s*(?:\.\.\s*([0-9]{1,10})\s*)?")
 
 
 @attrs.frozen
 class SeedPlan:
-    """Seeds in order. Testing stops once `budget` cycles are spent or, if `stops_early`, the flag is `c`."""
+    """Seeds in order. Testing stops once `budget` cycles are spent or, if `stops_early`, the flag is `c`.
+
+    A program whose cycle score is above `slowest` gets at most the leaderboard's budget, and is never clean.
+    """
 
     ranges: tuple[range, ...] = ()
     stops_early: bool = False
     budget: int | None = None
+    slowest: int | None = None
 
     @property
     def size(self) -> int:
@@ -38,6 +46,13 @@ def leaderboard_plan(
 ) -> SeedPlan:
     extra = [range(seed, seed + 1) for seed in board.extra_seeds]
     return SeedPlan((*extra, range(_FIRST_SEED, _FIRST_SEED + size - len(extra))), True, budget)
+
+
+def episode_plan(puzzle_id: str, board: Board, size: int) -> SeedPlan:
+    """The tests that decide a program's standing in an episode. A slower program gets no fewer."""
+    size = min(size, _FEWER_TESTS.get(puzzle_id, size))
+    slowest = EPISODE_BOUND // size if board.has(Kind.INPUT) else None
+    return attrs.evolve(leaderboard_plan(board, size, budget=None), slowest=slowest)
 
 
 def parse_seeds(text: str) -> SeedPlan:

@@ -13,11 +13,11 @@ from wbench_tis100.formats.save import SaveFormat
 from wbench_tis100.model.program import Node, Program
 from wbench_tis100.model.puzzles import Board
 from wbench_tis100.model.rules import CYCLE_LIMIT, MachineOutcome
-from wbench_tis100.model.seeds import LEADERBOARD_TESTS, leaderboard_plan
+from wbench_tis100.model.seeds import episode_plan
 from wbench_tis100.play import views
 from wbench_tis100.sim.failures import describe_outcome, describe_random_tests
 from wbench_tis100.sim.machine import Machine
-from wbench_tis100.sim.random_tests import MIN_LUA_TESTS, MIN_PASS_PERCENT
+from wbench_tis100.sim.random_tests import MIN_LUA_TESTS, MIN_PASS_PERCENT, default_test_count
 from wbench_tis100.sim.verify import run_fixed_tests, verdict_for
 from wbench_tis100.testgen.generate import fixed_tests
 
@@ -199,8 +199,10 @@ class Tis100Session(SearchSession[Program]):
 
     def _test_draft(self) -> tuple[list[Machine], Verdict]:
         machines = run_fixed_tests(self._board, self._draft)
-        plan = leaderboard_plan(self._board, MIN_LUA_TESTS if self._board.lua else LEADERBOARD_TESTS, _BUDGET)
-        verdict = verdict_for(self._puzzle, machines, plan)
+        plan = episode_plan(self._puzzle.id, self._board, default_test_count(self._board))
+        if self._board.lua:
+            plan = attrs.evolve(plan, ranges=plan.first(MIN_LUA_TESTS).ranges)
+        verdict = verdict_for(self._puzzle, machines, attrs.evolve(plan, budget=_BUDGET))
         told = {name: value for name, value in verdict.details.items() if name not in _HIDDEN_DETAILS}
         return machines, attrs.evolve(verdict, details=told)
 
@@ -227,9 +229,10 @@ class Tis100Session(SearchSession[Program]):
 def _describe_pass(verdict: Verdict) -> str:
     details = verdict.details
     score = ", ".join(f"{name} {value}" for name, value in (verdict.score or {}).items())
+    counts = details["random_ran"], details["random_passed"], details["random_failures"]
     lines = [
         f"PASSED: {score}. Cycles per test: {', '.join(map(str, details['test_cycles']))}.",
-        describe_random_tests(details["random_ran"], details["random_passed"], details["random_failures"]),
+        verdict.message if verdict.standing == "undecided" else describe_random_tests(*counts),
         *(_explain_flag(flag, verdict) for flag in verdict.flags),
     ]
     return "\n".join(lines)

@@ -1,20 +1,26 @@
 """Custom puzzles, written as the game's Lua specs. A spec only ever runs in a sandboxed child process."""
 
-import base64
+import functools
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import attrs
+from lupa import lua52  # The game's dialect, in which every number is a double.
+
 from wbench import Puzzle, UsageError, printable, read_text
+from wbench.kit import ChildFailed, isolated
 from wbench_tis100.model.puzzles import DEFAULT_MINUTES, SEED_COUNT, SPEC_PREFIX, Board, fixed_seeds
-from wbench_tis100.sandbox.child import ChildFailed, run_script
 
 MAX_BYTES = 1_000_000
 MAX_MEGABYTES = 64
 SECONDS = 5.0  # For loading a spec. Each test adds a little.
 _SECONDS_PER_TEST = 0.01
 _MAX_NAME_LENGTH = 40
+_QUOTED_LENGTH = 300
+_KEPT_SPECS = 16
+_KEPT_VALUES = 2_000_000  # Of each spec's tests.
 # Strings and comments are matched whole, so that a != within one is left alone.
 _STRING_COMMENT_OR_NOT_EQUAL = re.compile(
     r"""
@@ -26,6 +32,21 @@ _STRING_COMMENT_OR_NOT_EQUAL = re.compile(
     """,
     re.DOTALL | re.VERBOSE,
 )
+
+
+@attrs.frozen
+class _Spec:
+    """What a spec returned. A stream is its kind, its column and its name."""
+
+    name: str
+    description: list[str]
+    layout: list[str]
+    streams: list[list[str]]
+    tests: list[bytes]
+
+
+class _BrokenSpec(Exception):
+    pass
 
 
 def read_specs(path: Path) -> list[Puzzle]:
@@ -44,7 +65,22 @@ def read_spec_of_save(save: Path) -> Puzzle | None:
 
 def draw_tests(board: Board, seeds: Sequence[int]) -> bytes:
     """Every stream of every seed's test, as little-endian int16 values followed by END."""
-    return base64.b64decode(_run(board.lua, seeds, "of this puzzle")["tests"])
+    kept, drawn = _kept_tests(board), {}
+    if missing := [seed for seed in seeds if seed not in kept]:
+        spec = _run(board.lua, missing, "of this puzzle")
+        places = [(f"{stream.kind.name.lower()}s", str(stream.column)) for stream in board.streams]
+        if [(kind, column) for kind, column, _ in spec.streams] != places:
+            raise UsageError("Cannot use the Lua spec of this puzzle: its streams are not the puzzle's.")
+        drawn = dict(zip(missing, spec.tests, strict=True))
+        if (len(kept) + len(drawn)) * len(spec.tests[0]) <= 2 * _KEPT_VALUES:
+            kept.update(drawn)
+    return b"".join(drawn.get(seed) or kept[seed] for seed in seeds)
+
+
+@functools.lru_cache(maxsize=_KEPT_SPECS)
+def _kept_tests(board: Board) -> dict[int, bytes]:
+    """By seed. Each program of a puzzle runs on the same tests, and drawing them is the slow part."""
+    return {}
 
 
 def _specs_in(folder: Path) -> list[Path]:
@@ -57,18 +93,16 @@ def _read_spec(path: Path) -> Puzzle:
     # The game names a spec's file by a number, which also seeds its fixed tests.
     base_seed = int(path.stem) % SEED_COUNT if path.stem.isascii() and path.stem.isdigit() else 0
     spec = _run(source, fixed_seeds(base_seed), str(path))
-    task = "\n".join(map(printable, spec["description"]))
-    data: dict[str, Any] = {"layout": spec["layout"], "task": task, "base_seed": base_seed, "lua": source}
+    task = "\n".join(map(printable, spec.description))
+    data: dict[str, Any] = {"layout": spec.layout, "task": task, "base_seed": base_seed, "lua": source}
     names: set[str] = set()
-    for kind, column, given in spec["streams"]:
+    for kind, column, given in spec.streams:
         name = _one_line(given) or kind[:-1].upper()
         while name in names:
             name += "'"
         names.add(name)
         data.setdefault(kind, {})[name] = int(column)
-    return Puzzle(
-        SPEC_PREFIX + path.stem, data, _one_line(spec["name"]), {"group": "custom"}, DEFAULT_MINUTES
-    )
+    return Puzzle(SPEC_PREFIX + path.stem, data, _one_line(spec.name), {"group": "custom"}, DEFAULT_MINUTES)
 
 
 def _standard_lua(source: str) -> str:
@@ -80,10 +114,32 @@ def _one_line(text: str) -> str:
     return printable(" ".join(text.split()))[:_MAX_NAME_LENGTH]
 
 
-def _run(source: str, seeds: Sequence[int], label: str) -> dict[str, Any]:
-    seconds = SECONDS + _SECONDS_PER_TEST * len(seeds)
-    request = {"source": source, "seeds": list(seeds), "max_megabytes": MAX_MEGABYTES, "seconds": seconds}
+def _run(source: str, seeds: Sequence[int], label: str) -> _Spec:
     try:
-        return run_script("run_spec", request, seconds)
-    except ChildFailed as failure:
+        return isolated(_run_in_sandbox, source, seeds, seconds=SECONDS + _SECONDS_PER_TEST * len(seeds))
+    except (ChildFailed, _BrokenSpec) as failure:
         raise UsageError(printable(f"Cannot use the Lua spec {label}: {failure}.")) from None
+
+
+def _run_in_sandbox(source: str, seeds: Sequence[int]) -> _Spec:
+    def texts(table: Any) -> list[str]:
+        return [text.decode(errors="replace") for text in table.values()]
+
+    lua = lua52.LuaRuntime(
+        encoding=None, register_eval=False, register_builtins=False, max_memory=MAX_MEGABYTES * 2**20
+    )
+    try:
+        open_spec = lua.execute(Path(__file__).with_name("sandbox.lua").read_bytes())
+        spec = open_spec(source.encode(errors="replace"))
+        return _Spec(
+            name=spec[b"name"].decode(errors="replace"),
+            description=texts(spec[b"description"]),
+            layout=texts(spec[b"layout"]),
+            streams=[stream.split(" ", 2) for stream in texts(spec[b"streams"])],
+            tests=list(map(spec[b"draw_test"], seeds)),
+        )
+    except lua52.LuaMemoryError:
+        raise _BrokenSpec(f"it needs more memory than the limit of {MAX_MEGABYTES} MB") from None
+    except lua52.LuaError as error:
+        first_line = re.sub(r"^spec:(\d+)", r"line \1", str(error)).partition("\n")[0]
+        raise _BrokenSpec(first_line[:_QUOTED_LENGTH]) from None

@@ -8,7 +8,7 @@ from wbench import Puzzle, Verdict
 from wbench_tis100.model.program import Program
 from wbench_tis100.model.puzzles import Board
 from wbench_tis100.model.rules import CONDITIONAL_JUMPS, CYCLE_LIMIT, SAVE_CYCLE_LIMIT, MachineOutcome
-from wbench_tis100.model.seeds import SeedPlan
+from wbench_tis100.model.seeds import LEADERBOARD_BUDGET, SeedPlan
 from wbench_tis100.sim import failures
 from wbench_tis100.sim.machine import Machine
 from wbench_tis100.sim.random_tests import MIN_PASS_PERCENT, Tally, random_test_limit, run_random_tests
@@ -58,6 +58,9 @@ def verdict_for(puzzle: Puzzle, machines: list[Machine], plan: SeedPlan, threads
         details = {"test": len(machines), "cycle": last.cycle, **failures.failure_details(last)}
         return Verdict("failed", reason=last.outcome.name.lower(), message=message, details=details)
     board, program, cycles = last.board, last.program, [machine.cycle for machine in machines]
+    exceeded = plan.slowest if plan.slowest and max(cycles) > plan.slowest else None
+    if exceeded:
+        plan = attrs.evolve(plan, budget=plan.budget or LEADERBOARD_BUDGET)
     tally = (
         run_random_tests(board, program, plan, max(cycles), sum(cycles), threads) if plan.size else Tally()
     )
@@ -69,7 +72,7 @@ def verdict_for(puzzle: Puzzle, machines: list[Machine], plan: SeedPlan, threads
         "passed",
         score={"cycles": max(cycles), "nodes": program.nodes_used, "instructions": len(program.instructions)},
         flags=tuple(flags),
-        message=_describe_pass(board, tally, is_too_slow),
+        message=_describe_pass(board, tally, is_too_slow, exceeded),
         details={
             "test_cycles": cycles,
             "random_ran": tally.ran,
@@ -78,28 +81,37 @@ def verdict_for(puzzle: Puzzle, machines: list[Machine], plan: SeedPlan, threads
             "seeds_used": tally.seeds_used,
             "first_failed_seed": tally.first_failed_seed,
         },
-        standing=_standing(tally, is_too_slow),
+        standing=_standing(tally, is_too_slow, exceeded),
     )
 
 
-def _standing(tally: Tally, is_too_slow: bool) -> Literal["void", "ineligible", "tainted", "clean"]:
+def _standing(
+    tally: Tally, is_too_slow: bool, exceeded: int | None
+) -> Literal["void", "ineligible", "tainted", "undecided", "clean"]:
     if tally.fails_too_often:
         return "void"
     if is_too_slow:
         return "ineligible"
-    return "tainted" if tally.flag else "clean"
+    if tally.flag:
+        return "tainted"
+    return "undecided" if exceeded else "clean"
 
 
-def _describe_pass(board: Board, tally: Tally, is_too_slow: bool) -> str:
+def _describe_pass(board: Board, tally: Tally, is_too_slow: bool, exceeded: int | None) -> str:
     sentences = []
     if is_too_slow:
         sentences.append(
             f"It is past the leaderboard's limit of {CYCLE_LIMIT:,} cycles, so it joins no frontier."
         )
-    if tally.ran and (tally.flag or board.lua or is_too_slow):
+    if tally.ran and (tally.flag or board.lua or is_too_slow or exceeded):
         sentences.append(failures.describe_random_tests(tally.ran, tally.passed, tally.failures))
     if tally.fails_too_often:
         sentences.append(f"That is under {MIN_PASS_PERCENT}%, so it does not count as a solution.")
+    elif exceeded and not tally.flag:
+        sentences.append(
+            f"Past {exceeded:,} cycles it is too slow for all of the random tests. It solves the puzzle, but "
+            "earns only the least reward."
+        )
     return " ".join(sentences)
 
 
