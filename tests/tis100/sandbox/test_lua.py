@@ -124,8 +124,8 @@ def test_a_broken_spec_is_refused_with_its_cause(load, source, cause):
 
 
 def test_an_endless_spec_is_stopped(load, monkeypatch):
-    monkeypatch.setattr(lua, "SECONDS", 1)
-    with pytest.raises(wbench.UsageError, match="limit of 1 seconds"):
+    monkeypatch.setattr(lua, "SECONDS", 0.2)
+    with pytest.raises(wbench.UsageError, match=r"limit of 0\.2\d* seconds"):
         load("while true do end")
 
 
