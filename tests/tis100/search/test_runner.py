@@ -16,7 +16,7 @@ from wbench_tis100.model.rules import MachineOutcome
 from wbench_tis100.search.grid import Grid
 from wbench_tis100.search.kernel import runner, state
 from wbench_tis100.search.listing import write_program
-from wbench_tis100.search.stored_tests import store_fixed_tests
+from wbench_tis100.search.testing import store_fixed_tests
 from wbench_tis100.sim.machine import Machine
 from wbench_tis100.testgen.generate import fixed_tests
 

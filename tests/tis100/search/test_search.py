@@ -21,9 +21,8 @@ from tests.tis100.search.searching import GAME, WASTEFUL, advance, points, searc
 from wbench.kit import Improver
 from wbench_tis100 import Tis100
 from wbench_tis100.model.puzzles import Board
-from wbench_tis100.search import weights
 from wbench_tis100.search.kernel import state
-from wbench_tis100.search.kernel.moves import Move
+from wbench_tis100.search.kernel.moves import Move, move_tables
 from wbench_tis100.search.search import Tis100Search
 from wbench_tis100.testgen.generate import generate
 
@@ -133,7 +132,7 @@ def test_a_search_is_small_and_stays_so():
 
 
 def test_every_move_is_drawn():
-    steps, kicks = weights.move_tables()
+    steps, kicks = move_tables()
     assert set(steps.tolist()) == set(Move) > set(kicks.tolist())
 
 

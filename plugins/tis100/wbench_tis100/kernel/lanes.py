@@ -9,11 +9,21 @@ from typing import NamedTuple
 import numpy as np
 
 from wbench.kit import entry, inlined
-from wbench_tis100.kernel.lane_nodes import collect, compute, settle
+from wbench.kit.primitives import lowest_bit
 from wbench_tis100.kernel.lane_state import assign
-from wbench_tis100.kernel.lane_streams import compare, draw, slide, start_image, start_stream, supply
+from wbench_tis100.kernel.lane_turns import (
+    collect,
+    compare,
+    compute,
+    draw,
+    settle,
+    slide,
+    start_image,
+    start_stream,
+    supply,
+)
 from wbench_tis100.kernel.types import Record, Records, Values
-from wbench_tis100.kernel.vector import ALL_LANES, first_lane, lanes_of, load, store
+from wbench_tis100.kernel.vector import ALL_LANES, lanes_of, load, store
 from wbench_tis100.model.rules import SKIPPED, UNSET, MachineOutcome
 
 _ROUND = 8  # Cycles.
@@ -64,7 +74,7 @@ def _late_lanes(schedule: Record, busy: int, this_round: int, extra_rounds: int)
     """Returns the lanes whose time is up, and the earliest round in which another's can be."""
     late, next_deadline = 0, this_round + 1 + extra_rounds
     while busy:
-        deadline = schedule.first_round[first_lane(busy)] + extra_rounds
+        deadline = schedule.first_round[lowest_bit(busy)] + extra_rounds
         if deadline <= this_round:
             late |= busy & -busy
         else:
@@ -148,20 +158,17 @@ def _report(
 ) -> None:
     """A deadlock counts as a timeout, with the limit as its cycles, as in the leaderboard's validator."""
     while ended:
-        lane, bit = first_lane(ended), ended & -ended
+        lane, bit = lowest_bit(ended), ended & -ended
         result = results[schedule.tests[lane]]
         cycles = (this_round - schedule.first_round[lane]) * _ROUND + schedule.ended_in[lane]
-        if not bit & (passed | wrong | halted) or cycles > limit:
+        if cycles > limit or not (bit & (passed | wrong | halted)):
             result.outcome, result.cycles = MachineOutcome.TIMEOUT.value, limit
+        elif bit & passed:
+            result.outcome, result.cycles = MachineOutcome.PASSED.value, cycles
+        elif bit & halted:
+            result.outcome, result.cycles = MachineOutcome.HCF.value, cycles
         else:
-            outcome = (
-                MachineOutcome.PASSED
-                if bit & passed
-                else MachineOutcome.HCF
-                if bit & halted
-                else MachineOutcome.WRONG_OUTPUT
-            )
-            result.outcome, result.cycles = outcome.value, cycles
+            result.outcome, result.cycles = MachineOutcome.WRONG_OUTPUT.value, cycles
         ended ^= bit
 
 
@@ -187,7 +194,7 @@ def _assign_tests(
         if tests[queued, 0, 0] == SKIPPED:
             results[queued].outcome, results[queued].cycles = MachineOutcome.SKIPPED.value, 0
         else:
-            lane = first_lane(free)
+            lane = lowest_bit(free)
             grid.schedules[0].tests[lane] = queued
             grid.schedules[0].first_round[lane] = this_round
             for stream in grid.inputs:

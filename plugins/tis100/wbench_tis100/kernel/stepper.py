@@ -6,6 +6,7 @@ It states the rules in their plainest form. `lanes` is the fast path, and is tes
 import numpy as np
 
 from wbench.kit import entry, inlined
+from wbench.kit.primitives import widened
 from wbench_tis100.kernel.types import Record, Records, Values
 from wbench_tis100.model.rules import (
     ACC,
@@ -151,7 +152,7 @@ def _take(tiles: Records, reader: Record, sides: int, status: Record) -> tuple[i
                     writer.last = OPPOSITES[i]
                 writer.offer = 0
                 status.moved = True
-                return SIDES[i], writer.value + 0
+                return SIDES[i], widened(writer.value)
     return NIL, 0
 
 
@@ -161,8 +162,12 @@ def _compute(tiles: Records, node: Record, status: Record) -> MachineOutcome:
         node.mode = Mode.WRITING.value
         return MachineOutcome.UNDECIDED
     source = node.last if node.sources[node.pc] == LAST else node.sources[node.pc]
-    value = node.acc if source == ACC else node.numbers[node.pc] if source == NUMBER else 0
-    if source & ANY:
+    value = 0
+    if source == ACC:
+        value = node.acc
+    elif source == NUMBER:
+        value = node.numbers[node.pc]
+    elif source & ANY:
         side, value = _take(tiles, node, source, status)
         if side == NIL:
             node.mode = Mode.READING.value
@@ -273,7 +278,8 @@ def _paint(tiles: Records, image: Record, status: Record, target: Values, canvas
     elif image.y == UNSET:
         image.y = value
     elif image.x < WIDTH and image.y < HEIGHT:
-        pixel, colour = image.y * WIDTH + image.x, value if value <= RED else BLACK
+        pixel = image.y * WIDTH + image.x
+        colour = value if value <= RED else BLACK
         image.missing += int(colour != target[pixel]) - int(canvas[pixel] != target[pixel])
         canvas[pixel] = colour
         image.x += 1

@@ -13,29 +13,24 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.core.imputils import lower_builtin
-from numba.core.registry import cpu_target
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import models, register_model
+from llvmlite import binding, ir
+from numba import extending, types
 
-from wbench_tis100.kernel.types import primitive
+from wbench.jit import cpu_features
+from wbench.kit.primitives import address_of, call_named, primitive
 from wbench_tis100.model.rules import WINDOW
 
 
 def _target() -> tuple[int, str]:
     """The bytes in one of the CPU's registers, and its table shuffle if it has one."""
-    triple, _, features = cpu_target.target_context.codegen().magic_tuple()  # Part of numba's cache key.
-    if triple.startswith(("aarch64", "arm64")):
+    if binding.get_process_triple().startswith(("aarch64", "arm64")):
         return 16, "llvm.aarch64.neon.tbl1.v16i8"
     for feature, width, shuffle in (
-        ("+avx512bw", 64, "llvm.x86.avx512.pshuf.b.512"),
-        ("+avx2", 32, "llvm.x86.avx2.pshuf.b"),
-        ("+ssse3", 16, "llvm.x86.ssse3.pshuf.b.128"),
+        ("avx512bw", 64, "llvm.x86.avx512.pshuf.b.512"),
+        ("avx2", 32, "llvm.x86.avx2.pshuf.b"),
+        ("ssse3", 16, "llvm.x86.ssse3.pshuf.b.128"),
     ):
-        if feature in features.split(","):
+        if feature in cpu_features():
             return width, shuffle
     return 16, ""
 
@@ -60,6 +55,7 @@ Mask: TypeAlias = Any
 
 _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 _LANE_BITS = ir.IntType(LANES)
+_extending: Any = extending
 
 
 class _Lanes(types.Type):
@@ -72,7 +68,9 @@ class _Lanes(types.Type):
         return ir.VectorType(ir.IntType(self.bits), LANES)
 
 
-register_model(_Lanes)(lambda manager, type_: models.PrimitiveModel(manager, type_, type_.representation))
+_extending.register_model(_Lanes)(
+    lambda manager, type_: _extending.models.PrimitiveModel(manager, type_, type_.representation)
+)
 _mask, _bytes, _words = _Lanes(1), _Lanes(8), _Lanes(16)
 
 
@@ -87,11 +85,6 @@ def _join(builder: Any, parts: Sequence[Any]) -> Any:
     return parts[0]
 
 
-def _call(builder: Any, name: str, *arguments: Any, result: Any = None) -> Any:
-    signature = ir.FunctionType(result or arguments[0].type, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
-
-
 def _paired(builder: Any, low: Any, high: Any) -> Any:
     """The words with these low and high bytes. Every CPU that numba supports is little-endian."""
     pairs = _shuffle(
@@ -104,7 +97,7 @@ def _saturated(builder: Any, words: Any) -> Any:
     """Each word as the nearest byte."""
     if _ARE_WORDS_REORDERED:
         halves = [_shuffle(builder, words, words, half) for half in _QUARTERS.reshape(2, -1).tolist()]
-        return _call(builder, "llvm.x86.avx2.packsswb", *halves, result=_bytes.representation)
+        return call_named(builder, "llvm.x86.avx2.packsswb", _bytes.representation, *halves)
     for name, bound in (("smax", np.iinfo(np.int8).min), ("smin", np.iinfo(np.int8).max)):
         words = _extremum(name)(builder, words, words.type([bound] * LANES))
     return builder.trunc(words, _bytes.representation)
@@ -116,10 +109,6 @@ def _is_negative(builder: Any, vector: Any) -> Any:
 
 def _is_reordered(vector: Any) -> bool:
     return _ARE_WORDS_REORDERED and vector.type == _words.representation
-
-
-def _address(context: Any, builder: Any, type_: Any, array: Any, pointee: Any) -> Any:
-    return builder.bitcast(context.make_array(type_)(context, builder, array).data, pointee.as_pointer())
 
 
 def _read(builder: Any, address: Any, count: int) -> Any:
@@ -151,19 +140,20 @@ def _common_type(operands: Sequence[Any]) -> Any:
 def _define(function: Any, emit: Callable[..., Any], arity: int = 2, result: Any = None) -> None:
     """Give a Python operator or function its meaning on vectors."""
 
-    def generic(self: Any, operands: Any, keywords: Any) -> Any:
-        common = _common_type(operands) if len(operands) == arity else None
+    def signature_for(*operands: Any) -> Any:
+        common = _common_type(operands)
         return common and (result or common)(*map(types.unliteral, operands))
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         common, operands = _common_type(signature.args), zip(values, signature.args, strict=True)
         return emit(builder, *(_as_vector(context, builder, *operand, common) for operand in operands))
 
-    template = type("Template", (AbstractTemplate,), {"key": function, "generic": generic})
-    infer_global(function, types.Function(template))
+    # numba reads the number of operands from the parameters.
+    typer = (lambda a: signature_for(a)) if arity == 1 else (lambda a, b: signature_for(a, b))
+    _extending.type_callable(function)(lambda _: typer)
     for classes in itertools.product((_Lanes, types.Integer), repeat=arity):
         if _Lanes in classes:
-            lower_builtin(function, *classes)(lower)
+            _extending.lower_builtin(function, *classes)(lower)
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:
@@ -177,7 +167,7 @@ def _comparison(symbol: str) -> Callable[..., Any]:
 
 
 def _extremum(name: str) -> Callable[..., Any]:
-    return lambda builder, a, b: _call(builder, f"llvm.{name}.v{LANES}{a.type.element}", a, b)
+    return lambda builder, a, b: call_named(builder, f"llvm.{name}.v{LANES}{a.type.element}", a.type, a, b)
 
 
 _define(operator.add, ir.IRBuilder.add)
@@ -249,17 +239,11 @@ def lanes_of(typing_context: Any, lane_bits: Any) -> Any:
 
 
 @primitive
-def first_lane(typing_context: Any, lane_bits: Any) -> Any:
-    """The index of the lowest set bit. There must be one."""
-    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], cgutils.true_bit)
-
-
-@primitive
 def load(typing_context: Any, field: Any) -> Any:
     type_ = _type_in(field)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, field, values[0], type_.representation), align=1)
+        return builder.load(address_of(context, builder, field, values[0], type_.representation), align=1)
 
     return type_ and (type_(field), emit)
 
@@ -270,7 +254,7 @@ def store(typing_context: Any, field: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         vector = _as_vector(context, builder, values[1], value, type_)
-        builder.store(vector, _address(context, builder, field, values[0], type_.representation), align=1)
+        builder.store(vector, address_of(context, builder, field, values[0], type_.representation), align=1)
 
     return type_ and (types.void(field, value), emit)
 
@@ -280,10 +264,10 @@ def lookup(typing_context: Any, table: Any, indices: Any) -> Any:
     """`table[index]` in every lane, for indices below TABLE_SIZE."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        entries, indices = _address(context, builder, table, values[0], _I8), values[1]
+        entries, indices = address_of(context, builder, table, values[0], _I8), values[1]
         if _TABLE_SHUFFLE:  # The instruction looks up within each 16 bytes of a register.
             repeated = _join(builder, [_read(builder, entries, TABLE_SIZE)] * (LANES // TABLE_SIZE))
-            return _call(builder, _TABLE_SHUFFLE, repeated, indices)
+            return call_named(builder, _TABLE_SHUFFLE, indices.type, repeated, indices)
         found = _bytes.representation(None)
         for index in range(TABLE_SIZE):
             entry = _as_vector(
@@ -300,9 +284,9 @@ def gather_window(typing_context: Any, window: Any, values: Any, starts: Any) ->
     """Set `window[i].lanes[lane]` to `values[starts[lane] + i]`. The caller keeps the reads in range."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        target = _address(context, builder, window, arguments[0], _words.representation)
-        source = _address(context, builder, values, arguments[1], _I16)
-        offsets = _address(context, builder, starts, arguments[2], _I32)
+        target = address_of(context, builder, window, arguments[0], _words.representation)
+        source = address_of(context, builder, values, arguments[1], _I16)
+        offsets = address_of(context, builder, starts, arguments[2], _I32)
 
         def run(lane: int) -> Any:
             return _read(

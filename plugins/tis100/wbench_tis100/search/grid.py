@@ -75,8 +75,8 @@ def instructions_of(code: Code) -> tuple[Instruction, ...]:
         Instruction(
             Op(line & lines.OP_MASK),
             at,
-            source=line >> lines.SOURCE_SHIFT & lines.OPERAND_MASK,
-            destination=line >> lines.DESTINATION_SHIFT & lines.OPERAND_MASK,
+            source=(line >> lines.SOURCE_SHIFT) & lines.OPERAND_MASK,
+            destination=(line >> lines.DESTINATION_SHIFT) & lines.OPERAND_MASK,
             number=line >> lines.NUMBER_SHIFT,
         )
         for at, line in enumerate(code)
@@ -88,8 +88,8 @@ def _pack(instructions: Sequence[Instruction], at: int) -> int:
     op, source, number = instruction.op, instruction.source, instruction.number
     if op == Op.JRO and source in (NUMBER, NIL):
         op, source, number = Op.JMP, NIL, min(max(at + number, 0), len(instructions) - 1)
-    operands = source << lines.SOURCE_SHIFT | instruction.destination << lines.DESTINATION_SHIFT
-    return op | operands | number << lines.NUMBER_SHIFT
+    operands = (source << lines.SOURCE_SHIFT) | (instruction.destination << lines.DESTINATION_SHIFT)
+    return op | operands | (number << lines.NUMBER_SHIFT)
 
 
 def _sides_with(neighbours: Sequence[Kind | None], *kinds: Kind) -> int:

@@ -11,12 +11,11 @@ from wbench_tis100.kernel.types import Records, Values
 from wbench_tis100.model.program import OBJECTIVES, Node, Program
 from wbench_tis100.model.puzzles import Board
 from wbench_tis100.model.rules import Kind
-from wbench_tis100.search import stored_tests
-from wbench_tis100.search.audit import Auditor
 from wbench_tis100.search.grid import Grid, instructions_of
 from wbench_tis100.search.kernel import runner, state, walk
+from wbench_tis100.search.kernel.moves import move_tables
 from wbench_tis100.search.listing import write_program
-from wbench_tis100.search.weights import move_tables
+from wbench_tis100.search.testing import Auditor, add_random_tests, store_fixed_tests
 from wbench_tis100.sim.random_tests import random_test_limit
 from wbench_tis100.testgen.generate import fixed_tests, generate
 
@@ -95,12 +94,12 @@ class Tis100Search(Search[Program]):
     def _add_first_tests(self, starts: Sequence[Start[Program]]) -> None:
         """Seeds that fail a flagged start are likely to fail the finds that borrow from it."""
         board = self._board
-        stored_tests.store_fixed_tests(self._state, board, fixed_tests(board))
+        store_fixed_tests(self._state, board, fixed_tests(board))
         if board.has(Kind.INPUT):
             failed = {start.verdict.details.get("first_failed_seed") for start in starts}
             seeds = [*board.extra_seeds, *sorted(s for s in failed if s is not None)[-_MAX_FAILED_SEEDS:]]
             tests = [*(generate(board, seeds) if seeds else ()), *self._auditor.draw(_FIRST_RANDOM_TESTS)]
-            stored_tests.add_random_tests(self._state, board, tests)
+            add_random_tests(self._state, board, tests)
 
     def _frontier(self) -> list[tuple[int, _Standing]]:
         """The members that are unbeaten finds, fastest first."""
@@ -145,7 +144,7 @@ class Tis100Search(Search[Program]):
         """Keep failed tests, drop every find that fails one, and let those that they had beaten return."""
         roles, machines = self._members["role"], self._states["machine"]
         for test in tests:
-            stored_tests.add_random_tests(self._state, self._board, [test])
+            add_random_tests(self._state, self._board, [test])
             for index in np.flatnonzero((roles == state.FIND) | (roles == state.VARIANT)):
                 programs = self._members["program"][index : index + 1]
                 limit = random_test_limit(int(self._members["cycles"][index]))
@@ -154,6 +153,15 @@ class Tis100Search(Search[Program]):
         finds = self._points(np.flatnonzero(roles == state.FIND))
         self._population["bounds"] = np.minimum(self._start_bounds, _bounds(finds.tolist()))
         self._state["walk"]["is_under_way"] = False
+
+
+def warm_up_walk() -> None:
+    walk.advance(np.zeros(1, state.SEARCH), 0, 0)
+
+
+def warm_up_runner() -> None:
+    states = np.zeros(1, state.SEARCH)
+    runner.run_once(states["machine"], states["walk"]["program"], states[0]["fixed_tests"], 0)
 
 
 def _point(start: Start[Program]) -> list[int]:

@@ -9,7 +9,7 @@ import numpy as np
 from wbench.kit import entry, inlined
 from wbench_tis100.kernel.types import Record, Values
 from wbench_tis100.model.rules import BLACK, HEIGHT, MAX_VALUE, PIXELS, SKIPPED, WHITE, WIDTH
-from wbench_tis100.testgen.streams import LENGTH, clear, copy, sort
+from wbench_tis100.testgen.streams import LENGTH, blank, copy_values, sort
 from wbench_tis100.testgen.xorshift import draw, fill, next_word, seeded, within
 
 # By kind, then by a draw of nine. That draw also serves the ranges of three, since 3 divides 9.
@@ -42,8 +42,8 @@ def _packets(rng: Record, stream: Values, shortest: int, longest: int) -> int:
 @entry
 def self_test_diagnostic(seed: int, test: Values) -> None:
     _two_inputs(seed, test, 10, 99)
-    copy(test[0], test[2], LENGTH)
-    copy(test[1], test[3], LENGTH)
+    copy_values(test[2], test[0], LENGTH)
+    copy_values(test[3], test[1], LENGTH)
 
 
 @entry
@@ -213,9 +213,10 @@ def _place_rectangle(rng: Record, covered: Record) -> tuple[int, int, int, int]:
         x, y = draw(rng, 1, 28 - width), draw(rng, 1, 16 - height)
         # No rectangle is under three rows high, so one that comes near must show in one of these three rows.
         nearby = covered[y - 1] | covered[y + 2] | covered[y + height]
-        if not nearby >> (x - 1) & ((4 << width) - 1):
+        with_margins = ((1 << (width + 2)) - 1) << (x - 1)
+        if not (nearby & with_margins):
             for row in range(_LONGEST_SIDE):
-                covered[y + row] |= ((1 << width) - 1 << x) * (row < height)
+                covered[y + row] |= (((1 << width) - 1) << x) * (row < height)
             return x, y, width, height
     return 0, 0, 0, 0
 
@@ -231,7 +232,7 @@ def exposure_mask_viewer(seed: int, test: Values) -> None:
         if given[i] == 0:
             given[0] = SKIPPED
             return
-    clear(image)
+    blank(image)
     for i in range(0, 4 * _RECTANGLES, 4):
         x, y, width, height = given[i], given[i + 1], given[i + 2], given[i + 3]
         for row in range(_LONGEST_SIDE):  # Loops of a fixed length are not mispredicted.
@@ -295,7 +296,7 @@ def sequence_sorter(seed: int, test: Values) -> None:
     rng = seeded(seed)
     given, out = test[0], test[1]
     _packets(rng, given, 4, 7)
-    copy(given, out, LENGTH)
+    copy_values(out, given, LENGTH)
     start = 0
     for end in range(LENGTH):
         if given[end] == 0:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numba import from_dtype, types
 
+from wbench.jit import pointer
 from wbench_tis100.kernel.types import Values
-from wbench_tis100.model.puzzles import Board
+from wbench_tis100.model.puzzles import Board, built_in
 from wbench_tis100.model.rules import END, PIXELS, WINDOW, Kind
 from wbench_tis100.sandbox import lua
 from wbench_tis100.testgen import graphs, subtractive, xorshift
@@ -46,6 +47,13 @@ def values_of(stream: Values) -> list[int]:
     return [int(value) for value in stream[stream != END]]
 
 
+def warm_up() -> None:
+    """Compile the generator of every built-in puzzle, and that of graphs."""
+    for puzzle in built_in():
+        fixed_tests(Board.of(puzzle))
+    graphs.warm_up()
+
+
 def _row_size(board: Board) -> int:
     return WINDOW + (PIXELS if board.has(Kind.IMAGE) else _LONGEST_BUILT_IN_STREAM)
 
@@ -56,13 +64,10 @@ def _generator(name: str) -> Callable[[Any, Values], None]:
     module, function = name.split(".")
     draw_test = getattr(importlib.import_module(f"{__package__}.{module}"), function)
 
-    def pointer(first_argument: Any) -> Any:
-        signature = types.void(first_argument, types.int16[:, ::1])
-        return types.CompileResultWAP(draw_test.get_compile_result(signature))
-
+    test_type = types.int16[:, ::1]
     if module == "campaign":
-        return functools.partial(xorshift.generate, pointer(types.int64))
-    from_state = pointer(from_dtype(subtractive.STATE))
+        return functools.partial(xorshift.generate, pointer(draw_test, types.void(types.int64, test_type)))
+    from_state = pointer(draw_test, types.void(from_dtype(subtractive.STATE), test_type))
     return lambda seeds, tests: subtractive.generate(from_state, np.empty(1, subtractive.STATE), seeds, tests)
 
 

@@ -38,6 +38,12 @@ def draw_tests(graph: Graph, seeds: Records) -> Values:
     return tests
 
 
+def warm_up() -> None:
+    no_numbers = np.zeros(0, np.int64)
+    states = np.empty(1, subtractive.STATE)
+    _draw_tests(np.zeros(0, _STEP), no_numbers, states, no_numbers, np.zeros((0, 0, 0), np.int16))
+
+
 @functools.lru_cache(maxsize=64)
 def _packed(graph: Graph) -> Records:
     records = np.zeros(len(graph.steps), _STEP)

@@ -18,7 +18,7 @@ def sort(values: Values) -> None:
 
 
 @inlined
-def copy(source: Values, target: Values, count: int) -> None:
+def copy_values(target: Values, source: Values, count: int) -> None:
     for i in range(count):
         target[i] = source[i]
 
@@ -32,7 +32,7 @@ def contains(values: Values, wanted: int) -> bool:
 
 
 @inlined
-def clear(image: Values) -> None:
+def blank(image: Values) -> None:
     image[:PIXELS] = BLACK
 
 

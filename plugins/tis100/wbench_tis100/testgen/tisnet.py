@@ -8,7 +8,7 @@ import numpy as np
 from wbench.kit import entry, inlined
 from wbench_tis100.kernel.types import Record, Values
 from wbench_tis100.model.rules import BLACK, END, HEIGHT, MAX_VALUE, WHITE, WIDTH
-from wbench_tis100.testgen.streams import LENGTH, clear, contains, copy, paint, sort
+from wbench_tis100.testgen.streams import LENGTH, blank, contains, copy_values, paint, sort
 from wbench_tis100.testgen.subtractive import draw, fill, real, shuffle
 
 _SUBSEQUENCE_SIZES = (2, 3, 3, 4, 4, 4, 5, 6)
@@ -43,7 +43,7 @@ def _merged_size(rng: Record, sent: int, had_empty_pair: bool) -> int:
 def _append_sorted(values: Values, stream: Values, start: int) -> int:
     """Write a sorted, closed sequence from `start` on, and return where the next one starts."""
     end = start + len(values)
-    copy(values, stream[start:], len(values))
+    copy_values(stream[start:], values, len(values))
     sort(stream[start:end])
     stream[end] = 0
     return end + 1
@@ -112,7 +112,7 @@ def subsequence_extractor(rng: Record, test: Values) -> None:
         count = draw(rng, 2, size)
         first = draw(rng, 0, size - count)
         indices[2 * i], indices[2 * i + 1] = first, first + count - 1
-        copy(given[start + first :], out[sent:], count)
+        copy_values(out[sent:], given[start + first :], count)
         out[sent + count] = 0
         start, sent = start + size + 1, sent + count + 1
 
@@ -229,11 +229,14 @@ def spatial_path_viewer(rng: Record, test: Values) -> None:
     xs, ys = rng.scratch[1], rng.scratch[2]
     _path_coordinates(rng, xs, WIDTH)
     _path_coordinates(rng, ys, HEIGHT)
-    clear(image)
+    blank(image)
     for move in range(LENGTH // 2):
         x0, y0 = xs[(move + 1) // 2], ys[move // 2]
         x1, y1 = xs[move // 2 + 1], ys[(move + 1) // 2]
-        given[2 * move] = _EAST if x1 > x0 else _WEST if x1 < x0 else _SOUTH if y1 > y0 else _NORTH
+        if x1 != x0:
+            given[2 * move] = _EAST if x1 > x0 else _WEST
+        else:
+            given[2 * move] = _SOUTH if y1 > y0 else _NORTH
         given[2 * move + 1] = abs(x1 - x0) + abs(y1 - y0) + 1
         paint(image, x0, y0, x1, y1, WHITE)
 
@@ -246,7 +249,7 @@ def character_terminal(rng: Record, test: Values) -> None:
     given[LENGTH - 1] = 0
     given[draw(rng, 11, 15)] = 0
     given[draw(rng, 27, 30)] = 0
-    clear(image)
+    blank(image)
     x = y = 0
     for code in given[:LENGTH]:
         if code != 0:

@@ -10,7 +10,7 @@ import numpy as np
 from wbench.kit import entry, inlined
 from wbench_tis100.kernel.types import Record, Values
 from wbench_tis100.model.rules import HEIGHT, RED, WHITE, WIDTH
-from wbench_tis100.testgen.streams import LENGTH, clear, contains, paint
+from wbench_tis100.testgen.streams import LENGTH, blank, contains, paint
 from wbench_tis100.testgen.subtractive import draw
 
 _FOURTH_DIGITS = np.array([[base**power // 1000 % 10 for power in range(100)] for base in range(7)], np.int16)
@@ -30,9 +30,9 @@ def tri_sequence_identifier(rng: Record, test: Values) -> None:
         if start + size + 1 > LENGTH - 3:
             size = LENGTH - 1 - start
         for i in range(size):
-            given[start + i] = 1 << shift * ((phase + i) & 3)
+            given[start + i] = 1 << (shift * ((phase + i) & 3))
         given[start + size] = 0
-        out[sent] = 1 << shift * ((phase + size) & 3)
+        out[sent] = 1 << (shift * ((phase + size) & 3))
         start, sent = start + size + 1, sent + 1
 
 
@@ -43,7 +43,12 @@ def out_of_range_digit_viewer(rng: Record, test: Values) -> None:
         highest_at = draw(rng, 0, LENGTH - 1)
     for i in range(LENGTH):
         base = draw(rng, 2, 6)
-        exponent = 0 if i == lowest_at else 99 if i == highest_at else draw(rng, 0, 99)
+        if i == lowest_at:
+            exponent = 0
+        elif i == highest_at:
+            exponent = 99
+        else:
+            exponent = draw(rng, 0, 99)
         test[0, i], test[1, i], test[2, i] = base, exponent, _FOURTH_DIGITS[base, exponent]
 
 
@@ -173,7 +178,7 @@ def intersection_identifier(rng: Record, test: Values) -> None:
 @entry
 def image_test_pattern_hwair(rng: Record, test: Values) -> None:
     image = test[0]
-    clear(image)
+    blank(image)
     for i in range(1, len(_SPIRAL_XS)):
         x0, y0, x1, y1 = _SPIRAL_XS[i - 1], _SPIRAL_YS[i - 1], _SPIRAL_XS[i], _SPIRAL_YS[i]
         paint(image, x0, y0, x1, y1, WHITE)
@@ -192,5 +197,5 @@ def moving_bounds(rng: Record, test: Values) -> None:
         else:
             upper = draw(rng, step + 2, 40)
             lower = draw(rng, step + 1, upper - 1)
-        crossed = lower if step < lower else upper if step > upper else 0
+        crossed = 0 if lower <= step <= upper else min(max(step, lower), upper)
         test[0, step - 1], test[1, step - 1], test[2, step - 1] = 8 * lower, 8 * upper, 8 * crossed

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from numba import from_dtype, types
-from numba.core import cgutils
 
 from wbench.kit import entry, inlined
-from wbench_tis100.kernel.types import Record, Values, primitive
+from wbench.kit.primitives import primitive
+from wbench_tis100.kernel.types import Record, Values
 from wbench_tis100.model.rules import END
 
 _WORDS = "abcd"
@@ -32,7 +32,8 @@ def seeded(typing_context: Any, seed: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         word = values[0]
-        state = cgutils.alloca_once(builder, word.type, size=len(_WORDS))
+        with builder.goto_entry_block():  # Elsewhere, a loop would take more of the stack in each turn.
+            state = builder.alloca(word.type, size=len(_WORDS))
         for i in range(len(_WORDS)):
             builder.store(word, builder.gep(state, [word.type(i)]))
             word = builder.add(builder.mul(word, word.type(_MULTIPLIER)), word.type(1))

@@ -14,8 +14,19 @@ _ALL_BUT_NUMBER = (1 << NUMBER_SHIFT) - 1
 
 
 @inlined
+def has_bit(bits: int, position: int) -> bool:
+    return ((bits >> position) & 1) != 0
+
+
+@inlined
+def opposite(direction: int) -> int:
+    """Direction d is the side `1 << d`."""
+    return direction ^ 1
+
+
+@inlined
 def make_line(op: int, source: int, destination: int, number: int) -> int:
-    return op | source << SOURCE_SHIFT | destination << DESTINATION_SHIFT | number << NUMBER_SHIFT
+    return op | (source << SOURCE_SHIFT) | (destination << DESTINATION_SHIFT) | (number << NUMBER_SHIFT)
 
 
 @inlined
@@ -30,12 +41,12 @@ def op_of(line: int) -> int:
 
 @inlined
 def source_of(line: int) -> int:
-    return line >> SOURCE_SHIFT & OPERAND_MASK
+    return (line >> SOURCE_SHIFT) & OPERAND_MASK
 
 
 @inlined
 def destination_of(line: int) -> int:
-    return line >> DESTINATION_SHIFT & OPERAND_MASK
+    return (line >> DESTINATION_SHIFT) & OPERAND_MASK
 
 
 @inlined
@@ -44,8 +55,14 @@ def number_of(line: int) -> int:
 
 
 @inlined
+def sides_in(line: int, shift: int) -> int:
+    """The sides that a line reads, with SOURCE_SHIFT, or writes, with DESTINATION_SHIFT."""
+    return (line >> shift) & ANY
+
+
+@inlined
 def with_number(line: int, number: int) -> int:
-    return line & _ALL_BUT_NUMBER | number << NUMBER_SHIFT
+    return (line & _ALL_BUT_NUMBER) | (number << NUMBER_SHIFT)
 
 
 @inlined
@@ -92,7 +109,7 @@ def sides_used(node: Record, shift: int, counts_any: bool) -> int:
     """The sides that a node reads, with SOURCE_SHIFT, or writes, with DESTINATION_SHIFT."""
     sides = 0
     for at in range(node.size):
-        operand = node.lines[at] >> shift & ANY
+        operand = sides_in(node.lines[at], shift)
         if operand != ANY or counts_any:
             sides |= operand
     return sides
@@ -102,4 +119,4 @@ def sides_used(node: Record, shift: int, counts_any: bool) -> int:
 def is_relay(node: Record) -> bool:
     """Whether all that the node does is to pass values on."""
     line = node.lines[0]
-    return node.size == 1 and source_of(line) & ANY != 0 and destination_of(line) & ANY != 0
+    return node.size == 1 and (source_of(line) & ANY) != 0 and (destination_of(line) & ANY) != 0

@@ -1,17 +1,19 @@
 """Draws a candidate: a copy of a program after a few moves."""
 
 from enum import IntEnum, auto
+from typing import NamedTuple
+
+import numpy as np
 
 from wbench.kit import inlined, routine
-from wbench_tis100.kernel.types import Record
+from wbench.kit.primitives import below, chance, copy
+from wbench_tis100.kernel.types import Record, Records
 from wbench_tis100.model.rules import MAX_LINES, NOWHERE
-from wbench_tis100.search.kernel import flow_moves, layout_moves, line_moves, link_moves, transplants
-from wbench_tis100.search.kernel.chance import below, chance
+from wbench_tis100.search.kernel import grid_moves, node_moves, transplants
+from wbench_tis100.search.kernel.editing import clear_cut_off_nodes, tidy_node
 from wbench_tis100.search.kernel.lines import are_equal
 from wbench_tis100.search.kernel.population import pick_donor
-from wbench_tis100.search.kernel.primitives import copy
 from wbench_tis100.search.kernel.state import DIRECTIONS, MOVE_SLOTS
-from wbench_tis100.search.kernel.tidying import clear_cut_off_nodes, tidy_node
 
 _MAX_MOVES = 4
 _FURTHER_MOVE_PERCENT = 35
@@ -19,7 +21,7 @@ _NEARBY = 2  # Lines.
 
 
 class Move(IntEnum):
-    """In groups, by the module that makes them."""
+    """In groups: lines, flow, links, layout and transplants."""
 
     DELETE = auto()
     INSERT = auto()
@@ -56,10 +58,57 @@ class Move(IntEnum):
     SPLICE = auto()
 
 
+class _Weight(NamedTuple):
+    """How often a move is drawn, in a usual step and in a kick."""
+
+    step: int
+    kick: int = 0
+
+
+_WEIGHTS = {
+    Move.DELETE: _Weight(step=11),
+    Move.INSERT: _Weight(step=2),
+    Move.REPLACE: _Weight(step=4),
+    Move.SWAP: _Weight(step=6),
+    Move.CHANGE_OPERAND: _Weight(step=4),
+    Move.CHANGE_OP: _Weight(step=2),
+    Move.CHANGE_CONSTANTS: _Weight(step=2),
+    Move.FUSE: _Weight(step=3),
+    Move.PASS_THROUGH_ACC: _Weight(step=1, kick=1),
+    Move.MOVE_BLOCK: _Weight(step=5, kick=2),
+    Move.ROTATE: _Weight(step=2, kick=2),
+    Move.REORDER: _Weight(step=2, kick=3),
+    Move.INVERT_BRANCH: _Weight(step=1, kick=1),
+    Move.INLINE_JUMP: _Weight(step=7, kick=8),
+    Move.UNROLL: _Weight(step=2, kick=3),
+    Move.SHARE_LINES: _Weight(step=3, kick=4),
+    Move.DROP_TRANSFER: _Weight(step=2, kick=2),
+    Move.SWAP_TRANSFERS: _Weight(step=2, kick=2),
+    Move.HAND_TO_READER: _Weight(step=2, kick=6),
+    Move.HAND_TO_WRITER: _Weight(step=3, kick=8),
+    Move.RENAME_PORT: _Weight(step=1),
+    Move.DROP_NODE: _Weight(step=1, kick=2),
+    Move.TRADE_WITH_RELAY: _Weight(step=1, kick=4),
+    Move.FLIP_CORNER: _Weight(step=1, kick=2),
+    Move.REROUTE: _Weight(step=1, kick=2),
+    Move.TRANSPLANT: _Weight(step=12, kick=8),
+    Move.TRANSPLANT_SHIFTED: _Weight(step=2, kick=4),
+    Move.TRANSPLANT_REWIRED: _Weight(step=4, kick=8),
+    Move.SPLICE: _Weight(step=8, kick=10),
+}
+
+
+def move_tables() -> list[Records]:
+    """For steps and for kicks, MOVE_SLOTS moves in proportion to their weights."""
+    moves, slots = np.array(list(_WEIGHTS)), np.arange(MOVE_SLOTS)
+    totals = np.cumsum(list(_WEIGHTS.values()), axis=0).T
+    return [moves[np.searchsorted(total * MOVE_SLOTS, slots * total[-1], side="right")] for total in totals]
+
+
 @routine
 def mutate(editor: Record, parent: Record, population: Record, reshapes: bool) -> bool:
     """Make the editor's program a mutant of the parent. Returns whether it is legal, and another program."""
-    copy(parent, editor.program)
+    copy(editor.program, parent)
     cell, at = _pick_anywhere(editor)
     for count in range(_MAX_MOVES):
         if cell == NOWHERE:
@@ -128,56 +177,56 @@ def _pick_nearby(editor: Record, cell: int, at: int) -> tuple[int, int]:
 @inlined
 def _change_lines(editor: Record, move: int, cell: int, at: int) -> None:
     if move == Move.DELETE:
-        line_moves.delete(editor, cell, at)
+        node_moves.delete(editor, cell, at)
     elif move == Move.INSERT:
-        line_moves.insert(editor, cell, at)
+        node_moves.insert(editor, cell, at)
     elif move == Move.REPLACE:
-        line_moves.replace(editor, cell, at)
+        node_moves.replace(editor, cell, at)
     elif move == Move.SWAP:
-        line_moves.swap(editor, cell, at)
+        node_moves.swap(editor, cell, at)
     elif move == Move.CHANGE_OPERAND:
-        line_moves.change_operand(editor, cell, at)
+        node_moves.change_operand(editor, cell, at)
     elif move == Move.CHANGE_OP:
-        line_moves.change_op(editor, cell, at)
+        node_moves.change_op(editor, cell, at)
     elif move == Move.CHANGE_CONSTANTS:
-        line_moves.change_constants(editor, cell, at)
+        node_moves.change_constants(editor, cell, at)
     elif move == Move.FUSE:
-        line_moves.fuse(editor, cell, at)
+        node_moves.fuse(editor, cell, at)
     else:
-        line_moves.pass_through_acc(editor, cell, at)
+        node_moves.pass_through_acc(editor, cell, at)
 
 
 @inlined
 def _change_flow(editor: Record, move: int, cell: int, at: int) -> None:
     if move == Move.MOVE_BLOCK:
-        flow_moves.move_block(editor, cell, at)
+        node_moves.move_block(editor, cell, at)
     elif move == Move.ROTATE:
-        flow_moves.rotate(editor, cell, at)
+        node_moves.rotate(editor, cell, at)
     elif move == Move.REORDER:
-        flow_moves.reorder(editor, cell, at)
+        node_moves.reorder(editor, cell, at)
     elif move == Move.INVERT_BRANCH:
-        flow_moves.invert_branch(editor, cell, at)
+        node_moves.invert_branch(editor, cell, at)
     elif move == Move.INLINE_JUMP:
-        flow_moves.inline_jump(editor, cell, at)
+        node_moves.inline_jump(editor, cell, at)
     elif move == Move.UNROLL:
-        flow_moves.unroll(editor, cell, at)
+        node_moves.unroll(editor, cell, at)
     else:
-        flow_moves.share_lines(editor, cell, at)
+        node_moves.share_lines(editor, cell, at)
 
 
 @inlined
 def _change_link(editor: Record, move: int, cell: int) -> None:
     writer = below(editor, editor.cell_count) if chance(editor, 50) else cell  # Relays have few lines.
-    if not link_moves.pick_link(editor, writer):
+    if not grid_moves.pick_link(editor, writer):
         return
     if move == Move.DROP_TRANSFER:
-        link_moves.drop_transfer(editor, editor.link)
+        grid_moves.drop_transfer(editor, editor.link)
     elif move == Move.SWAP_TRANSFERS:
-        link_moves.swap_transfers(editor, editor.link)
+        grid_moves.swap_transfers(editor, editor.link)
     elif move == Move.HAND_TO_READER:
-        link_moves.hand_to_reader(editor, editor.link)
+        grid_moves.hand_to_reader(editor, editor.link)
     else:
-        link_moves.hand_to_writer(editor, editor.link)
+        grid_moves.hand_to_writer(editor, editor.link)
 
 
 @inlined
@@ -186,15 +235,15 @@ def _change_layout(editor: Record, move: int, cell: int) -> None:
     if editor.program.nodes[other].size:  # Relays have few lines.
         cell = other
     if move == Move.RENAME_PORT:
-        layout_moves.rename_port(editor, cell)
+        grid_moves.rename_port(editor, cell)
     elif move == Move.DROP_NODE:
-        layout_moves.drop_node(editor, cell)
+        grid_moves.drop_node(editor, cell)
     elif move == Move.TRADE_WITH_RELAY:
-        layout_moves.trade_with_relay(editor, cell)
+        grid_moves.trade_with_relay(editor, cell)
     elif move == Move.FLIP_CORNER:
-        layout_moves.flip_corner(editor, cell)
+        grid_moves.flip_corner(editor, cell)
     else:
-        layout_moves.reroute(editor, cell)
+        grid_moves.reroute(editor, cell)
 
 
 @inlined

@@ -1,10 +1,9 @@
 """The programs that a search holds: whom to start from, whom to borrow from, and whom to forget."""
 
 from wbench.kit import inlined, routine
+from wbench.kit.primitives import below, copy
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import NOWHERE
-from wbench_tis100.search.kernel.chance import below
-from wbench_tis100.search.kernel.primitives import copy
 from wbench_tis100.search.kernel.state import (
     FIND,
     FLAGGED_START,
@@ -71,7 +70,7 @@ def add(population: Record, program: Record, cycles: int, role: int, effort: int
         return
     member = population.members[index]
     population.serial += 1
-    copy(program, member.program)
+    copy(member.program, program)
     member.role, member.cycles, member.serial, member.effort = role, cycles, population.serial, effort
     member.nodes, member.instructions = measure(program)
     if role == FIND:

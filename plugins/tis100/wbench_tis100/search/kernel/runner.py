@@ -5,6 +5,7 @@ and the clock visits only the cycles' transfers, in turn order. A wheel holds th
 """
 
 from wbench.kit import entry, inlined, routine
+from wbench.kit.primitives import lowest_bit
 from wbench_tis100.kernel.types import Record, Records
 from wbench_tis100.model.rules import (
     ACC,
@@ -41,11 +42,12 @@ from wbench_tis100.search.kernel.lines import (
     SUB,
     SWP,
     destination_of,
+    has_bit,
     number_of,
     op_of,
+    opposite,
     source_of,
 )
-from wbench_tis100.search.kernel.primitives import trailing_zeros
 from wbench_tis100.search.kernel.state import MAX_CELLS, NEVER, PACE_MARKS, WHEEL_SIZE
 
 # What `run` returns in place of a count of cycles.
@@ -57,9 +59,9 @@ _MAX_LEAD = WHEEL_SIZE // 2  # Cycles that a node may be ahead of the clock.
 _TURN_WORK = 4  # An instruction is 1.
 _RESET_WORK = 40
 # A bit for each op that jumps on such an ACC.
-_TAKEN_IF_ZERO = 1 << JMP | 1 << JEZ
-_TAKEN_IF_POSITIVE = 1 << JMP | 1 << JNZ | 1 << JGZ
-_TAKEN_IF_NEGATIVE = 1 << JMP | 1 << JNZ | 1 << JLZ
+_TAKEN_IF_ZERO = (1 << JMP) | (1 << JEZ)
+_TAKEN_IF_POSITIVE = (1 << JMP) | (1 << JNZ) | (1 << JGZ)
+_TAKEN_IF_NEGATIVE = (1 << JMP) | (1 << JNZ) | (1 << JLZ)
 
 
 @routine
@@ -71,13 +73,13 @@ def run(machine: Record, program: Record, test: Record, limit: int, is_paced: bo
     cycle = 0
     while cycle < machine.deadline:
         cycle += 1
-        due = machine.wheel[cycle & WHEEL_SIZE - 1]
-        machine.wheel[cycle & WHEEL_SIZE - 1] = 0
+        due = machine.wheel[cycle & (WHEEL_SIZE - 1)]
+        machine.wheel[cycle & (WHEEL_SIZE - 1)] = 0
         while due:
-            _take_turn(machine, program, trailing_zeros(due), cycle)
+            _take_turn(machine, program, lowest_bit(due), cycle)
             due &= due - 1
         while machine.changed_stacks:
-            _settle_stack(machine, trailing_zeros(machine.changed_stacks), cycle)
+            _settle_stack(machine, lowest_bit(machine.changed_stacks), cycle)
             machine.changed_stacks &= machine.changed_stacks - 1
         if machine.is_wrong:
             return WRONG
@@ -116,7 +118,8 @@ def _reset(machine: Record, program: Record, test: Record) -> None:
         tile = machine.tiles[cell]
         tile.offer = tile.pc = tile.acc = tile.bak = tile.last = tile.depth = 0
         tile.offered_cell = NOWHERE
-        tile.wants, tile.acts_from = ANY if tile.kind == Kind.STACK else NIL, 1
+        tile.wants = ANY if tile.kind == Kind.STACK else NIL
+        tile.acts_from = 1
         if program.nodes[cell].size:
             _schedule(machine, cell, 1)
     for stream in range(machine.stream_count):
@@ -130,7 +133,8 @@ def _reset_stream(machine: Record, stream: int, position: int) -> None:
     if tile.kind == Kind.INPUT:
         _supply(machine, tile, 2)
         return
-    tile.wants, tile.acts_from = UP if machine.values[position] != END else NIL, 1
+    tile.wants = UP if machine.values[position] != END else NIL
+    tile.acts_from = 1
     if tile.kind == Kind.IMAGE:
         tile.x = tile.y = UNSET
         for pixel in range(PIXELS):
@@ -139,7 +143,7 @@ def _reset_stream(machine: Record, stream: int, position: int) -> None:
 
 @inlined
 def _schedule(machine: Record, index: int, cycle: int) -> None:
-    machine.wheel[cycle & WHEEL_SIZE - 1] |= 1 << index
+    machine.wheel[cycle & (WHEEL_SIZE - 1)] |= 1 << index
     machine.last_due = max(machine.last_due, cycle)
 
 
@@ -148,9 +152,9 @@ def _offer(machine: Record, writer: Record, sides: int, value: int, cycle: int) 
     """Offer a value from this cycle on, and schedule those that wait for it."""
     writer.offer, writer.value, writer.offer_from = sides, value, cycle
     while sides:
-        direction = trailing_zeros(sides)
+        direction = lowest_bit(sides)
         reader = machine.tiles[writer.neighbours[direction]]
-        if reader.wants >> (direction ^ 1) & 1:
+        if has_bit(reader.wants, opposite(direction)):
             _schedule(machine, writer.neighbours[direction], max(cycle, reader.acts_from))
         sides &= sides - 1
 
@@ -161,9 +165,9 @@ def _listen(machine: Record, index: int, sides: int, cycle: int) -> None:
     reader = machine.tiles[index]
     reader.wants, reader.acts_from = sides, cycle
     while sides:
-        direction = trailing_zeros(sides)
+        direction = lowest_bit(sides)
         writer = machine.tiles[reader.neighbours[direction]]
-        if writer.offer >> (direction ^ 1) & 1:
+        if has_bit(writer.offer, opposite(direction)):
             _schedule(machine, index, max(cycle, writer.offer_from))
         sides &= sides - 1
 
@@ -203,16 +207,17 @@ def _take(machine: Record, program: Record, reader: Record, cycle: int) -> int:
     """The first value on offer from the sides that the reader wants, or _NOTHING. Its writer goes on."""
     sides = reader.wants
     while sides:
-        direction = trailing_zeros(sides)
+        direction = lowest_bit(sides)
         index = reader.neighbours[direction]
         writer = machine.tiles[index]
-        if writer.offer >> (direction ^ 1) & 1 and writer.offer_from <= cycle:
+        if has_bit(writer.offer, opposite(direction)) and writer.offer_from <= cycle:
             value = int(writer.value)
             if reader.wants == ANY:
                 reader.last = 1 << direction
             if writer.offer == ANY:
-                writer.last = 1 << (direction ^ 1)
-            writer.offer, reader.wants = NIL, ANY if reader.kind == Kind.STACK else NIL
+                writer.last = 1 << opposite(direction)
+            writer.offer = NIL
+            reader.wants = ANY if reader.kind == Kind.STACK else NIL
             if writer.kind == Kind.COMPUTE:
                 _run_ahead(machine, program.nodes[index], index, cycle + 1, _NOTHING)
             elif writer.kind == Kind.INPUT:
@@ -249,7 +254,8 @@ def _paint(machine: Record, image: Record, stream: int, value: int) -> None:
     elif image.y == UNSET:
         image.y = value
     elif image.x < WIDTH and image.y < HEIGHT:
-        pixel, colour = image.y * WIDTH + image.x, value if value <= RED else BLACK
+        pixel = image.y * WIDTH + image.x
+        colour = value if value <= RED else BLACK
         target = machine.values[image.position + pixel]
         machine.misprints += colour != target
         machine.missing += int(colour != target) - int(machine.canvases[stream, pixel] != target)
@@ -287,7 +293,8 @@ def _run_ahead(machine: Record, node: Record, index: int, cycle: int, value: int
                 tile.acts_from = cycle
                 _schedule(machine, index, cycle)
                 return
-            value = tile.acc if source == ACC else number_of(line) if source == NUMBER else 0
+            constant = number_of(line) if source == NUMBER else 0
+            value = tile.acc if source == ACC else constant
         machine.work += 1
         sides = _execute(tile, line, value, node.size)
         if sides:
@@ -320,9 +327,16 @@ def _execute(tile: Record, line: int, value: int, size: int) -> int:
         tile.acc, tile.bak = tile.bak, acc
     elif op == JRO:
         tile.pc = min(max(pc + value, 0), size - 1)
-    elif (_TAKEN_IF_ZERO if acc == 0 else _TAKEN_IF_POSITIVE if acc > 0 else _TAKEN_IF_NEGATIVE) >> op & 1:
+    elif has_bit(_jumps_taken(acc), op):
         tile.pc = number_of(line)
     return NIL
+
+
+@inlined
+def _jumps_taken(acc: int) -> int:
+    if acc == 0:
+        return _TAKEN_IF_ZERO
+    return _TAKEN_IF_POSITIVE if acc > 0 else _TAKEN_IF_NEGATIVE
 
 
 @entry

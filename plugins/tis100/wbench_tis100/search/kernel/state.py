@@ -9,7 +9,8 @@ from wbench_tis100.model.rules import MAX_LINES, PIXELS, SIDES, STACK_SIZE
 MAX_CELLS = 16
 MAX_STREAMS = 20
 VOID = MAX_CELLS + MAX_STREAMS  # The tile beyond an edge, which neither offers nor takes.
-DIRECTIONS = len(SIDES)  # Direction d is the side 1 << d, and its opposite is d ^ 1.
+DIRECTIONS = len(SIDES)
+HORIZONTAL = 2  # The first so many directions.
 
 NODE_ROOM = 23  # A node may be too long while it is edited.
 MAX_INSTRUCTIONS = MAX_CELLS * MAX_LINES

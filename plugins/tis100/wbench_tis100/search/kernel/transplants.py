@@ -8,19 +8,22 @@ import itertools
 import numpy as np
 
 from wbench.kit import inlined, routine
+from wbench.kit.primitives import below, chance, copy
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import ANY, DOWN, LEFT, NOWHERE, RIGHT, SIDES, UP
-from wbench_tis100.search.kernel.chance import below, chance, pick_bit, short_length
-from wbench_tis100.search.kernel.editing import copy_lines, open_gap, remove_lines
+from wbench_tis100.search.kernel.editing import copy_lines, open_gap, pick_bit, remove_lines, short_length
 from wbench_tis100.search.kernel.lines import (
     DESTINATION_SHIFT,
     SOURCE_SHIFT,
     are_alike,
     are_equal,
+    destination_of,
+    has_bit,
+    opposite,
     sides_used,
+    source_of,
 )
-from wbench_tis100.search.kernel.primitives import copy
-from wbench_tis100.search.kernel.state import DIRECTIONS
+from wbench_tis100.search.kernel.state import DIRECTIONS, HORIZONTAL
 
 # A wiring is an order of the sides. Its row of the table gives what becomes of each set of sides.
 _ORDERS = list(itertools.permutations(SIDES))
@@ -32,7 +35,6 @@ _WIRINGS = np.array(
 )
 _UNCHANGED = _ORDERS.index(SIDES)
 _MIRRORED = _ORDERS.index((RIGHT, LEFT, UP, DOWN))
-_HORIZONTAL = 2  # The first two directions.
 _SPREAD_PERCENTS = (0, 0, 25, 50, 75)
 _NEEDED_PERCENT = 85
 _MAX_SPLICE = 8
@@ -70,7 +72,7 @@ def transplant_rewired(editor: Record, donor: Record, cell: int) -> bool:
     """Take any node of the donor, with its ports turned to the sides that this one uses."""
     fits = _borrow_rewired(editor, donor, cell)
     if fits:
-        copy(editor.spare, editor.program.nodes[cell])
+        copy(editor.program.nodes[cell], editor.spare)
     return fits
 
 
@@ -79,7 +81,7 @@ def splice(editor: Record, donor: Record, cell: int, at: int) -> bool:
     """Replace a few lines by those that the donor has between the same two lines."""
     node, lender = editor.program.nodes[cell], editor.spare
     if chance(editor, 70) or not _borrow_rewired(editor, donor, cell):
-        copy(donor.nodes[cell], editor.spare)
+        copy(editor.spare, donor.nodes[cell])
     if lender.size == 0:
         return False
     start = _pick_alike(editor, lender, node.lines[at - 1], 0) + 1 if at else 0
@@ -112,18 +114,18 @@ def _take_group(editor: Record, donor: Record, cell: int, donor_cell: int, is_mi
         waiting ^= 1 << cell
         node, donor_cell = editor.program.nodes[cell], editor.donor_cells[cell]
         changes = _ports(node, _UNCHANGED) ^ _ports(donor.nodes[donor_cell], wiring)
-        copy(donor.nodes[donor_cell], editor.program.nodes[cell])
+        copy(editor.program.nodes[cell], donor.nodes[donor_cell])
         _rewire(node, wiring, wiring)
         for direction in range(DIRECTIONS):
             other = editor.adjacent[cell, direction]
-            is_turned = is_mirrored and direction < _HORIZONTAL
-            donor_other = editor.adjacent[donor_cell, direction ^ 1 if is_turned else direction]
-            if other == NOWHERE or donor_other == NOWHERE or taken >> other & 1:
+            is_turned = is_mirrored and direction < HORIZONTAL
+            donor_other = editor.adjacent[donor_cell, opposite(direction) if is_turned else direction]
+            if other == NOWHERE or donor_other == NOWHERE or has_bit(taken, other):
                 continue
-            has_changed = (changes | changes >> DIRECTIONS) >> direction & 1
+            has_changed = has_bit(changes | (changes >> DIRECTIONS), direction)
             if chance(editor, _NEEDED_PERCENT if has_changed else spread):
                 editor.donor_cells[other] = donor_other
-                taken, waiting = taken | 1 << other, waiting | 1 << other
+                taken, waiting = taken | (1 << other), waiting | (1 << other)
 
 
 @routine
@@ -138,7 +140,7 @@ def _borrow_rewired(editor: Record, donor: Record, cell: int) -> bool:
         reading = _find_wiring(lender, node, SOURCE_SHIFT, start)
         writing = _find_wiring(lender, node, DESTINATION_SHIFT, max(reading, 0))
         if reading != NOWHERE and writing != NOWHERE:
-            copy(lender, editor.spare)
+            copy(editor.spare, lender)
             _rewire(editor.spare, reading, writing)
             return True
     return False
@@ -157,7 +159,7 @@ def _find_wiring(lender: Record, node: Record, shift: int, start: int) -> int:
 @routine
 def _rewire(node: Record, reading: int, writing: int) -> None:
     for at in range(node.size):
-        reads, writes = node.lines[at] >> SOURCE_SHIFT & ANY, node.lines[at] >> DESTINATION_SHIFT & ANY
+        reads, writes = source_of(node.lines[at]) & ANY, destination_of(node.lines[at]) & ANY
         node.lines[at] ^= (reads ^ _WIRINGS[reading, reads]) << SOURCE_SHIFT
         node.lines[at] ^= (writes ^ _WIRINGS[writing, writes]) << DESTINATION_SHIFT
 
@@ -166,7 +168,7 @@ def _rewire(node: Record, reading: int, writing: int) -> None:
 def _ports(node: Record, wiring: int) -> int:
     """The sides that the node would read under a wiring and, in the next four bits, write."""
     reads, writes = sides_used(node, SOURCE_SHIFT, False), sides_used(node, DESTINATION_SHIFT, False)
-    return int(_WIRINGS[wiring, reads] | _WIRINGS[wiring, writes] << DIRECTIONS)
+    return int(_WIRINGS[wiring, reads] | (_WIRINGS[wiring, writes] << DIRECTIONS))
 
 
 @inlined
