@@ -124,6 +124,10 @@ class _Pointer(types.WrapperAddressProtocol):
         return int(self._code.address)
 
 
+# numba learns the type of its own protocol only when it first compiles or loads something.
+extending.typeof_impl.register(_Pointer)(lambda given, _: types.FunctionType(given.signature()))
+
+
 def _compile_plainly(declare: Any, function: Any, options: dict[str, Any], kind: str) -> Any:
     """numba names a cache's files after the function, so a name with the stamp in it finds no stale code."""
     renamed = FunctionType(

@@ -72,10 +72,10 @@ def test_any_numba_gives_the_same_results_and_only_a_known_one_is_entered_privat
     (tmp_path / "gaps.py").write_text(KIT_KERNELS)
     script = (
         "import sys; from gaps import *;"
-        "print(gap(VALUES), gap_of_a_copy(VALUES), difference(*VALUES), twice(GAP, VALUES));"
+        "print(twice(GAP, VALUES), gap(VALUES), gap_of_a_copy(VALUES), difference(*VALUES));"
         "print('wbench._numba' not in sys.modules, len(twice.stats.cache_hits))"
     )
-    results = ["-1", "-1", "-1", "-2", str(python.is_plain)]
+    results = ["-2", "-1", "-1", "-1", str(python.is_plain)]
     assert [python(script), python(script)] == [[*results, "0"], [*results, "1"]]
 
 

@@ -1,4 +1,5 @@
 import os
+import pickle
 import subprocess
 import sys
 import tracemalloc
@@ -59,6 +60,14 @@ def test_the_same_steps_give_the_same_finds_however_they_are_split():
         advance(split, 1000)
     assert advance(whole, 40_000) == split.finds() != advance(other, 40_000)
     assert whole._states.tobytes() == split._states.tobytes()
+
+
+def test_a_search_goes_on_alike_after_it_was_pickled():
+    search = search_from((Tis100.examples / "21340.txt").read_text(), puzzle=PUZZLES["21340"])
+    before = advance(search, 1000)
+    copied = pickle.loads(pickle.dumps(search))
+    assert advance(copied, 40_000) == advance(search, 40_000) != before
+    assert copied._states.tobytes() == search._states.tobytes()
 
 
 def test_a_flagged_start_lends_parts_but_is_not_searched_from():

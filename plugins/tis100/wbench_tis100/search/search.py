@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from wbench import Find, Puzzle, Score, Search, Start, Verdict
-from wbench_tis100.kernel.types import Records, Values
+from wbench_tis100.kernel.types import Record, Records, Values
 from wbench_tis100.model.program import OBJECTIVES, Node, Program
 from wbench_tis100.model.puzzles import Board
 from wbench_tis100.model.rules import Kind
@@ -47,9 +47,6 @@ class Tis100Search(Search[Program]):
         self._grid = Grid(self._board, self._programs)
         self._auditor = Auditor(self._board, seed)
         self._states = np.zeros(1, state.SEARCH)
-        self._state = self._states[0]
-        self._population = self._state["population"]
-        self._members = self._population["members"]
         self._standings: dict[int, _Standing] = {}
         self._round_end = _ROUND_WORK
 
@@ -61,6 +58,19 @@ class Tis100Search(Search[Program]):
         self._population["known_bounds"] = _bounds([int(score[o]) for o in _OBJECTIVES] for score in known)
         self._add_starts([starts[position] for position in self._positions])
         self._add_first_tests(starts)
+
+    # Views of the kernel's state. Kept as attributes, they would be pickled as copies.
+    @property
+    def _state(self) -> Record:
+        return self._states[0]
+
+    @property
+    def _population(self) -> Record:
+        return self._state["population"]
+
+    @property
+    def _members(self) -> Record:
+        return self._population["members"]
 
     def advance(self, steps: int) -> int:
         if not (self._members["role"] == state.CLEAN_START).any():
