@@ -12,6 +12,7 @@ from wbench._contract.records import Puzzle
 from wbench._episode.events import Event
 from wbench._episode.ledger import Ledger
 from wbench._episode.spec import EpisodeSpec
+from wbench._running.costs import spec_seconds
 from wbench._store.manifest import Manifest, suite_digest
 from wbench.kit import plural
 
@@ -38,7 +39,7 @@ def puzzle_findings(game: Game, manifest: Manifest, puzzles: Sequence[Puzzle]) -
         else:
             built_in |= {puzzle.id: puzzle for puzzle in suite}
             must_be_built_in = True
-            if (manifest.suite_digest, manifest.suite_size) != (suite_digest(suite), len(suite)):
+            if manifest.suite_size != len(suite) or manifest.suite_digest not in ("", suite_digest(suite)):
                 yield f"run.json: its suite is not the installed suite {manifest.suite}."
     unknown = 0
     for puzzle in puzzles:
@@ -77,8 +78,7 @@ def limit_findings(spec: EpisodeSpec, events: Sequence[Event], work_seconds: flo
     for name, logged in start.get("limits", {}).items():
         if limits.get(name) != logged:
             yield f"it was played with the limit {name} at {logged}, but run.json has {limits.get(name)}."
-    minutes = spec.limits.minutes or spec.game.minutes(spec.puzzle)
-    allowed = None if minutes is None else minutes * 60
+    allowed = spec_seconds(spec)
     if start["seconds_allowed"] != allowed:
         yield f"its log allows {_time(start['seconds_allowed'])}, but the run allows {_time(allowed)}."
     for event, following in itertools.pairwise(events):

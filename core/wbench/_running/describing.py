@@ -13,6 +13,8 @@ from wbench._running.plan import Plan
 from wbench._store.manifest import Manifest, Upgrade, reference_source, suite_digest
 from wbench._store.recorded import code_options
 
+_LARGE_SUITE = 1_000
+
 
 def describe(plan: Plan) -> Manifest:
     game, agent = plan.game, plan.agent
@@ -27,7 +29,7 @@ def describe(plan: Plan) -> Manifest:
         label=plan.label,
         marks=agent.marks,
         suite=plan.suite,
-        suite_digest=suite_digest(plan.suite_puzzles),
+        suite_digest=_whole_digest(plan),
         suite_size=len(plan.suite_puzzles),
         repeats=plan.repeats,
         seed=plan.seed,
@@ -73,11 +75,17 @@ def describe_grown(manifest: Manifest, plan: Plan) -> Manifest:
         manifest,
         game_options=plan.game.options(),
         suite=plan.suite,
-        suite_digest=suite_digest(plan.suite_puzzles),
+        suite_digest=_whole_digest(plan),
         suite_size=len(plan.suite_puzzles),
         puzzles={puzzle.id: puzzle.digest() for puzzle in plan.puzzles},
         aliases=plan.aliases,
     )
+
+
+def _whole_digest(plan: Plan) -> str:
+    """Empty for a part of a large suite, since the puzzles that are not played would all have to be read."""
+    is_part = len(plan.puzzles) < len(plan.suite_puzzles)
+    return "" if is_part and len(plan.suite_puzzles) > _LARGE_SUITE else suite_digest(plan.suite_puzzles)
 
 
 def _now() -> str:

@@ -9,13 +9,16 @@ from statistics import fmean
 import attrs
 
 from wbench._contract.errors import UsageError
+from wbench._contract.game import load_suite
 from wbench._episode.episode import Episode
 from wbench._episode.ledger import Ledger
 from wbench._episode.seat import Seat
 from wbench._episode.spec import EpisodeSpec
+from wbench._running.costs import CostModel, spec_seconds
 from wbench._running.growing import PlannedRun
 from wbench._running.plan import Plan
 from wbench._running.resuming import open_specs
+from wbench._store.files import DAMAGE
 from wbench._store.folder import RunFolder
 from wbench._store.manifest import Manifest
 
@@ -30,13 +33,15 @@ class CostForecast:
     Attributes:
         first_prompts_usd: The input of each new episode's first request, from its length.
         limit_usd: What the run's own limits still allow. Replies in flight come on top.
-        expected_usd: By the mean of the finished episodes of the earlier run `expected_from`.
+        expected_usd: By each episode's limits, and what replies cost in the earlier run `expected_from`.
+        published_usd: Without such a run, the least and the most that the published models would cost.
     """
 
     first_prompts_usd: float | None = 0.0
     limit_usd: float | None = 0.0
     expected_usd: float | None = 0.0
     expected_from: Path | None = None
+    published_usd: tuple[float, float] | None = None
 
 
 @attrs.frozen(kw_only=True)
@@ -58,8 +63,7 @@ def forecast(runs: Sequence[PlannedRun], folders: Iterable[Path]) -> list[Foreca
 
 def seconds_allowed(spec: EpisodeSpec) -> float | None:
     """An episode's limit in real time. A virtual clock sets none."""
-    minutes = spec.limits.minutes or spec.game.minutes(spec.puzzle)
-    return None if minutes is None or spec.limits.turn_seconds else minutes * 60
+    return None if spec.limits.turn_seconds else spec_seconds(spec)
 
 
 def seconds_to_play(durations: Iterable[float | None], jobs: int) -> float | None:
@@ -90,13 +94,14 @@ def _forecast(run: PlannedRun, earlier: dict[RunFolder, Manifest]) -> Forecast:
     limits = [plan.max_cost - spent] if plan.max_cost else []
     if each := _episode_limit_usd(plan):
         limits.append(each * len(specs) - spent_on_open)
-    source, mean = _earlier_mean_usd(plan, earlier)
+    source, expected = _expected_usd(run, specs, begun, earlier)
     asked = {episode for episode, ledger in begun.items() if ledger.model_turns}
     cost = CostForecast(
         first_prompts_usd=_first_prompts_usd(plan, [spec for spec in specs if spec.id not in asked]),
         limit_usd=max(min(limits), 0.0) if limits else None,
-        expected_usd=None if source is None else max(mean * len(specs) - spent_on_open, 0.0),
+        expected_usd=expected,
         expected_from=source,
+        published_usd=None if source else _published_usd(plan, specs),
     )
     return Forecast(
         plan=plan,
@@ -121,25 +126,51 @@ def _first_prompts_usd(plan: Plan, specs: Sequence[EpisodeSpec]) -> float | None
     return fmean(prices) * len(specs) if prices else 0.0
 
 
-def _earlier_mean_usd(plan: Plan, earlier: dict[RunFolder, Manifest]) -> tuple[Path | None, float]:
+def _expected_usd(
+    planned: PlannedRun,
+    specs: Sequence[EpisodeSpec],
+    begun: Iterable[str],
+    earlier: dict[RunFolder, Manifest],
+) -> tuple[Path | None, float | None]:
     """From the most similar run of the same agent and model on the same game, and then the newest."""
-    options = plan.agent.options()
+    plan, options = planned.plan, planned.plan.agent.options()
 
     def likeness(folder: RunFolder) -> tuple[list[bool], str]:
         run = earlier[folder]
         same_options = [run.agent_options == options, run.game_options == plan.game.options()]
-        return [*same_options, run.limits == plan.limits, run.suite == plan.suite], run.created
+        return [
+            folder == planned.folder,
+            *same_options,
+            run.limits == plan.limits,
+            run.suite == plan.suite,
+        ], run.created
 
     wanted = (plan.game.name, plan.agent.name, options.get("model"))
     alike = [
         f for f, run in earlier.items() if (run.game, run.agent, run.agent_options.get("model")) == wanted
     ]
     for folder in sorted(alike, key=likeness, reverse=True):
-        with contextlib.suppress(UsageError):
-            costs = [result.usage.cost_usd for result in folder.results().values() if result.is_finished]
-            if known := [cost for cost in costs if cost is not None]:
-                return folder.path, fmean(known)
-    return None, 0.0
+        costs = CostModel(earlier[folder].limits, plan.game.style.ended_by == "clock")
+        with contextlib.suppress(UsageError, *DAMAGE):
+            costs.read_logs(folder, begun if folder == planned.folder else ())
+            if folder != planned.folder:
+                costs.open.clear()  # They are another run's episodes, under the same ids.
+            if costs.has_prices and (expected := costs.rest_usd(specs)) is not None:
+                return folder.path, expected
+    return None, None
+
+
+def _published_usd(plan: Plan, specs: Sequence[EpisodeSpec]) -> tuple[float, float] | None:
+    """A published cost is a mean over that suite's episodes, so it is scaled by the time that they had."""
+    game, published = plan.game, plan.game.published()
+    if not (published and published.costs and plan.agent.options().get("model")):
+        return None
+    episodes: float = len(specs)
+    seconds = [spec_seconds(spec) for spec in specs]
+    if all(seconds) and published.suite in game.suites:
+        minutes = fmean(puzzle.minutes or 0 for puzzle in load_suite(game, published.suite))
+        episodes = sum(filter(None, seconds)) / (60 * minutes) if minutes else episodes
+    return min(published.costs.values()) * episodes, max(published.costs.values()) * episodes
 
 
 def _stored_runs(folders: Iterable[Path]) -> Iterator[tuple[RunFolder, Manifest]]:

@@ -1,6 +1,7 @@
 """Matching a sweep's file with the runs that its folder already holds. Nothing is written here."""
 
 import itertools
+import logging
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -12,10 +13,10 @@ from wbench._contract.errors import UsageError
 from wbench._contract.options import Configurable, shared_options
 from wbench._contract.text import safe_name
 from wbench._running.budget import Budget
-from wbench._running.plan import Plan
+from wbench._running.plan import Plan, first_in_order
 from wbench._running.resuming import require_resumable
-from wbench._running.sweep import read_sweep
-from wbench._store.folder import RunFolder, holds_nothing
+from wbench._running.sweep import read_sweep, sweep_of_all_games
+from wbench._store.folder import RunFolder, holds_nothing, new_run_path
 from wbench._store.manifest import Manifest, aliases_for
 from wbench._store.recorded import recorded_game
 from wbench._store.run import run_folders, sweep_manifest
@@ -32,14 +33,20 @@ class PlannedRun:
     is_new: bool
 
 
-def plan_sweep(file: Path, path: Path) -> tuple[list[PlannedRun], Budget]:
-    """The file's runs in the folder `path`, and the joint limit, charged with the folder's other runs."""
+def plan_sweep(
+    file: str | Path | None, settings: Mapping[str, Any], out: str | Path | None
+) -> tuple[list[PlannedRun], Budget]:
+    """The runs of a file or of the settings, and the joint limit, charged with the folder's other runs."""
+    if file and settings:
+        raise UsageError(f"A sweep's file holds all its settings. Put {min(settings)} into it.")
+    path = Path(out) if out else _default_path(file, settings)
     sweep = sweep_manifest(path)
     stored = {folder: folder.manifest() for folder in map(RunFolder, run_folders(path) if sweep else ())}
     own = {
         folder: manifest for folder, manifest in stored.items() if sweep and folder.path.name in sweep.runs
     }
-    plans, max_cost = read_sweep(file, list(stored.values()))
+    earlier = list(stored.values())
+    plans, max_cost = read_sweep(Path(file), earlier) if file else sweep_of_all_games(settings, earlier)
     found = _match(plans, {folder: manifest for folder, manifest in stored.items() if not manifest.is_search})
     others = [folder for folder in stored if folder not in found.values()]
     taken = (
@@ -53,6 +60,20 @@ def plan_sweep(file: Path, path: Path) -> tuple[list[PlannedRun], Budget]:
             _refuse_changes(plan, {folder: own[folder] for folder in others if folder in own})
             runs.append(PlannedRun(plan, RunFolder(path / _take_name(plan, taken)), is_new=True))
     return runs, Budget("sweep", path, max_cost, sum(folder.spent_usd() for folder in others))
+
+
+def _default_path(file: str | Path | None, settings: Mapping[str, Any]) -> Path:
+    """Without a file it follows from the agent alone, so that the same command goes on."""
+    if file:
+        return new_run_path(safe_name(Path(file).stem))
+    agent = settings.get("label") or "-".join(
+        str(settings[key]) for key in ("agent", "model") if settings.get(key)
+    )
+    return Path("runs", _folder_name(f"sweep-{agent}"))
+
+
+def _folder_name(text: str) -> str:
+    return safe_name(re.sub(r"[\s:/()]+", "-", text).rstrip("-"))
 
 
 def _match(plans: Sequence[Plan], stored: Mapping[RunFolder, Manifest]) -> dict[int, RunFolder]:
@@ -115,14 +136,29 @@ def _changes(plan: Plan, run: Manifest) -> list[str]:
 
 def _puzzle_changes(plan: Plan, run: Manifest) -> list[str]:
     """A run of an older version of its game keeps its own copies, whatever the puzzles are now."""
-    puzzles = {puzzle.id: puzzle for puzzle in plan.puzzles}
+    if _is_of_replaced_suite(plan, run):
+        return []
+    choices = {puzzle.id: puzzle for puzzle in plan.choices}
+    is_fewer = len(plan.puzzles) < len(run.puzzles)
     changes = []
-    if dropped := run.puzzles.keys() - puzzles.keys():
+    if dropped := run.puzzles.keys() - ({puzzle.id for puzzle in plan.puzzles} if is_fewer else choices):
         changes.append(f"suite, puzzles and limit now leave out {min(dropped)}, but can only grow")
     elif run.puzzles_version == plan.game.version:
-        edited = (key for key, digest in run.puzzles.items() if puzzles[key].digest() != digest)
+        edited = (key for key, digest in run.puzzles.items() if choices[key].digest() != digest)
         changes += [f"the puzzle {key} has changed" for key in itertools.islice(edited, 1)]
     return [*_differences({"suite": run.suite}, {"suite": plan.suite}), *changes] if changes else []
+
+
+def _is_of_replaced_suite(plan: Plan, run: Manifest) -> bool:
+    """Whether the game now ships other generated puzzles under the name of the run's suite."""
+    if (
+        run.puzzles_version == plan.game.version
+        or run.suite != plan.suite
+        or run.suite not in plan.game.suites
+    ):
+        return False
+    digests = {puzzle.id: puzzle.digest() for puzzle in plan.suite_puzzles if puzzle.reference}
+    return bool(digests) and not run.puzzles.items() <= digests.items()
 
 
 def _option_changes(old: Configurable, new: Configurable) -> Iterator[str]:
@@ -145,16 +181,23 @@ def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str
 
 
 def _grown(plan: Plan, folder: RunFolder) -> Plan:
-    kept = {puzzle.id: puzzle for puzzle in folder.puzzles()}
-    plan = attrs.evolve(plan, puzzles=[kept.get(puzzle.id, puzzle) for puzzle in plan.puzzles])
-    plan = attrs.evolve(plan, aliases=aliases_for(plan.puzzles, folder.manifest()))
+    """A run keeps the puzzles that it has, and gets the next ones of the order of play."""
+    run, puzzles = folder.manifest(), folder.puzzles()
+    if _is_of_replaced_suite(plan, run):
+        message = "%s keeps its own puzzles and gets no more, since the suite %s has other ones now."
+        logging.getLogger("wbench").warning(message, folder.path, run.suite)
+    else:
+        kept = {puzzle.id: puzzle for puzzle in puzzles}
+        chosen = first_in_order(plan.game, plan.choices, len(plan.puzzles), kept)
+        puzzles = [kept.get(puzzle.id, puzzle) for puzzle in chosen]
+    plan = attrs.evolve(plan, puzzles=puzzles, aliases=aliases_for(puzzles, run))
     require_resumable(plan, folder)
     return plan
 
 
 def _take_name(plan: Plan, taken: set[str]) -> str:
     """Names differ in more than case, which some file systems ignore."""
-    stem = safe_name(re.sub(r"[\s:/()]+", "-", f"{plan.game.name}-{plan.label}").rstrip("-"))
+    stem = _folder_name(f"{plan.game.name}-{plan.label}")
     names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
     name = next(name for name in names if name.casefold() not in taken)
     taken.add(name.casefold())

@@ -11,7 +11,6 @@ import attrs
 
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game
-from wbench._contract.text import safe_name
 from wbench._episode.agent import Agent
 from wbench._running.budget import Budget
 from wbench._running.describing import describe, describe_grown
@@ -50,15 +49,21 @@ def evaluate(
     return run
 
 
-def sweep(file: str | Path, *, out: str | Path | None = None, watcher: Watcher | None = None) -> list[Run]:
+def sweep(
+    file: str | Path | None = None,
+    *,
+    out: str | Path | None = None,
+    watcher: Watcher | None = None,
+    **settings: Any,
+) -> list[Run]:
     """Run every agent of a sweep's TOML file on each of its games, as `wbench sweep` does.
 
-    If `out` holds a sweep already, only what it lacks is played.
+    Without a file, one agent plays every installed game, or those in `games`. The `settings` are then those
+    of `evaluate`, and `max_cost` is shared. If `out` holds a sweep already, only what it lacks is played.
     """
-    path = Path(out) if out else new_run_path(safe_name(Path(file).stem))
-    runs, joint = plan_sweep(Path(file), path)
+    runs, joint = plan_sweep(file, settings, out)
     reserve_open_files(run.plan for run in runs)
-    return _play(path, runs, joint, watcher, is_from_file=True)
+    return _play(joint.path, runs, joint, watcher, is_sweep=True)
 
 
 def resume(path: str | Path, *, watcher: Watcher | None = None, **changes: Any) -> list[Run]:
@@ -102,20 +107,20 @@ def _share(run: Path) -> Budget:
 
 
 def _play(
-    path: Path, runs: Sequence[PlannedRun], joint: Budget, watcher: Watcher | None, is_from_file: bool = False
+    path: Path, runs: Sequence[PlannedRun], joint: Budget, watcher: Watcher | None, is_sweep: bool = False
 ) -> list[Run]:
     """Make the new runs, bring the stored ones in line with their plans, and play what is open."""
     manifests = {run.folder: describe(run.plan) for run in runs if run.is_new}  # It can refuse.
-    before = sweep_manifest(path) if is_from_file or not manifests else None
+    before = sweep_manifest(path) if is_sweep or not manifests else None
     with contextlib.ExitStack() as locks:
         for run in runs:
             if not run.is_new:
                 locks.enter_context(run.folder.locked())
                 require_nothing_dropped(run.plan, run.folder)  # Another process may have grown it by now.
-        if is_from_file and not before:
+        if is_sweep and not before:
             claim_folder(path)
-        if before or is_from_file:  # Before its runs, so that a kill leaves a folder which can go on.
-            added = [run.folder.path.name for run in runs if is_from_file]
+        if before or is_sweep:  # Before its runs, so that a kill leaves a folder which can go on.
+            added = [run.folder.path.name for run in runs if is_sweep]
             names = tuple(dict.fromkeys([*(before.runs if before else ()), *added]))
             write_json(path / SWEEP_FILE, SweepManifest(runs=names, max_cost=joint.limit))
         for run in runs:
@@ -123,10 +128,10 @@ def _play(
                 locks.enter_context(run.folder.created(manifests[run.folder], run.plan.puzzles))
                 keep_reference(run.folder, run.plan.game)
             else:
-                _update(run.plan, run.folder, is_from_file)
+                _update(run.plan, run.folder, is_sweep)
         runners = [Runner(run.plan, run.folder, joint, watcher) for run in runs]
         try:
-            _run_to_end(run_all(runners, joint))
+            _run_to_end(run_all(runners))
         except (KeyboardInterrupt, UsageError) as stop:
             has_moves = any(runner.has_moves for runner, run in zip(runners, runs, strict=True) if run.is_new)
             if manifests and isinstance(stop, UsageError) and not has_moves:
@@ -138,14 +143,21 @@ def _play(
     return [Run(run.folder.path, run.plan.game) for run in runs]
 
 
-def _update(plan: Plan, folder: RunFolder, is_from_file: bool) -> None:
+def _update(plan: Plan, folder: RunFolder, is_sweep: bool) -> None:
     manifest = folder.manifest()
-    if is_from_file:
+    if is_sweep:
         if len(plan.puzzles) > len(manifest.puzzles):
             folder.write_puzzles(plan.puzzles)
         manifest = describe_grown(manifest, plan)
     folder.write_manifest(
-        attrs.evolve(manifest, label=plan.label, repeats=plan.repeats, jobs=plan.jobs, max_cost=plan.max_cost)
+        attrs.evolve(
+            manifest,
+            label=plan.label,
+            repeats=plan.repeats,
+            jobs=plan.jobs,
+            max_cost=plan.max_cost,
+            stopped_by=None,
+        )
     )
     bring_up_to_date(plan, folder)
 

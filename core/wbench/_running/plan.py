@@ -1,7 +1,7 @@
 """From a user's settings to a run that is known to be able to start."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,8 @@ import attrs
 from attrs.validators import gt, le, max_len
 
 from wbench._contract.errors import UsageError, unknown
-from wbench._contract.game import Game, load_suite
-from wbench._contract.options import Configurable, option
+from wbench._contract.game import Game, load_suite, require_sound
+from wbench._contract.options import Configurable, option, option_key
 from wbench._contract.records import Puzzle
 from wbench._contract.text import printable
 from wbench._episode.agent import Agent
@@ -68,13 +68,14 @@ class Settings(Configurable):
 
 @attrs.frozen(kw_only=True)
 class Plan:
-    """A run with everything looked up. `puzzles` are those chosen from `suite_puzzles`."""
+    """A run with everything looked up. Its `puzzles` are taken from `choices`: the suite, or those named."""
 
     game: Game
     agent: Agent
     executor: Executor
     suite: str
     suite_puzzles: Sequence[Puzzle]
+    choices: Sequence[Puzzle] = ()
     puzzles: Sequence[Puzzle]
     repeats: int
     seed: int
@@ -119,13 +120,15 @@ def make_plan(game: str | Game, agent: str | Agent | None, settings: Settings) -
     agent.check(game)
     suite = game.default_suite if settings.suite is None else str(settings.suite)
     suite_puzzles = load_suite(game, suite)
+    choices = _choices(game, suite_puzzles, settings)
     return Plan(
         game=game,
         agent=agent,
         executor=registry().executor(settings.executor).configure(settings.executor_options),
         suite=suite_name(game, suite),
         suite_puzzles=suite_puzzles,
-        puzzles=_choose_puzzles(game, suite_puzzles, settings),
+        choices=choices,
+        puzzles=_choose(game, choices, settings),
         repeats=settings.repeats,
         seed=settings.seed,
         jobs=settings.jobs,
@@ -133,6 +136,14 @@ def make_plan(game: str | Game, agent: str | Agent | None, settings: Settings) -
         max_cost=settings.max_cost,
         label=" ".join(settings.label.split()) if settings.label else agent.label,
     )
+
+
+def options_by_game(games: Sequence[type[Game]], options: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """An option goes to the games that have it. One that none has goes to all, to be refused."""
+    fields = [game.option_fields() for game in games]
+    keyed = {option_key(key): value for key, value in options.items()}
+    strange = keyed.keys() - {key for own in fields for key in own}
+    return [{key: value for key, value in keyed.items() if key in own or key in strange} for own in fields]
 
 
 def suite_name(game: Game, suite: str) -> str:
@@ -145,7 +156,7 @@ def episode_specs(game: str | Game, **settings: Any) -> list[EpisodeSpec]:
     checked = Settings.configure(settings)
     game = configured_game(game, checked.game_options).settled()
     game.check_ready()
-    puzzles = _choose_puzzles(game, load_suite(game, checked.suite), checked)
+    puzzles = _choose(game, _choices(game, load_suite(game, checked.suite), checked), checked)
     aliases = aliases_for(puzzles)
     return [
         EpisodeSpec(game, puzzle, repeat, checked.seed, checked.limits, alias=aliases.get(puzzle.id))
@@ -175,15 +186,30 @@ def _choose_agent(game: Game, agent: str | Agent | None, settings: Settings) -> 
     return kind.configure(options)
 
 
-def _choose_puzzles(game: Game, suite_puzzles: Sequence[Puzzle], settings: Settings) -> Sequence[Puzzle]:
+def _choices(game: Game, suite_puzzles: Sequence[Puzzle], settings: Settings) -> Sequence[Puzzle]:
+    if not settings.puzzles:
+        return suite_puzzles
     by_id = {puzzle.id: puzzle for puzzle in suite_puzzles}
-    named = [
-        by_id.get(puzzle_id) or find_puzzle(game, puzzle_id, settings.suite)
-        for puzzle_id in dict.fromkeys(settings.puzzles or by_id)
+    return [
+        by_id.get(key) or find_puzzle(game, key, settings.suite) for key in dict.fromkeys(settings.puzzles)
     ]
-    puzzles = _spread(named, game.spread_by, settings.limit)
-    _require_few_episodes(len(puzzles) * settings.repeats)
-    return puzzles
+
+
+def _choose(game: Game, choices: Sequence[Puzzle], settings: Settings) -> Sequence[Puzzle]:
+    _require_few_episodes(min(settings.limit or len(choices), len(choices)) * settings.repeats)
+    return first_in_order(game, choices, settings.limit or len(choices))
+
+
+def first_in_order(
+    game: Game, choices: Sequence[Puzzle], count: int, kept: Container[str] = ()
+) -> Sequence[Puzzle]:
+    """Those that are `kept`, filled up by the order of play. They are listed as among the choices."""
+    if count < len(choices):
+        ordered = sorted(fair_order(game, choices), key=lambda puzzle: puzzle.id not in kept)
+        chosen = {puzzle.id for puzzle in ordered[:count]}
+        choices = [puzzle for puzzle in choices if puzzle.id in chosen]
+    require_sound(choices)
+    return choices
 
 
 def _require_few_episodes(count: int) -> None:
@@ -191,13 +217,9 @@ def _require_few_episodes(count: int) -> None:
         raise UsageError(f"This is past the limit of {MAX_EPISODES:,} episodes in a run.")
 
 
-def _spread(puzzles: Sequence[Puzzle], group: str | None, limit: int | None) -> Sequence[Puzzle]:
-    """Take from each of the group's values in turn, and keep the suite's order."""
-    if limit is None:
-        return puzzles
+def fair_order(game: Game, puzzles: Sequence[Puzzle]) -> list[Puzzle]:
     piles: dict[str, list[Puzzle]] = {}
     for puzzle in puzzles:
-        piles.setdefault(puzzle.groups.get(group or "", ""), []).append(puzzle)
+        piles.setdefault(puzzle.groups.get(game.spread_by or "", ""), []).append(puzzle)
     rounds = itertools.zip_longest(*(piles[value] for value in sorted(piles)))
-    chosen = set([puzzle.id for row in rounds for puzzle in row if puzzle][:limit])
-    return [puzzle for puzzle in puzzles if puzzle.id in chosen]
+    return [puzzle for row in rounds for puzzle in row if puzzle]

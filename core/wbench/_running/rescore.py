@@ -9,13 +9,14 @@ import attrs
 from wbench._contract.cpus import in_threads
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game, variant_of
-from wbench._contract.options import option_key, reference_paths
+from wbench._contract.options import reference_paths
 from wbench._contract.records import Puzzle, Reference, Score
 from wbench._contract.results import Result
 from wbench._episode.judge import Outcome, judge
 from wbench._episode.ledger import Ledger
 from wbench._episode.spec import EpisodeSpec
 from wbench._registry import registry
+from wbench._running.plan import options_by_game
 from wbench._scoring.table import episode_metrics
 from wbench._store.folder import RunFolder
 from wbench._store.manifest import reference_source
@@ -56,11 +57,7 @@ def games_for(path: Path, options: Mapping[str, Any]) -> list[tuple[RunFolder, G
 
 
 def options_by_run(folders: Sequence[RunFolder], options: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """An option goes to the games that have it. One that none has goes to all, to be refused."""
-    fields = [registry().game(folder.manifest().game).option_fields() for folder in folders]
-    keyed = {option_key(key): value for key, value in options.items()}
-    unknown = keyed.keys() - {key for own in fields for key in own}
-    return [{key: value for key, value in keyed.items() if key in own or key in unknown} for own in fields]
+    return options_by_game([registry().game(folder.manifest().game) for folder in folders], options)
 
 
 def _game_for(folder: RunFolder, options: Mapping[str, Any]) -> Game:

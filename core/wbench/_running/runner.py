@@ -1,12 +1,11 @@
 """The runner plays the open episodes of runs, and is the only part that writes their files.
 
-A cost limit or a user's mistake winds runs down: no new request starts, and those in flight are waited for
-and logged, since they are paid for. Only an interrupt stops at once.
+A cost limit that is passed, or a user's mistake, winds runs down: no new request starts, and those in flight
+are waited for and logged, since they are paid for. Only an interrupt stops at once.
 """
 
 import asyncio
 import contextlib
-from collections import deque
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from typing import Any
 
@@ -20,7 +19,7 @@ from wbench._episode.judge import Outcome
 from wbench._episode.ledger import Bill
 from wbench._episode.spec import EpisodeSpec
 from wbench._registry import registry
-from wbench._running.budget import Budget
+from wbench._running.budget import Account, Budget
 from wbench._running.plan import Plan, no_price
 from wbench._running.rejections import Rejections
 from wbench._scoring.table import episode_metrics
@@ -49,6 +48,7 @@ class Runner:
     Attributes:
         has_moves: Whether anything was logged that is worth keeping.
         trouble: The first exception that stopped it.
+        stopped_by: The budget for want of which it left episodes open.
         peers: The runners that stop with it, itself included.
     """
 
@@ -62,43 +62,50 @@ class Runner:
         self._is_stopping = self.has_moves = False
         self.trouble: Exception | None = None
         self.peers: Sequence[Runner] = [self]
-        specs = plan.specs(folder.path.resolve())
         finished = [result for result in self._results.values() if result.is_finished]
         finished_ids = {result.episode for result in finished}
-        self._queue = deque(spec for spec in specs if spec.id not in finished_ids)
         self._done, self._errors = len(finished), sum(result.error is not None for result in finished)
+        specs = [spec for spec in plan.specs(folder.path.resolve()) if spec.id not in finished_ids]
+        specs.sort(key=lambda spec: spec.id not in self._logged)  # What was paid for in part goes first.
         self._own_budget, self._joint_budget = Budget("run", folder.path, plan.max_cost), joint
+        self._account = Account(plan, specs, [joint, self._own_budget])
+        self._queue = self._account.queue
+        self._asking = asyncio.Lock()
+        self.stopped_by: Budget | None = None
         has_answers = any(result.turns for result in finished)
-        for episode in self._logged.intersection(spec.id for spec in self._queue):
+        begun = self._logged.intersection(spec.id for spec in specs)
+        for episode in begun:
             folder.mend_last_line(episode)
             events = list(folder.events(episode))
             has_answers = has_answers or any(event.kind == "turn" for event in events)
             self._require_price(Bill(events))
         self._rejections = Rejections(has_answers)
-        self._charge(folder.spent_usd())
+        self._account.charge(folder.spent_usd(self._results))
+        if specs and self._account.has_limit:
+            self._account.costs.read_logs(folder, begun)
 
     @property
     def has_open_episodes(self) -> bool:
         return self._done < len(self._plan.puzzles) * self._plan.repeats
 
     async def run(self) -> None:
-        self._write_results()
         self._report()
         self._stop_if_spent()
         try:
-            with contextlib.closing(self._syncer):
+            with contextlib.closing(self._syncer), contextlib.closing(self._account):
                 if self._may_begin_episode():
+                    self._write_results()  # It drops a line that a kill tore.
                     await self._play_all()
+            self._note_stop()
         except UsageError as error:
             self._stop_all(error)
         if self.trouble is None and (cause := self._rejections.cause_of_all):
             self._stop_all(UsageError(cause))
-        if self.trouble is None and self._own_budget.is_spent and self.has_open_episodes:
-            self._own_budget.announce_stop()
 
     def wind_down(self) -> None:
         if not self._is_stopping:
             self._is_stopping = True
+            self._account.close()
             for playing in self._playing:
                 playing.cancel(Executor.WIND_DOWN)
 
@@ -113,14 +120,30 @@ class Runner:
         self._write_results()
 
     def _may_begin_episode(self) -> bool:
-        return bool(self._queue) and not self._is_stopping and not self._rejections.blames_settings
+        is_stopped = self._is_stopping or self.stopped_by or self._rejections.blames_settings
+        return bool(self._queue) and not is_stopped
 
     async def _work(self, run_episode: RunEpisode) -> None:
-        while self._may_begin_episode():
+        while spec := await self._next_episode():
             try:
-                await self._play(self._queue.popleft(), run_episode)
+                await self._play(spec, run_episode)
             except Exception as error:
                 self._stop_all(error)
+            finally:
+                self._account.leave(spec)
+
+    async def _next_episode(self) -> EpisodeSpec | None:
+        """Wait until the budgets admit one. None if no more is to begin."""
+        account = self._account
+        async with self._asking:
+            while self._may_begin_episode():
+                if all(budget.admits(account) for budget in account.budgets):
+                    return account.begin()
+                self.stopped_by = next((each for each in account.budgets if each.is_out_for(account)), None)
+                if not self.stopped_by:
+                    account.change.clear()
+                    await account.change.wait()
+        return None
 
     async def _play(self, spec: EpisodeSpec, run_episode: RunEpisode) -> None:
         """Trouble in the sink is the run's and not the episode's, so it must not pass through the agent."""
@@ -159,12 +182,13 @@ class Runner:
     def _observe(self, spec: EpisodeSpec, event: Event, bill: Bill) -> None:
         registry().notify(spec, event)
         self._rejections.observe(spec.id, event)
+        self._account.observe(spec.id, event)
         if event.kind in ("turn", "spend", "call", "end") and not event.data.get("rejected"):
             self.has_moves = True
         if event.kind in ("turn", "spend"):
             before = bill.total_usd
             bill.add(event)
-            self._charge(bill.total_usd - before)
+            self._account.charge(bill.total_usd - before)
             log = self._folder.log_path(spec.id)
             self._syncer.sync(log, log.parent)  # It was paid for, so it must outlast a power cut.
             self._report()
@@ -201,9 +225,12 @@ class Runner:
         if bill.has_no_price and any(limits):
             raise no_price(self._plan.agent)
 
-    def _charge(self, cost_usd: float) -> None:
-        self._own_budget.spent += cost_usd
-        self._joint_budget.spent += cost_usd
+    def _note_stop(self) -> None:
+        spent = (budget for budget in self._account.budgets if budget.is_spent)
+        self.stopped_by = (self.stopped_by or next(spent, None)) if self.has_open_episodes else None
+        if self.stopped_by:
+            manifest = attrs.evolve(self._folder.manifest(), stopped_by=self.stopped_by.description)
+            self._folder.write_manifest(manifest)
 
     def _stop_if_spent(self) -> None:
         if self._joint_budget.is_spent:
@@ -224,15 +251,15 @@ class Runner:
             self._watcher(Progress(str(self._folder.path), label, self._done, total, self._errors, spent))
 
 
-async def run_all(runners: Sequence[Runner], joint: Budget) -> None:
+async def run_all(runners: Sequence[Runner]) -> None:
     for runner in runners:
         runner.peers = runners
     await together(runner.run() for runner in runners)
     for runner in runners:
         if runner.trouble:
             raise runner.trouble
-    if joint.is_spent and any(runner.has_open_episodes for runner in runners):
-        joint.announce_stop()
+    for budget in dict.fromkeys(runner.stopped_by for runner in runners if runner.stopped_by):
+        budget.announce_stop()
 
 
 async def together(jobs: Iterable[Coroutine[Any, Any, None]]) -> None:

@@ -8,9 +8,8 @@ import attrs
 
 from wbench._contract.errors import UsageError
 from wbench._contract.options import without_folders
-from wbench._contract.results import Usage
+from wbench._contract.results import Result, Usage
 from wbench._episode.ledger import Ledger
-from wbench._episode.spec import EpisodeSpec
 from wbench._registry import registry
 from wbench._running.forecast import seconds_allowed, seconds_to_play
 from wbench._store.folder import RunFolder
@@ -26,7 +25,7 @@ class RunStatus:
         unfinished: Episodes that have not been judged. `faults` are open too, and are among the `errors`.
         usage: All that was billed so far, in open episodes too.
         stopped_by: The cost limit that was reached, if one was.
-        seconds_left: The playing time that is left, by the mean of the finished episodes.
+        seconds_left: The playing time that is left, by the share of their clocks that finished episodes used.
         worst_case_seconds: The same if every episode uses its whole clock. Either is None if unknown.
         causes: Each error's message by its episode, without secrets.
     """
@@ -57,13 +56,18 @@ def status_of(path: Path) -> RunStatus:
         for r in run.results
         if not r.is_finished
     ]
+
+    def allowed(result: Result) -> float | None:
+        return seconds_allowed(manifest.spec(run.game, puzzles[result.puzzle], result.repeat))
+
+    # The share of its clock that an episode uses or, without a clock, its seconds.
     has_pace = bool(finished) and not manifest.limits.turn_seconds
-    pace = fmean(result.seconds for result in finished) if has_pace else None
+    pace = fmean(result.seconds / (allowed(result) or 1) for result in finished) if has_pace else None
     expected, worst = [], []
     for result in still_open:
-        allowed = seconds_allowed(EpisodeSpec(run.game, puzzles[result.puzzle], limits=manifest.limits))
-        worst.append(None if allowed is None else allowed - result.seconds)
-        expected.append(None if pace is None else min(pace, allowed or pace) - result.seconds)
+        limit = allowed(result)
+        worst.append(None if limit is None else limit - result.seconds)
+        expected.append(None if pace is None else min(pace * (limit or 1), limit or pace) - result.seconds)
     open_state: Literal["playing", "stopped"] = "playing" if is_locked else "stopped"
     return RunStatus(
         run=path,

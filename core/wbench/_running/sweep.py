@@ -1,19 +1,20 @@
-"""A sweep's file: every agent on every game, each with its own settings."""
+"""A sweep's runs: every agent of a file on each of its games, or else one agent on all games."""
 
 import contextlib
 import itertools
+import logging
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 
 from wbench._contract.errors import UsageError
-from wbench._contract.game import Game
+from wbench._contract.game import Game, load_suite
 from wbench._contract.text import read_text
-from wbench._registry import configured_game
-from wbench._running.plan import Plan, Settings, make_plan
+from wbench._registry import configured_game, registry
+from wbench._running.plan import Plan, Settings, find_puzzle, make_plan, options_by_game
 from wbench._store.manifest import Manifest
 
 _MAX_BYTES = 1_000_000
@@ -30,7 +31,7 @@ def read_sweep(path: Path, earlier: Sequence[Manifest] = ()) -> tuple[list[Plan]
             raise UsageError(f"This is past the limit of {_MAX_RUNS:,} runs in a sweep.")
         max_cost = Settings.configure({"max_cost": common.pop("max_cost", None)}).max_cost
         plans: list[Plan] = []
-        settled: dict[Game, Game] = {}  # So that every agent meets the same secret seeds.
+        settled: list[tuple[Game, Game]] = []  # So that every agent meets the same secret seeds.
         _require_distinct_labels(common, agents, games)
         with contextlib.chdir(path.parent):  # Its paths are relative to the file.
             for game, agent in itertools.product(games, agents):
@@ -40,6 +41,45 @@ def read_sweep(path: Path, earlier: Sequence[Manifest] = ()) -> tuple[list[Plan]
     except (tomllib.TOMLDecodeError, RecursionError, UsageError) as error:
         raise UsageError(f"{path}: {error}") from None
     return plans, max_cost
+
+
+def sweep_of_all_games(
+    given: Mapping[str, Any], earlier: Sequence[Manifest] = ()
+) -> tuple[list[Plan], float | None]:
+    """The same for one agent on every installed game, or on the `games` among the settings."""
+    common = dict(given)
+    names, agent = common.pop("games", None) or registry().games(), common.pop("agent", None)
+    settings = Settings.configure(common)
+    if agent is None and settings.model is None:
+        raise UsageError("Give a sweep's file, or --model or --agent to play every game.")
+    kinds = [registry().game(name) for name in dict.fromkeys(names)]
+    plans, reasons = [], []
+    for kind, options in zip(kinds, options_by_game(kinds, settings.game_options), strict=True):
+        asked = kind.configure({**kind.unseen_options, **options})
+        game = _settled_as_before(asked, earlier)
+        if reason := _why_skipped(game, agent, settings):
+            reasons.append(f"{game.name} is skipped. {reason}")
+        else:
+            plans.append(make_plan(game, agent, attrs.evolve(settings, game_options={}, max_cost=None)))
+            plans[-1].require_price(settings.max_cost)
+    if not plans:
+        raise UsageError(" ".join(["No game can be played.", *reasons]))
+    for reason in reasons:
+        logging.getLogger("wbench").warning("%s", reason)
+    return plans, settings.max_cost
+
+
+def _why_skipped(game: Game, agent: str | None, settings: Settings) -> str | None:
+    try:
+        game.check_ready()
+        load_suite(game, settings.suite)
+        for puzzle_id in settings.puzzles:
+            find_puzzle(game, puzzle_id, settings.suite)
+        if agent:
+            registry().agent(agent, game.name)
+    except UsageError as error:
+        return str(error)
+    return None
 
 
 def _tables(document: dict[str, Any], key: str) -> list[dict[str, Any]]:
@@ -67,16 +107,17 @@ def _merged(*layers: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _plan(settings: dict[str, Any], settled: dict[Game, Game], earlier: Sequence[Manifest]) -> Plan:
+def _plan(settings: dict[str, Any], settled: list[tuple[Game, Game]], earlier: Sequence[Manifest]) -> Plan:
     game, agent = settings.pop("game", None), settings.pop("agent", None)
     if not isinstance(game, str):
         raise UsageError('Each [[games]] table needs game = "NAME".')
     checked = Settings.configure(settings)
     asked = configured_game(game, checked.game_options)
-    if asked not in settled:
-        settled[asked] = _settled_as_before(asked, earlier)
+    played = next((played for before, played in settled if before == asked), None)
+    if played is None:
+        settled.append((asked, played := _settled_as_before(asked, earlier)))
     agent = None if agent is None else str(agent)
-    return make_plan(settled[asked], agent, attrs.evolve(checked, game_options={}))
+    return make_plan(played, agent, attrs.evolve(checked, game_options={}))
 
 
 def _settled_as_before(asked: Game, earlier: Sequence[Manifest]) -> Game:

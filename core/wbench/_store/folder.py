@@ -12,7 +12,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -267,11 +267,11 @@ class RunFolder:
     def logged_episodes(self) -> set[str]:
         return {log.stem for log in self.path.glob("episodes/*.jsonl")}
 
-    def spent_usd(self) -> float:
-        """What its episodes so far are charged against a cost limit."""
+    def spent_usd(self, results: Mapping[str, Result] | None = None) -> float:
+        """What its episodes so far are charged against a cost limit. Its `results` may be at hand."""
         exact = {
             episode: result.usage.cost_usd
-            for episode, result in self.results().items()
+            for episode, result in (results or self.results()).items()
             if result.is_finished and result.usage.cost_usd is not None
         }
         from_logs = (Bill(self.events(episode)) for episode in self.logged_episodes() - exact.keys())

@@ -54,6 +54,7 @@ class Manifest:
     why_unranked: tuple[str, ...] = ()
     upgrades: tuple[Upgrade, ...] = ()
     is_search: bool = False
+    stopped_by: str | None = None
     aliases: Mapping[str, str] = attrs.field(factory=dict)
 
     def spec(self, game: Game, puzzle: Puzzle, repeat: int) -> EpisodeSpec:

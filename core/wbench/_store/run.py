@@ -164,6 +164,8 @@ class Run:
         """The limit that keeps its unfinished episodes from playing, as `the sweep's cost limit of $5`."""
         if not self.unfinished:
             return None
+        if self.manifest.stopped_by:
+            return self.manifest.stopped_by
         if (limit := self.manifest.max_cost) and self._folder.spent_usd() >= limit:
             return f"the run's cost limit of ${limit:g}"
         parent = self.path.resolve().parent

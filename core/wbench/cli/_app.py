@@ -13,7 +13,17 @@ from typer.core import TyperGroup
 from wbench._contract.errors import UsageError
 from wbench._contract.text import printable
 from wbench._registry import registry
-from wbench.cli import _authoring, _improving, _listing, _running, _scoring, _status, _transcript, _verifying
+from wbench.cli import (
+    _authoring,
+    _improving,
+    _listing,
+    _running,
+    _scoring,
+    _status,
+    _transcript,
+    _verifying,
+    _warming,
+)
 from wbench.cli._output import say
 
 _MISUSE = 2
@@ -72,6 +82,7 @@ def build_app() -> typer.Typer:
         _improving.app,
         _listing.app,
         _authoring.app,
+        _warming.app,
     ]
     taken = [c.name or getattr(c.callback, "__name__", "") for part in own for c in part.registered_commands]
     for part in [*own, *registry().commands(taken)]:

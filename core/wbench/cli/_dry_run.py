@@ -44,7 +44,8 @@ def _print_summary(forecasts: Sequence[Forecast], joint: Budget) -> None:
             each.plan.game.name,
             f"{len(each.specs):,}",
             _time(each.worst_case_seconds),
-            *map(_amount, (each.cost.first_prompts_usd, each.cost.expected_usd)),
+            _amount(each.cost.first_prompts_usd),
+            _expected([each]),
             _amount(each.cost.limit_usd, "none"),
         )
         for each in forecasts
@@ -55,7 +56,9 @@ def _print_summary(forecasts: Sequence[Forecast], joint: Budget) -> None:
     if sources := dict.fromkeys(
         str(each.cost.expected_from) for each in forecasts if each.cost.expected_from
     ):
-        say(f"\nExpected costs go by the finished episodes of {', '.join(sources)}.")
+        say(f"\nExpected costs go by the episodes of {', '.join(sources)}.")
+    if any(each.cost.published_usd for each in forecasts):
+        say("\nA range is that of the published models' costs, since this model has no earlier run.")
 
 
 def _totals(forecasts: Sequence[Forecast], joint: Budget) -> tuple[str, str, str, str]:
@@ -68,9 +71,19 @@ def _totals(forecasts: Sequence[Forecast], joint: Budget) -> tuple[str, str, str
     return (
         _time(None if None in times else max(seconds or 0 for seconds in times)),
         _sum([each.cost.first_prompts_usd for each in forecasts]),
-        _sum([each.cost.expected_usd for each in forecasts]),
+        _expected(forecasts),
         _amount(min(limits, default=None), "none"),
     )
+
+
+def _expected(forecasts: Sequence[Forecast]) -> str:
+    costs = [each.cost for each in forecasts]
+    if not any(cost.published_usd for cost in costs):
+        return _sum([cost.expected_usd for cost in costs])
+    ranges = [cost.published_usd or (cost.expected_usd or 0,) * 2 for cost in costs]
+    low, high = (sum(ends) for ends in zip(*ranges, strict=True))
+    is_whole = all(cost.published_usd or cost.expected_usd is not None for cost in costs)
+    return f"${low:,.0f} to ${high:,.0f}" + ("" if is_whole else " or more")
 
 
 def _time(seconds: float | None) -> str:

@@ -24,15 +24,23 @@ app = typer.Typer()
 
 _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's or a sweep's folder.")]
 _DIFFERENCES_SHOWN = 20
+_Model = Annotated[str | None, setting("model", metavar="PROVIDER:NAME")]
+_BaseUrl = Annotated[str | None, setting("base_url", metavar="URL")]
+_Agent = Annotated[str | None, typer.Option(help="The agent; see wbench agents.")]
+_Label = Annotated[str | None, setting("label", metavar="NAME")]
+_MaxTurns = Annotated[int | None, setting("max_turns")]
+_MaxTokens = Annotated[int | None, setting("max_tokens")]
+_MaxEpisodeCost = Annotated[float | None, setting("max_episode_cost")]
+_TurnSeconds = Annotated[float | None, setting("turn_seconds")]
 
 
 @app.command("eval")
 def evaluate(
     game: flags.GameFlag,
-    model: Annotated[str | None, setting("model", metavar="PROVIDER:NAME")] = None,
-    base_url: Annotated[str | None, setting("base_url", metavar="URL")] = None,
-    agent: Annotated[str | None, typer.Option(help="The agent; see wbench agents.")] = None,
-    label: Annotated[str | None, setting("label", metavar="NAME")] = None,
+    model: _Model = None,
+    base_url: _BaseUrl = None,
+    agent: _Agent = None,
+    label: _Label = None,
     suite: flags.SuiteFlag = None,
     puzzles: flags.PuzzlesFlag = None,
     limit: flags.LimitFlag = None,
@@ -40,11 +48,11 @@ def evaluate(
     seed: flags.SeedFlag = 0,
     jobs: Annotated[int, setting("jobs")] = Settings().jobs,
     minutes: flags.MinutesFlag = None,
-    max_turns: Annotated[int | None, setting("max_turns")] = None,
-    max_tokens: Annotated[int | None, setting("max_tokens")] = None,
-    max_episode_cost: Annotated[float | None, setting("max_episode_cost")] = None,
+    max_turns: _MaxTurns = None,
+    max_tokens: _MaxTokens = None,
+    max_episode_cost: _MaxEpisodeCost = None,
     max_cost: flags.MaxCostFlag = None,
-    turn_seconds: Annotated[float | None, setting("turn_seconds")] = None,
+    turn_seconds: _TurnSeconds = None,
     executor: Annotated[str, setting("executor")] = "local",
     game_options: flags.GameOptionsFlag = None,
     agent_options: flags.AgentOptionsFlag = None,
@@ -71,7 +79,32 @@ def evaluate(
 
 @app.command("sweep")
 def sweep(
-    file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="The agents, games and settings.")],
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE.toml]", help="The agents, games and settings.")
+    ] = None,
+    model: _Model = None,
+    base_url: _BaseUrl = None,
+    agent: _Agent = None,
+    label: _Label = None,
+    games: Annotated[
+        list[str] | None, typer.Option("--game", help="Only this game. Repeat it for more.")
+    ] = None,
+    suite: flags.SuiteFlag = None,
+    puzzles: flags.PuzzlesFlag = None,
+    limit: flags.LimitFlag = None,
+    repeats: Annotated[int | None, setting("repeats")] = None,
+    seed: Annotated[int | None, setting("seed")] = None,
+    jobs: Annotated[int | None, setting("jobs")] = None,
+    minutes: flags.MinutesFlag = None,
+    max_turns: _MaxTurns = None,
+    max_tokens: _MaxTokens = None,
+    max_episode_cost: _MaxEpisodeCost = None,
+    max_cost: flags.MaxCostFlag = None,
+    turn_seconds: _TurnSeconds = None,
+    executor: Annotated[str | None, setting("executor")] = None,
+    game_options: flags.GameOptionsFlag = None,
+    agent_options: flags.AgentOptionsFlag = None,
+    executor_options: flags.ExecutorOptionsFlag = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="A new folder, or a sweep to add to. By default under runs/."),
@@ -79,12 +112,13 @@ def sweep(
     dry_run: flags.DryRunFlag = False,
     as_json: flags.JsonFlag = False,
 ) -> None:
-    """Run several agents on several games, one run for each pair. An existing sweep plays what it lacks."""
+    """Run a file's agents on its games, or one --model on every game. A sweep that exists goes on."""
+    settings = _settings(locals(), "agent", "games")
     if dry_run:
-        print_dry_run(*plan_sweep(file, out or new_run_path("dry-run")), as_json)
+        print_dry_run(*plan_sweep(file, settings, out), as_json)
         return
     with run_progress() as watcher:
-        runs = launch.sweep(file, out=out, watcher=watcher)
+        runs = launch.sweep(file, out=out, watcher=watcher, **settings)
     print_runs(runs, as_json)
 
 
@@ -148,10 +182,10 @@ def _print_audit(found: Audit) -> None:
         say("  Not checked: " + " ".join(unchecked.split()))
 
 
-def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Those of a command's arguments that are settings and were given."""
+def _settings(arguments: dict[str, Any], *others: str) -> dict[str, Any]:
+    """Those of a command's arguments that are settings or among the others, and that were given."""
     return {
         key: assignments(value) if key.endswith("_options") else value
         for key, value in arguments.items()
-        if key in Settings.option_fields() and value is not None
+        if (key in Settings.option_fields() or key in others) and value is not None
     }

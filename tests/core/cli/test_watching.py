@@ -13,16 +13,16 @@ from wbench._store.folder import RunFolder
 
 @pytest.fixture
 def stopped(thinker, cli):
-    cli("eval", "--game", "sums", "--agent", "thinker", "--jobs", 1, "--max-cost", 0.55, "--out", "run")
+    cli("eval", "--game", "sums", "--agent", "thinker", "--jobs", 1, "--max-cost", 0.15, "--out", "run")
     return Path("run")
 
 
 def test_status_counts_open_episodes_and_names_the_limit(stopped, cli):
     [row] = cli("status", stopped, "--json").rows
-    assert (row["state"], row["episodes"], row["unfinished"], row["errors"]) == ("stopped", 4, 3, 0)
-    assert row["usage"]["cost_usd"] == pytest.approx(0.6)
-    assert 120 < row["worst_case_seconds"] <= 180
-    assert "the run's cost limit of $0.55." in cli("status", "run").stdout
+    assert (row["state"], row["episodes"], row["unfinished"], row["errors"]) == ("stopped", 4, 4, 0)
+    assert row["usage"]["cost_usd"] == pytest.approx(0.2)
+    assert 180 < row["worst_case_seconds"] <= 240
+    assert "the run's cost limit of $0.15." in cli("status", "run").stdout
 
 
 def test_watching_shows_each_change_until_nothing_plays(stopped, cli, monkeypatch):
@@ -34,10 +34,10 @@ def test_watching_shows_each_change_until_nothing_plays(stopped, cli, monkeypatc
 
 
 def test_a_line_that_is_being_written_is_passed_over(stopped, cli):
-    with (stopped / "episodes/p.2.0.jsonl").open("a") as log:
+    with (stopped / "episodes/p.1.0.jsonl").open("a") as log:
         log.write('{"kind": "tu')
     assert cli("status", stopped).exit_code == 0
-    assert cli("log", stopped, "p.2").stdout.count("Try this.") == 2
+    assert cli("log", stopped, "p.1").stdout.count("Try this.") == 2
 
 
 def test_a_transcript_shows_text_as_text_and_no_secret(play_with, cli, monkeypatch):

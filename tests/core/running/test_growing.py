@@ -7,6 +7,7 @@ import attrs
 import pytest
 
 import wbench
+from tests import toy
 from tests.core.agents import outcomes, requests
 
 THINKER = "[[agents]]\nagent = 'thinker'\nagent_options = {bill = 'bill'}\n"
@@ -54,7 +55,7 @@ def test_a_grown_sweep_equals_one_played_at_once_and_pays_for_nothing_twice(swee
 def test_it_grows_past_a_cost_limit_that_counts_runs_no_longer_in_the_file(sweep):
     assert sweep("max_cost = 0.45\njobs = 1\n" + agent("a") + SUMS).exit_code == 1
     assert wbench.Run("study/sums-a").cost_limit_reached == "the sweep's cost limit of $0.45"
-    assert (sweep("max_cost = 0.45\n" + agent("b") + SUMS).exit_code, asked()) == (1, 5)
+    assert (sweep("max_cost = 0.45\njobs = 1\n" + agent("b") + SUMS).exit_code, asked()) == (1, 5)
     assert (sweep("max_cost = 9\n" + agent("a") + agent("b") + SUMS).exit_code, asked()) == (0, 32)
 
 
@@ -176,3 +177,23 @@ def test_a_dry_run_gives_the_worst_case_in_time_and_what_prices_and_limits_tell(
     assert row["worst_case_seconds"] == 120
     assert row["cost"]["first_prompts_usd"] == 4 * (len(row["prompt"]) // 4)
     assert (row["cost"]["limit_usd"], row["cost"]["expected_usd"]) == (800, None)
+
+
+def test_a_run_keeps_its_puzzles_when_the_order_changes_and_grows_by_the_new_one(sweep):
+    sweep("puzzles = ['p.2', 'p.4']\n" + agent("a") + SUMS)
+    for limit, ids in [(2, ["p.2", "p.4"]), (3, ["p.1", "p.2", "p.4"])]:
+        assert sweep(f"limit = {limit}\n" + agent("a") + SUMS).exit_code == 0
+        assert [puzzle.id for puzzle in wbench.Run("study/sums-a").puzzles] == ids
+
+
+def test_a_run_keeps_its_puzzles_when_a_new_version_ships_other_generated_ones(sweep, monkeypatch, caplog):
+    sweep("limit = 2\n" + agent("a") + SUMS)
+    old, reference = wbench.Run("study/sums-a").puzzles, toy.Sums().reference().of("p.1")
+    fresh = [wbench.Puzzle(name, {"target": 60}, reference=reference) for name in ("p.1", "x", "y")]
+    monkeypatch.setattr(toy.Sums, "version", "2", raising=False)
+    monkeypatch.setattr(toy.Sums, "puzzles", lambda *_: fresh)
+    for repeats in (2, 3):
+        assert sweep(f"repeats = {repeats}\n" + agent("a") + SUMS).exit_code == 0
+    run = wbench.Run("study/sums-a")
+    assert (run.puzzles, len(run.results), wbench.audit(run.path)[0].differences) == (old, 6, ())
+    assert "keeps its own puzzles" in caplog.text

@@ -118,8 +118,7 @@ def test_puzzles_outside_the_suite_count_in_its_size(saves, tmp_path):
     improve(
         wbench.evaluate("sums", suite=suite, out=tmp_path / "played").path, steps=24, out=tmp_path / "run"
     )
-    [entry] = [e for e in wbench.leaderboard("sums", [wbench.Run(tmp_path / "run")]).entries if e.run]
-    assert "partial: 5 of 9 puzzles" in entry.marks
+    assert "5 of 9 puzzles" in wbench.leaderboard("sums", [wbench.Run(tmp_path / "run")]).tables[0].title
 
 
 def test_bad_starts_are_reported_and_harm_nothing(saves, tmp_path, caplog):

@@ -106,8 +106,8 @@ def test_limits_hold_on_estimates_alone(play_with):
             await seat.turn(functools.partial(reply, NO_COUNTS, estimate=A_DOLLAR))
 
     run = play_with(play, jobs=1, max_episode_cost=2, max_cost=3)
-    assert [result.turns for result in run.results] == [2, 1, 0, 0]
-    assert [result.turns for result in wbench.resume(run.path)[0].results] == [2, 1, 0, 0]
+    assert [result.turns for result in run.results] == [2, 0, 0, 0]
+    assert [result.turns for result in wbench.resume(run.path)[0].results] == [2, 0, 0, 0]
 
 
 def test_a_limit_that_cannot_hold_is_refused_before_anything_is_asked(sums, tmp_path):

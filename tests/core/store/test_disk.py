@@ -136,7 +136,7 @@ def test_no_two_files_differ_only_in_case_and_none_is_a_device(thinker, cli, tmp
         (tmp_path / "suite").write_text(suite)
         [run] = wbench.sweep("s.toml", out="out")
     [run] = wbench.resume(run.path, repeats=2)
-    names = [str(path).lower() for path in run.path.glob("episodes/*")]
+    names = [str(path).lower() for path in run.path.rglob("*")]
     assert len(names) == len(set(names)) and not any(Path(name).name.startswith("aux.") for name in names)
     assert (run.unfinished, wbench.audit(run.path)[0].differences) == (0, ())
     assert "The target is 24." in cli("log", run.path, "Co").stdout

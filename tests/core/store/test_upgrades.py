@@ -45,7 +45,7 @@ def test_finished_episodes_are_scored_again_by_the_new_version(sums, tmp_path, m
     old = wbench.evaluate("sums", out=tmp_path / "run")
     monkeypatch.setattr(toy.Sums, "version", "2", raising=False)
     monkeypatch.setattr(toy.Sums, "reward", lambda *_: 0.25)
-    assert wbench.leaderboard("sums", [old]).entries[-1].finish_with == f"wbench rescore {old.path}"
+    assert wbench.leaderboard("sums", [old]).entries[0].finish_with == f"wbench rescore {old.path}"
     [run] = wbench.resume(old.path)
     assert {result.reward for result in run.results} == {0.25}
     assert wbench.leaderboard("sums", [run]).entries[0].run is run
