@@ -79,8 +79,6 @@ class Game(
     def is_assisted(self) -> bool:
         """Whether an option with `assists=True` differs from its default. Such a run is never ranked."""
         fields = self.option_fields()
-        if self.options().get("assisted") is True or self.variant == "assisted":
-            return True
         return any(fields[key].metadata.get("assists") for key in changed_options(self))
 
     @property

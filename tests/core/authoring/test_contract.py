@@ -48,6 +48,14 @@ def test_an_option_says_that_it_assists():
     assert (Hinted(hints=2).is_assisted, Hinted(hints=2).variant) == (True, "hints=2")
 
 
+def test_an_options_name_means_nothing():
+    @attrs.frozen
+    class Steered(toy.Sums):
+        assisted: bool = wbench.option(False, "Power steering.")
+
+    assert not Steered(assisted=True).is_assisted
+
+
 BAD_SCORES = [
     (None, "lacks the objective 'terms'"),
     ({"terms": 1}, "lacks the objective 'largest'"),
