@@ -38,7 +38,7 @@ from wbench._contract.scorer import Metric, Scorer
 from wbench._contract.search import Find, Search, Start
 from wbench._contract.session import Session
 from wbench._contract.text import printable, read_text, safe_name
-from wbench._contract.tools import Tool, tool
+from wbench._contract.tools import Tool, tool, tools_of
 from wbench._episode.agent import Agent, Play
 from wbench._episode.contexts import Context, read_contexts
 from wbench._episode.episode import Episode
@@ -166,6 +166,7 @@ __all__ = [
     "score_table",
     "sweep",
     "tool",
+    "tools_of",
     "unknown",
     "verify",
     "verify_text",
