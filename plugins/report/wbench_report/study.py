@@ -1,4 +1,4 @@
-"""The runs of one game, with a name for each and their episodes scored against one reference."""
+"""The runs of one game, with a name for each and their episodes scored as in their tables."""
 
 import functools
 from collections import Counter
@@ -16,6 +16,7 @@ from wbench import (
     Result,
     Run,
     Submission,
+    Table,
     UsageError,
     Verdict,
     safe_name,
@@ -66,8 +67,7 @@ class Attempt:
     def metrics(self) -> dict[str, float]:
         scorers = wbench.registry().scorers(self.game)
         rows = (scorer.score_episode(self.game, self.puzzle, self.result) for scorer in scorers)
-        # The stored values add the metrics that only the run's own options have.
-        return {name: value for row in (self.result.metrics, *rows) for name, value in row.items()}
+        return {name: value for row in rows for name, value in row.items()}
 
     def shared(self, value: Any) -> Any:
         """A text or a JSON value without the puzzle's secrets."""
@@ -96,32 +96,29 @@ class Study:
     game: Game
     runs: Mapping[str, Run]
 
+    def leaderboard(self, groups: Mapping[str, str] | None = None) -> Leaderboard:
+        return wbench.leaderboard(self.game.name, list(self.runs.values()), groups=groups, pool=True)
+
     @functools.cached_property
-    def _board(self) -> Leaderboard:
-        return wbench.leaderboard(self.game, list(self.runs.values()))
+    def board(self) -> Leaderboard:
+        return self.leaderboard()
+
+    @functools.cached_property
+    def tables(self) -> dict[str, Table]:
+        """The table of each run."""
+        by_run = {entry.run: table for table in self.board.tables for entry in table.entries}
+        return {name: by_run[run] for name, run in self.runs.items()}
 
     @functools.cached_property
     def results(self) -> dict[str, Sequence[Result]]:
         """Each run's results as the leaderboard has them, with all its new points confirmed."""
-        by_run = {entry.run: entry.results for entry in self._board.entries}
+        by_run = {entry.run: entry.results for entry in self.board.entries}
         return {name: by_run[run] for name, run in self.runs.items()}
 
-    @functools.cached_property
-    def puzzles(self) -> dict[str, list[Puzzle]]:
-        """Each run's puzzles, with the references that the leaderboard scores them against."""
-        references = {puzzle.digest(): puzzle.reference for puzzle in self._board.puzzles}
-        return {
-            name: [
-                attrs.evolve(p, reference=references.get(run.manifest.puzzles[p.id], p.reference))
-                for p in run.stored_puzzles
-            ]
-            for name, run in self.runs.items()
-        }
-
-    @functools.cached_property
+    @property
     def reference_sources(self) -> list[str]:
-        found = (self.game.reference_for(puzzle) for puzzles in self.puzzles.values() for puzzle in puzzles)
-        return list(dict.fromkeys(without_folders(reference.source) for reference in found if reference))
+        sources = (without_folders(table.reference) for table in self.board.tables if table.reference)
+        return list(dict.fromkeys(sources))
 
     @functools.cached_property
     def own_reference_sources(self) -> list[str]:
@@ -133,14 +130,12 @@ class Study:
     def attempts(self) -> list[Attempt]:
         attempts = []
         for name, run in self.runs.items():
-            puzzles = {puzzle.id: puzzle for puzzle in self.puzzles[name]}
-            attempts += [Attempt(self.game, name, puzzles[r.puzzle], r, run) for r in self.results[name]]
+            game, puzzles = (
+                self.tables[name].game,
+                {puzzle.id: puzzle for puzzle in self.tables[name].puzzles},
+            )
+            attempts += [Attempt(game, name, puzzles[r.puzzle], r, run) for r in self.results[name]]
         return attempts
-
-
-def is_judged(result: Result) -> bool:
-    """An episode that a stop left unfinished has no result, which is not the same as a result of zero."""
-    return result.ending != "unfinished"
 
 
 def studies(runs: Iterable[Run]) -> list[Study]:

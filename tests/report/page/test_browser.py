@@ -53,14 +53,17 @@ def test_every_view_opens(reader, width, scheme):
 
 def test_the_leaderboard_sorts_and_filters_by_keyboard_and_keeps_it_in_the_address(read, reader):
     names = "tbody .name"
-    assert [name.split()[0] for name in reader.texts(names)] == ["keen", "slow", "Elder", "slow", "All"]
-    reader.find("[data-sort=usd] button").focus()
+    assert [name.split()[0] for name in reader.texts(names)] == ["keen", "slow", "Elder", "All", "slow"]
+    assert reader.texts("h3") == [
+        f"sums{task}, suite default, 4 puzzles, 1 min each" for task in ("", " (assisted)")
+    ]
+    reader.find("[data-sort=usd] button").first.focus()
     reader.page.keyboard.press("Enter")
     assert [name.split()[0] for name in reader.settle().texts(names)][:2] == ["slow", "keen"]
     reader.choose("slice", "difficulty:hard")
     assert reader.texts("tr.published .barred b") == ["0.0"]
     assert not reader.find("[data-sort=outright_records]").count()
-    assert reader.click("[name=all]").find("[data-sort=outright_records]").count() == 1
+    assert reader.click("[name=all]").find("[data-sort=outright_records]").count() == 2
     shared = read(reader.path, reader.page.url.partition("#")[2])
     assert shared.texts("tbody tr") == reader.texts("tbody tr")
 
@@ -147,7 +150,7 @@ def test_the_runs_new_points_come_first_in_the_explorer(reader):
 
 def test_a_table_without_the_sorted_column_has_the_best_first(reader):
     reader.open("sort=best_terms&order=descending&slice=difficulty:hard&all=1")
-    assert reader.find("[data-sort=best_terms]").get_attribute("aria-sort") == "descending"
+    assert reader.find("[data-sort=best_terms]").first.get_attribute("aria-sort") == "descending"
     reader.open("sort=no_such_column&order=descending")
     assert reader.texts("tbody .rank")[:3] == ["1", "2", "3"]
 

@@ -32,10 +32,14 @@ def test_assistance_is_measured_on_the_puzzles_that_both_runs_finished(stopped):
 
 
 def test_a_stopped_run_is_not_charged_with_episodes_that_it_never_played(stopped):
-    score, dollars, *_ = stopped.open("view=cost").texts("tr:has-text('(assisted)') td")
+    assisted = stopped.open("view=cost").find("[name=table]").locator("option").last.get_attribute("value")
+    assert "(assisted)" not in " ".join(stopped.texts("tbody th"))
+    score, dollars, *_ = stopped.choose("table", assisted).texts("tr:has-text('(assisted)') td")
     assert (score.split()[0], dollars) == ("100.0", "$0.5833")  # $1.75 for three.
     assert stopped.open("view=puzzles").texts("tbody td:nth-child(3)") == ["100", "100", "", ""]
-    assert stopped.open("view=groups").texts("section:first-child tr:has-text('(assisted)') td") == [
+    assert stopped.open(f"view=groups&table={assisted}").texts(
+        "section:first-child tr:has-text('(assisted)') td"
+    ) == [
         "100",
         "",
     ]
@@ -121,7 +125,10 @@ def test_a_point_that_is_new_only_against_another_reference_keeps_its_doubt(cli,
     assert (row["new_frontier_points"], row["unconfirmed_points"]) == (0, 1)
     reader = read(tmp_path / "report.html", "all=1&sort=unconfirmed_points")
     assert reader.texts(".run .barred b") == ["1"]
-    assert reader.open("view=pareto").texts("td b") == ["Not confirmed in the original game."]
+    assert reader.open("view=pareto").texts("td:last-child") == [
+        "Passed, but not confirmed in the original game"
+    ]
+    assert reader.texts(".new") == []
 
 
 def test_figures_are_rounded_as_at_the_terminal(cli, read, play, tmp_path):
@@ -176,7 +183,9 @@ def test_a_campaign_under_the_pass_mark_says_so_and_its_wells_have_tooltips(lab)
 
 
 def test_the_labs_published_rows_stand_apart(lab):
-    assert lab.open("").texts(".apart h3") == ["Published results that stand apart: another simulator"]
+    assert lab.open("").click(".apart summary").texts(".apart summary") == [
+        "Published results that stand apart: another simulator"
+    ]
     assert (len(lab.texts(".apart tr.published")), len(lab.texts("tr.published"))) == (6, 6)
     assert all(cost.startswith("$") for cost in lab.texts(".apart td:last-child"))
     assert len(lab.open("view=cost&metric=solved").texts("tbody tr")) == 1

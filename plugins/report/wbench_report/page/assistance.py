@@ -32,7 +32,7 @@ def assisted_pairs(study: Study) -> list[dict[str, Any]]:
                     name: {"assisted": d.first, "standard": d.second, **attrs.asdict(d.difference)}
                     for name, d in differences.items()
                 },
-                "scores": {side: _scores(study, attempts, puzzles) for side, attempts in sides.items()},
+                "scores": {side: _scores(attempts, puzzles) for side, attempts in sides.items()},
                 "played": _minutes(sides, puzzles, lambda attempt: attempt.result.seconds),
                 "last_gain": _minutes(sides, puzzles, _last_gain),
             }
@@ -41,14 +41,14 @@ def assisted_pairs(study: Study) -> list[dict[str, Any]]:
 
 
 def _as_scored(study: Study, name: str) -> Run:
-    run = Run(study.runs[name].path, study.game)
-    run.puzzles, run.results = study.puzzles[name], list(study.results[name])
+    run = Run(study.runs[name].path, study.tables[name].game)
+    run.puzzles, run.results = list(study.tables[name].puzzles), list(study.results[name])
     return run
 
 
-def _scores(study: Study, attempts: Sequence[Attempt], puzzles: list[str]) -> dict[str, list[float | None]]:
+def _scores(attempts: Sequence[Attempt], puzzles: list[str]) -> dict[str, list[float | None]]:
     played = {attempt.puzzle.id: attempt.puzzle for attempt in attempts}
-    table = wbench.score_table(study.game, played.values(), (attempt.result for attempt in attempts))
+    table = wbench.score_table(attempts[0].game, played.values(), (attempt.result for attempt in attempts))
     return {metric: list(map(table.by_puzzle(metric).get, puzzles)) for metric in table.metrics}
 
 
@@ -64,8 +64,10 @@ def _matches(study: Study) -> Iterator[tuple[str, str, list[str]]]:
 
 
 def _agent_and_task(run: Run) -> tuple[str, dict[str, Any]]:
-    options = run.game.task_options()
-    return run.manifest.label, {key: value for key, value in options.items() if key != "assisted"}
+    fields, options = run.game.option_fields(), run.game.task_options()
+    return run.manifest.label, {
+        k: value for k, value in options.items() if not fields[k].metadata.get("assists")
+    }
 
 
 def _minutes(

@@ -2,37 +2,35 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 import attrs
 
 import wbench
-from wbench import Estimate, Game, Objective, Puzzle, Score
+from wbench import Estimate, Game, Objective, Puzzle, Run, Score
 from wbench_report.page.assistance import assisted_pairs
 from wbench_report.page.novelty import best
 from wbench_report.page.packs import pack_key, usage_json
 from wbench_report.page.points import objective_values, points, reference_frontier
-from wbench_report.page.rankings import Rankings, Slice
-from wbench_report.page.spending import spending
+from wbench_report.page.rankings import Ranking, Rankings
 from wbench_report.page.timeline import timeline
-from wbench_report.study import Attempt, is_judged
+from wbench_report.study import Attempt
 
 
 def figures(rankings: Rankings, has_transcripts: bool) -> dict[str, Any]:
     study = rankings.study
-    game, puzzles = study.game, rankings.puzzles
-    played = {puzzle.id for puzzle in puzzles}
-    published = [attempt for attempt in rankings.published_attempts if attempt.puzzle.id in played]
+    attempts = [*study.attempts, *rankings.published_attempts]
     return {
-        "objectives": [attrs.asdict(objective) for objective in game.objectives],
-        "metrics": [attrs.asdict(metric) for metric in rankings.columns],
-        "spread_by": game.spread_by,
-        "puzzles": [_puzzle(game, puzzle) for puzzle in puzzles],
+        "objectives": [attrs.asdict(objective) for objective in study.game.objectives],
+        "metrics": [attrs.asdict(metric) for metric in rankings.metrics],
+        "spread_by": study.game.spread_by,
+        "puzzles": [_puzzle(table.game, puzzle) for table, puzzle in rankings.puzzles.values()],
         "agents": [_agent(rankings, name) for name in rankings.agents],
-        "spending": list(spending(rankings)),
-        "slices": [_slice(rankings, each) for each in rankings.slices],
+        "tables": [_table(rankings, ranking) for ranking in rankings.overall.rankings],
+        "slices": [{"key": each.key, "group": each.group, "value": each.value} for each in rankings.slices],
         "episodes": [_episode(attempt, has_transcripts) for attempt in study.attempts],
-        "points": [point for attempt in [*study.attempts, *published] for point in points(attempt)],
+        "points": [point for attempt in attempts for point in points(attempt)],
         "pairs": assisted_pairs(study),
     }
 
@@ -54,35 +52,78 @@ def _puzzle(game: Game, puzzle: Puzzle) -> dict[str, Any]:
         "reference": sorted(objective_values(game, score) for score in frontier),
         "source": wbench.without_folders(reference.source) if reference else None,
         "records": [best(frontier, objective) for objective in game.objectives] if frontier else None,
+        "holds_records": reference is not None and wbench.holds_records(reference),
     }
 
 
-def _slice(rankings: Rankings, each: Slice) -> dict[str, Any]:
-    rows = [
-        [name, _estimates(table.only(each.puzzle_ids).estimates())] for name, table in rankings.tables.items()
-    ]
-    about = {"key": each.key, "group": each.group, "value": each.value}
-    return {**about, "puzzles": len(each.puzzle_ids), "rows": rows}
+def _table(rankings: Rankings, ranking: Ranking) -> dict[str, Any]:
+    """What the views that compare agents over many puzzles draw, one table at a time."""
+    table = ranking.table
+    parts = (
+        (each.key, part) for each in rankings.slices for part in each.rankings if part.table.id == table.id
+    )
+    return {
+        "id": table.id,
+        "title": table.title,
+        "agents": [name for name in rankings.agents if name in ranking.rows],
+        "puzzles": [puzzle.id for puzzle in table.puzzles],
+        "spending": list(_spending(ranking)),
+        "slices": {
+            key: {
+                "puzzles": len(part.table.puzzles),
+                "rows": [[name, _estimates(entry.estimates)] for name, entry in part.rows.items()],
+            }
+            for key, part in parts
+        },
+    }
+
+
+def _spending(ranking: Ranking) -> Iterator[dict[str, Any]]:
+    """A row for each run that an agent has begun, and for each published model that has a cost."""
+    published = ranking.table.game.published()
+    for name, entry in ranking.rows.items():
+        spent: dict[str, float | None] | None = None
+        if entry.run:
+            spent = _spent_by_run(entry.run)
+        elif published and (cost := published.costs.get(name)) is not None:
+            is_of_suite = entry.episode_cost_usd is None
+            spent = {"cost": cost, "least_cost": cost, "is_published": True, "is_of_suite": is_of_suite}
+        if spent:
+            yield {
+                "name": name,
+                "is_ranked": entry.rank is not None,
+                "puzzles": len(entry.table.values["solved"]) if entry.table else None,
+                "estimates": _estimates(entry.estimates),
+                "spent": spent,
+            }
+
+
+def _spent_by_run(run: Run) -> dict[str, float | None] | None:
+    begun = [result for result in run.results if result.has_begun]
+    if run.manifest.is_search or not begun:
+        return None
+    calls = fmean(sum(result.calls.values()) for result in begun)
+    return {**usage_json(run.usage, len(begun)), "calls": calls}
 
 
 def _agent(rankings: Rankings, name: str) -> dict[str, Any]:
-    study, run, table = rankings.study, rankings.agents[name].run, rankings.tables[name]
-    ids = [puzzle.id for puzzle in rankings.puzzles]
+    study, run = rankings.study, rankings.study.runs.get(name)
+    by_puzzle: dict[str, dict[str, float]] = {}
+    for scores in (entry.table for entry in rankings.agents[name] if entry.table):
+        for metric in scores.values:
+            by_puzzle[metric] = scores.by_puzzle(metric) | by_puzzle.get(metric, {})
     agent: dict[str, Any] = {
         "name": name,
         "is_run": run is not None,
         "is_search": run is not None and run.manifest.is_search,
         "marks": rankings.marks.get(name, []),
         "by_puzzle": {
-            metric: list(map(table.by_puzzle(metric).get, ids))
-            for metric, values in table.values.items()
-            if values
+            metric: list(map(row.get, rankings.puzzles)) for metric, row in by_puzzle.items() if row
         },
     }
     if run and not run.manifest.is_search:
-        agent["timeline"] = timeline(
-            study.game, study.puzzles[name], list(filter(is_judged, study.results[name]))
-        )
+        table, finished = study.tables[name], [r for r in study.results[name] if r.is_finished]
+        agent["timeline"] = timeline(table.game, table.puzzles, finished)
     return agent
 
 
@@ -107,7 +148,7 @@ def _episode(attempt: Attempt, has_transcript: bool) -> dict[str, Any]:
         **usage_json(result.usage),
         "truncated_replies": result.truncated_replies,
         "answered_by": list(result.answered_by),
-        "metrics": attempt.metrics if is_judged(result) else {},
+        "metrics": attempt.metrics if result.is_finished else {},
         "starts": [objective_values(attempt.game, score) for score in _starts(attempt)],
         "gains": [list(_gains(attempt, objective)) for objective in attempt.game.objectives],
         "transcript": transcript_key(attempt) if has_transcript else None,

@@ -23,6 +23,12 @@ export function metricChoice(study, place) {
   return choice(place, "metric", "Metric", options, study.metric(place.metric).name);
 }
 
+/** Scores over many puzzles compare only within a table. */
+export function tableChoice(study, place) {
+  const options = study.tables.map(({ id, title }) => [id, title]);
+  return options.length > 1 && choice(place, "table", "Table", options, study.table(place.table).id);
+}
+
 export function objectiveChoice(study, place, name, label, index) {
   const options = study.objectives.map((objective) => [objective.name, words(objective.name)]);
   return options.length > 1 && choice(place, name, label, options, options[index][0]);

@@ -43,6 +43,13 @@ class Study {
     return file ? this.#solutions.get(JSON.stringify([agent, file])) : undefined;
   }
 
+  /** The named table, or else the first, with its agents and puzzles. */
+  table(id) {
+    const table = this.tables.find((each) => each.id === id) ?? this.tables[0];
+    const agents = table.agents.map((name) => this.agent(name));
+    return { ...table, agents, puzzles: table.puzzles.map((puzzle) => this.puzzle(puzzle)) };
+  }
+
   /** The named metric, or else the main one. */
   metric(name) {
     return this.metrics.find((metric) => metric.name === name) ?? this.metrics[0];

@@ -13,11 +13,12 @@ import {
   rowAxis,
   whiskers,
 } from "report/chart.js";
-import { controls, metricChoice } from "report/controls.js";
+import { controls, metricChoice, tableChoice } from "report/controls.js";
 import { empty, h, note } from "report/dom.js";
 import { fixed, number, plain, price, withInterval, words } from "report/format.js";
 import { maybeLink, table } from "report/tables.js";
 
+const OF_SUITE = "the cost is a mean over the whole suite";
 const DOLLARS = { key: "least_cost", title: "Dollars per episode", show: price };
 const MEASURES = [
   DOLLARS,
@@ -27,7 +28,7 @@ const MEASURES = [
 
 export function cost(study, place) {
   const metric = study.metric(place.metric);
-  const rows = study.spending.map((row) => rowOf(study, row, metric));
+  const rows = study.table(place.table).spending.map((row) => rowOf(study, row, metric));
   const scored = rows.filter((row) => row.estimate);
   const frontier = costFrontier(scored, metric);
   const [first, ...others] = MEASURES.filter(({ key }) => scored.some((row) => row.spent[key])).map(
@@ -37,14 +38,14 @@ export function cost(study, place) {
     [
       maybeLink(row.address, row.name),
       frontier.includes(row) && h("span.new", {}, "frontier"),
-      h("small", {}, row.run ? row.run.marks.join("; ") : "published"),
+      h("small", {}, notesOn(row).join("; ")),
     ],
     row.estimate && withInterval(row.estimate),
     ...MEASURES.map(({ show }) => show(row.spent)),
     row.perDollar != null && perDollarText(row),
   ];
   return [
-    controls(metricChoice(study, place)),
+    controls(tableChoice(study, place), metricChoice(study, place)),
     first
       ? [legend(keysOf(scored, frontier)), first, h("div.panels", {}, others)]
       : empty("No run has both a score and some spending yet."),
@@ -87,12 +88,17 @@ function costFrontier(rows, metric) {
   return rivals.length > 1 ? frontier : [];
 }
 
+function notesOn({ run, spent }) {
+  return run ? run.marks : ["published", spent.is_of_suite && OF_SUITE].filter(Boolean);
+}
+
 function keysOf(rows, frontier) {
+  const publishedKey = `Published models${rows.some((row) => row.spent.is_of_suite) ? `: ${OF_SUITE}` : ""}`;
   return [
     ...rows
       .filter((row) => row.run)
       .map((row) => keyOf(row.run.index, row.name + (row.is_ranked ? "" : ", not ranked"))),
-    rows.some((row) => !row.run) && ["●", colour("faint"), "Published models"],
+    rows.some((row) => !row.run) && ["●", colour("faint"), publishedKey],
     frontier.length > 1 && ["―", colour("ink"), "Cost frontier"],
   ].filter(Boolean);
 }
@@ -106,7 +112,7 @@ function panel(allRows, metric, { key, title, show }, frontier) {
     error_y: whiskers([row.estimate], row.color),
     marker: row.run ? marker(row.run.index, 12, !row.is_ranked) : { color: row.color, size: 9 },
     hovertext: [
-      hover(row.name, ...(row.run?.marks ?? []), withInterval(row.estimate), `${title}: ${show(row.spent)}`),
+      hover(row.name, ...notesOn(row), withInterval(row.estimate), `${title}: ${show(row.spent)}`),
     ],
     customdata: [row.address],
   }));
@@ -163,7 +169,7 @@ function perDollar(scored, metric) {
     text: rows.map(perDollarText),
     textposition: "auto",
     marker: { color: rows.map((row) => row.color), opacity: rows.map((row) => (row.is_ranked ? 1 : 0.5)) },
-    hovertext: rows.map((row) => hover(row.name, ...(row.run?.marks ?? []), perDollarText(row))),
+    hovertext: rows.map((row) => hover(row.name, ...notesOn(row), perDollarText(row))),
     customdata: rows.map((row) => row.address),
   };
   const layout = { xaxis: { ...axis(title), fixedrange: true }, yaxis: rowAxis(rows.map((row) => row.name)) };

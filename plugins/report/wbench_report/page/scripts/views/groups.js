@@ -1,8 +1,8 @@
 // Results by the puzzles' labels, and a map of the puzzles by their records.
 
 import { axis, chart, hover, keyOf, legend, marker, sample, sampleNote } from "report/chart.js";
-import { choice, controls, metricChoice, objectiveChoice } from "report/controls.js";
-import { h, link, note } from "report/dom.js";
+import { choice, controls, metricChoice, objectiveChoice, tableChoice } from "report/controls.js";
+import { empty, h, link, note } from "report/dom.js";
 import { number, puzzleTitle, score, withInterval, words } from "report/format.js";
 import { heatTable, maybeLink, numbers, table } from "report/tables.js";
 
@@ -12,12 +12,15 @@ export function groups(study, place) {
   const names = [...new Set(study.slices.map((slice) => slice.group))];
   const group = names.includes(place.group) ? place.group : names[0];
   const slices = study.slices.filter((slice) => slice.group === group);
+  const { agents, slices: scores } = study.table(place.table);
+  const columns = slices.filter(({ key }) => scores[key]).map((slice) => ({ ...slice, ...scores[slice.key] }));
   const usual = study.metrics.filter((metric) => ALWAYS_SHOWN.includes(metric.name));
   const metrics = [...new Set([study.metric(place.metric), ...usual])];
   const style = `--least: ${10 + 3.3 * slices.length}rem`;
   return [
     group && [
       controls(
+        tableChoice(study, place),
         choice(
           place,
           "group",
@@ -27,22 +30,24 @@ export function groups(study, place) {
         ),
         metricChoice(study, place),
       ),
-      h(
-        "div.panels",
-        { style },
-        metrics.map((metric) => byGroup(study, slices, metric)),
-      ),
+      columns.length
+        ? h(
+            "div.panels",
+            { style },
+            metrics.map((metric) => byGroup(study, agents, columns, metric)),
+          )
+        : empty("This table's puzzles have no such label."),
       note(
         "A column's number of puzzles is in brackets. A run that finished only some of them is scored on those.",
       ),
     ],
-    study.puzzles.some((puzzle) => puzzle.records) && recordMap(study, place, group, slices),
+    study.puzzles.some((puzzle) => puzzle.holds_records) && recordMap(study, place, group, slices),
   ];
 }
 
-function byGroup(study, slices, metric) {
+function byGroup(study, agents, slices, metric) {
   const estimates = slices.map((slice) => new Map(slice.rows));
-  const rows = study.agents.map((agent) => ({
+  const rows = agents.map((agent) => ({
     title: maybeLink(study.transcriptsOf(agent), agent.name),
     cells: slices.map((slice, column) => {
       const estimate = estimates[column].get(agent.name)?.[metric.name];
@@ -58,7 +63,7 @@ function byGroup(study, slices, metric) {
 
 function recordMap(study, place, group, slices) {
   const [x, y] = [study.objective(place.x), study.objective(place.y, Infinity)];
-  const mapped = study.puzzles.filter((puzzle) => puzzle.records);
+  const mapped = study.puzzles.filter((puzzle) => puzzle.holds_records);
   const labelOf = (puzzle) => puzzle.groups[group] ?? "other";
   const used = new Set(mapped.map(labelOf));
   const labels = [...new Set([...slices.map((slice) => slice.value), "other"])].filter((label) =>

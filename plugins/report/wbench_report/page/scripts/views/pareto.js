@@ -5,7 +5,7 @@ import { choice, controls, puzzleChoice } from "report/controls.js";
 import { empty, h, link, note } from "report/dom.js";
 import { clock, counted, number, puzzleTitle, score, words } from "report/format.js";
 import { referencePoints, frontiers } from "report/frontiers.js";
-import { isSetApart, solutionPanel, standingOf, verdictOf } from "report/solution.js";
+import { isSetApart, solutionPanel, verdictOf } from "report/solution.js";
 import { maybeLink, numbers, table } from "report/tables.js";
 
 const ROWS_UNFOLDED = 12;
@@ -44,7 +44,7 @@ export function pareto(study, asked) {
       addressOf,
     ),
     panel,
-    !own.length && puzzle.records && note("No run has a point that the reference frontier lacks."),
+    !own.length && puzzle.holds_records && note("No run has a point that the reference frontier lacks."),
     published.length > 0 &&
       numbers(
         () => newPoints(study, published, addressOf),
@@ -101,11 +101,7 @@ function newPoints(study, points, addressOf, rowsAtFirst) {
     link(study.address("pareto", { puzzle: point.puzzle }), puzzleTitle(study.puzzle(point.puzzle))),
     point.agent,
     maybeLink(addressOf(point), score(point.score)),
-    [
-      point.novelty,
-      standingOf(point) && h("b", {}, ` ${words(standingOf(point))}.`),
-      point.lineage?.is_find === false && " The search began with it.",
-    ],
+    [point.novelty, point.lineage?.is_find === false && " The search began with it."],
   ];
   const titles = ["Puzzle", "Agent", objectives, "What it adds"];
   return h("div.new-points", {}, table(titles, "llrl", points.map(row), rowsAtFirst));

@@ -1,7 +1,7 @@
 // The spread of each agent's results, and the heat map of every agent on every puzzle.
 
 import { axis, chart, colour, hover, look, marker, rowAxis, sample, sampleNote } from "report/chart.js";
-import { choice, controls, metricChoice, paged } from "report/controls.js";
+import { choice, controls, metricChoice, paged, tableChoice } from "report/controls.js";
 import { empty, h, link, note } from "report/dom.js";
 import { number, puzzleTitle, words } from "report/format.js";
 import { heatTable, maybeLink } from "report/tables.js";
@@ -12,6 +12,7 @@ const ANY_ONE = "*";
 export function puzzles(study, place) {
   const metric = study.metric(place.metric);
   const agents = place.agents === "runs" ? study.runs : study.agents;
+  const table = study.table(place.table);
   const whose = [
     ["", "All"],
     ["runs", "Without the published"],
@@ -36,10 +37,16 @@ export function puzzles(study, place) {
       "A cell is the mean over finished repeats, and is empty where there is no result. A run's cell leads to its transcript.",
     ),
     h("h3", {}, "Spread across all puzzles"),
-    spread(study, metric, agents),
+    controls(tableChoice(study, place)),
+    spread(
+      study,
+      metric,
+      table.agents.filter((agent) => agents.includes(agent)),
+      table.puzzles,
+    ),
     note(
       "A dot is a puzzle. A box holds the middle half of them, and its line is the median.",
-      sampleNote(study.puzzles.length),
+      sampleNote(table.puzzles.length),
     ),
   ];
 }
@@ -80,11 +87,11 @@ function heatMap(study, metric, agents, shown) {
   return pane;
 }
 
-function spread(study, metric, allAgents) {
+function spread(study, metric, allAgents, puzzles) {
   const agents = allAgents.filter((agent) => agent.by_puzzle[metric.name]);
   const traces = agents.flatMap((agent, row) => {
     const values = agent.by_puzzle[metric.name];
-    const scored = study.puzzles.filter((puzzle) => values[puzzle.index] != null);
+    const scored = puzzles.filter((puzzle) => values[puzzle.index] != null);
     const x = scored.map((puzzle) => values[puzzle.index]);
     const dots = sample(scored);
     const color = agent.is_run ? look(agent.index).color : colour("faint");

@@ -1,7 +1,7 @@
 // The best result so far against the clock: on one puzzle, and over all of them.
 
 import { axis, axisFromZero, chart, colour, hover, keyOf, legend, line, marker } from "report/chart.js";
-import { controls, metricChoice, objectiveChoice, puzzleChoice } from "report/controls.js";
+import { controls, metricChoice, objectiveChoice, puzzleChoice, tableChoice } from "report/controls.js";
 import { empty, h, link, note } from "report/dom.js";
 import { clock, fixed, number, puzzleTitle, words } from "report/format.js";
 import { isSetApart, standingOf } from "report/solution.js";
@@ -17,8 +17,8 @@ export function search(study, place) {
     ),
     onePuzzle(study, puzzle, objective),
     h("h3", {}, "Over all puzzles"),
-    controls(metricChoice(study, place)),
-    allPuzzles(study, study.metric(place.metric).name),
+    controls(tableChoice(study, place), metricChoice(study, place)),
+    allPuzzles(study, study.table(place.table).agents, study.metric(place.metric).name),
   ];
 }
 
@@ -97,9 +97,10 @@ function onePuzzle(study, puzzle, objective) {
       traces.flatMap((trace) => trace.y),
     ),
   };
+  const recordName = puzzle.holds_records ? "The record" : "The reference";
   const keys = [
     ...runs.map((run) => keyOf(run.index, run.name)),
-    record != null && ["―", colour("ink"), `The record, ${number(record)}`],
+    record != null && ["―", colour("ink"), `${recordName}, ${number(record)}`],
     episodes.some((episode) => episode.gains[objective].some(isSetApart)) && [
       "○",
       colour("muted"),
@@ -114,8 +115,8 @@ function onePuzzle(study, puzzle, objective) {
   ];
 }
 
-function allPuzzles(study, metric) {
-  const runs = study.playedRuns.filter((run) => run.timeline.means[metric] && run.timeline.seconds.at(-1));
+function allPuzzles(study, agents, metric) {
+  const runs = agents.filter((run) => run.timeline?.means[metric] && run.timeline.seconds.at(-1));
   if (!runs.length) return empty("No run has saved a solution.");
   const unit = timeUnit(latest(runs.map((run) => run.timeline.seconds.at(-1))));
   const stops = (run) =>
