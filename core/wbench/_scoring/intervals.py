@@ -37,7 +37,7 @@ def estimate(values: Sequence[float], bounds: tuple[float, float] | None) -> Est
     if bounds is None or min(values) < bounds[0]:
         if count == 1 or (bounds and min(values) == max(values)):
             return Estimate(mean)
-        margin = _student_t(count - 1) * math.sqrt(variance / count)
+        margin = student_t(count - 1) * math.sqrt(variance / count)
         return Estimate(mean, mean - margin, mean + margin)
     floor, ceiling = bounds[0], max(bounds[1], *values)  # A record can be beaten.
     if min(values) == max(values):
@@ -46,7 +46,7 @@ def estimate(values: Sequence[float], bounds: tuple[float, float] | None) -> Est
         return Estimate(value, value - unseen * (value - floor), value + unseen * (ceiling - value))
     span = ceiling - floor
     share = (mean - floor) / span
-    effective = share * (1 - share) * span**2 * count / variance * (_Z / _student_t(count - 1)) ** 2
+    effective = share * (1 - share) * span**2 * count / variance * (_Z / student_t(count - 1)) ** 2
     low, high = _wilson(share, max(count, effective))
     return Estimate(mean, min(mean, floor + span * low), max(mean, floor + span * high))
 
@@ -58,7 +58,7 @@ def _wilson(share: float, count: float) -> tuple[float, float]:
     return (centre - margin) / scale, (centre + margin) / scale
 
 
-def _student_t(degrees: int) -> float:
+def student_t(degrees: int) -> float:
     """The 97.5th percentile; past the table, by its Cornish-Fisher series."""
     if degrees <= len(_STUDENT_T):
         return _STUDENT_T[degrees - 1]

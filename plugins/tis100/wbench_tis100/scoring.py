@@ -4,15 +4,13 @@ import functools
 import hashlib
 from pathlib import Path
 
-from wbench import ParetoScorer, Published, Reference, Score, UsageError
+from wbench import Published, Reference, Score, UsageError
 from wbench.kit import Record, plural, read_records, record_frontier
 from wbench_tis100.formats.archive import INDEX_NAME
 from wbench_tis100.model.program import OBJECTIVES
 from wbench_tis100.model.puzzles import read_data
 
-
-class Tis100Scorer(ParetoScorer):
-    games = ("tis100",)
+_ORDER = Path(__file__).parent / "data" / "order.txt"
 
 
 @functools.cache
@@ -33,7 +31,8 @@ def published() -> Published:
         model: {puzzle: _scores(text) for puzzle, text in solved.items()}
         for model, solved in data["points"].items()
     }
-    return Published(data["source"], "benchmark", points, costs=data["costs"])
+    order = tuple(_ORDER.read_text(encoding="utf-8").split())
+    return Published(data["source"], "benchmark", points, costs=data["costs"], order=order)
 
 
 @functools.cache

@@ -50,7 +50,11 @@ def test_the_figures_are_the_cores(play, page):
     assert agent["timeline"]["seconds"][-1] == 12
     assert agent["timeline"]["means"]["solved"][-2:] == [0, 100]
     assert [each["key"] for each in figures["slices"][:2]] == ["difficulty:easy", "difficulty:hard"]
-    [elder] = (estimates for name, estimates in figures["tables"][0]["slices"]["difficulty:easy"]["rows"] if name == "Elder")
+    [elder] = (
+        estimates
+        for name, estimates in figures["tables"][0]["slices"]["difficulty:easy"]["rows"]
+        if name == "Elder"
+    )
     assert elder["solved"]["mean"] == 50
 
 
