@@ -100,7 +100,8 @@ def test_runs_on_one_secret_seed_rank_together(cli):
     cli(*flags, "-o", f"secret_seed={seed}", "-o", "plates=12", "-o", "baseline_wells=8", "--out", "given")
     cli(*flags, "-o", f"secret_seed={seed + 1}", "--out", "other")
     board = wbench.leaderboard("reaction_lab", wbench.load_runs("drawn", "given", "other"))
-    assert {e.run.path.name: e.rank for e in board.entries} == {"drawn": 1, "given": 1, "other": None}
+    tables = [sorted(entry.run.path.name for entry in table.entries) for table in board.tables]
+    assert sorted(tables) == [["drawn", "given"], ["other"]]
 
 
 def test_no_command_prints_a_secret_seed(cli):
@@ -147,8 +148,8 @@ def test_leaderboard_and_compare_keep_other_tasks_apart(cli, tmp_path):
         assert cli(*EVAL, *flags, "--out", name).exit_code == 0
     board = wbench.leaderboard("reaction_lab", wbench.load_runs(*runs))
     ranks = {entry.run.path.name: entry.rank for entry in board.entries if entry.run}
-    assert ranks == {"bayes": 1, "random": 2, "short": None, "table": None}
-    assert [e.estimates["menu_size"].mean for e in board.entries if "suite screen.csv" in e.marks] == [20]
+    assert (ranks, len(board.tables)) == ({"bayes": 1, "random": 2, "short": 1, "table": 1}, 3)
+    assert [e.estimates["menu_size"].mean for e in board.entries if e.run.path.name == "table"] == [20]
     assert wbench.compare(*wbench.load_runs("bayes", "random"))["score"].difference.mean > 0
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from wbench_reaction_lab import ReactionLab
-from wbench_reaction_lab.kernel.readings import random_search, search_reading, sound_reading
+from wbench_reaction_lab.kernel import random_search, search_reading, sound_reading
 from wbench_reaction_lab.model.puzzles import derive, expected_best, gap
 from wbench_reaction_lab.sim import instances
 from wbench_reaction_lab.sim.lab import open_lab

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wbench import Puzzle, UsageError
-from wbench_reaction_lab.kernel.draws import Floats
+from wbench_reaction_lab.kernel import Floats
 from wbench_reaction_lab.model.puzzles import derive, is_table, shuffled
 from wbench_reaction_lab.model.sheet import Cell, reaction_id
 from wbench_reaction_lab.sim.instances import Setup, draw_couplings, named_setup

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from wbench_reaction_lab.baselines.beliefs import Beliefs, Menu, Prior, angle
-from wbench_reaction_lab.kernel.draws import Floats
-from wbench_reaction_lab.kernel.improvement import expected_improvements
+from wbench_reaction_lab.kernel import Floats, expected_improvements
 from wbench_reaction_lab.model.sheet import Cell
 
 _NOISY_ANGLE, _EXACT_ANGLE = 0.06, 0.01

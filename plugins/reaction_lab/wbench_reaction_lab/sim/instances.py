@@ -11,8 +11,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from wbench_reaction_lab.kernel.draws import Floats
-from wbench_reaction_lab.kernel.yields import true_yields
+from wbench_reaction_lab.kernel import Floats, true_yields
 from wbench_reaction_lab.model.puzzles import REACTIONS, WELLS_PER_PLATE, Budget, derive, gap, shuffled
 from wbench_reaction_lab.model.sheet import Sheet, reaction_id
 

@@ -10,9 +10,13 @@ import attrs
 import numpy as np
 
 from wbench import Puzzle
-from wbench_reaction_lab.kernel.draws import Floats
-from wbench_reaction_lab.kernel.improvement import expected_improvements
-from wbench_reaction_lab.kernel.readings import random_search, search_reading, sound_reading
+from wbench_reaction_lab.kernel import (
+    Floats,
+    expected_improvements,
+    random_search,
+    search_reading,
+    sound_reading,
+)
 from wbench_reaction_lab.model.puzzles import (
     MIN_TABLE_GAP,
     REACTIONS,
