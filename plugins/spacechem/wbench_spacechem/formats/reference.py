@@ -29,7 +29,8 @@ def published() -> Published:
     for row in _rows("published.csv"):
         points.setdefault(row["model"], {})[row["level"]] = _scores(row["frontier"])
     costs = {row["model"]: float(row["cost_usd"]) for row in _rows("published_costs.csv")}
-    return Published("SpaceChem Bench by Wincon, snapshot 2026-11-04-v1", "benchmark", points, costs=costs)
+    source = "SpaceChem Bench by Wincon, snapshot 2026-11-04-v1"
+    return Published(source, "benchmark", points, costs=costs, order=tuple(_lines("order.txt")))
 
 
 @functools.lru_cache(maxsize=8)
@@ -58,7 +59,11 @@ def _fair_frontier(table: Path) -> list[Record]:
 
 
 def _rows(name: str) -> Iterator[dict[str, str]]:
-    return csv.DictReader((files("wbench_spacechem") / "data" / name).read_text("utf-8").splitlines())
+    return csv.DictReader(_lines(name))
+
+
+def _lines(name: str) -> list[str]:
+    return (files("wbench_spacechem") / "data" / name).read_text("utf-8").splitlines()
 
 
 def _scores(text: str) -> tuple[wbench.Score, ...]:
