@@ -52,9 +52,10 @@ def read_record(record: object) -> Puzzle:
         raise ValueError("'difficulty_level' must be a number from 1 to 5")
     shapes = _shape_order(board, record.get("polyshapes") or {})
     shortest = _shortest_listed(board, record.get("solutions") or []) or record.get("shortest_length")
-    if shortest is not None and (type(shortest) is not int or not 2 <= shortest <= _MAX_POINTS):
+    if shortest is not None and shortest not in range(2, _MAX_POINTS + 1):
         raise ValueError(f"the shortest solution's length must be a whole number from 2 to {_MAX_POINTS}")
-    return _puzzle(str(puzzle_id), board, int(level or level_of(board.difficulty)), shapes, shortest)
+    level = int(level or level_of(board.difficulty))
+    return _puzzle(str(puzzle_id), board, level, shapes, shortest and int(shortest))
 
 
 def generated_puzzle(board: Board, level: int, shortest: int) -> Puzzle:
