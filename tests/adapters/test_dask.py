@@ -1,3 +1,5 @@
+import functools
+import itertools
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -7,14 +9,15 @@ import pytest
 import wbench
 from tests.core.agents import Thinker, outcomes, requests
 from tests.processes import started, wait_until
+from wbench_adapters.dask_executor import DaskExecutor
 
 distributed = pytest.importorskip("distributed", reason="needs the extra dask")
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=4, **loopback) as cluster:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=4, **LOOPBACK) as cluster:
         yield {"executor": "dask", "executor_options": {"address": cluster.scheduler_address}}
 
 
@@ -57,8 +60,7 @@ def test_a_rejected_puzzle_stops_no_other(sums, cluster, tmp_path):
 
 @pytest.mark.full
 def test_a_lost_scheduler_is_one_line(tmp_path):
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=4, **loopback) as cluster:
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=4, **LOOPBACK) as cluster:
         options = ["-a", f"bill={tmp_path / 'bill'}", "-a", "delay=1000", "--out", tmp_path / "run"]
         on_dask = ["--executor", "dask", "-e", f"address={cluster.scheduler_address}"]
         with started(
@@ -84,3 +86,42 @@ def test_a_killed_workers_episodes_continue_elsewhere(sums, cluster, tmp_path):
     assert run.results[0].resumes == 1
     assert requests(bill).count(("p.1", "1")) == requests(bill).count(("p.1", "2")) == 1
     assert outcomes(run) == outcomes(wbench.evaluate(sums, Thinker(), out=tmp_path / "calm", **settings))
+
+
+def die_once(marker, value):
+    if not marker.exists():
+        marker.touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return value
+
+
+def test_work_comes_back_in_order_though_a_worker_is_lost(cluster, tmp_path):
+    with DaskExecutor(**cluster["executor_options"]).open_workers(None) as workers:
+        stream = workers.stream(functools.partial(die_once, tmp_path / "died"), itertools.count())
+        assert [stream.take(5 - taken) for taken in range(5)] == [0, 1, 2, 3, 4]
+        with pytest.raises(ValueError, match="invalid literal"):
+            workers.submit(int, "x").result()
+    assert (tmp_path / "died").exists()
+
+
+@pytest.mark.full
+def test_work_that_kills_every_worker_is_one_line():
+    with (
+        pytest.raises(wbench.UsageError, match="killed several"),
+        DaskExecutor(workers=1).open_workers(None) as workers,
+    ):
+        assert workers.jobs == 1
+        workers.submit(os._exit, 1).result()
+
+
+@pytest.mark.full
+def test_a_scheduler_that_is_lost_during_work_is_one_line():
+    with distributed.LocalCluster(n_workers=0, **LOOPBACK) as cluster:
+        executor = DaskExecutor(address=cluster.scheduler_address)
+        with (
+            pytest.raises(wbench.UsageError, match="scheduler was lost"),
+            executor.open_workers(1) as workers,
+        ):
+            waiting = workers.submit(int, "1")
+            cluster.sync(cluster.scheduler.close)
+            waiting.result()

@@ -1,18 +1,20 @@
-"""Episodes on a Dask cluster. Workers write no files: events stream back to the runner."""
+"""Episodes and other work on a Dask cluster. Workers write no files: all comes back to the caller."""
 
 import asyncio
 import concurrent.futures
 import contextlib
+import functools
 import logging
 import pickle
 import uuid
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from typing import Any
 
 import attrs
 import distributed
 
 import wbench
+from wbench.kit import Workers
 
 dask: Any = distributed  # It has few annotations.
 _Finished = tuple[wbench.Outcome | None, list[wbench.Event]] | None
@@ -23,43 +25,98 @@ _SLOTS_PER_WORKER = 256  # An episode mostly waits for its model, and takes no t
 
 
 @contextlib.asynccontextmanager
-async def connect(address: str | None, workers: int) -> AsyncIterator[Any]:
-    """A client of the scheduler at `address`, or else of a new cluster on this machine."""
+async def playing_episodes(
+    address: str | None, workers: int, agent: wbench.Agent
+) -> AsyncIterator[wbench.RunEpisode]:
+    """On the cluster at `address`, or else on so many new `workers` of this machine."""
     async with contextlib.AsyncExitStack() as stack:
-        for name in ("distributed", "distributed.client"):  # Else one error comes with many tracebacks.
-            log = logging.getLogger(name)
+        stack.enter_context(_quiet())
+        cluster = address or await stack.enter_async_context(
+            _local_cluster(workers, threads_per_worker=_SLOTS_PER_WORKER, asynchronous=True)
+        )
+        with _reaching(address):
+            client = await stack.enter_async_context(_client(cluster, asynchronous=True))
+        topic = f"wbench-{uuid.uuid4().hex}"
+        await client.register_plugin(_Releases(), name=topic)
+        try:
+            yield _Dispatcher(client, agent, topic).run_episode
+        finally:
+            if client.status == "running":
+                with contextlib.suppress(OSError):
+                    await client.unregister_worker_plugin(topic)
+
+
+@contextlib.contextmanager
+def working(address: str | None, workers: int, jobs: int | None) -> Iterator[Workers]:
+    """The same for calls that keep a core busy. Dask makes a lost worker's calls again elsewhere."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_quiet())
+        cluster = address or stack.enter_context(_local_cluster(workers, threads_per_worker=1))
+        with _reaching(address):
+            client = stack.enter_context(_client(cluster))
+        try:
+            with _naming_a_lost_scheduler(client):
+                yield Workers(jobs or sum(client.nthreads().values()), _Pool(client))
+        except dask.KilledWorker:
+            raise wbench.UsageError(
+                "One piece of work killed several Dask workers. Check their memory."
+            ) from None
+
+
+def _local_cluster(workers: int, **settings: object) -> Any:
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    return dask.LocalCluster(
+        n_workers=workers, memory_limit=0, silence_logs=logging.CRITICAL, **loopback, **settings
+    )
+
+
+def _client(cluster: object, **settings: object) -> Any:
+    return dask.Client(cluster, set_as_default=False, timeout=_CONNECT_SECONDS, **settings)
+
+
+@contextlib.contextmanager
+def _quiet() -> Iterator[None]:
+    """Else one error comes with many tracebacks."""
+    with contextlib.ExitStack() as stack:
+        for log in map(logging.getLogger, ("distributed", "distributed.client")):
             stack.callback(log.setLevel, log.level)
             log.setLevel(logging.CRITICAL)
-        cluster = address or await stack.enter_async_context(
-            dask.LocalCluster(
-                n_workers=workers,
-                threads_per_worker=_SLOTS_PER_WORKER,
-                memory_limit=0,
-                host="127.0.0.1",
-                protocol="tcp",
-                dashboard_address="127.0.0.1:0",
-                silence_logs=logging.CRITICAL,
-                asynchronous=True,
-            )
-        )
-        try:
-            client = dask.Client(cluster, asynchronous=True, set_as_default=False, timeout=_CONNECT_SECONDS)
-            await stack.enter_async_context(client)
-        except (OSError, ValueError) as error:
-            raise wbench.UsageError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
-        yield client
+        yield
 
 
-@contextlib.asynccontextmanager
-async def playing_episodes(client: Any, agent: wbench.Agent) -> AsyncIterator[wbench.RunEpisode]:
-    topic = f"wbench-{uuid.uuid4().hex}"
-    await client.register_plugin(_Releases(), name=topic)
+@contextlib.contextmanager
+def _reaching(address: str | None) -> Iterator[None]:
     try:
-        yield _Dispatcher(client, agent, topic).run_episode
-    finally:
-        if client.status == "running":
-            with contextlib.suppress(OSError):
-                await client.unregister_worker_plugin(topic)
+        yield
+    except (OSError, ValueError) as error:
+        raise wbench.UsageError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+
+
+@contextlib.contextmanager
+def _naming_a_lost_scheduler(client: Any) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if (
+            isinstance(error, concurrent.futures.CancelledError | ConnectionError)
+            or client.status != "running"
+        ):
+            raise wbench.UsageError("The Dask scheduler was lost. Start it and its workers again.") from None
+        raise
+
+
+class _Pool(concurrent.futures.Executor):
+    """Calls go as bytes, or Dask would search their arguments for keys of other tasks."""
+
+    def __init__(self, client: Any) -> None:
+        self._executor = client.get_executor(pure=False)
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        return self._executor.submit(_call, pickle.dumps(functools.partial(fn, *args, **kwargs)))
+
+
+def _call(pickled: bytes) -> Any:
+    return pickle.loads(pickled)()
 
 
 class _Releases(distributed.WorkerPlugin):
@@ -121,20 +178,12 @@ class _Dispatcher:
         # As bytes, or Dask would search the puzzle's data for keys of other tasks.
         job = pickle.dumps((self._agent, spec, attempt.log))
         try:
-            future = self._client.submit(_play_on_worker, self._topic, key, job, key=key, pure=False)
-            finished = await self._result(future)
-            await dask.Event(key, client=self._client).clear()
+            with _naming_a_lost_scheduler(self._client):
+                future = self._client.submit(_play_on_worker, self._topic, key, job, key=key, pure=False)
+                finished = await self._result(future)
+                await dask.Event(key, client=self._client).clear()
         except dask.KilledWorker:
             return None
-        except Exception as error:
-            if (
-                isinstance(error, concurrent.futures.CancelledError | OSError)
-                or self._client.status != "running"
-            ):
-                raise wbench.UsageError(
-                    "The Dask scheduler was lost. Start it and its workers again."
-                ) from None
-            raise
         finally:
             del self._attempts[key]
         if finished is None:

@@ -1,12 +1,12 @@
 """The executor `dask`. Its library is imported only when it is used."""
 
-import contextlib
-from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
 
 import attrs
 from attrs.validators import gt
 
 import wbench
+from wbench.kit import Workers
 
 
 @attrs.frozen
@@ -19,10 +19,14 @@ class DaskExecutor(wbench.Executor):
     address: str | None = wbench.option(None, "The scheduler, as tcp://HOST:PORT. By default a local one.")
     workers: int = wbench.option(2, "Processes of the local cluster.", gt(0))
 
-    @contextlib.asynccontextmanager
-    async def open(self, game: wbench.Game, agent: wbench.Agent) -> AsyncIterator[wbench.RunEpisode]:
+    def open(self, game: wbench.Game, agent: wbench.Agent) -> AbstractAsyncContextManager[wbench.RunEpisode]:
         wbench.require_extra("dask", "distributed")
-        from wbench_adapters.dask_cluster import connect, playing_episodes
+        from wbench_adapters.dask_cluster import playing_episodes
 
-        async with connect(self.address, self.workers) as client, playing_episodes(client, agent) as play:
-            yield play
+        return playing_episodes(self.address, self.workers, agent)
+
+    def open_workers(self, jobs: int | None) -> AbstractContextManager[Workers]:
+        wbench.require_extra("dask", "distributed")
+        from wbench_adapters.dask_cluster import working
+
+        return working(self.address, self.workers, jobs)
