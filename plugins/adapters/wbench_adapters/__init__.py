@@ -3,16 +3,17 @@
 import typer
 
 import wbench
-from wbench_adapters.bridging.commands import app as bridge_commands
+from wbench_adapters.commands import app as bridge_commands
 from wbench_adapters.dask_executor import DaskExecutor
 from wbench_adapters.llm.agent import LlmAgent
 from wbench_adapters.mcp.agents import Command, McpClient
+from wbench_adapters.mcp.coding_agents import Codex, GeminiCli
 from wbench_adapters.terminal.agent import Person
 
 
 @wbench.hookimpl
 def wbench_agents() -> list[type[wbench.Agent]]:
-    return [LlmAgent, Command, McpClient, Person]
+    return [LlmAgent, Codex, GeminiCli, Command, McpClient, Person]
 
 
 @wbench.hookimpl

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import signal
 import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,7 @@ from tests.processes import started, wait_until
 fcntl = pytest.importorskip("fcntl", reason="needs a POSIX system")
 pytest.importorskip("mcp", reason="needs the extra mcp")
 
-from wbench_adapters.mcp import program  # noqa: E402
+from wbench_adapters.mcp import agents, program  # noqa: E402
 
 SAVE = [("edit", {"terms": [12]}), ("run", {})]
 LIBRARY_CLIENT = """
@@ -193,3 +194,9 @@ def test_a_bad_command_line_is_refused_before_the_run(line, cause, cli, sums, tm
     result = cli("eval", "--game", "sums", "--agent", "command", "-a", f"run={line}")
     assert result.exit_code == 2 and cause in result.stderr
     assert not (tmp_path / "runs").exists()
+
+
+def test_another_system_is_told_so_in_one_line(sums, monkeypatch):
+    monkeypatch.setattr(agents, "os", types.SimpleNamespace(name="nt"))
+    with pytest.raises(wbench.UsageError, match="needs a POSIX system"):
+        agents.Command(run="agent.exe", sandbox=False).check(sums)

@@ -111,6 +111,22 @@ def test_all_tools_are_listed_from_the_start(mode, sums, tmp_path):
     asyncio.run(client_side())
 
 
+def test_the_client_is_answered_while_the_game_loads_and_after_the_run_is_complete(tmp_path):
+    flags = ["--game", "slow", "-o", f"gates={tmp_path}", "-o", "count=1", "--resume"]
+
+    async def client_side():
+        async with connect(tmp_path / "run", *flags, mode="legacy") as client:
+            (tmp_path / "puzzles").touch()
+            assert await tool_names(client) == ["next_episode", "show_episode", "edit", "run"]
+            (tmp_path / "warm_up").touch()
+            assert "The target is 12." in await say(client, "next_episode")
+            await say(client, "edit", terms=[12])
+        async with connect(tmp_path / "run", *flags, mode="legacy") as client:
+            assert "No episode is left" in await say(client, "next_episode")
+
+    asyncio.run(client_side())
+
+
 @contextlib.contextmanager
 def server_after_one_move(out):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}

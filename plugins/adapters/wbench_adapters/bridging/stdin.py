@@ -38,8 +38,9 @@ class InputLines:
         # A buffer of its own: the interpreter aborts at exit if a thread holds the lock of sys.stdin's.
         stream = io.TextIOWrapper(io.BufferedReader(source), encoding="utf-8-sig", errors="replace")
         with contextlib.suppress(RuntimeError):  # The run has ended, and its loop is closed.
-            with contextlib.suppress(OSError):  # The terminal was closed.
+            with contextlib.suppress(OSError, ValueError):  # The terminal or the file was closed.
                 for line in stream:
                     loop.call_soon_threadsafe(self._lines.put_nowait, line)
             loop.call_soon_threadsafe(self._lines.put_nowait, "")
-        cast(io.BufferedReader, stream.detach()).detach()  # Or dropping them would close standard input.
+        with contextlib.suppress(ValueError):
+            cast(io.BufferedReader, stream.detach()).detach()  # Or dropping them would close standard input.

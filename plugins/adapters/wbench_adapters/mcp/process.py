@@ -15,7 +15,7 @@ from wbench_adapters.mcp import sandbox
 
 MAX_OUTPUT_BYTES = 65_536
 _GRACE_SECONDS = 2.0
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _MIN_SECRET_LENGTH = 8
 _KILL_GROUP_AT_END_OF_INPUT = 'read line; kill -s KILL -- "-$0"'
 
@@ -41,7 +41,7 @@ class ProcessState(asyncio.SubprocessProtocol):
         """The end of what it printed, without the keys in its environment."""
         text = self._tail.decode(errors="replace").strip()
         for name, value in os.environ.items():
-            if _SECRET_NAME.search(name) and len(value) >= _MIN_SECRET_LENGTH:
+            if SECRET_NAME.search(name) and len(value) >= _MIN_SECRET_LENGTH:
                 text = text.replace(value, f"${name}")
         return text
 
@@ -52,16 +52,14 @@ async def running(
     state: ProcessState,
     *,
     folder: Path,
-    variables: Mapping[str, str],
-    covered: Sequence[Path] | None,
+    environment: Mapping[str, str],
+    launcher: Sequence[str],
 ) -> AsyncIterator[asyncio.SubprocessTransport]:
-    """Start a program, in a sandbox unless `covered` is None, and stop it with its children afterwards."""
+    """Start a program, in the sandbox of any `launcher`, and stop it with its children afterwards."""
     with contextlib.ExitStack() as stack:
         sandbox_info = stack.enter_context(tempfile.TemporaryFile("w+"))
-        launcher: list[str] = []
-        if covered is not None:
-            launcher = sandbox.launcher(covered, Path(words[0]), folder)
-            launcher += ["--info-fd", str(sandbox_info.fileno()), "--"]
+        if launcher:
+            launcher = [*launcher, "--info-fd", str(sandbox_info.fileno()), "--"]
         try:
             process, _ = await asyncio.get_running_loop().subprocess_exec(
                 lambda: state,
@@ -70,7 +68,7 @@ async def running(
                 stdin=subprocess.DEVNULL,
                 stderr=subprocess.STDOUT,
                 cwd=folder,
-                env={**os.environ, **variables},
+                env=environment,
                 start_new_session=True,
                 pass_fds=[sandbox_info.fileno()] if launcher else [],
             )

@@ -1,6 +1,7 @@
 """A program under bubblewrap: it sees the machine as its user does, but for the paths that are covered."""
 
 import json
+import os
 import shutil
 import subprocess
 from collections.abc import Iterable
@@ -16,6 +17,8 @@ _ISOLATION = (
     *("--unshare-pid", "--proc", "/proc"),
     *("--new-session", "--die-with-parent"),
 )
+# Root without capabilities cannot make a user namespace. Under another number it has the same files, and can.
+_AS_NOBODY = ("--uid", "65534")
 _ERROR_PREFIX = "bwrap: "
 
 
@@ -23,17 +26,16 @@ def why_unavailable() -> str | None:
     """Bubblewrap is tried, since many containers and some systems forbid the namespaces that it needs."""
     if not (bubblewrap := shutil.which("bwrap")):
         return "bubblewrap is not installed"
-    trial = subprocess.run(
-        [bubblewrap, *_ISOLATION, "/bin/sh", "-c", ":"], stdin=subprocess.DEVNULL, capture_output=True
-    )
-    return "bubblewrap does not work here" if trial.returncode else None
+    return None if _works(bubblewrap, *_ISOLATION) else "bubblewrap does not work here"
 
 
-def launcher(covered: Iterable[Path], program: Path, folder: Path) -> list[str]:
+def launcher(covered: Iterable[Path], program: Path, folder: Path, nests_a_sandbox: bool) -> list[str]:
     """The words that go before the command line of a program that starts in `folder`."""
     if not (bubblewrap := shutil.which("bwrap")):
         raise UsageError("This run needs bubblewrap, which is not installed where its episodes are played.")
     words = [bubblewrap, *_ISOLATION, "--chdir", str(folder)]
+    if nests_a_sandbox and os.geteuid() == 0 and _works(bubblewrap, *_ISOLATION, *_AS_NOBODY):
+        words += _AS_NOBODY
     for path in _outermost(covered):
         if program.resolve().is_relative_to(path):
             raise UsageError(f"The program lies in {path}, which holds answers and is hidden. Move it.")
@@ -61,6 +63,11 @@ def failure_to_start(output: str) -> str | None:
     """Bubblewrap's own complaint, if that is all the output there is."""
     is_own = output.startswith(_ERROR_PREFIX) and "\n" not in output
     return output.removeprefix(_ERROR_PREFIX) if is_own else None
+
+
+def _works(*launcher: str) -> bool:
+    trial = subprocess.run([*launcher, "/bin/sh", "-c", ":"], stdin=subprocess.DEVNULL, capture_output=True)
+    return trial.returncode == 0
 
 
 def _outermost(paths: Iterable[Path]) -> list[Path]:

@@ -1,30 +1,27 @@
-"""A service in the protocol's terms, on standard input and output or by HTTP on the loopback address."""
+"""A service in the protocol's terms, and by HTTP on the loopback address."""
 
 import asyncio
 import base64
 import contextlib
 import secrets
 import socket
-import sys
 from collections.abc import AsyncIterator
 from typing import Any
 
-import anyio
 import uvicorn
 from mcp import types
 from mcp.server import Server, ServerRequestContext
-from mcp.server.stdio import stdio_server
+from starlette.applications import Starlette
 
 from wbench import Observation, registry
-from wbench_adapters.bridging.stdin import InputLines
-from wbench_adapters.mcp.services import EpisodeService, SuiteService
+from wbench_adapters.mcp.services import EpisodeService, Service
 
 DATA_KEY = "wbench/data"
-_LOOPBACK = "127.0.0.1"
+LOOPBACK = "127.0.0.1"
 _SHUTDOWN_SECONDS = 1
 
 
-def build_server(service: EpisodeService | SuiteService) -> Server[Any]:
+def build_server(service: Service) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         tools = [
             types.Tool(name=tool.name, description=tool.description, input_schema=dict(tool.parameters))
@@ -59,46 +56,34 @@ def _result(observation: Observation) -> types.CallToolResult:
     )
 
 
-class _CancellableInput(anyio.AsyncFile[str]):
-    """The library's own reader would hold up Ctrl-C until the client's next line."""
-
-    def __init__(self) -> None:
-        super().__init__(sys.stdin)
-        self._lines = InputLines()
-
-    async def readline(self) -> str:
-        return await self._lines.read()
-
-
-async def serve_stdio(service: SuiteService) -> None:
-    """Serve until the client has gone."""
-    server = build_server(service)
-    try:
-        async with stdio_server(stdin=_CancellableInput()) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-    except* BrokenPipeError:
-        pass
-
-
 class _WebServer(uvicorn.Server):
     def capture_signals(self) -> Any:
         """Ctrl-C is the run's, and uvicorn has no setting that leaves signals alone."""
         return contextlib.nullcontext()
 
 
-@contextlib.asynccontextmanager
-async def serve_http(service: EpisodeService) -> AsyncIterator[str]:
-    """Serve on a free port and give the URL, whose path is a secret that keeps other local users out."""
-    path = f"/{secrets.token_hex(16)}/mcp"
+def serve_http(service: EpisodeService) -> contextlib.AbstractAsyncContextManager[str]:
+    path = f"{secret_path()}/mcp"
     app = build_server(service).streamable_http_app(
-        streamable_http_path=path, stateless_http=True, json_response=True, host=_LOOPBACK
+        streamable_http_path=path, stateless_http=True, json_response=True, host=LOOPBACK
     )
+    return serve_on_loopback(app, path)
+
+
+def secret_path() -> str:
+    """It keeps other local users out."""
+    return f"/{secrets.token_hex(16)}"
+
+
+@contextlib.asynccontextmanager
+async def serve_on_loopback(app: Starlette, path: str) -> AsyncIterator[str]:
+    """Serve on a free port, and give the URL of `path`."""
     config = uvicorn.Config(
         app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
     )
     server = _WebServer(config)
-    with socket.create_server((_LOOPBACK, 0)) as listener:
-        url = f"http://{_LOOPBACK}:{listener.getsockname()[1]}{path}"
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        url = f"http://{LOOPBACK}:{listener.getsockname()[1]}{path}"
         serving = asyncio.create_task(server.serve([listener]))
         try:
             yield url

@@ -4,11 +4,12 @@ import asyncio
 import contextlib
 import itertools
 from collections.abc import Iterable, Mapping
-from typing import Any
+from concurrent.futures import Future
+from typing import Any, Protocol
 
 import attrs
 
-from wbench import Episode, EpisodeSpec, Observation, Run, Seat, Tool, Usage, UsageError
+from wbench import EpisodeSpec, Observation, Run, Seat, Tool, Usage, UsageError, tools_of
 from wbench_adapters.bridging.conversation import call_tool
 from wbench_adapters.bridging.stdin import PlayerLeft
 from wbench_adapters.bridging.wording import followed_by, overview, status
@@ -24,7 +25,6 @@ SUITE_PROMPT = (
     "the first puzzle, and play it with the other tools. Only what you hand in through them is scored. When "
     f"the episode is over, or you can improve no further, call {NEXT} again, until it says that none is left."
 )
-UNKNOWN_COST = Usage(cost_usd=None)
 _HOW_TO_REPLY = "Give each reply as the argument of the tool reply."
 _NONE_LEFT = "No episode is left. The run is complete."
 
@@ -44,6 +44,14 @@ _NEXT_TOOL = ListedTool(
 )
 
 
+class Service(Protocol):
+    instructions: str
+
+    async def tools(self) -> list[ListedTool]: ...
+
+    async def call(self, name: str, arguments: object) -> Observation: ...
+
+
 class EpisodeService:
     """One episode. Its clock stands until the first call, since the puzzle is not known before.
 
@@ -55,15 +63,22 @@ class EpisodeService:
 
     instructions = EPISODE_PROMPT
 
-    def __init__(self, seat: Seat) -> None:
+    def __init__(self, seat: Seat, *, is_metered: bool = False) -> None:
         if taken := {SHOW, NEXT} & {tool.name for tool in seat.tools}:
             raise UsageError(f"{seat.game.name} cannot be served: MCP needs the tool name {min(taken)}.")
         self.seat = seat
         self.calls = 0
         self.has_moves = False
         self.called, self.done = asyncio.Event(), asyncio.Event()
+        self._has_cost_in_log = is_metered
         self._pause = contextlib.ExitStack()
         self._pause.enter_context(seat.paused())
+
+    def log_unknown_cost(self) -> None:
+        """What a client spends is not seen, unless it is metered. That must not read as nothing."""
+        if not self._has_cost_in_log:
+            self._has_cost_in_log = True
+            self.seat.spend(Usage(cost_usd=None))
 
     async def tools(self) -> list[ListedTool]:
         return [_SHOW_TOOL, *_listed(self.seat.tools)]
@@ -76,8 +91,7 @@ class EpisodeService:
         if name == SHOW:
             hint = _HOW_TO_REPLY if seat.game.style.replies == "text" else ""
             return followed_by(await overview(seat), hint, status(seat))
-        if not self.has_moves and not seat.over:
-            seat.spend(UNKNOWN_COST)
+        self.log_unknown_cost()
         self.has_moves = True
         try:
             return await call_tool(seat, name, arguments)
@@ -103,16 +117,30 @@ class SuiteService:
         self._waiting: asyncio.Queue[EpisodeService | None] = asyncio.Queue()
         self._latest: EpisodeService | None = None
         self._current: EpisodeService | None = None
-        self._game_tools: list[ListedTool] = []
-        self._knows_tools = asyncio.Event()
+        self._game_tools: Future[list[ListedTool]] = Future()  # It may be awaited on another thread.
         self._lock = asyncio.Lock()
         self._is_complete = self.has_left = False
 
+    def learn_tools(self, run: Run) -> None:
+        """A session decides which tools it offers, so each of the run's is started once. None is played."""
+        tools: dict[str, Tool] = {}
+        for puzzle, repeat in itertools.product(run.puzzles, range(run.manifest.repeats)):
+            with contextlib.suppress(Exception):  # A game's bug is recorded when that episode's turn comes.
+                seed = EpisodeSpec(run.game, puzzle, repeat, run.manifest.seed).game_seed
+                session = run.game.start(puzzle, seed)
+                tools |= {
+                    name: tool for name, tool in tools_of(type(session)).items() if session.offers(name)
+                }
+            if tools and run.game.style.replies == "text":
+                break
+        if tools:
+            self._list(tools.values())
+
     async def play(self, seat: Seat) -> None:
         self._latest = service = EpisodeService(seat)
-        if not self._knows_tools.is_set():
-            self._game_tools = await asyncio.to_thread(_tools_of_run, seat)
-            self._knows_tools.set()
+        if seat.run_folder and not self._game_tools.done():
+            await asyncio.to_thread(self.learn_tools, Run(seat.run_folder, seat.game))
+        self._list(seat.tools)
         if not self.has_left:
             self._waiting.put_nowait(service)
             await service.done.wait()
@@ -121,7 +149,7 @@ class SuiteService:
 
     def complete(self) -> None:
         """The run has no more episodes."""
-        self._knows_tools.set()
+        self._list(())
         self._waiting.put_nowait(None)
 
     def leave(self) -> None:
@@ -131,8 +159,7 @@ class SuiteService:
             self._latest.done.set()
 
     async def tools(self) -> list[ListedTool]:
-        await self._knows_tools.wait()
-        return [_NEXT_TOOL, _SHOW_TOOL, *self._game_tools]
+        return [_NEXT_TOOL, _SHOW_TOOL, *await asyncio.shield(asyncio.wrap_future(self._game_tools))]
 
     async def call(self, name: str, arguments: object) -> Observation:
         async with self._lock:
@@ -145,8 +172,13 @@ class SuiteService:
                 observation = followed_by(observation, f"{name} is for other puzzles of this suite.")
             return followed_by(observation, f"Call {NEXT} to go on." if self._current.seat.over else "")
 
+    def _list(self, tools: Iterable[Tool]) -> None:
+        """The first list stays."""
+        if not self._game_tools.done():
+            self._game_tools.set_result(_listed(tools))
+
     def _is_for_other_puzzles(self, name: str, seat: Seat) -> bool:
-        is_listed = any(tool.name == name for tool in self._game_tools)
+        is_listed = any(tool.name == name for tool in self._game_tools.result())
         return is_listed and all(tool.name != name for tool in seat.tools)
 
     async def _advance(self) -> None:
@@ -161,15 +193,3 @@ class SuiteService:
 
 def _listed(tools: Iterable[Tool]) -> list[ListedTool]:
     return [ListedTool(tool.name, tool.description, tool.parameters) for tool in tools]
-
-
-def _tools_of_run(seat: Seat) -> list[ListedTool]:
-    """A session decides which tools it offers, so each episode of the run is opened once."""
-    tools = {tool.name: tool for tool in seat.tools}
-    if seat.run_folder and seat.game.style.replies == "tools":
-        run = Run(seat.run_folder, seat.game)
-        for puzzle, repeat in itertools.product(run.puzzles, range(run.manifest.repeats)):
-            with contextlib.suppress(Exception):  # A game's bug is recorded when that episode's turn comes.
-                episode = Episode(EpisodeSpec(seat.game, puzzle, repeat, run.manifest.seed))
-                tools |= {tool.name: tool for tool in episode.tools}
-    return _listed(tools.values())

@@ -1,8 +1,9 @@
 """`wbench mcp` and `wbench play`: runs whose agent is at the other end of standard input."""
 
 import contextlib
+import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,25 @@ _LabelFlag = Annotated[str | None, typer.Option(metavar="NAME", help="The player
 _ResumeFlag = Annotated[
     bool, typer.Option("--resume", help="If --out holds a run, go on with it as it was configured.")
 ]
+
+
+_Watcher = Callable[[wbench.Progress], None]
+
+
+@contextlib.contextmanager
+def _serving_mcp(watcher: _Watcher) -> Iterator[_Watcher]:
+    """Answer the client from the start, and list the tools as soon as the run has a folder."""
+    wbench.require_extra("mcp", "mcp")
+    from wbench_adapters.mcp.stdio import connected
+
+    with connected() as connection:
+        learn_once = functools.cache(lambda folder: connection.suite.learn_tools(wbench.Run(folder)))
+
+        def watch(progress: wbench.Progress) -> None:
+            watcher(progress)
+            learn_once(progress.folder)
+
+        yield watch
 
 
 def _command(agent: str, *, owns_stdout: bool) -> Callable[..., None]:
@@ -36,10 +56,11 @@ def _command(agent: str, *, owns_stdout: bool) -> Callable[..., None]:
         if resume and out is None:
             raise wbench.UsageError("--resume needs --out.")
         reports: list[wbench.Progress] = []
-        with contextlib.suppress(PlayerLeft):
+        watching = _serving_mcp if owns_stdout else contextlib.nullcontext
+        with contextlib.suppress(PlayerLeft), watching(reports.append) as watcher:
             if resume and out and (out / "run.json").exists():
                 _require_own_run(out, game, agent)
-                wbench.resume(out, watcher=reports.append)
+                wbench.resume(out, watcher=watcher)
             else:
                 wbench.evaluate(
                     game,
@@ -53,7 +74,7 @@ def _command(agent: str, *, owns_stdout: bool) -> Callable[..., None]:
                     game_options=cli.assignments(game_options),
                     agent_options={"label": label} if label else {},
                     out=out,
-                    watcher=reports.append,
+                    watcher=watcher,
                 )
         folder = Path(reports[0].folder)
         if not (folder / "run.json").exists():
