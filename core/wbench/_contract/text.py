@@ -1,5 +1,6 @@
 """Text from users and models, on its way in from files and out to file names and terminals."""
 
+import functools
 import hashlib
 import io
 import re
@@ -27,6 +28,7 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+@functools.lru_cache(maxsize=4096)  # Each episode's id is made of one, many times over.
 def safe_name(text: str) -> str:
     """Make one file name of any text. Different texts keep different names."""
     name = _UNSAFE_IN_NAMES.sub("_", text)[:_MAX_NAME_LENGTH]

@@ -10,6 +10,7 @@ import attrs
 from wbench._contract.game import variant_of
 from wbench._registry import registry
 from wbench._running.plan import Plan
+from wbench._scoring.order import level_sizes
 from wbench._store.manifest import Manifest, Upgrade, reference_source, suite_digest
 from wbench._store.recorded import code_options
 
@@ -31,6 +32,7 @@ def describe(plan: Plan) -> Manifest:
         suite=plan.suite,
         suite_digest=_whole_digest(plan),
         suite_size=len(plan.suite_puzzles),
+        suite_levels=level_sizes(plan.game, plan.suite_puzzles),
         repeats=plan.repeats,
         seed=plan.seed,
         jobs=plan.jobs,
@@ -41,7 +43,7 @@ def describe(plan: Plan) -> Manifest:
         scored_version=game.version,
         reference=reference_source(game),
         packages=_versions(plan),
-        puzzles={puzzle.id: puzzle.digest() for puzzle in plan.puzzles},
+        puzzles={puzzle.id: puzzle.digest() for puzzle in plan.in_order_of_play()},
         why_unranked=agent.why_unranked,
         aliases=plan.aliases,
     )
@@ -77,7 +79,8 @@ def describe_grown(manifest: Manifest, plan: Plan) -> Manifest:
         suite=plan.suite,
         suite_digest=_whole_digest(plan),
         suite_size=len(plan.suite_puzzles),
-        puzzles={puzzle.id: puzzle.digest() for puzzle in plan.puzzles},
+        suite_levels=level_sizes(plan.game, plan.suite_puzzles),
+        puzzles={puzzle.id: puzzle.digest() for puzzle in plan.in_order_of_play()},
         aliases=plan.aliases,
     )
 

@@ -83,7 +83,7 @@ def preview(plan: Plan, spec: EpisodeSpec) -> tuple[str, list[str]]:
 
 def _forecast(run: PlannedRun, earlier: dict[RunFolder, Manifest]) -> Forecast:
     plan, folder = run.plan, run.folder
-    specs = list(plan.specs()) if run.is_new else open_specs(plan, folder)
+    specs = plan.open_specs([]) if run.is_new else open_specs(plan, folder)
     logged = set() if run.is_new else folder.logged_episodes()
     begun = {spec.id: Ledger(folder.events(spec.id)) for spec in specs if spec.id in logged}
     used = {episode: ledger.seconds for episode, ledger in begun.items()}

@@ -10,10 +10,11 @@ from typing import Any
 import attrs
 
 from wbench._contract.errors import UsageError
+from wbench._contract.game import require_sound
 from wbench._contract.options import Configurable, shared_options
 from wbench._contract.text import safe_name
 from wbench._running.budget import Budget
-from wbench._running.plan import Plan, first_in_order
+from wbench._running.plan import Plan, as_in_suite
 from wbench._running.resuming import require_resumable
 from wbench._running.sweep import read_sweep, sweep_of_all_games
 from wbench._store.folder import RunFolder, holds_nothing, new_run_path
@@ -138,7 +139,7 @@ def _puzzle_changes(plan: Plan, run: Manifest) -> list[str]:
     """A run of an older version of its game keeps its own copies, whatever the puzzles are now."""
     if _is_of_replaced_suite(plan, run):
         return []
-    choices = {puzzle.id: puzzle for puzzle in plan.choices}
+    choices = {puzzle.id: puzzle for puzzle in plan.order}
     is_fewer = len(plan.puzzles) < len(run.puzzles)
     changes = []
     if dropped := run.puzzles.keys() - ({puzzle.id for puzzle in plan.puzzles} if is_fewer else choices):
@@ -187,9 +188,10 @@ def _grown(plan: Plan, folder: RunFolder) -> Plan:
         message = "%s keeps its own puzzles and gets no more, since the suite %s has other ones now."
         logging.getLogger("wbench").warning(message, folder.path, run.suite)
     else:
-        kept = {puzzle.id: puzzle for puzzle in puzzles}
-        chosen = first_in_order(plan.game, plan.choices, len(plan.puzzles), kept)
-        puzzles = [kept.get(puzzle.id, puzzle) for puzzle in chosen]
+        kept = run.puzzles
+        added = [puzzle for puzzle in plan.order if puzzle.id not in kept][: len(plan.puzzles) - len(kept)]
+        require_sound(added)
+        puzzles = as_in_suite([*puzzles, *added], plan.suite_puzzles) if added else puzzles
     plan = attrs.evolve(plan, puzzles=puzzles, aliases=aliases_for(puzzles, run))
     require_resumable(plan, folder)
     return plan

@@ -140,7 +140,7 @@ def _play(
             else:
                 stop.add_note(f"Resume with: {resume_command(path)}")
             raise
-    return [Run(run.folder.path, run.plan.game) for run in runs]
+    return [Run(run.folder, run.plan.game) for run in runs]
 
 
 def _update(plan: Plan, folder: RunFolder, is_sweep: bool) -> None:

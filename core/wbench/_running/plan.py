@@ -1,7 +1,7 @@
 """From a user's settings to a run that is known to be able to start."""
 
 import itertools
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,13 @@ from wbench._contract.errors import UsageError, unknown
 from wbench._contract.game import Game, load_suite, require_sound
 from wbench._contract.options import Configurable, option, option_key
 from wbench._contract.records import Puzzle
+from wbench._contract.results import Result
 from wbench._contract.text import printable
 from wbench._episode.agent import Agent
 from wbench._episode.executor import Executor
 from wbench._episode.spec import EpisodeSpec, Limits
 from wbench._registry import configured_game, registry
+from wbench._scoring.order import fair_order
 from wbench._store.manifest import aliases_for
 
 MODEL_AGENT = "llm"
@@ -40,7 +42,7 @@ class Settings(Configurable):
     label: str | None = option(None, "The agent's name in results.", _one_line, max_len(_MAX_LABEL_LENGTH))
     suite: str | Path | None = option(None, "A suite's name, or a file of puzzles.")
     puzzles: tuple[str, ...] = option((), "Only this puzzle. Repeat it for more.")
-    limit: int | None = option(None, "At most this many puzzles, spread evenly over levels.", gt(0))
+    limit: int | None = option(None, "At most this many puzzles, as a fair sample of the suite.", gt(0))
     repeats: int = option(1, "Episodes on each puzzle.", gt(0))
     seed: int = option(0, "Seeds every episode and agent.")
     jobs: int = option(8, "Episodes at once.", gt(0), le(10_000))
@@ -68,14 +70,14 @@ class Settings(Configurable):
 
 @attrs.frozen(kw_only=True)
 class Plan:
-    """A run with everything looked up. Its `puzzles` are taken from `choices`: the suite, or those named."""
+    """A run with everything looked up. `order` is that of play, and may go on past its `puzzles`."""
 
     game: Game
     agent: Agent
     executor: Executor
     suite: str
     suite_puzzles: Sequence[Puzzle]
-    choices: Sequence[Puzzle] = ()
+    order: Sequence[Puzzle] = ()
     puzzles: Sequence[Puzzle]
     repeats: int
     seed: int
@@ -97,12 +99,22 @@ class Plan:
         if cost_limit is not None and not self.agent.knows_its_cost:
             raise no_price(self.agent)
 
+    def in_order_of_play(self) -> list[Puzzle]:
+        own = {puzzle.id: puzzle for puzzle in self.puzzles}
+        return [*(own.pop(puzzle.id) for puzzle in self.order if puzzle.id in own), *own.values()]
+
+    def open_specs(self, results: Iterable[Result], run_folder: Path | None = None) -> list[EpisodeSpec]:
+        """The episodes that have not finished, in the order of play."""
+        finished = {(result.puzzle, result.repeat) for result in results if result.is_finished}
+        pairs = itertools.product(range(self.repeats), self.in_order_of_play())
+        return [self.spec(p, repeat, run_folder) for repeat, p in pairs if (p.id, repeat) not in finished]
+
     def spec(self, puzzle: Puzzle, repeat: int = 0, run_folder: Path | None = None) -> EpisodeSpec:
         alias = self.aliases.get(puzzle.id)
         return EpisodeSpec(self.game, puzzle, repeat, self.seed, self.limits, run_folder, alias=alias)
 
-    def specs(self, run_folder: Path | None = None) -> Iterator[EpisodeSpec]:
-        return (self.spec(p, repeat, run_folder) for repeat in range(self.repeats) for p in self.puzzles)
+    def specs(self) -> Iterator[EpisodeSpec]:
+        return (self.spec(puzzle, repeat) for repeat in range(self.repeats) for puzzle in self.puzzles)
 
 
 def no_price(agent: Agent) -> UsageError:
@@ -120,15 +132,15 @@ def make_plan(game: str | Game, agent: str | Agent | None, settings: Settings) -
     agent.check(game)
     suite = game.default_suite if settings.suite is None else str(settings.suite)
     suite_puzzles = load_suite(game, suite)
-    choices = _choices(game, suite_puzzles, settings)
+    order = _order(game, suite_puzzles, settings)
     return Plan(
         game=game,
         agent=agent,
         executor=registry().executor(settings.executor).configure(settings.executor_options),
         suite=suite_name(game, suite),
         suite_puzzles=suite_puzzles,
-        choices=choices,
-        puzzles=_choose(game, choices, settings),
+        order=order,
+        puzzles=_choose(order, suite_puzzles, settings),
         repeats=settings.repeats,
         seed=settings.seed,
         jobs=settings.jobs,
@@ -156,7 +168,8 @@ def episode_specs(game: str | Game, **settings: Any) -> list[EpisodeSpec]:
     checked = Settings.configure(settings)
     game = configured_game(game, checked.game_options).settled()
     game.check_ready()
-    puzzles = _choose(game, _choices(game, load_suite(game, checked.suite), checked), checked)
+    suite_puzzles = load_suite(game, checked.suite)
+    puzzles = _choose(_order(game, suite_puzzles, checked), suite_puzzles, checked)
     aliases = aliases_for(puzzles)
     return [
         EpisodeSpec(game, puzzle, repeat, checked.seed, checked.limits, alias=aliases.get(puzzle.id))
@@ -186,40 +199,30 @@ def _choose_agent(game: Game, agent: str | Agent | None, settings: Settings) -> 
     return kind.configure(options)
 
 
-def _choices(game: Game, suite_puzzles: Sequence[Puzzle], settings: Settings) -> Sequence[Puzzle]:
+def _order(game: Game, suite_puzzles: Sequence[Puzzle], settings: Settings) -> Sequence[Puzzle]:
+    """The puzzles that a limit takes from, in the order of play."""
     if not settings.puzzles:
-        return suite_puzzles
+        return fair_order(game, suite_puzzles)
     by_id = {puzzle.id: puzzle for puzzle in suite_puzzles}
-    return [
+    named = [
         by_id.get(key) or find_puzzle(game, key, settings.suite) for key in dict.fromkeys(settings.puzzles)
     ]
+    return fair_order(game, named) if settings.limit else named
 
 
-def _choose(game: Game, choices: Sequence[Puzzle], settings: Settings) -> Sequence[Puzzle]:
-    _require_few_episodes(min(settings.limit or len(choices), len(choices)) * settings.repeats)
-    return first_in_order(game, choices, settings.limit or len(choices))
+def _choose(order: Sequence[Puzzle], suite_puzzles: Sequence[Puzzle], settings: Settings) -> list[Puzzle]:
+    chosen = order[: settings.limit]
+    _require_few_episodes(len(chosen) * settings.repeats)
+    require_sound(chosen)
+    return list(chosen) if settings.puzzles else as_in_suite(chosen, suite_puzzles)
 
 
-def first_in_order(
-    game: Game, choices: Sequence[Puzzle], count: int, kept: Container[str] = ()
-) -> Sequence[Puzzle]:
-    """Those that are `kept`, filled up by the order of play. They are listed as among the choices."""
-    if count < len(choices):
-        ordered = sorted(fair_order(game, choices), key=lambda puzzle: puzzle.id not in kept)
-        chosen = {puzzle.id for puzzle in ordered[:count]}
-        choices = [puzzle for puzzle in choices if puzzle.id in chosen]
-    require_sound(choices)
-    return choices
+def as_in_suite(puzzles: Sequence[Puzzle], suite_puzzles: Sequence[Puzzle]) -> list[Puzzle]:
+    """A run lists its puzzles and results in the suite's own order, whatever the order of play."""
+    places = {puzzle.id: place for place, puzzle in enumerate(suite_puzzles)}
+    return sorted(puzzles, key=lambda puzzle: places.get(puzzle.id, len(places)))
 
 
 def _require_few_episodes(count: int) -> None:
     if count > MAX_EPISODES:
         raise UsageError(f"This is past the limit of {MAX_EPISODES:,} episodes in a run.")
-
-
-def fair_order(game: Game, puzzles: Sequence[Puzzle]) -> list[Puzzle]:
-    piles: dict[str, list[Puzzle]] = {}
-    for puzzle in puzzles:
-        piles.setdefault(puzzle.groups.get(game.spread_by or "", ""), []).append(puzzle)
-    rounds = itertools.zip_longest(*(piles[value] for value in sorted(piles)))
-    return [puzzle for row in rounds for puzzle in row if puzzle]

@@ -18,6 +18,7 @@ from wbench._running.describing import describe_resumed
 from wbench._running.plan import Plan, find_puzzle
 from wbench._running.replaying import play_again, saved_texts
 from wbench._running.rescore import judge_again, require_logs
+from wbench._scoring.order import fair_order
 from wbench._store.folder import RunFolder
 from wbench._store.manifest import Manifest, reference_source
 from wbench._store.recorded import (
@@ -50,6 +51,7 @@ def recorded_plan(folder: RunFolder, changes: Mapping[str, Any], game_options: M
         executor=registry().executor(manifest.executor).configure(manifest.executor_options),
         suite=manifest.suite,
         suite_puzzles=puzzles,
+        order=_recorded_order(game, manifest, puzzles),
         puzzles=puzzles,
         repeats=manifest.repeats,
         seed=manifest.seed,
@@ -71,6 +73,12 @@ def recorded_plan(folder: RunFolder, changes: Mapping[str, Any], game_options: M
             _require_same_puzzles(game, manifest, puzzles)
     agent.check(game)
     return plan
+
+
+def _recorded_order(game: Game, manifest: Manifest, puzzles: Sequence[Puzzle]) -> list[Puzzle]:
+    """`run.json` lists the puzzles in the order of play, unless it is from before there was one."""
+    by_id = {puzzle.id: puzzle for puzzle in puzzles}
+    return [by_id[key] for key in manifest.puzzles] if manifest.suite_levels else fair_order(game, puzzles)
 
 
 def require_nothing_dropped(plan: Plan, folder: RunFolder) -> None:
@@ -116,8 +124,7 @@ def _reference_changed(folder: RunFolder, manifest: Manifest, game: Game) -> boo
 
 
 def open_specs(plan: Plan, folder: RunFolder) -> list[EpisodeSpec]:
-    finished = {episode for episode, result in folder.results().items() if result.is_finished}
-    return [spec for spec in plan.specs() if spec.id not in finished]
+    return plan.open_specs(folder.results().values())
 
 
 def _require_same_puzzles(game: Game, manifest: Manifest, puzzles: Sequence[Puzzle]) -> None:

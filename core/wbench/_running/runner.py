@@ -56,16 +56,15 @@ class Runner:
         self._plan, self._folder, self._watcher = plan, folder, watcher
         self._scorers = registry().scorers(plan.game)
         self._results = folder.results()
-        self._logged = folder.logged_episodes()
         self._playing: set[asyncio.Future[Outcome]] = set()
         self._syncer = Syncer()
         self._is_stopping = self.has_moves = False
         self.trouble: Exception | None = None
         self.peers: Sequence[Runner] = [self]
         finished = [result for result in self._results.values() if result.is_finished]
-        finished_ids = {result.episode for result in finished}
         self._done, self._errors = len(finished), sum(result.error is not None for result in finished)
-        specs = [spec for spec in plan.specs(folder.path.resolve()) if spec.id not in finished_ids]
+        specs = plan.open_specs(finished, folder.path.resolve())
+        self._logged = folder.logged_episodes() if specs else set()
         specs.sort(key=lambda spec: spec.id not in self._logged)  # What was paid for in part goes first.
         self._own_budget, self._joint_budget = Budget("run", folder.path, plan.max_cost), joint
         self._account = Account(plan, specs, [joint, self._own_budget])
@@ -80,7 +79,7 @@ class Runner:
             has_answers = has_answers or any(event.kind == "turn" for event in events)
             self._require_price(Bill(events))
         self._rejections = Rejections(has_answers)
-        self._account.charge(folder.spent_usd(self._results))
+        self._account.charge(folder.spent_usd())
         if specs and self._account.has_limit:
             self._account.costs.read_logs(folder, begun)
 

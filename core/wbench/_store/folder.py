@@ -12,7 +12,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -69,6 +69,11 @@ class KeptReference:
 @attrs.frozen
 class RunFolder:
     path: Path
+    # Those that were read last, by the file's version. Parsing them is most of the work on a large run.
+    _results: dict[object, dict[str, Result]] = attrs.field(factory=dict, init=False, eq=False, repr=False)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     @contextlib.contextmanager
     def created(self, manifest: Manifest, puzzles: Iterable[Puzzle]) -> Iterator[None]:
@@ -161,10 +166,15 @@ class RunFolder:
 
     def results(self) -> dict[str, Result]:
         """By episode. An episode that went on after a fault has two lines until the run ends."""
-        results = self._read(self.path / "results.jsonl", self._result)
-        return {result.episode: result for result in results}
+        path = self.path / "results.jsonl"
+        version = _version_of(path)
+        if version not in self._results:
+            self._results.clear()
+            self._results[version] = {result.episode: result for result in self._read(path, self._result)}
+        return dict(self._results[version])
 
     def write_results(self, results: Iterable[Result]) -> None:
+        self._results.clear()
         replace_file(self.path / "results.jsonl", map(self._line, map(to_json, results)))
 
     def add_outcome(self, outcome: Outcome, format: SolutionFormat) -> None:
@@ -265,13 +275,15 @@ class RunFolder:
                 os.truncate(log, start)
 
     def logged_episodes(self) -> set[str]:
-        return {log.stem for log in self.path.glob("episodes/*.jsonl")}
+        return {
+            name.removesuffix(".jsonl") for name in glob.iglob("*.jsonl", root_dir=self.path / "episodes")
+        }
 
-    def spent_usd(self, results: Mapping[str, Result] | None = None) -> float:
-        """What its episodes so far are charged against a cost limit. Its `results` may be at hand."""
+    def spent_usd(self) -> float:
+        """What its episodes so far are charged against a cost limit."""
         exact = {
             episode: result.usage.cost_usd
-            for episode, result in (results or self.results()).items()
+            for episode, result in self.results().items()
             if result.is_finished and result.usage.cost_usd is not None
         }
         from_logs = (Bill(self.events(episode)) for episode in self.logged_episodes() - exact.keys())
@@ -313,6 +325,14 @@ class RunFolder:
 def _log_path(run: Path, episode: str) -> Path:
     """Cached, since building a path costs more than appending a line."""
     return run.joinpath("episodes", f"{Path(episode).name}.jsonl")
+
+
+def _version_of(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _can_lock(path: Path) -> bool:

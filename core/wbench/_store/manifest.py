@@ -54,6 +54,7 @@ class Manifest:
     why_unranked: tuple[str, ...] = ()
     upgrades: tuple[Upgrade, ...] = ()
     is_search: bool = False
+    suite_levels: Mapping[str, int] = attrs.field(factory=dict)
     stopped_by: str | None = None
     aliases: Mapping[str, str] = attrs.field(factory=dict)
 

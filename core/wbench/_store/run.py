@@ -1,6 +1,7 @@
 """A run on disk, opened for reading."""
 
 import functools
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,10 +16,12 @@ from wbench._contract.game import Game, variant_of
 from wbench._contract.options import reference_paths, shared_options, without_folders
 from wbench._contract.records import Puzzle, Reference
 from wbench._contract.results import Result, Submission, Usage
+from wbench._contract.scorer import Scorer
 from wbench._contract.text import safe_name
 from wbench._episode.events import Event
 from wbench._episode.ledger import Ledger
 from wbench._registry import registry
+from wbench._scoring.estimating import SuiteEstimate, estimate_suite
 from wbench._scoring.pareto import ParetoScorer, are_costs, reference_sources
 from wbench._scoring.table import ScoreTable, tabulate
 from wbench._store.files import read_versioned
@@ -47,13 +50,12 @@ class Run:
         kept_reference: The run's copy of its reference, if the archive that it named has gone. Its `puzzles`
             then carry their frontiers.
         stored_puzzles: The puzzles as the run stored them, without those frontiers.
-        results: One for every episode. One that has not been judged yet ends `unfinished`, and scores as if
-            it had saved nothing.
+        results: One for every episode. One that has not been judged yet ends `unfinished`.
     """
 
-    def __init__(self, path: str | Path, game: Game | None = None) -> None:
+    def __init__(self, path: str | os.PathLike[str], game: Game | None = None) -> None:
         self.path = Path(path)
-        self._folder = RunFolder(self.path)
+        self._folder = path if isinstance(path, RunFolder) else RunFolder(self.path)
         self._game = game
         self.manifest: Manifest = self._folder.manifest()
         has_own_archive = game is not None and reference_paths(type(game), game.options())
@@ -96,16 +98,28 @@ class Run:
             reference=reference_sources(self.game, self.puzzles),
             suite=without_folders(manifest.suite),
             game_options=shared_options(type(self.game), manifest.game_options),
-            agent_options=shared_options(agent, manifest.agent_options),
+            agent_options=manifest.agent_options
+            if manifest.is_search
+            else shared_options(agent, manifest.agent_options),
             executor_options=shared_options(executor, manifest.executor_options),
         )
 
     @functools.cached_property
     def table(self) -> ScoreTable:
-        """Every metric's values, scored now by the installed scorers."""
-        return score_table(self.game, self.puzzles, self.results)
+        """Every metric's values on the finished episodes, scored now by the installed scorers."""
+        return score_table(self.game, self.puzzles, (each for each in self.results if each.is_finished))
 
-    @property
+    @functools.cached_property
+    def estimate(self) -> SuiteEstimate | None:
+        """The main score that the whole suite would give. None if no puzzle is finished, or all are."""
+        manifest = self.manifest
+        if manifest.is_search:
+            return None
+        levels = manifest.suite_levels or {"": manifest.suite_size}
+        scorers = _scorers(self.game, self.puzzles)
+        return estimate_suite(self.game, scorers, self.puzzles, self.results, manifest.suite, levels)
+
+    @functools.cached_property
     def usage(self) -> Usage:
         """The tokens and the cost of all episodes."""
         return sum((result.usage for result in self.results), Usage())
@@ -202,6 +216,7 @@ class Run:
             "episodes": len(self.results),
             "errors": self.errors,
             "metrics": {name: to_json(estimate) for name, estimate in self.table.estimates().items()},
+            "estimate": to_json(self.estimate),
             "marks": list(manifest.marks),
             "variant": manifest.variant,
             "game_version": manifest.game_version,
@@ -227,11 +242,16 @@ def score_table(game: Game, puzzles: Iterable[Puzzle], results: Iterable[Result]
 
     Puzzles that carry their own get the Pareto metrics even if the game lists no such scorer.
     """
-    puzzles, scorers = list(puzzles), registry().scorers(game)
+    puzzles = list(puzzles)
+    return tabulate(game, _scorers(game, puzzles), puzzles, results)
+
+
+def _scorers(game: Game, puzzles: Iterable[Puzzle]) -> list[Scorer]:
+    scorers = registry().scorers(game)
     has_pareto = any(isinstance(scorer, ParetoScorer) for scorer in scorers)
     if not has_pareto and are_costs(game.objectives) and any(puzzle.reference for puzzle in puzzles):
         scorers.insert(1, ParetoScorer())
-    return tabulate(game, scorers, puzzles, results)
+    return scorers
 
 
 def load_runs(*paths: str | Path) -> list[Run]:

@@ -170,3 +170,18 @@ def test_before_a_first_run_the_published_costs_give_a_range(sweep):
     [plan] = sweep("--dry-run", "--json", games=["long"]).rows
     assert plan["cost"]["published_usd"] == pytest.approx([30, 210])
     assert "$30 to $210 or more" in sweep("--dry-run").stdout
+
+
+def test_play_follows_the_fair_order_also_on_resuming_and_a_stop_gives_an_estimate(sweep, cli, monkeypatch):
+    order = tuple(f"q{n:02}" for n in reversed(range(30)))
+    monkeypatch.setattr(Long, "published", lambda _: wbench.Published("A paper", "default", order=order))
+    [stopped] = sweep(
+        "--limit", 9, "--max-cost", 12, "--jobs", 1, "--out", "out", "--json", games=["long"]
+    ).rows
+    assert stopped["estimate"]["puzzles"] == 9 - stopped["unfinished"] > 0
+    cli("resume", "out", "--max-cost", 25)
+    [run] = wbench.load_runs("out")
+    finished = [result.puzzle for result in run.results if result.is_finished]
+    assert stopped["estimate"]["puzzles"] < len(finished) < 9 and finished == sorted(order[: len(finished)])
+    assert list(run.table.by_puzzle("solved")) == finished
+    assert sweep("--out", "out", "--json", games=["long"]).rows[0]["estimate"] is None

@@ -127,7 +127,7 @@ def test_a_cost_limit_stops_the_run_and_a_higher_one_finishes_it(thinker, tmp_pa
     run = wbench.evaluate("sums", "thinker", jobs=1, max_cost=0.55, turn_seconds=1, out=tmp_path / "run")
     assert "run's cost limit of $0.55" in caplog.text
     assert (run.unfinished, run.usage.cost_usd) == (3, pytest.approx(0.4))
-    assert run.table.estimates()["solved"].mean == 25
+    assert run.table.estimates()["solved"].mean == 100  # Of the one that finished.
     assert wbench.resume(run.path)[0].usage == run.usage
     [finished] = wbench.resume(run.path, max_cost=5)
     assert outcomes(finished) == outcomes(
