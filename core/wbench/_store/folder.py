@@ -275,9 +275,7 @@ class RunFolder:
                 os.truncate(log, start)
 
     def logged_episodes(self) -> set[str]:
-        return {
-            name.removesuffix(".jsonl") for name in glob.iglob("*.jsonl", root_dir=self.path / "episodes")
-        }
+        return {log.stem for log in self.path.glob("episodes/*.jsonl")}
 
     def spent_usd(self) -> float:
         """What its episodes so far are charged against a cost limit."""
