@@ -1,9 +1,13 @@
+import base64
 import csv
 import zipfile
 
 import pytest
 
 import wbench
+from tests import toy
+from tests.report.drawn import packs
+from wbench_report import export_solutions, write_report
 
 
 def rows_of(path):
@@ -112,3 +116,12 @@ def test_an_episodes_row_has_the_known_cost_the_truncations_and_who_answered(cli
     expected = {"cost_usd": "", "cost_at_least_usd": "0.25", "truncated_replies": "1"}
     assert (expected | {"answered_by": "big-1 at Acme", "ending": "fault"}).items() <= row.items()
     assert "/home/ada" not in row["error"]
+
+
+def test_a_binary_format_is_exported_and_downloaded_as_the_games_own_bytes(play, monkeypatch, tmp_path):
+    run = play(settings={"limit": 1}, parts=(2,))
+    monkeypatch.setattr(toy.SumFormat, "to_bytes", lambda self, text: b"\xff\0" + text.encode())
+    with zipfile.ZipFile(export_solutions([run], tmp_path / "s.zip")) as archive:
+        [exported] = map(archive.read, archive.namelist())
+    [solution] = packs(write_report([run], tmp_path / "report.html"), "solution")
+    assert exported == base64.b64decode(solution["binary"]) == b"\xff\0SUM 12 = 6 + 6\n"

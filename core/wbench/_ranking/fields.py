@@ -205,7 +205,8 @@ def _with_points(field: Field, outside: Sequence[SuitePoints], published: Publis
             rows.setdefault(agent, _as_published(row, published, is_whole) if published else row)
     puzzles = field.puzzles
     if field.carrying:  # Then the outside rows' copies of the puzzles may have better references.
-        puzzles = with_best_references(field.game, [(field.game, each.puzzles) for each in (field, *outside)])
+        copies = [puzzles, *(each.puzzles for each in outside)]
+        puzzles = with_best_references(field.game, [(field.game, copy) for copy in copies])
     return attrs.evolve(field, rows=[*field.rows, *rows.values()], puzzles=puzzles)
 
 

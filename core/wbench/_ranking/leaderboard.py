@@ -1,5 +1,6 @@
 """Leaderboards: a table for each task, whose rows are scored on the same puzzles against one reference."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -232,9 +233,13 @@ def _scored(field: Field, row: Entry, repeats: Sequence[int]) -> Entry:
 def _ranked(entries: Sequence[Entry], order: Sequence[Metric]) -> list[Entry]:
     """Equal rows share a rank."""
 
+    def shortfall(entry: Entry, metric: Metric) -> float:
+        if (found := entry.estimates.get(metric.name)) is None:
+            return math.inf
+        return round(-found.mean if metric.higher_is_better else found.mean, 9)
+
     def key(entry: Entry) -> list[float]:
-        values = [(entry.estimates.get(metric.name), metric.higher_is_better) for metric in order]
-        return [round(-e.mean if higher else e.mean, 9) if e else float("inf") for e, higher in values]
+        return [shortfall(entry, metric) for metric in order]
 
     keys = sorted(key(entry) for entry in entries if entry.rank is not None)
     return [

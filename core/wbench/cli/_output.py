@@ -92,7 +92,9 @@ def as_typed(value: object) -> str:
     """An option's value as it is typed on the command line."""
     if isinstance(value, tuple | list):
         return ",".join(map(str, value))
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
 
 
 def figure(value: float, is_count: bool = False) -> str:

@@ -59,8 +59,8 @@ def solutions_zip(found: Sequence[Study], format: str | None, frontier: bool) ->
         for study in found:
             target = _format_named(study.game, format)
             for attempt in study.attempts:
-                for path, text in _solution_files(attempt, target, frontier):
-                    archive.writestr(_unused(path, taken), text.encode(errors="replace"))
+                for path, content in _solution_files(attempt, target, frontier):
+                    archive.writestr(_unused(path, taken), content)
     return buffer.getvalue()
 
 
@@ -135,7 +135,7 @@ def _format_named(game: Game, name: str | None) -> SolutionFormat:
 
 def _solution_files(
     attempt: Attempt, target: SolutionFormat, frontier: bool
-) -> Iterator[tuple[PurePosixPath, str]]:
+) -> Iterator[tuple[PurePosixPath, bytes]]:
     game, puzzle, submissions = attempt.game, attempt.puzzle, attempt.result.submissions
     for submission in [submissions[index] for index in attempt.frontier] if frontier else submissions:
         path, text = PurePosixPath(submission.file), attempt.text(submission)
@@ -149,15 +149,16 @@ def _solution_files(
                 continue
             name = PurePosixPath(target.file_name(puzzle, submission.verdict).replace("/", "_"))
             path = path.with_name(safe_name(name.stem) + name.suffix)
-        yield PurePosixPath(safe_name(game.name), safe_name(attempt.agent), path), attempt.shared(text)
+        folder = PurePosixPath(safe_name(game.name), safe_name(attempt.agent))
+        yield folder / path, target.to_bytes(attempt.shared(text))
 
 
 def _unused(path: PurePosixPath, taken: set[str]) -> str:
     name, copy = str(path), 1
-    while name in taken:
+    while name.casefold() in taken:  # As Windows and macOS compare names.
         copy += 1
         name = str(path.with_stem(f"{path.stem}.{copy}"))
-    taken.add(name)
+    taken.add(name.casefold())
     return name
 
 

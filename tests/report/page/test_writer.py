@@ -10,7 +10,7 @@ import pytest
 import wbench
 from tests.report.drawn import MARKUP, DrawnSums, Talker, everything_in, packs
 from wbench_report import write_report
-from wbench_report.page.novelty import describe_new_point
+from wbench_report.page.points import describe_new_point
 
 
 @pytest.fixture

@@ -8,14 +8,14 @@ from typing import Any
 import attrs
 
 import wbench
-from wbench import Estimate, Game, Objective, Puzzle, Run, Score
+from wbench import Estimate, Game, Objective, Puzzle, Result, Run, Score
 from wbench_report.page.assistance import assisted_pairs
-from wbench_report.page.novelty import best
 from wbench_report.page.packs import pack_key, usage_json
-from wbench_report.page.points import objective_values, points, reference_frontier
+from wbench_report.page.points import best, objective_values, points, reference_frontier
 from wbench_report.page.rankings import Ranking, Rankings
-from wbench_report.page.timeline import timeline
 from wbench_report.study import Attempt
+
+_TIMELINE_STEPS = 20
 
 
 def figures(rankings: Rankings, has_transcripts: bool) -> dict[str, Any]:
@@ -123,7 +123,7 @@ def _agent(rankings: Rankings, name: str) -> dict[str, Any]:
     }
     if run and not run.manifest.is_search:
         table, finished = study.tables[name], [r for r in study.results[name] if r.is_finished]
-        agent["timeline"] = timeline(table.game, table.puzzles, finished)
+        agent["timeline"] = _timeline(table.game, table.puzzles, finished)
     return agent
 
 
@@ -175,3 +175,32 @@ def _gains(attempt: Attempt, objective: Objective) -> Iterator[dict[str, Any]]:
                 "file": submission.file,
                 "standing": submission.verdict.standing,
             }
+
+
+def _timeline(game: Game, puzzles: Sequence[Puzzle], results: Sequence[Result]) -> dict[str, Any]:
+    """A run's metrics had every episode been stopped at each of some times."""
+    last = max((each.seconds for result in results for each in result.submissions), default=0.0)
+    # The steps lengthen, as most gains come early.
+    times = sorted({last * (step / _TIMELINE_STEPS) ** 2 for step in range(_TIMELINE_STEPS + 1)})
+    by_puzzle: dict[str, dict[str, float]] = {}
+    means: dict[str, list[float | None]] = {}
+    for index, seconds in enumerate(times):
+        # Only a puzzle with a solution since the last time is scored again.
+        changed = {
+            result.puzzle
+            for result in results
+            if not index or any(times[index - 1] < each.seconds <= seconds for each in result.submissions)
+        }
+        stopped = (_stopped_at(result, seconds) for result in results if result.puzzle in changed)
+        table = wbench.score_table(game, puzzles, stopped)
+        for name, metric in table.metrics.items():
+            values = by_puzzle.setdefault(name, {})
+            values |= table.by_puzzle(name)
+            if values:
+                mean = sum(values.values()) if metric.total else fmean(values.values())
+                means.setdefault(name, [None] * len(times))[index] = mean
+    return {"seconds": times, "means": means}
+
+
+def _stopped_at(result: Result, seconds: float) -> Result:
+    return attrs.evolve(result, submissions=tuple(s for s in result.submissions if s.seconds <= seconds))

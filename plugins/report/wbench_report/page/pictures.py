@@ -1,5 +1,6 @@
 """Solutions as text, with a bounded number of pictures and traces."""
 
+import base64
 import logging
 from collections import Counter
 from collections.abc import Iterator
@@ -29,6 +30,10 @@ def solution_packs(study: Study, pictures: int, traces: int, frames: int) -> Ite
         }
         trace = None
         try:
+            if (data := game.format.to_bytes(attempt.shared(text))) != attempt.shared(text).encode(
+                errors="replace"
+            ):
+                content["binary"] = base64.b64encode(data).decode()
             if position < pictures:
                 images = game.draw(puzzle, game.format.read(text, puzzle))
                 content["images"] = list(map(image_json, images))

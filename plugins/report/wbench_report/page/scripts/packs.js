@@ -37,11 +37,16 @@ function inFolder(key) {
   });
 }
 
-/** The pack's content as a `Response`, to be read as JSON, text or a blob. */
-export async function unpack(key) {
-  const binary = atob((await inPage(key)) ?? (await inFolder(key)));
+export function bytesOf(base64) {
+  const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;
+}
+
+/** The pack's content as a `Response`, to be read as JSON, text or a blob. */
+export async function unpack(key) {
+  const bytes = bytesOf((await inPage(key)) ?? (await inFolder(key)));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
 }
 

@@ -2,7 +2,7 @@
 
 import { button, download, facts, h, later, link, note, picture } from "report/dom.js";
 import { clock, number, puzzleTitle, words } from "report/format.js";
-import { unpackJson } from "report/packs.js";
+import { bytesOf, unpackJson } from "report/packs.js";
 import { player } from "report/player.js";
 
 const STANDINGS = {
@@ -74,7 +74,9 @@ function body(study, point, solution) {
       "div.downloads",
       {},
       solution.trace && watch,
-      button(`Download ${point.name}`, () => download(point.name, solution.text)),
+      button(`Download ${point.name}`, () =>
+        download(point.name, solution.binary ? bytesOf(solution.binary) : solution.text),
+      ),
       link(study.transcriptOf(point), "Transcript"),
       link(study.address("pareto", { puzzle: point.puzzle }), "All points of this puzzle"),
     ),

@@ -55,6 +55,11 @@ export function pareto(study, asked) {
 
 const isShown = (point, agent) => !agent || (agent === "*" ? point.file : point.agent === agent);
 
+function savedAt({ lineage, seconds }) {
+  if (!lineage) return clock(seconds);
+  return lineage.is_find ? "found" : "a start";
+}
+
 function pointTable(study, puzzle, points, addressOf) {
   const objectives = study.objectives.map(({ name }) => words(name));
   const values = (point) => objectives.map((_, index) => number(point.score?.[index]));
@@ -67,10 +72,7 @@ function pointTable(study, puzzle, points, addressOf) {
         [link(addressOf(point), point.name), badge(point)],
         point.agent,
         ...values(point),
-        link(
-          study.transcriptOf(point),
-          point.lineage ? (point.lineage.is_find ? "found" : "a start") : clock(point.seconds),
-        ),
+        link(study.transcriptOf(point), savedAt(point)),
         verdictOf(point),
       ]),
     );
