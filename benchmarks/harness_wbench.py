@@ -7,9 +7,8 @@ import time
 from unittest import mock
 
 import attrs
-from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
-from pydantic_ai.models import CompletedStreamedResponse, Model
-from pydantic_ai.usage import RequestUsage
+from pydantic_ai.messages import ModelResponse, ToolCallPart
+from pydantic_ai.models import Model
 
 import wbench
 from tests import toy
@@ -22,15 +21,12 @@ class InstantModel(Model):
 
     async def request(self, messages, model_settings, model_request_parameters):
         has_tools = model_request_parameters.function_tools
-        part = ToolCallPart("edit", '{"terms": [6, 6]}', "call") if has_tools else TextPart("12")
-        usage = RequestUsage(input_tokens=100, output_tokens=10)
-        return ModelResponse([part], usage=usage, provider_details={"finish_reason": "stop"})
-
-    @contextlib.asynccontextmanager
-    async def request_stream(self, messages, model_settings, model_request_parameters, run_context=None):
-        current_exchange.get().hear()
-        response = await self.request(messages, model_settings, model_request_parameters)
-        yield CompletedStreamedResponse(response, model_request_parameters=model_request_parameters)
+        usage = {"prompt_tokens": 100, "completion_tokens": 10}
+        exchange = current_exchange.get()
+        choice = {"delta": {"content": "" if has_tools else "12"}, "finish_reason": "stop"}
+        exchange.chat.add({"choices": [choice], "usage": usage}, 0)
+        exchange.hear()
+        return ModelResponse([ToolCallPart("edit", '{"terms": [6, 6]}', "call")] if has_tools else [])
 
 
 class Question(wbench.Session):

@@ -40,6 +40,7 @@ from wbench._contract.session import Session
 from wbench._contract.text import printable, read_text, safe_name
 from wbench._contract.tools import Tool, tool, tools_of
 from wbench._episode.agent import Agent, Play
+from wbench._episode.clock import Request
 from wbench._episode.contexts import Context, read_contexts
 from wbench._episode.episode import Episode
 from wbench._episode.events import Event, Sink, Turn
@@ -112,6 +113,7 @@ __all__ = [
     "PuzzleReference",
     "Reference",
     "Registry",
+    "Request",
     "RequestRejected",
     "Result",
     "Run",

@@ -117,9 +117,9 @@ def play(sums, tmp_path, monkeypatch):
     monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.001)
     folders = (tmp_path / f"run-{number}" for number in itertools.count())
 
-    def play(script, wire="chat", faults=None, options=None, game=sums, model=None, **settings):
+    def play(script, wire="chat", faults=None, options=None, game=sums, model=None, pages=None, **settings):
         settings = {"limit": 1, "turn_seconds": 1, "agent_options": options or {}} | settings
-        with MockProvider(script, wire, faults) as provider:
+        with MockProvider(script, wire, faults, pages=pages) as provider:
             run = wbench.evaluate(game, out=next(folders), **provider.settings(model), **settings)
         return Played(run, provider.requests)
 

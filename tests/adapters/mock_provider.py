@@ -133,9 +133,13 @@ class Request:
 
 
 class MockProvider:
-    """`faults` maps a request's number, from 0, to the step that it gets in place of the script's."""
+    """`faults` maps a request's number, from 0, to the step that it gets in place of the script's.
 
-    def __init__(self, script, wire="chat", faults=None, keeps_requests=True):
+    `pages` maps a path to the JSON that a GET is given.
+    """
+
+    def __init__(self, script, wire="chat", faults=None, keeps_requests=True, pages=None):
+        self.pages = pages or {}
         self.script, self.wire, self.faults = script, wire, faults or {}
         self.requests, self.count, self._keeps_requests = [], 0, keeps_requests
         self.closing, self._lock = threading.Event(), threading.Lock()
@@ -186,6 +190,10 @@ class _Handler(BaseHTTPRequestHandler):
     def handle(self):
         with contextlib.suppress(ConnectionError):
             super().handle()
+
+    def do_GET(self):
+        page = self.server.provider.pages.get(self.path)
+        self._send(200 if page else 404, [json.dumps(page).encode()], {})
 
     def do_POST(self):
         provider, length = self.server.provider, int(self.headers["Content-Length"])

@@ -12,7 +12,11 @@ def whole(reply, request):
 
 
 def events(reply, request):
-    return _STREAMERS[request.wire](whole(reply, request))
+    return streamed(request.wire, whole(reply, request))
+
+
+def streamed(wire, body):
+    return _STREAMERS[wire](body)
 
 
 def stream_type(wire):

@@ -3,7 +3,7 @@
 import contextlib
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from wbench._contract.codec import as_logged, to_json
@@ -11,6 +11,8 @@ from wbench._contract.errors import BadMove, EpisodeOver, RequestRejected, unkno
 from wbench._contract.records import Observation
 from wbench._contract.results import Usage
 from wbench._contract.tools import Tool, tools_of
+from wbench._episode.allowance import Allowance
+from wbench._episode.clock import Clock, EpisodeClock
 from wbench._episode.contexts import ContextLog
 from wbench._episode.events import (
     LOG_VERSION,
@@ -21,13 +23,11 @@ from wbench._episode.events import (
     turn_to_json,
     usage_to_json,
 )
-from wbench._episode.judge import Outcome, judge
+from wbench._episode.judge import Outcome, judge, with_metrics
 from wbench._episode.ledger import Ledger
-from wbench._episode.spec import EpisodeSpec, Limits
-from wbench._episode.stopwatch import Clock, Stopwatch
+from wbench._episode.spec import EpisodeSpec
 
 MAX_TOOL_NAME_LENGTH = 80
-_NO_LIMITS = Limits()
 _NOT_JSON = (TypeError, ValueError, RecursionError)
 _SCALARS = frozenset({str, bool, float, type(None)})
 
@@ -60,9 +60,6 @@ class Episode:
         self._session = session = spec.game.start(spec.puzzle, spec.game_seed)
         self._tools = {name: tool for name, tool in tools_of(type(session)).items() if session.offers(name)}
         self._saved_logged = self._records_logged = 0
-        minutes = spec.limits.minutes or spec.game.minutes(spec.puzzle)
-        self.seconds_allowed = None if minutes is None else minutes * 60
-        self._has_limits = minutes is not None or spec.limits != _NO_LIMITS
         self.instructions = session.instructions()
         briefing = session.briefing()
         self.briefing = self.observation = Observation(briefing) if isinstance(briefing, str) else briefing
@@ -71,7 +68,9 @@ class Episode:
             if event.kind == "call":
                 self._apply(event.data["tool"], event.data["arguments"])
                 self._take_effects({})
-        self._stopwatch = Stopwatch(clock, self._ledger.seconds)
+        self.clock = EpisodeClock(clock, self._ledger.seconds, has_heard=self._ledger.model_turns > 0)
+        self.allowance = Allowance(spec, self._ledger, self.clock)
+        self.seconds_allowed = self.allowance.seconds
         self._open_log(is_resumed=bool(events))
 
     @property
@@ -92,7 +91,7 @@ class Episode:
     @property
     def allows_turn(self) -> bool:
         """Whether the limits allow another request to a model."""
-        return not (self.over or self._limit_reached(is_new_turn=True))
+        return not (self.over or self.allowance.limit_reached(is_new_turn=True))
 
     @property
     def usage(self) -> Usage:
@@ -102,9 +101,7 @@ class Episode:
     @property
     def seconds_used(self) -> float:
         """The time on the episode's clock."""
-        if turn_seconds := self.spec.limits.turn_seconds:
-            return self._ledger.turns * turn_seconds
-        return self._stopwatch.read()
+        return self.allowance.seconds_used
 
     @property
     def seconds_left(self) -> float | None:
@@ -116,7 +113,7 @@ class Episode:
 
         A `Seat` gives the `branch`, which tells apart the parts of an agent that run at once.
         """
-        if self._has_limits or self.ending:
+        if self.allowance.has_limits or self.ending:
             self._require_open(is_new_turn=not self._ledger.model_turns)
         arguments = logged_arguments(arguments)
         try:
@@ -171,21 +168,16 @@ class Episode:
         """Log something for the transcript's reader, such as a reminder or a retry."""
         self._emit("note", {"topic": topic, "text": text})
 
-    @contextlib.contextmanager
-    def paused(self) -> Iterator[None]:
+    def paused(self) -> contextlib.AbstractContextManager[None]:
         """Stop the clock for a wait that is not the agent's fault."""
-        self._stopwatch.hold()
-        try:
-            yield
-        finally:
-            self._stopwatch.release()
+        return self.clock.paused()
 
     def end(self, ending: str = "stopped", error: BaseException | None = None) -> None:
         """End the episode unless it is over, and hand in the last draft."""
         if self.over:
             return
         self.ending = ending
-        self._stopwatch.hold()
+        self.clock.stop()
         data: dict[str, Any] = {}
         try:
             self._session.finish()
@@ -197,7 +189,7 @@ class Episode:
     def judge(self) -> Outcome:
         """End the episode, and verify afresh what it saved."""
         self.end()
-        return judge(self.spec, self._ledger)
+        return with_metrics(self.spec, judge(self.spec, self._ledger))
 
     def _open_log(self, is_resumed: bool) -> None:
         end = self._ledger.end
@@ -208,7 +200,7 @@ class Episode:
             self._emit("start", about | limits | opening)
         elif end and end.data["ending"] != "fault":
             self.ending = end.data["ending"]
-            self._stopwatch.hold()
+            self.clock.stop()
         else:
             self._emit("resume", {})
         if self._session.ending:
@@ -243,46 +235,15 @@ class Episode:
             self._records_logged = len(records)
 
     def _require_open(self, is_new_turn: bool) -> None:
-        if self.ending is None and (limit := self._limit_reached(is_new_turn)):
+        if self.ending is None and (limit := self.allowance.limit_reached(is_new_turn)):
             self.end(limit)
         if self.ending is not None:
             raise EpisodeOver(f"The episode is over: {self.ending}.")
 
-    def _limit_reached(self, is_new_turn: bool) -> str | None:
-        """The calls of a reply that was allowed are made too, unless the time is up."""
-        if self.seconds_allowed is not None:
-            excess = self.seconds_used - self.seconds_allowed
-            if excess > 0 or (excess == 0 and is_new_turn):
-                return "time_limit"
-        if not is_new_turn:
-            return None
-        limits, ledger = self.spec.limits, self._ledger
-        if limits.turns and ledger.turns >= limits.turns:
-            return "turn_limit"
-        if limits.tokens and ledger.bill.reply_tokens >= limits.tokens:
-            return "token_limit"
-        if limits.cost_usd and ledger.bill.reply_usd >= limits.cost_usd:
-            return "cost_limit"
-        return None
-
-    def _has_room_beside(self, open_turns: int) -> bool:
-        """Whether the limits would allow a turn even after those that are being asked for now."""
-        limits, bill = self.spec.limits, self._ledger.bill
-        turns = self._ledger.model_turns + open_turns
-        if (limits.tokens or limits.cost_usd) and not self._ledger.model_turns:
-            return False  # Nothing tells yet how large a reply is.
-        expected = [
-            (turns, limits.turns),
-            (turns * (limits.turn_seconds or 0), self.seconds_allowed),
-            (bill.reply_tokens + open_turns * bill.most_tokens, limits.tokens),
-            (bill.reply_usd + open_turns * (bill.dearest_usd or 0), limits.cost_usd),
-        ]
-        return all(limit is None or used < limit for used, limit in expected)
-
     def _emit(self, kind: str, data: dict[str, Any], branch: str = "") -> None:
         if branch:
             data["branch"] = branch
-        event = Event(kind, self.seconds_used if self._has_limits else self._stopwatch.read(), data)
+        event = Event(kind, self.allowance.seconds_used, data)
         self._ledger.add(event)
         if self._sink:
             self._sink(event)

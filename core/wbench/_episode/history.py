@@ -32,7 +32,7 @@ class History:
     """The calls, turns and checkpoints of a log that have not been handed back yet."""
 
     def __init__(self, events: Sequence[Event]) -> None:
-        self._has_branches = not events or "log_version" in events[0].data
+        self._has_branches = not (events and events[0].data.get("single_branch"))
         self._queues: dict[str, deque[Event]] = {}
         for event in events:
             if event.kind in _REPLAYED:

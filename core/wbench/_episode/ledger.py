@@ -70,7 +70,6 @@ class Ledger:
         self.seconds = 0.0
         self.model_turns = 0
         self.truncated_replies = 0
-        self._is_noted_as_cut_off = False
         self.answered_by: defaultdict[str, int] = defaultdict(int)
         self.resumes = 0
         self.bill = Bill()
@@ -98,17 +97,12 @@ class Ledger:
                 self.moves_with_effects.append(event)
         elif event.kind == "turn":
             self.model_turns += 1
-            self.truncated_replies += "truncated" in data or self._is_noted_as_cut_off
-            self._is_noted_as_cut_off = False
+            self.truncated_replies += "truncated" in data
             if names := [data[key] for key in ("model", "host") if key in data]:
                 self.answered_by[" at ".join(names)] += 1
             self.bill.add(event)
         elif event.kind == "spend":
             self.bill.add(event)
-        elif (
-            event.kind == "note" and data["topic"] == "cut_off"
-        ):  # How a log of version 1 marks the next turn.
-            self._is_noted_as_cut_off = True
         elif event.kind == "resume":
             self.resumes += 1
             self.end = None  # Play goes on after a fault, so its final submission was not final.

@@ -2,17 +2,17 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 from wbench._contract.codec import from_json
 from wbench._contract.records import Observation
 from wbench._contract.results import Usage
+from wbench._episode.clock import Request
 from wbench._episode.episode import MAX_TOOL_NAME_LENGTH, Episode, logged_arguments
 from wbench._episode.events import Event, Turn, observation_from_json
 from wbench._episode.history import History
-from wbench._episode.requests import Request, Requests
-from wbench._episode.workers import off_loop
+from wbench._episode.supervisor import Supervisor
 
 _Value = TypeVar("_Value")
 
@@ -38,10 +38,7 @@ class Seat:
         self._episode = episode
         self._flush = flush
         self._history = History(past)
-        self._requests = Requests(episode._stopwatch, has_heard=episode._ledger.model_turns > 0)
-        self._turn_ended = asyncio.Event()
-        self._lock = asyncio.Lock()
-        self._running: asyncio.Future[Any] | None = None
+        self._supervisor = Supervisor(episode, flush)
         spec = episode.spec
         self.game, self.puzzle, self.limits, self.seed = spec.game, spec.puzzle, spec.limits, spec.agent_seed
         self.instructions, self.briefing, self.tools = episode.instructions, episode.briefing, episode.tools
@@ -77,7 +74,9 @@ class Seat:
         if logged := self._history.take_call(branch, tool[:MAX_TOOL_NAME_LENGTH], arguments):
             self.observation = observation_from_json(logged.data)
         else:
-            self.observation = await self._run(lambda: self._episode.call(tool, arguments, branch=branch))
+            self.observation = await self._supervisor.run(
+                lambda: self._episode.call(tool, arguments, branch=branch)
+            )
         return self.observation
 
     async def reply(self, text: str) -> Observation:
@@ -93,34 +92,32 @@ class Seat:
         branch = self._history.next_move()
         if logged := self._history.take(branch, "turn"):
             return from_json(logged.data, Turn)
-        await self._wait_for_room()
-        requests, task = self._requests, asyncio.current_task()
-        requests.turns.add(task)
-        try:
-            with self._history.inside_move(), requests.one_try(is_marked=False):
+        async with self._supervisor.turn():
+            with self._history.inside_move():
                 turn = await ask()
-            self._episode.log_turn(turn, branch=branch)
-        except asyncio.CancelledError:
-            if not requests.are_marked and self._episode.usage.tokens:
-                self._episode.log_spend(Usage(cost_usd=None))  # The provider may bill what it began.
-            raise
-        finally:
-            requests.turns.discard(task)
-            self._turn_ended.set()
-            self._flush()
+            with self.paused():
+                self._episode.log_turn(turn, branch=branch)
         return turn
 
-    @contextlib.asynccontextmanager
-    async def request(self) -> AsyncIterator[Request]:
+    def request(
+        self,
+        *,
+        streams: bool = True,
+        slots: asyncio.Semaphore | None = None,
+        may_be_queued: Callable[[], bool] = lambda: False,
+    ) -> contextlib.AbstractAsyncContextManager[Request]:
         """Go round each single try at a provider within a turn, and call `heard` as its reply comes in.
 
         If the block raises, its time is given back. Once the run is stopping, no block is entered. When the
         clock runs out during a try, the episode ends at the reply's next piece, so the block needs a timeout
         of its own. If no reply has ever come, it ends at once, as a fault that resumes with its time.
+
+        Args:
+            streams: False if nothing is heard before the reply's end. It is then cut at the time limit.
+            slots: Held during the try. The clock stands while it is waited for.
+            may_be_queued: Whether the server will say how long the request waited. Silence is then no fault.
         """
-        await self._requests.wait_for_leave(is_in_turn=True)
-        with self._requests.one_try(is_marked=True) as request:
-            yield request
+        return self._supervisor.request(streams, slots, may_be_queued)
 
     def spend(self, usage: Usage, estimate: Usage | None = None) -> None:
         """Log a request that was billed and gave no turn. The arguments are those of a `Turn`."""
@@ -141,13 +138,13 @@ class Seat:
     async def compute(self, work: Callable[[], _Value]) -> _Value:
         """Do heavy work on a thread, so that other episodes' clocks do not pay for it. Nothing is logged.
 
-        This episode's clock runs while the work has a CPU. Put it in a `checkpoint` unless it is repeatable.
+        This episode's clock is charged its CPU time. Put it in a `checkpoint` unless it is repeatable.
         """
-        return await self._run(work)
+        return await self._supervisor.run(work)
 
     async def recap(self) -> str:
         """The current draft and frontier in words. Keep it in a turn's or a checkpoint's state."""
-        return await self._run(self._episode.recap)
+        return await self._supervisor.run(self._episode.recap)
 
     def note(self, topic: str, text: str) -> None:
         """Add a line to the transcript, such as a reminder or a retry."""
@@ -159,42 +156,23 @@ class Seat:
         """Stop the clock for a wait that is not the agent's fault, such as for a rate limit."""
         return self._episode.paused()
 
-    async def end(self, ending: str = "stopped") -> None:
+    async def wait(self, seconds: float) -> None:
+        """Sleep off the clock, as before another try at a provider."""
+        with self._episode.clock.idle():
+            await asyncio.sleep(seconds)
+
+    def charge(self, seconds: float) -> None:
+        """Add time that the clock did not see, such as the CPU time of the agent's own process."""
+        self._episode.clock.add(seconds)
+
+    async def end(self, ending: str = "stopped", error: BaseException | None = None) -> None:
         """End the episode. Returning from `play` does the same."""
-        await self._run(lambda: self._episode.end(ending))
+        await self._supervisor.run(lambda: self._episode.end(ending, error))
 
-    async def _wait_for_room(self) -> None:
-        episode, requests = self._episode, self._requests
-        while requests.turns and not episode._has_room_beside(len(requests.turns)):
-            self._turn_ended.clear()
-            await self._turn_ended.wait()
-        if not episode.allows_turn:
-            await self._run(episode.begin_turn)  # Ending checks the last draft, which takes a CPU.
-        await requests.wait_for_leave(is_in_turn=False)
+    async def supervise(self, play: Callable[["Seat"], Awaitable[None]]) -> None:
+        """For a bridge: let `play` play until it returns or its time is up, and then end the episode.
 
-    async def _run(self, work: Callable[[], _Value]) -> _Value:
-        """Work on a thread, one job at a time. The clock runs only while the job has a CPU."""
-        stopwatch = self._episode._stopwatch
-
-        def charged() -> _Value:
-            stopwatch.release()
-            try:
-                return work()
-            finally:
-                stopwatch.hold()
-
-        def settle(job: asyncio.Future[_Value]) -> None:
-            stopwatch.release()
-            if not job.cancelled():
-                job.exception()  # Its caller may be gone, and asyncio would then print it.
-
-        async with self._lock:
-            if self._running and not self._running.done():
-                await asyncio.wait([self._running])  # Its caller was cancelled, but a thread cannot be.
-            stopwatch.hold()
-            self._running = running = off_loop(charged)
-            running.add_done_callback(settle)
-            try:
-                return await asyncio.shield(running)
-            finally:
-                self._flush()
+        What it raises is passed on, and leaves the episode open. So does a `ProviderFault` for time that ran
+        out before any reply had begun.
+        """
+        await self._supervisor.supervise(lambda: play(self))

@@ -68,8 +68,3 @@ class EpisodeSpec:
     def _derive(self, purpose: str) -> int:
         key = ascii((purpose, self.seed, self.puzzle.id, self.repeat))
         return int.from_bytes(hashlib.sha256(key.encode()).digest()[:8]) >> 1
-
-
-def episode_id(puzzle_id: str, repeat: int) -> str:
-    """Unique in a run, and safe as a file name."""
-    return f"{safe_name(puzzle_id)}.{repeat}"

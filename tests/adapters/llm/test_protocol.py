@@ -96,6 +96,7 @@ def test_the_request_in_flight_is_cancelled_at_the_limit(play, wire):
     played = play([call("edit", terms=[12]), slow], wire, turn_seconds=None, minutes=0.03)
     [spent] = played.events("spend")
     assert (spent["usage"]["cost_usd"], spent["estimate"]["input_tokens"] > 0) == (None, True)
+    assert spent["usage"]["input_tokens"] == (100 if wire == "anthropic" else 0)  # It counts them first.
     assert (played.result.ending, played.result.turns) == ("time_limit", 1)
     assert scores(played.result) == [(1, 12)]
 
@@ -130,10 +131,10 @@ def test_malformed_and_unknown_calls_are_answered_and_play_goes_on(play, wire):
         solve(12),
     ]
     played = play(lambda request: steps[request.number], wire, max_turns=3)
-    assert ("not over" if wire == "google" else "not valid JSON") in played.requests[1].last
+    assert ("could not be read" if wire == "google" else "not valid JSON") in played.requests[1].last
     assert "Did you mean 'edit'?" in played.requests[2].last
     assert "Bad arguments for edit: terms" in played.requests[2].last
-    assert played.result.refused_calls == {"edit": 1 if wire == "google" else 2, "edti": 1}
+    assert (played.result.refused_calls["edti"], played.result.malformed_calls) == (1, 3)
     assert (played.result.error, scores(played.result)) == (None, [(1, 12)])
 
 

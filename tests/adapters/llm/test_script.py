@@ -2,6 +2,7 @@
 
 import pytest
 
+import wbench
 from tests.adapters import llm_support
 from tests.adapters.llm_support import Styled, scores, solve
 from tests.adapters.mock_provider import Reply, call
@@ -68,6 +69,18 @@ def test_an_endless_script_is_stopped(play, body):
     assert len(output) < script.MAX_OUTPUT_LENGTH + 1000
 
 
+def test_a_script_is_held_to_its_cpu_time_where_monty_has_no_such_clock(play, monkeypatch):
+    monkeypatch.setattr(script, "HAS_CPU_LIMIT", False)
+    assert "time limit" in _output(play, "while True:\n pass", script_seconds=0.2)
+
+
+def test_a_script_is_charged_its_cpu_time(play, monkeypatch):
+    charges = []
+    monkeypatch.setattr(wbench.Seat, "charge", lambda seat, seconds: charges.append(seconds))
+    _output(play, "while True:\n pass", script_seconds=0.2)
+    assert 0.15 < sum(charges) < 1.5
+
+
 def test_endless_calls_are_stopped_even_if_errors_are_caught(play, monkeypatch):
     monkeypatch.setattr(script, "MAX_CALLS", 20)
     code = "while True:\n    try:\n        edit([1])\n    except BaseException:\n        pass"
@@ -76,7 +89,7 @@ def test_endless_calls_are_stopped_even_if_errors_are_caught(play, monkeypatch):
 
 def test_the_episodes_time_limit_stops_a_script_and_keeps_its_work(play):
     steps = [call("run_script", code="edit([12])\nwhile True:\n    pass")]
-    played = play(steps, options={"script_seconds": 600}, turn_seconds=None, minutes=0.04)
+    played = play(steps, options={"script_seconds": 600}, turn_seconds=None, minutes=0.015)
     assert (played.result.ending, scores(played.result)) == ("time_limit", [(1, 12)])
 
 

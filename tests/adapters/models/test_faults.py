@@ -1,11 +1,9 @@
 """Faults lose nothing, repeat no logged reply, and change no result under the virtual clock."""
 
-import asyncio
 import itertools
 import json
 import random
 import shutil
-import types
 
 import attrs
 import pytest
@@ -16,7 +14,6 @@ from tests.adapters.llm_support import every_format, scores, solve
 from tests.adapters.mock_provider import Cut, Failure, MockProvider, Reply, call, overflow
 from tests.processes import started, wait_until
 from wbench_adapters.models import client
-from wbench_adapters.models.attempt import Attempt
 
 play = llm_support.play
 SEARCH = """
@@ -75,29 +72,27 @@ def test_a_request_that_times_out_is_sent_again(play, wire):
 
 @pytest.fixture
 def waits(monkeypatch):
-    """Records the client's waits, and whether the episode's clock ran during each, in place of waiting."""
-    waits, seats, paused = [], [], wbench.Seat.paused
+    """Records the client's waits off the clock, in place of waiting."""
+    waits = []
 
-    async def sleep(seconds):
-        before = seats[-1].seconds_used
+    async def wait(seat, seconds):
         if seconds:
-            waits.append((seconds, "stopped" if seats[-1].seconds_used == before else "running"))
+            waits.append(seconds)
 
-    monkeypatch.setattr(wbench.Seat, "paused", lambda seat: seats.append(seat) or paused(seat))
-    monkeypatch.setattr(client, "asyncio", types.SimpleNamespace(**vars(asyncio) | {"sleep": sleep}))
+    monkeypatch.setattr(wbench.Seat, "wait", wait)
     return waits
 
 
 @every_format
 def test_retry_after_is_honoured_off_the_clock(play, waits, wire):
     play([solve(12)], wire, {0: Failure(429, retry_after=90)}, turn_seconds=None, max_turns=1)
-    assert waits == [(90, "stopped")]
+    assert waits == [90]
 
 
 def test_waits_double_up_to_a_minute(play, waits, monkeypatch):
     monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.5)
     played = play([Failure(503)], options={"retries": 9})
-    for (seconds, _), most in zip(waits, [0.5, 1, 2, 4, 8, 16, 32, 60, 60], strict=True):
+    for seconds, most in zip(waits, [0.5, 1, 2, 4, 8, 16, 32, 60, 60], strict=True):
         assert most / 2 <= seconds <= most
     assert "after 9 retries. HTTP 503: It went wrong." in played.result.error
 
@@ -105,7 +100,7 @@ def test_waits_double_up_to_a_minute(play, waits, monkeypatch):
 def test_a_retry_after_of_zero_does_not_shorten_the_back_off(play, waits, monkeypatch):
     monkeypatch.setattr(client, "FIRST_WAIT_SECONDS", 0.5)
     play([Failure(429, retry_after=0)], options={"retries": 3})
-    assert [seconds >= least for (seconds, _), least in zip(waits, [0.25, 0.5, 1], strict=True)] == [True] * 3
+    assert [seconds >= least for seconds, least in zip(waits, [0.25, 0.5, 1], strict=True)] == [True] * 3
 
 
 def test_a_wait_of_hours_is_a_fault(play):
@@ -113,33 +108,15 @@ def test_a_wait_of_hours_is_a_fault(play):
 
 
 @pytest.mark.usefixtures("play")
-def test_the_runs_of_a_sweep_share_one_rate_of_requests(waits, tmp_path, monkeypatch):
-    monkeypatch.setattr(client, "time", types.SimpleNamespace(monotonic=lambda: 1000.0))
-    monkeypatch.setattr(client, "_last_slots", {})
+def test_the_runs_of_a_sweep_share_one_rate_of_requests(waits, tmp_path):
     with MockProvider(["Hm."]) as provider:
         (tmp_path / "sweep.toml").write_text(
             f'base_url = "{provider.url}"\nlimit = 1\nmax_turns = 3\n'
-            "agent_options = { requests_per_minute = 6 }\n"
+            "agent_options = { requests_per_minute = 0.001 }\n"
             'agents = [{ model = "one" }, { model = "two" }]\ngames = [{ game = "sums" }]\n'
         )
         wbench.sweep(tmp_path / "sweep.toml", out=tmp_path / "out")
-    assert waits == [(seconds, "stopped") for seconds in range(10, 60, 10)]
-
-
-def test_building_a_request_is_not_charged(play, monkeypatch):
-    async def build_and_send(*arguments, **options):
-        before = seats[0].seconds_used
-        await asyncio.sleep(0.001)
-        assert seats[0].seconds_used == before
-        reply = await send(*arguments, **options)
-        assert seats[0].seconds_used > before
-        return reply
-
-    seats, send, turn = [], Attempt.send, wbench.Seat.turn
-    monkeypatch.setattr(wbench.Seat, "turn", lambda seat, ask: seats.append(seat) or turn(seat, ask))
-    monkeypatch.setattr(Attempt, "send", build_and_send)
-    result = play(["Hm."], turn_seconds=None, max_turns=1).result
-    assert (result.ending, result.error) == ("turn_limit", None)
+    assert [round(seconds / 60_000) for seconds in waits] == [1, 2, 3, 4, 5]
 
 
 def test_a_server_that_is_down_stops_the_run(play, tmp_path):

@@ -6,9 +6,9 @@ import attrs
 import pytest
 
 import wbench
-from tests.adapters import llm_support
+from tests.adapters import llm_support, wire_formats
 from tests.adapters.llm_support import Styled, every_wire, folder_text, solve
-from tests.adapters.mock_provider import Failure, MockProvider, Reply
+from tests.adapters.mock_provider import Failure, MockProvider, Raw, Reply
 from wbench_adapters.llm.agent import LlmAgent
 
 play = llm_support.play
@@ -40,7 +40,9 @@ def _sent(play, wire, model=None, **options):
         ("google", None, "low", '"LOW"'),
         ("google", "google:unheard-of", "high", '"HIGH"'),
         ("google", "google:gemini-2.5-flash", "medium", ": 8192"),
-        ("google", "google:gemini-2.5-flash", "none", 'udget": 0'),
+        ("google", "google:gemini-2.5-flash-lite", "none", 'udget": 0'),
+        ("google", "google:gemini-4-neon", "xhigh", '"XHIGH"'),
+        ("anthropic", "anthropic:claude-sonnet-5-5", "none", '"thinking": {"type": "between_tools"}'),
     ],
 )
 @pytest.mark.filterwarnings("ignore:Model .* is deprecated")
@@ -73,7 +75,14 @@ def test_temperature_and_length_are_sent(play, wire, model, length):
             "temperature",
         ),
         ({"model": "anthropic:claude-haiku-4-5", "max_output_tokens": 10**6}, "Use 64000"),
-        ({"model": "google:gemini-3-flash-preview", "reasoning_effort": "max"}, "highest is high"),
+        ({"model": "google:gemini-3-flash-preview", "reasoning_effort": "xhigh"}, "medium, high"),
+        ({"model": "anthropic:claude-opus-5-5", "reasoning_effort": "none"}, "cannot turn its reasoning off"),
+        ({"model": "bedrock:us.anthropic.claude-opus-5-5", "reasoning_effort": "none"}, "cannot turn"),
+        (
+            {"model": "anthropic:claude-haiku-4-5", "reasoning_effort": "high", "max_output_tokens": 8000},
+            "up to 16,384 tokens",
+        ),
+        ({"model": "openai-chat:gpt-6.1-sol"}, r"rejects tools .* Use the Responses API \(openai:NAME"),
         ({"model": "antropic:claude"}, "Did you mean 'anthropic'"),
         ({"model": "gpt-5.5"}, "names no provider"),
         ({"model": "openai:"}, "needs a model's name"),
@@ -185,3 +194,41 @@ def test_an_unknown_price_is_not_zero(play, wire, model):
 def test_an_episode_ends_at_its_cost_limit(play):
     played = play([COUNTED], options={"input_price": 1000, "output_price": 0}, max_episode_cost=2.5)
     assert (played.result.ending, played.result.turns) == ("cost_limit", 3)
+
+
+def test_on_vertex_a_temperature_goes_with_the_version_that_takes_it(play):
+    body = _sent(play, "vertex-claude", temperature=0.5)
+    assert (body["temperature"], body["anthropic_version"]) == (0.5, "vertex-2023-10-16")
+
+
+def _with_fields(reply, change):
+    def script(request):
+        whole = wire_formats.whole(reply, request)
+        change(whole)
+        return Raw(list(wire_formats.streamed(request.wire, whole)))
+
+    return script
+
+
+@pytest.mark.parametrize(
+    ("wire", "model", "change", "factor"),
+    [
+        ("anthropic", "anthropic:claude-opus-5", lambda whole: whole["usage"].update(speed="fast"), 2),
+        ("responses", None, lambda whole: whole.update(service_tier="flex"), 0.5),
+        ("chat", "openai-chat:gpt-4.1", lambda whole: whole.update(service_tier="priority"), 1.75),
+    ],
+)
+def test_a_tier_has_its_own_price(play, wire, model, change, factor):
+    standard, other = (
+        play(script, wire, model=model, max_turns=1).result.usage.cost_usd
+        for script in ([COUNTED], _with_fields(COUNTED, change))
+    )
+    assert other == pytest.approx(standard * factor)
+
+
+def test_a_tier_that_is_asked_for_counts_in_a_forecast():
+    standard, flex = (
+        LlmAgent(model="openai:gpt-5.5", extra_body=body).price_tokens(1000, 100)
+        for body in (None, {"service_tier": "flex"})
+    )
+    assert flex == pytest.approx(standard / 2)

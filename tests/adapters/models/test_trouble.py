@@ -13,7 +13,7 @@ from tests.adapters import llm_support
 from tests.adapters.llm_support import Styled, every_format, scores, solve
 from tests.adapters.mock_provider import Failure, MockProvider, Raw, Reply, call
 from wbench_adapters.models import is_overflow, split_reasoning, transport
-from wbench_adapters.models.stand_ins import NO_PICTURE
+from wbench_adapters.models.dialects import NO_PICTURE
 
 play = llm_support.play
 PRICES = {"input_price": 0, "output_price": 100_000}  # A dollar for a reply of ten tokens.
@@ -83,6 +83,7 @@ def test_a_200_without_a_reply_is_retried(play, wire, body):
         ("chat", "eos", 0),
         ("chat", "model_length", 1),
         ("responses", "max_output_tokens", 1),
+        ("responses", "reasoning_deadline_exceeded", 1),
         ("anthropic", "model_context_window_exceeded", 1),
         ("google", "MAX_TOKENS", 1),
         ("google", "RECITATION", 0),
@@ -121,6 +122,11 @@ def test_connections_are_kept_alive(play, monkeypatch):
     monkeypatch.setattr(transport, "_keep_alive", watch)
     play(["Hm."], max_turns=2)
     assert flags == [True]
+
+
+def test_a_keep_alive_option_that_the_system_refuses_is_passed_over(play, monkeypatch):
+    monkeypatch.setitem(transport._KEEPALIVE, "TCP_KEEPCNT", -1)
+    assert play(["Hm."], max_turns=1).result.turns == 1
 
 
 @pytest.mark.parametrize(
@@ -175,6 +181,8 @@ def test_inline_reasoning_is_not_graded(play, wire, text, reasoning, answer):
         ("mock", {}, "maybe 7"),
         ("mock", {"starts_in_thought": True}, ""),
         ("mock", {"reasoning_effort": "high"}, ""),
+        ("Qwen/Qwen3-30B-A3B-Thinking-2507", {}, ""),
+        ("deepseek-r1:8b", {"starts_in_thought": False}, "maybe 7"),
     ],
 )
 def test_a_reply_cut_before_any_tag_is_graded_by_the_options_alone(play, model, options, graded):
@@ -243,6 +251,11 @@ def test_a_refusal_is_a_turn(play, wire, step):
         ),
         ("chat", Failure(400, "The decoder prompt (length 9) is longer than the maximum model length of 8.")),
         ("chat", Failure(500, "Context size has been exceeded.")),
+        ("chat", Failure(400, "Prompt exceeds max length", code="1261")),
+        (
+            "chat",
+            Failure(400, "Input length (69970 tokens) exceeds the maximum allowed length (53050 tokens)."),
+        ),
         ("chat", Raw([{"error": {"code": 500, "message": "Context size has been exceeded."}}])),
         (
             "responses",

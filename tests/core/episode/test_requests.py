@@ -1,106 +1,12 @@
-"""A provider's trouble takes none of an episode's time, and changes no other episode."""
+"""A provider's trouble loses no reply, and changes no other episode."""
 
 import asyncio
-import contextlib
 import functools
 
 import pytest
 
 import wbench
-from tests.core.episode.test_episode import Clock, start
 from tests.toy import SumSession
-
-A_MOMENT = 0.005  # Minutes.
-
-
-async def fail_after(seat, clock, seconds):
-    with contextlib.suppress(ConnectionError):
-        async with seat.request():
-            clock.now += seconds
-            raise ConnectionError
-
-
-def test_a_failed_request_gets_its_time_back():
-    clock = Clock()
-    seat = wbench.Seat(start(clock=clock)[0])
-
-    async def ask():
-        await fail_after(seat, clock, 50)
-        async with seat.request():
-            clock.now += 7
-        return wbench.Turn()
-
-    asyncio.run(seat.turn(ask))
-    assert seat.seconds_used == 7
-
-
-def test_a_turn_that_ends_in_a_fault_gets_its_time_back():
-    clock = Clock()
-    seat = wbench.Seat(start(clock=clock)[0])
-
-    async def ask():
-        clock.now += 50
-        raise wbench.ProviderFault("503")
-
-    with pytest.raises(wbench.ProviderFault):
-        asyncio.run(seat.turn(ask))
-    assert seat.seconds_used == 0
-
-
-@pytest.mark.parametrize(("outer_fails", "seconds"), [(False, 30), (True, 0)])
-def test_time_in_which_another_request_was_at_work_is_not_given_back(outer_fails, seconds):
-    clock = Clock()
-    seat = wbench.Seat(start(clock=clock)[0])
-
-    async def ask():
-        with contextlib.suppress(ConnectionError):
-            async with seat.request():
-                await fail_after(seat, clock, 20)
-                clock.now += 10
-                if outer_fails:
-                    raise ConnectionError
-        return wbench.Turn()
-
-    asyncio.run(seat.turn(ask))
-    assert seat.seconds_used == seconds
-
-
-@pytest.mark.parametrize("is_marked", [True, False])
-def test_a_clock_that_ends_before_any_reply_is_a_fault_with_its_time_back(play_with, is_marked):
-    async def ask(seat):
-        async with seat.request() if is_marked else contextlib.nullcontext():
-            await asyncio.Event().wait()
-
-    [result] = play_with(lambda seat: seat.turn(functools.partial(ask, seat)), limit=1, minutes=0.02).results
-    assert result.ending == "fault" and result.seconds < 0.02 * 60
-
-
-def test_a_reply_that_is_still_coming_ends_on_the_clock(play_with):
-    async def ask(seat):
-        async with seat.request() as request:
-            while True:
-                request.heard()
-                await asyncio.sleep(0.01)
-
-    run = play_with(lambda seat: seat.turn(functools.partial(ask, seat)), limit=1, minutes=A_MOMENT)
-    assert (run.results[0].ending, run.errors) == ("time_limit", 0)
-
-
-def test_a_server_that_falls_silent_past_the_clock_costs_no_time(play_with):
-    async def ask(seat, silence):
-        with contextlib.suppress(TimeoutError):
-            async with seat.request():
-                if silence:
-                    await asyncio.sleep(silence)
-                    raise TimeoutError
-        return wbench.Turn()
-
-    async def play(seat):
-        for silence in (0, 1.5, 0):
-            await seat.turn(functools.partial(ask, seat, silence))
-
-    [result] = play_with(play, limit=1, minutes=0.02).results
-    assert (result.ending, result.turns) == ("stopped", 3)
 
 
 def test_branches_that_run_at_once_get_their_own_results_on_resuming(play_with):

@@ -1,7 +1,6 @@
 """An episode's observations and tools in Inspect's terms."""
 
-import copy
-from typing import Any, cast
+from typing import Any
 
 from inspect_ai.model import (
     ChatMessage,
@@ -21,22 +20,23 @@ from inspect_ai.tool import ToolDef, ToolError, ToolParams
 from inspect_ai.util import LimitExceededError
 
 from wbench import Observation, ProviderFault, Seat, Tool, Turn, Usage
-from wbench_adapters.bridging.conversation import ContextFull, FailedRequest, call_tool
+from wbench_adapters.bridging.conversation import ContextFull, FailedRequest, HarnessChat, call_tool
 from wbench_adapters.bridging.wording import data_url
 from wbench_adapters.llm.prompts import system_prompt
-from wbench_adapters.models.finish_reasons import is_refusal
-from wbench_adapters.models.overflow import is_overflow
+from wbench_adapters.models.dialects import REFUSAL, is_overflow
 
 _NO_OUTPUT_LIMIT = 0
 _GIVE_NO_STOP_REASON = {"hf", "nnterp", "transformer_lens"}  # They run the model in this process.
 
 
-class InspectChat:
+class InspectChat(HarnessChat):
     """The sample's messages are the whole transcript, also where the model is shown only the latest."""
 
     def __init__(self, seat: Seat, state: TaskState) -> None:
+        super().__init__(seat)
         self._state = state
-        self._model = _without_retries_of_overflow(get_model())
+        model = get_model()
+        self._model = _Model(model.api, model.config, model.model_args)
         system = system_prompt(seat, notes="")
         self._system: list[ChatMessage] = [ChatMessageSystem(content=system)] if system else []
         state.messages = list(self._system)
@@ -44,7 +44,7 @@ class InspectChat:
         by_tools = seat.game.style.replies == "tools"
         self._tools = [_tool_def(seat, tool) for tool in seat.tools if by_tools]
 
-    def tell(self, observation: Observation) -> None:
+    def add_user_message(self, observation: Observation) -> None:
         self._state.messages.append(ChatMessageUser(content=_content(observation)))
 
     def forget(self) -> None:
@@ -60,7 +60,7 @@ class InspectChat:
         except Exception as error:  # Inspect has already retried what is worth it.
             if _is_overflow(error):
                 raise ContextFull from error
-            if is_refusal(_provider_message(error)):
+            if REFUSAL.search(_provider_message(error)):
                 return Turn(usage=Usage(cost_usd=None))
             raise ProviderFault(_provider_message(error)) from error
         usage = _usage(output.usage)
@@ -76,17 +76,16 @@ class InspectChat:
         is_cut_off = stop_reason == "max_tokens"
         return Turn(text=output.completion, usage=usage, truncated=is_cut_off, model=output.model)
 
-    async def make_calls(self) -> bool:
+    async def make_calls(self) -> Observation | None:
         answers, _ = await execute_tools(self._state.messages, self._tools)
         self._state.messages.extend(answers)
-        return bool(answers)
+        return self.seat.observation if answers else None
 
 
-def _without_retries_of_overflow(model: Model) -> Model:
-    """Inspect would retry for ever an overflow that comes as a 429 or a 500."""
-    own: Any = copy.copy(model)
-    own.should_retry = lambda error: not _is_overflow(error) and model.should_retry(error)
-    return cast(Model, own)
+class _Model(Model):
+    def should_retry(self, ex: BaseException) -> bool:
+        """Inspect would retry for ever an overflow that comes as a 429 or a 500."""
+        return not _is_overflow(ex) and super().should_retry(ex)
 
 
 def _provider_message(error: BaseException) -> str:

@@ -10,7 +10,7 @@ from attrs.validators import gt, le
 
 import wbench
 from wbench import option
-from wbench_adapters.llm import prompts
+from wbench_adapters.llm import loop, prompts
 from wbench_adapters.models import ModelAgent
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ class LlmAgent(ModelAgent):
     """A language model of any large provider, or on any OpenAI-compatible server."""
 
     name = "llm"
+    offers_tools = True
     packages = (*ModelAgent.packages, "pydantic-monty")
 
     notes: str = option("", "Advice to add to the system prompt, such as 'Run drafts early.'")
@@ -52,7 +53,7 @@ class LlmAgent(ModelAgent):
     async def play_with(self, client: "Client", seat: wbench.Seat, sandbox: "Sandbox | None" = None) -> None:
         from wbench_adapters.llm.player import Player
 
-        await Player(client, sandbox, self.notes, seat).play()
+        await loop.play(seat, Player(client, sandbox, self.notes, seat))
 
     def _new_sandbox(self) -> "Sandbox | None":
         from wbench_adapters.llm.script import Sandbox

@@ -19,9 +19,15 @@ from pydantic_ai.messages import (
 )
 
 import wbench
-from wbench_adapters.models.messages import content_of, guess_tokens
+from wbench_adapters.models.dialects import BLANK
+from wbench_adapters.models.messages import content_of, guess_tokens, without_thinking
 from wbench_adapters.models.pricing import CHARACTERS_PER_TOKEN, TOKENS_PER_PICTURE
-from wbench_adapters.models.stand_ins import BLANK
+from wbench_adapters.models.replies import Reply
+
+# Below this no server cuts a prompt, and counts may be a stand-in.
+_SMALLEST_WINDOW = 1024
+# No tokenizer makes a text this much shorter than our estimate of it.
+_MOST_COMPRESSION = 20
 
 
 @attrs.frozen
@@ -33,14 +39,22 @@ class Answer:
 
 
 class Conversation:
-    """The system prompt, the briefing, and turns. A turn is a model's reply with the answers to it."""
+    """The system prompt, the briefing, and turns. A turn is a model's reply with the answers to it.
 
-    def __init__(self, system: str, opening: Sequence[Answer]) -> None:
-        self._system, self._opening = system, opening
+    Attributes:
+        window: The count of tokens at which the server was seen to cut the prompt.
+    """
+
+    def __init__(self, system: str, binds_thinking: bool) -> None:
+        self._system, self._binds_thinking = system, binds_thinking
         self._sent: list[ModelMessage] = []
-        self._unsent = opening
+        self._opening: list[Answer] = []
+        self._unsent = self._opening
         self._turn_tokens: list[int] = []
-        self._tokens = len(system) // CHARACTERS_PER_TOKEN + _estimate(opening)
+        self._tokens = len(system) // CHARACTERS_PER_TOKEN
+        self._last_count = 0
+        self._has_count_grown = self._has_sent_thoughts = False
+        self.window: int | None = None
 
     @property
     def turns(self) -> int:
@@ -62,19 +76,47 @@ class Conversation:
         if dropped == self.turns:
             return [self._first_message(footer)]
         first = self._first_message("") if dropped else self._sent[0]
-        return [first, *self._sent[1 + 2 * dropped :], ModelRequest(_parts(self._unsent, footer))]
+        kept = self._sent[1 + 2 * dropped :]
+        if dropped and self._binds_thinking:
+            kept = list(map(without_thinking, kept))
+        return [first, *kept, ModelRequest(_parts(self._unsent, footer))]
 
-    def add_turn(
-        self, dropped: int, footer: str, reply: ModelResponse, usage: wbench.Usage, answers: Sequence[Answer]
-    ) -> None:
-        """Add the reply to `messages(dropped, footer)`, and the answers to it."""
-        self._sent = [*self.messages(dropped, footer), _never_blank(reply)]
-        self._unsent = answers
-        reply_tokens = usage.output_tokens or guess_tokens([reply])
-        turn_tokens = reply_tokens + _estimate(answers)
-        self._tokens = (usage.input_tokens or self.tokens(dropped)) + turn_tokens
+    def least_tokens(self) -> int:
+        """The least that a server can count for `messages(0, ...)` if it reads them all, or 0 if unknown."""
+        # Chat templates leave out the reasoning that came before the last message of the user.
+        may_shrink = self._has_sent_thoughts and self._ends_with_user
+        if may_shrink or not self._has_count_grown or self._last_count <= _SMALLEST_WINDOW:
+            return 0
+        new_text = sum(len(answer.observation.text) for answer in self._unsent)
+        return self._last_count + 1 + new_text // (CHARACTERS_PER_TOKEN * _MOST_COMPRESSION)
+
+    def add_reply(self, dropped: int, footer: str, reply: Reply) -> None:
+        """Add the reply to `messages(dropped, footer)`."""
+        count = reply.prompt_tokens
+        had_thought = any(isinstance(part, ThinkingPart) for last in self._sent[-1:] for part in last.parts)
+        self._has_sent_thoughts = (self._has_sent_thoughts or had_thought) and not self._ends_with_user
+        self._has_count_grown |= 0 < self._last_count < count
+        self._last_count = count
+        self._sent = [*self.messages(dropped, footer), _never_blank(reply.message)]
+        self._unsent = []
+        reply_tokens = reply.usage.output_tokens or guess_tokens([reply.message])
+        self._tokens = (count or self.tokens(dropped)) + reply_tokens
         del self._turn_tokens[:dropped]
-        self._turn_tokens.append(turn_tokens)
+        self._turn_tokens.append(reply_tokens)
+
+    def add_answer(self, answer: Answer) -> None:
+        """Add to the opening, or to the answers to the last reply."""
+        self._unsent.append(answer)
+        observation = answer.observation
+        tokens = len(observation.text) // CHARACTERS_PER_TOKEN + len(observation.images) * TOKENS_PER_PICTURE
+        self._tokens += tokens
+        if self._turn_tokens:
+            self._turn_tokens[-1] += tokens
+
+    @property
+    def _ends_with_user(self) -> bool:
+        """A tool's pictures go in a user's message too."""
+        return any(answer.call is None or answer.observation.images for answer in self._unsent)
 
     def _first_message(self, footer: str) -> ModelRequest:
         system = [SystemPromptPart(self._system)] if self._system else []
@@ -102,10 +144,3 @@ def _parts(answers: Sequence[Answer], footer: str) -> list[ModelRequestPart]:
         else:
             parts.append(ToolReturnPart(call.tool_name, content, call.tool_call_id))
     return parts
-
-
-def _estimate(answers: Sequence[Answer]) -> int:
-    return sum(
-        len(observation.text) // CHARACTERS_PER_TOKEN + len(observation.images) * TOKENS_PER_PICTURE
-        for observation in (answer.observation for answer in answers)
-    )

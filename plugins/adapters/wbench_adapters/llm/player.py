@@ -1,10 +1,9 @@
-"""The loop that plays one episode.
+"""The agent's side of the loop: its conversation, its requests and its calls.
 
-On resuming, it runs again from the top on logged replies and results. So whatever else shaped a request, the
-clock and any shortening, is kept in that turn's state, and nothing older is.
+On resuming, the loop runs again from the top on logged replies and results. So whatever else shaped a
+request, the clock and any shortening, is kept in that turn's state, and nothing older is.
 """
 
-import attrs
 from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
@@ -13,8 +12,11 @@ from wbench_adapters.llm import prompts
 from wbench_adapters.llm.conversation import Answer, Conversation
 from wbench_adapters.llm.script import SCRIPT_TOOL, Sandbox
 from wbench_adapters.models import Client, ContextOverflow, Reply
+from wbench_adapters.models.dialects import PromptCut
 from wbench_adapters.models.messages import definition_of
 from wbench_adapters.models.replies import parse_arguments
+
+_UNREADABLE = "(unreadable)"
 
 
 def offered_tools(seat: wbench.Seat, sandbox: Sandbox | None) -> list[ToolDefinition]:
@@ -25,53 +27,71 @@ def offered_tools(seat: wbench.Seat, sandbox: Sandbox | None) -> list[ToolDefini
 
 
 class Player:
+    """A `Chat`."""
+
     def __init__(self, client: Client, sandbox: Sandbox | None, notes: str, seat: wbench.Seat) -> None:
         self._client, self._seat, self._style = client, seat, seat.game.style
         self._system = prompts.system_prompt(seat, notes)
-        self._conversation = Conversation(self._system, [Answer(seat.briefing)])
-        self._reminders = 0
-        self._new_reply: Reply | None = None
         self._tools = offered_tools(seat, sandbox)
         self._sandbox = sandbox if sandbox and sandbox.tool in self._tools else None
+        self._reply: Reply | None = None
+        self.forget()
 
-    async def play(self) -> None:
-        while True:
-            self._new_reply = None
-            turn = await self._seat.turn(self._ask)
-            state = turn.state
-            reply = self._new_reply or Reply.from_turn(turn)
-            answers = await self._act_on(reply)
-            if self._seat.over:
-                return
-            if self._style.history == "kept":
-                self._conversation.add_turn(
-                    state.get("dropped", 0), state["footer"], reply.message, turn.usage, answers
-                )
-            else:
-                self._conversation = Conversation(self._system, [Answer(answers[-1].observation)])
+    def tell(self, observation: wbench.Observation) -> None:
+        self._conversation.add_answer(Answer(observation))
+
+    def forget(self) -> None:
+        self._conversation = Conversation(self._system, self._client.binds_thinking)
+
+    async def take_turn(self) -> wbench.Turn:
+        self._reply = None
+        turn = await self._seat.turn(self._ask)
+        self._reply = reply = self._reply or Reply.from_turn(turn)
+        if self._style.replies == "text":
+            # Calls to tools that were never offered would each need a result.
+            reply.message.parts = [part for part in reply.message.parts if not isinstance(part, ToolCallPart)]
+        self._conversation.add_reply(turn.state.get("dropped", 0), turn.state["footer"], reply)
+        self._conversation.window = turn.state.get("window", self._conversation.window)
+        return turn
+
+    async def make_calls(self) -> wbench.Observation | None:
+        assert self._reply
+        answers = [Answer(await self._call(call), call) for call in self._reply.calls]
+        if self._reply.unreadable_call and not answers:
+            await self._seat.call(_UNREADABLE)  # It is refused, and counted as such.
+            text = f"{prompts.UNREADABLE_CALL} {self._reply.unreadable_call}"
+            answers = [Answer(wbench.Observation(text, is_error=True))]
+        for answer in answers:
+            self._conversation.add_answer(answer)
+        return answers[-1].observation if answers else None
 
     async def _ask(self) -> wbench.Turn:
-        seat, conversation, room = self._seat, self._conversation, self._client.max_input_tokens
+        seat, client, conversation = self._seat, self._client, self._conversation
         # A game of text may well be over after one reply.
         will_go_on = self._style.history == "kept" and (
             self._style.replies == "tools" or conversation.turns > 0
         )
+        room = client.room_in(conversation.window) if conversation.window else client.max_input_tokens
         dropped = 0
+        state: dict[str, int] = {}
         while room and conversation.tokens(dropped) > room and dropped < conversation.turns:
             dropped = conversation.halve(dropped)
         while True:
+            if dropped:
+                state["dropped"] = dropped
             notice = await self._announce_shortening(dropped) if dropped else ""
             footer = prompts.paragraphs(notice, prompts.clock_line(seat))
             messages = conversation.messages(dropped, footer)
+            least = conversation.least_tokens() if client.may_cut_prompts and not dropped else 0
             try:
-                reply = await self._client.request(seat, messages, self._tools, will_go_on)
-                break
-            except ContextOverflow:
+                self._reply = await client.request(seat, messages, self._tools, will_go_on, least)
+                return self._reply.to_turn(footer=footer, **state)
+            except ContextOverflow as overflow:
                 if dropped == conversation.turns:
                     raise
+                if isinstance(overflow, PromptCut):  # A cut prompt is paid for. Forestall the next.
+                    state["window"] = least
                 dropped = conversation.halve(dropped)
-        self._new_reply = reply
-        return reply.to_turn(footer=footer, dropped=dropped) if dropped else reply.to_turn(footer=footer)
 
     async def _announce_shortening(self, dropped: int) -> str:
         seat, turns = self._seat, self._conversation.turns
@@ -80,28 +100,6 @@ class Player:
         # A game of text may show its state only in its last message.
         is_state_lost = dropped == turns and self._style.replies == "text"
         return prompts.paragraphs(notice, seat.observation.text if is_state_lost else "")
-
-    async def _act_on(self, reply: Reply) -> list[Answer]:
-        if self._style.replies == "text":
-            # Calls to tools that were never offered would each need a result.
-            reply.message.parts = [part for part in reply.message.parts if not isinstance(part, ToolCallPart)]
-            return [Answer(await self._seat.reply(reply.text))]
-        if calls := reply.calls:
-            self._reminders = 0
-            return [Answer(await self._call(call), call) for call in calls]
-        if self._reminders == prompts.MAX_REMINDERS:
-            await self._seat.end("idle")
-            return []
-        self._reminders += 1
-        return [Answer(self._remind(was_cut_off=reply.truncated))]
-
-    def _remind(self, was_cut_off: bool) -> wbench.Observation:
-        text = prompts.paragraphs(prompts.CUT_OFF if was_cut_off else "", prompts.REMINDER)
-        self._seat.note("reminder", text)
-        if self._style.history == "kept":
-            return wbench.Observation(text)
-        latest = self._seat.observation
-        return attrs.evolve(latest, text=prompts.paragraphs(latest.text, text))
 
     async def _call(self, call: ToolCallPart) -> wbench.Observation:
         is_script = call.tool_name == SCRIPT_TOOL

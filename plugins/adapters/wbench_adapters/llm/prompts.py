@@ -6,6 +6,7 @@ MAX_REMINDERS = 10  # In a row. One more reply without a call ends the episode a
 REMINDER = "The episode is not over. Go on, using the tools."
 CUT_OFF = "Your reply was cut off at the limit on its length."
 BAD_JSON = "The arguments of this call are not valid JSON."
+UNREADABLE_CALL = "Your call could not be read, and was not made."
 _UNTIL_TIME_IS_UP = "The episode goes on until the time is up. You cannot end it early."
 _CLOCK = "Each message ends with the time used and the time left. Your thinking and your tool calls count."
 

@@ -1,12 +1,15 @@
 """The scripting tool: a model's Python calls the game's tools from inside the Monty sandbox."""
 
+import asyncio
 import contextlib
 import datetime
 import functools
 import json
 import sys
+from collections.abc import Awaitable
 from typing import Any, Self
 
+import psutil
 import pydantic_monty as monty
 from pydantic_ai.tools import ToolDefinition
 
@@ -19,6 +22,9 @@ MAX_ARGUMENTS_LENGTH = 200_000
 MAX_CALLS = 1_000
 MAX_MEGABYTES = 128
 _MAX_ERROR_LENGTH = 2_000
+_WATCH_SECONDS = 0.1
+# Monty counts CPU time only on Linux. Elsewhere its limit would depend on how busy the machine is.
+HAS_CPU_LIMIT = sys.platform == "linux"
 _FROZEN_TIME = datetime.datetime(2000, 1, 1)
 
 
@@ -33,8 +39,7 @@ class Sandbox:
         self._seconds = seconds
         self._pool = monty.AsyncMonty(
             min_processes=0,
-            # Where it can be had, CPU time keeps a busy machine from changing a result.
-            execution_clock="cpu" if sys.platform == "linux" else "wall",
+            execution_clock="cpu" if HAS_CPU_LIMIT else "wall",
             request_timeout=60 + 20 * seconds,
         )
         self.tool = ToolDefinition(
@@ -75,24 +80,25 @@ class Sandbox:
     async def _execute(self, seat: wbench.Seat, code: str) -> str:
         """With a seed and a frozen clock, a script that a kill cut short repeats its logged calls."""
         seat.note("script", code)
+        limits: monty.ResourceLimits = {
+            "max_memory": MAX_MEGABYTES * 2**20,
+            "max_suspensions": 10 * MAX_CALLS,  # Looking up a name is one too.
+        }
+        if HAS_CPU_LIMIT:
+            limits["max_feed_duration_secs"] = self._seconds
         checkout = self._pool.checkout(
             script_name="script.py",
-            limits={
-                "max_feed_duration_secs": self._seconds,
-                "max_memory": MAX_MEGABYTES * 2**20,
-                "max_suspensions": 10 * MAX_CALLS,  # Looking up a name is one too.
-            },
+            limits=limits,
             os_policy={
                 "datetime": _FROZEN_TIME,
                 "sleep": "zero",
                 "random_start": {"seed": f"{seat.seed} {code}"},
             },
         )
-        script = _Script(seat)
         async with contextlib.AsyncExitStack() as stack:
             with seat.paused():
                 session = await stack.enter_async_context(checkout)
-            output = await script.run(session, code)
+            output = await _Script(seat, session, self._seconds).run(code)
         seat.note("script_output", output)
         return output
 
@@ -100,24 +106,29 @@ class Sandbox:
 class _Script:
     """One execution. The sandbox suspends at each call, so that a script needs no `await`."""
 
-    def __init__(self, seat: wbench.Seat) -> None:
-        self._seat = seat
+    def __init__(self, seat: wbench.Seat, session: monty.AsyncMontySession, seconds: float) -> None:
+        self._seat, self._session = seat, session
+        self._worker = psutil.Process(session.worker_pid or -1)
+        self._charged_until = self._cpu_seconds()
+        self._cpu_limit = self._charged_until + seconds
         self._tools = {tool.name: tool for tool in seat.tools}
         self._printed = ""
         self._calls = 0
 
-    async def run(self, session: monty.AsyncMontySession, code: str) -> str:
+    async def run(self, code: str) -> str:
         try:
-            step = await session.feed_start(
-                code,
-                external_lookup={name: _named_function(name) for name in self._tools},
-                print_callback=self._print,
+            step = await self._step(
+                self._session.feed_start(
+                    code,
+                    external_lookup={name: _named_function(name) for name in self._tools},
+                    print_callback=self._print,
+                )
             )
             while not isinstance(step, monty.MontyComplete):
                 if isinstance(step, monty.AsyncFunctionSnapshot) and step.function_name in self._tools:
-                    step = await step.resume(await self._call(step))
+                    step = await self._step(step.resume(await self._call(step)))
                 else:
-                    step = await step.resume_auto()
+                    step = await self._step(step.resume_auto())
             if step.output is not None:
                 self._print("stdout", _shown(step.output))
             ending = ""
@@ -129,6 +140,29 @@ class _Script:
         if printed != self._printed:
             printed += f"\n[The output is cut at the limit of {MAX_OUTPUT_LENGTH:,} characters.]"
         return "\n".join(filter(None, (printed.rstrip("\n"), ending))) or "The script printed nothing."
+
+    async def _step(self, running: Awaitable[Any]) -> Any:
+        """Let the script run to its next call, and charge the clock its process's CPU time."""
+        step = asyncio.ensure_future(running)
+        try:
+            while not step.done():
+                with self._seat.paused():
+                    await asyncio.wait([step], timeout=_WATCH_SECONDS)
+                with contextlib.suppress(psutil.NoSuchProcess):  # Monty says why it died.
+                    used = self._cpu_seconds()
+                    self._seat.charge(used - self._charged_until)
+                    self._charged_until = used
+                    if used > self._cpu_limit and not HAS_CPU_LIMIT:
+                        self._worker.kill()
+                        raise _Stop("it reached its time limit.")
+            return step.result()
+        finally:
+            if step.cancel():
+                await asyncio.gather(step, return_exceptions=True)
+
+    def _cpu_seconds(self) -> float:
+        times = self._worker.cpu_times()
+        return float(times.user + times.system)
 
     def _print(self, stream: str, text: str) -> None:
         self._printed += text[: MAX_OUTPUT_LENGTH + 1 - len(self._printed)]

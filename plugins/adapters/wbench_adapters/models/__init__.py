@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from wbench.kit import split_reasoning
 from wbench_adapters.models.agent import ModelAgent
-from wbench_adapters.models.overflow import ContextOverflow, is_overflow
+from wbench_adapters.models.dialects import ContextOverflow, is_overflow
 
 if TYPE_CHECKING:
     from wbench_adapters.models.client import Client

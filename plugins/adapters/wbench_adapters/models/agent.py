@@ -17,7 +17,11 @@ if TYPE_CHECKING:
 
 @attrs.frozen(kw_only=True)
 class ModelAgent(ModelOptions):
-    """An agent with `--model`, `--base-url` and every option of a model. A subclass writes `play_with`."""
+    """An agent with `--model`, `--base-url` and every option of a model. A subclass writes `play_with`.
+
+    Attributes:
+        offers_tools: Whether it sends a game's tools to the model, so that `check` tries a request with one.
+    """
 
     packages: ClassVar[tuple[str, ...]] = (
         "pydantic-ai-slim",
@@ -26,6 +30,8 @@ class ModelAgent(ModelOptions):
         "openai",
         "google-genai",
     )
+
+    offers_tools: ClassVar[bool] = False
 
     @abc.abstractmethod
     async def play_with(self, client: "Client", seat: wbench.Seat) -> None:
@@ -48,17 +54,20 @@ class ModelAgent(ModelOptions):
             wbench.require_extra("bedrock", "boto3")
         from wbench_adapters.models.settings_check import check_settings
 
-        check_settings(self)
+        check_settings(self, with_tools=self.offers_tools and game.style.replies == "tools")
 
     @contextlib.asynccontextmanager
     async def connect(self, game: wbench.Game) -> AsyncIterator["Client"]:
         """A client for one run, for a subclass that writes its own `open`."""
         self.check(game)  # On a cluster's worker too, where it loads the SDK before a clock starts.
         from wbench_adapters.models.client import Client
+        from wbench_adapters.models.server import Server
         from wbench_adapters.models.transport import Connections
 
         async with Connections(self) as http:
-            yield Client(self, http)
+            server = Server(self.endpoint, http)
+            await server.ask_for_its_slots()
+            yield Client(self, http, server)
 
     @contextlib.asynccontextmanager
     async def open(self, game: wbench.Game) -> AsyncIterator[wbench.Play]:

@@ -1,22 +1,23 @@
 """One try at a provider: its time on the episode's clock, its reply or failure, and its bill."""
 
 import asyncio
-import contextlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import httpx2
 from pydantic_ai import exceptions as errors
-from pydantic_ai.direct import model_request_stream
-from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.direct import model_request, model_request_stream
+from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
 import wbench
-from wbench_adapters.models import finish_reasons
+from wbench_adapters.models import dialects
+from wbench_adapters.models.arrivals import Arrivals
 from wbench_adapters.models.endpoint import Api
 from wbench_adapters.models.messages import guess_tokens
 from wbench_adapters.models.pricing import CHARACTERS_PER_TOKEN, Meter
+from wbench_adapters.models.streams import describe_ending
 from wbench_adapters.models.transport import Exchange, current_exchange
 
 _FAILURES = (errors.ModelAPIError, errors.UnexpectedModelBehavior, httpx2.HTTPError, TimeoutError)
@@ -30,70 +31,90 @@ class Attempt:
     """
 
     def __init__(
-        self, messages: list[ModelMessage], tools: ModelRequestParameters, patch: Mapping[str, Any]
+        self,
+        api: Api,
+        messages: list[ModelMessage],
+        tools: ModelRequestParameters,
+        patch: Mapping[str, Any],
     ) -> None:
-        self.messages, self._tools = messages, tools
+        self._api, self.messages, self.tools = api, messages, tools
         self.exchange = Exchange(patch)
         self.message = ModelResponse([])
 
-    @contextlib.contextmanager
-    def charging_only_the_model(self, seat: wbench.Seat, heard: Callable[[], None]) -> Iterator[None]:
-        """Run the clock only from the request's last byte to the reply's last byte."""
-        exchange = self.exchange
-        with contextlib.ExitStack() as pause:
-            pause.enter_context(seat.paused())
-            exchange.on_sent, exchange.on_piece = pause.close, heard
-            exchange.on_end = lambda: pause.enter_context(seat.paused())
-            token = current_exchange.set(exchange)
-            try:
-                yield
-            finally:
-                current_exchange.reset(token)
-                exchange.on_sent = exchange.on_piece = exchange.on_end = lambda: None
-                exchange.abandon()
-
-    async def send(self, model: Model, settings: ModelSettings, seconds: float) -> None:
+    async def send(self, model: Model, settings: ModelSettings, seconds: float | None) -> None:
         """Raises unless the model ended, was cut at its length or refused."""
-        async with (
-            asyncio.timeout(seconds),
-            model_request_stream(
+        token = current_exchange.set(self.exchange)
+        try:
+            async with self.exchange.cleanup, asyncio.timeout(seconds):
+                await (self._chat if self._api == "chat" else self._stream)(model, settings)
+        finally:
+            current_exchange.reset(token)
+        if self.message.finish_reason != "content_filter" or self.reason:
+            self.message.finish_reason = dialects.meaning_of(self.reason)
+        if self.message.finish_reason is None or self.exchange.chat.error:
+            raise errors.UnexpectedModelBehavior(describe_ending(self.reason))
+
+    async def _chat(self, model: Model, settings: ModelSettings) -> None:
+        """The transport reads the stream, so the library maps one whole completion."""
+        chat = self.exchange.chat
+        try:
+            self.message = await model_request(
                 model,
                 self.messages,
                 model_settings=settings,
-                model_request_parameters=self._tools,
+                model_request_parameters=self.tools,
                 instrument=False,
-            ) as stream,
-        ):
+            )
+        finally:
+            counts, tokens = self.message.usage, dialects.chat_tokens(chat.head)
+            counts.input_tokens, counts.cache_read_tokens = tokens.input_tokens, tokens.cached_tokens
+            counts.output_tokens, counts.output_reasoning_tokens = (
+                tokens.output_tokens,
+                tokens.reasoning_tokens,
+            )
+        if chat.text and self.message.finish_reason != "content_filter":
+            parts = list(self.message.parts)
+            parts.insert(len(parts) - len(self.message.tool_calls), TextPart(chat.text))
+            self.message.parts = parts
+
+    async def _stream(self, model: Model, settings: ModelSettings) -> None:
+        async with model_request_stream(
+            model,
+            self.messages,
+            model_settings=settings,
+            model_request_parameters=self.tools,
+            instrument=False,
+        ) as stream:
             try:
                 async for _ in stream:
                     pass
             finally:
                 self.message = stream.get()
-        if self.message.finish_reason != "content_filter" or self._reason:
-            self.message.finish_reason = finish_reasons.meaning_of(self._reason)
-        if self.message.finish_reason is None:
-            raise errors.UnexpectedModelBehavior(finish_reasons.describe_failure(self._reason))
+
+    def put_on_the_clock(self, request: wbench.Request, may_be_queued: bool) -> Arrivals:
+        self.exchange.arrivals, self.exchange.may_be_queued = Arrivals(request), may_be_queued
+        return self.exchange.arrivals
 
     def is_providers_failure(self, error: Exception) -> bool:
         """The libraries raise errors of any kind for a reply of the wrong shape."""
         return isinstance(error, _FAILURES) or self.exchange.status is not None
 
-    def bill(self, meter: Meter, api: Api) -> tuple[wbench.Usage, wbench.Usage | None]:
+    def bill(self, meter: Meter) -> tuple[wbench.Usage, wbench.Usage | None]:
         """The usage, and an estimate if the provider did not count it all."""
-        counts = self.message.usage
-        # These two give running counts, which are whole only at the reply's end.
-        is_final = api not in ("anthropic", "google") or self.message.finish_reason is not None
+        counts, details = self.message.usage, self.message.provider_details
+        # These may give running counts, which are whole only at the reply's end.
+        is_final = self._api not in ("anthropic", "google", "chat") or self.message.finish_reason is not None
         has_output = counts.output_tokens > 0 or not self.message.parts
         if min(counts.input_tokens, counts.cache_read_tokens, counts.output_tokens) < 0:
             known = wbench.Usage()
         else:
-            known = meter.usage(counts)
+            known = meter.usage(counts, details)
         if known.input_tokens and has_output and is_final:
             return known, None
-        streamed = self.exchange.stream.size // CHARACTERS_PER_TOKEN if self.exchange.stream else 0
-        output_tokens = guess_tokens([self.message]) if self.message.parts else streamed
+        unread = self.exchange.deltas.characters_held + (0 if self.message.parts else self.exchange.chat.size)
+        output_tokens = guess_tokens([self.message]) + unread // CHARACTERS_PER_TOKEN
         estimate = meter.estimate(
-            known.input_tokens or guess_tokens(self.messages, self._tools.function_tools),
+            known.input_tokens or guess_tokens(self.messages, self.tools.function_tools),
             max(known.output_tokens, output_tokens),
         )
         return known + wbench.Usage(cost_usd=None), estimate
@@ -108,5 +129,20 @@ class Attempt:
         return self.message.usage.input_tokens > 0
 
     @property
-    def _reason(self) -> object:
+    def is_void(self) -> bool:
+        """Whether a chat server answered without a token. Some do so when the prompt fills their window."""
+        message = self.message
+        is_empty = not (message.parts or message.usage.output_tokens)
+        is_explained = message.finish_reason == "content_filter" or self.has_unreadable_call
+        return self._api == "chat" and is_empty and not is_explained
+
+    @property
+    def has_unreadable_call(self) -> bool:
+        return str(self.reason).lower() in dialects.BAD_CALLS
+
+    @property
+    def reason(self) -> object:
+        """The provider's own word for why the reply ended."""
+        if self._api == "chat":
+            return None if self.message.finish_reason == "content_filter" else self.exchange.chat.reason
         return (self.message.provider_details or {}).get("finish_reason")

@@ -34,7 +34,7 @@ def connect_bedrock(endpoint: Endpoint, key: str | None, http: httpx2.AsyncClien
         headers = dict(request.headers) | ({"Authorization": f"Bearer {key}"} if key else {})
         ours = httpx2.Request(request.method, request.url, headers=headers, content=request.body)
         sending = asyncio.run_coroutine_threadsafe(http.send(ours), loop)
-        current_exchange.get().abandon = sending.cancel
+        current_exchange.get().cleanup.callback(sending.cancel)  # Cancelling a task does not end its thread.
         response = sending.result()
         body = urllib3.HTTPResponse(io.BytesIO(response.content), preload_content=False)
         return AWSResponse(request.url, response.status_code, dict(response.headers), body)

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 from typing import Any, Self
 
 import attrs
@@ -10,22 +9,19 @@ import httpx2
 from pydantic_ai import exceptions as errors
 
 import wbench
+from wbench_adapters.models import dialects
 from wbench_adapters.models.endpoint import Endpoint
-from wbench_adapters.models.finish_reasons import is_refusal
 from wbench_adapters.models.options import ModelOptions
-from wbench_adapters.models.overflow import is_overflow
 from wbench_adapters.models.transport import Exchange
 
 _MAX_READ_LENGTH = 2000
 _MAX_SHOWN_LENGTH = 400
 _PASSING_STATUSES = (408, 409, 424, 425, 429, 499)
-_ABOUT_PICTURES = re.compile(r"image|\bvision|multi-?modal|content.{0,20}must be a string", re.IGNORECASE)
-# llama.cpp and Ollama answer with a 500, which has many other causes.
-_NO_PICTURES = re.compile(r"image input|multi-?modal", re.IGNORECASE)
-# OpenAI refuses these to a model that does not reason, and summaries to an account that is not verified.
-_EXTRAS: dict[str, tuple[re.Pattern[str], dict[str, Any]]] = {
-    "encrypted reasoning": (re.compile(r"encrypted content is not supported", re.I), {"include": None}),
-    "reasoning summaries": (re.compile(r"reasoning[. ]summar", re.I), {"reasoning": {"summary": None}}),
+_LIBRARY_TERMS = {
+    ", output tools included,": "",
+    "`OpenAIResponsesModel`": "the Responses API (openai:NAME or azure:NAME)",
+    "`openai_reasoning_effort='none'`": "reasoning_effort=none",
+    "`thinking=False`": "reasoning_effort=none",
 }
 
 
@@ -61,7 +57,7 @@ class Failure:
         elif is_in_reply and not isinstance(error, errors.AgentRunError):
             words = f"The reply is garbled ({type(error).__name__})"
         else:
-            words = "" if status else str(error) or type(error).__name__
+            words = "" if status else in_our_terms(error) or type(error).__name__
         words = words.replace(key, "[key]") if key else words
         return cls(
             error,
@@ -91,21 +87,32 @@ class Failure:
     @property
     def is_refusal(self) -> bool:
         is_filtered = isinstance(self.error, errors.ContentFilterError)
-        return is_filtered or is_refusal(f"{self.code} {self.words}")
+        return is_filtered or bool(dialects.REFUSAL.search(f"{self.code} {self.words}"))
 
     @property
     def is_overflow(self) -> bool:
         is_known = isinstance(self.error, errors.ModelContextWindowExceededError)
-        return is_known or is_overflow(f"{self.code} {self.words}", self.status)
+        return is_known or dialects.is_overflow(f"{self.code} {self.words}", self.status)
 
     @property
     def is_about_pictures(self) -> bool:
-        return bool((_ABOUT_PICTURES if self.is_rejection else _NO_PICTURES).search(self.words))
+        return bool(
+            (dialects.ABOUT_PICTURES if self.is_rejection else dialects.NO_PICTURES).search(self.words)
+        )
+
+    @property
+    def is_about_a_user_after_a_tool(self) -> bool:
+        return bool(dialects.NO_USER_AFTER_TOOL.search(self.words))
+
+    @property
+    def is_unreadable_call(self) -> bool:
+        """Whether the fault is in what the model wrote."""
+        return bool(dialects.UNREADABLE_CALL.search(f"{self.code} {self.words}"))
 
     @property
     def refused_extra(self) -> tuple[str, dict[str, Any]] | None:
         """Something that the user never asked for and the server refuses, with the patch that removes it."""
-        for name, (wording, patch) in _EXTRAS.items():
+        for name, (wording, patch) in dialects.EXTRAS.items():
             if self.is_rejection and wording.search(self.words):
                 return name, patch
         return None
@@ -138,10 +145,18 @@ def _message_in(body: object) -> str:
         return str(body)
     inner = next((body[key] for key in ("error", "Error", "message", "Message") if body.get(key)), None)
     message = str(body) if inner is None else _message_in(inner)
-    if isinstance(code := body.get("code"), str) and is_refusal(code):
+    if isinstance(code := body.get("code"), str) and dialects.REFUSAL.search(code):
         message = f"{message} ({code})"
     if isinstance(metadata := body.get("metadata"), dict) and (raw := metadata.get("raw")):
         with contextlib.suppress(ValueError, TypeError):
             raw = json.loads(raw)
         message = f"{message}: {_message_in(raw)}"
     return message
+
+
+def in_our_terms(error: Exception) -> str:
+    """The library's advice names its own classes and settings."""
+    text = str(error)
+    for theirs, ours in _LIBRARY_TERMS.items():
+        text = text.replace(theirs, ours)
+    return text

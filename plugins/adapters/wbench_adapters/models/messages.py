@@ -9,15 +9,19 @@ from pydantic_ai.messages import (
     ModelMessage,
     ModelRequest,
     ModelRequestPart,
+    ModelResponse,
     SystemPromptPart,
+    TextPart,
+    ThinkingPart,
     ToolCallPart,
+    ToolReturnPart,
     UserPromptPart,
 )
 from pydantic_ai.tools import ToolDefinition
 
 import wbench
+from wbench_adapters.models.dialects import BLANK, NO_PICTURE, PICTURE_FOLLOWS
 from wbench_adapters.models.pricing import TOKENS_PER_PICTURE, tokens_in
-from wbench_adapters.models.stand_ins import BLANK, NO_PICTURE
 
 Prompt = str | wbench.Observation | Sequence[ModelMessage]
 
@@ -51,22 +55,48 @@ def has_pictures(messages: Sequence[ModelMessage]) -> bool:
     return any(isinstance(item, BinaryContent) for item in _contents(messages))
 
 
-def without_pictures(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
+def without_pictures(messages: Sequence[ModelMessage], binds_thinking: bool) -> list[ModelMessage]:
     """A sentence stands for each. The result is plain text, since some servers take no list of parts."""
 
     def in_words(part: Any) -> Any:
-        content = getattr(part, "content", None)
-        if not (isinstance(content, list) and any(isinstance(item, BinaryContent) for item in content)):
+        if not _pictures_in(part):
             return part
-        texts = [NO_PICTURE if isinstance(item, BinaryContent) else str(item) for item in content]
+        texts = [NO_PICTURE if isinstance(item, BinaryContent) else str(item) for item in part.content]
         return dataclasses.replace(part, content="\n\n".join(texts))
 
-    return [
-        dataclasses.replace(message, parts=list(map(in_words, message.parts)))
-        if isinstance(message, ModelRequest)
-        else message
-        for message in messages
-    ]
+    shown, has_changed = [], False
+    for message in messages:
+        if isinstance(message, ModelRequest) and any(map(_pictures_in, message.parts)):
+            message, has_changed = (
+                dataclasses.replace(message, parts=list(map(in_words, message.parts))),
+                True,
+            )
+        shown.append(without_thinking(message) if has_changed and binds_thinking else message)
+    return shown
+
+
+def with_pictures_apart(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
+    """A chat server gets a tool's pictures in a user's message. Some take that only after a reply."""
+    shown: list[ModelMessage] = []
+    for message in messages:
+        parts: list[Any] = list(message.parts)
+        pictures = []
+        for place, part in enumerate(parts):
+            if isinstance(part, ToolReturnPart) and (own := _pictures_in(part)):
+                texts = [str(item) for item in _items(part) if not isinstance(item, BinaryContent)]
+                parts[place] = dataclasses.replace(part, content="\n\n".join(texts))
+                pictures += own
+        shown.append(ModelRequest(parts) if pictures else message)
+        if pictures:
+            shown += [ModelResponse([TextPart(PICTURE_FOLLOWS)]), ModelRequest([UserPromptPart(pictures)])]
+    return shown
+
+
+def without_thinking(message: ModelMessage) -> ModelMessage:
+    if isinstance(message, ModelRequest):
+        return message
+    parts = [part for part in message.parts if not isinstance(part, ThinkingPart)]
+    return dataclasses.replace(message, parts=parts or [TextPart(BLANK)])
 
 
 def guess_tokens(messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition] = ()) -> int:
@@ -82,5 +112,13 @@ def _contents(messages: Sequence[ModelMessage]) -> Iterator[object]:
             if isinstance(part, ToolCallPart):
                 yield from (part.tool_name, part.args)
             else:
-                content = getattr(part, "content", "")
-                yield from content if isinstance(content, list) else [content]
+                yield from _items(part)
+
+
+def _items(part: object) -> list[object]:
+    content = getattr(part, "content", "")
+    return content if isinstance(content, list) else [content]
+
+
+def _pictures_in(part: object) -> list[BinaryContent]:
+    return [item for item in _items(part) if isinstance(item, BinaryContent)]

@@ -9,6 +9,7 @@ from attrs.validators import ge, gt, le
 
 import wbench
 from wbench import option
+from wbench_adapters.models.dialects import OPENS_A_THOUGHT
 from wbench_adapters.models.endpoint import Endpoint, check_url, find_endpoint
 
 if TYPE_CHECKING:
@@ -55,7 +56,12 @@ class PricedModel(wbench.Agent):
         wbench.require_extra("llm", "pydantic_ai")
         from wbench_adapters.models.pricing import Meter
 
-        return Meter(self.endpoint, self.input_price, self.cached_price, self.output_price)
+        return Meter(self.endpoint, self.input_price, self.cached_price, self.output_price, self.extra_fields)
+
+    @property
+    def extra_fields(self) -> dict[str, Any]:
+        """What is added to each request's body. It may ask for a tier with prices of its own."""
+        return {}
 
 
 @attrs.frozen(kw_only=True)
@@ -93,7 +99,9 @@ class ModelOptions(PricedModel):
         """Whether a reply that was cut before any marker is reasoning. Only a chat server can leave it so."""
         if self.starts_in_thought is not None:
             return self.starts_in_thought
-        return self.endpoint.api == "chat" and self.reasoning_effort not in (None, "none")
+        if self.endpoint.api != "chat" or self.reasoning_effort == "none":
+            return False
+        return self.reasoning_effort is not None or bool(OPENS_A_THOUGHT.search(self.endpoint.model_name))
 
     @property
     def extra_fields(self) -> dict[str, Any]:

@@ -106,7 +106,8 @@ def _openai(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model:
         provider = AzureProvider(azure_endpoint=_azure_url(endpoint), api_key=key, http_client=http)
     else:
         provider = OpenAIProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
-    _streamline(provider.client)
+    provider.client.max_retries = 0
+    _skip_checks_of_history(provider.client)
     if endpoint.api == "chat":
         return OpenAIChatModel(endpoint.model_name, provider=provider)
     model = OpenAIResponsesModel(endpoint.model_name, provider=provider)
@@ -131,7 +132,8 @@ def _openrouter(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model
 
     _keep_plain_headers(http, key, _PLAIN_HEADERS | _OPENROUTER_HEADERS)
     provider = OpenRouterProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
-    _streamline(provider.client)
+    provider.client.max_retries = 0
+    _skip_checks_of_history(provider.client)
     return OpenRouterModel(endpoint.model_name, provider=provider)
 
 
@@ -142,17 +144,19 @@ def _compatible(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> Model
 
     _keep_plain_headers(http, key)
     provider = OpenAIProvider(api_key=key, base_url=endpoint.base_url, http_client=http)
-    _streamline(provider.client)
+    provider.client.max_retries = 0
+    _skip_checks_of_history(provider.client)
     # Such servers all know max_tokens, and some pass over its newer name in silence.
     profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=False)
     return OpenAIChatModel(endpoint.model_name, provider=provider, profile=profile)
 
 
-def _streamline(client: Any) -> None:
-    """Make OpenAI's SDK leave retries to us, and send a history as it is.
+def _skip_checks_of_history(client: Any) -> None:
+    """Make OpenAI's SDK send a history as it is. It has no setting for that, so its `create` is wrapped.
 
-    It would compare every message with its types on every turn, which takes longer than all the rest of a
-    request and changes nothing. It does not look into `extra_body`, whose fields replace the others.
+    It would compare every message with its types on every turn. That changes nothing, and 500 episodes cannot
+    afford it; `benchmarks.harness_streams` measures it. The SDK does not look into `extra_body`, whose
+    fields replace the others.
     """
 
     def passing_on(create: Callable[..., Any], history: str) -> Callable[..., Any]:
@@ -164,7 +168,6 @@ def _streamline(client: Any) -> None:
 
         return create_quickly
 
-    client.max_retries = 0
     client.chat.completions.create = passing_on(client.chat.completions.create, "messages")
     client.responses.create = passing_on(client.responses.create, "input")
 

@@ -1,4 +1,3 @@
-"""Words for what cannot be sent to a model. It imports no provider's library."""
+from wbench_adapters.models.dialects import NO_PICTURE
 
-BLANK = "(no text)"
-NO_PICTURE = "[A picture is left out here, since this model cannot be shown it.]"
+__all__ = ["NO_PICTURE"]

@@ -1,4 +1,4 @@
-"""HTTP for hundreds of episodes at once. Each reply is read here as it streams, and handed on whole."""
+"""HTTP for hundreds of episodes at once. Each piece of a reply is stamped here, and has one reader."""
 
 import contextlib
 import contextvars
@@ -7,16 +7,16 @@ import json
 import os
 import socket
 import ssl
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from typing import Any
 
 import attrs
 import httpx2
 
 import wbench
-from wbench_adapters.models.chat_stream import ChatStream
+from wbench_adapters.models.arrivals import Arrivals
 from wbench_adapters.models.options import ModelOptions
-from wbench_adapters.models.streams import DeltaStream, Stream
+from wbench_adapters.models.streams import ChatStream, DeltaJoiner
 
 MAX_REPLY_SIZE = 16_000_000
 _CONNECT_SECONDS = 30.0
@@ -30,49 +30,50 @@ _HEADERS_OF_THE_ENCODING = ("content-length", "content-encoding", "transfer-enco
 
 @attrs.define
 class Exchange:
-    """One request and what came of it. The libraries lie between the client and the transport, so it is
-    passed in `current_exchange`.
+    """One try and what came of it. The libraries lie between the client and the transport, so it is passed
+    in `current_exchange`.
 
     Attributes:
         patch: Fields to merge into the request's body.
-        on_sent: Called after the request's last byte. `on_piece` follows for each piece of the reply that is
-            no keep-alive and no error, and `on_end` after its last byte or a failure.
-        abandon: Ends a request that a thread waits for, which cancelling its task does not.
+        cleanup: Closes its connections, and ends a request that a thread waits for.
+        is_heard: Whether a piece of the reply has come that is no keep-alive and no error.
         error: The failure that the server reported, as JSON or text.
         breakage: Why the reply could not be read to its end.
     """
 
     patch: Mapping[str, Any] = attrs.Factory(dict)
-    on_sent: Callable[[], object] = lambda: None
-    on_piece: Callable[[], object] = lambda: None
-    on_end: Callable[[], object] = lambda: None
-    abandon: Callable[[], object] = lambda: None
+    arrivals: Arrivals | None = None
+    may_be_queued: bool = False
+    cleanup: contextlib.AsyncExitStack = attrs.Factory(contextlib.AsyncExitStack)
     request: httpx2.Request | None = None
     is_sent: bool = False
     is_heard: bool = False
     status: int | None = None
-    stream: Stream | None = None
+    chat: ChatStream = attrs.Factory(ChatStream)
+    deltas: DeltaJoiner = attrs.Factory(DeltaJoiner)
     error: object = None
     breakage: Exception | None = None
     _is_opening_a_tunnel: bool = False
 
-    @property
-    def head(self) -> Mapping[str, Any]:
-        """What a chat server said of its whole reply."""
-        return self.stream.head if isinstance(self.stream, ChatStream) else {}
+    def stamp(self, response: httpx2.Response) -> None:
+        if self.arrivals:
+            self.arrivals.read(response.num_bytes_downloaded)
 
     def hear(self) -> None:
         self.is_heard = True
-        self.on_piece()
+        if self.arrivals:
+            self.arrivals.report_piece(self.may_be_queued)
 
     async def trace(self, event: str, details: Mapping[str, Any]) -> None:
+        """httpcore's extension `trace`."""
         if event.endswith("connect_tcp.complete"):
             _keep_alive(details["return_value"].get_extra_info("socket"))
         elif event.endswith("send_request_body.started"):
             self._is_opening_a_tunnel = details["request"].method == b"CONNECT"
         elif event.endswith("send_request_body.complete") and not self._is_opening_a_tunnel:
             self.is_sent = True
-            self.on_sent()
+            if self.arrivals:
+                self.arrivals.sent()
 
 
 current_exchange: contextvars.ContextVar[Exchange] = contextvars.ContextVar("exchange")
@@ -93,19 +94,20 @@ class Connections(httpx2.AsyncClient):
         """A redirect is not followed, so a key goes to no other server."""
         exchange = current_exchange.get()
         exchange.request = request = with_fields(request, exchange.patch)
-        try:
-            async with self._response_to(request, trace=exchange.trace) as response:
-                return await self._read(response, exchange)
-        except Exception as error:
-            exchange.breakage = error
-            raise
-        finally:
-            exchange.on_end()
+        exchange.status = exchange.error = exchange.breakage = None
+        with _noting_breakage(exchange):
+            response = await exchange.cleanup.enter_async_context(
+                self._response_to(request, trace=exchange.trace)
+            )
+            exchange.status = response.status_code
+            if exchange.arrivals and (stream := response.extensions.get("network_stream")):
+                exchange.arrivals.answered(stream.get_extra_info("socket"))
+            return await self._for_the_library(response, exchange)
 
     async def fetch_json(self, request: httpx2.Request) -> object:
         """For a question about the server that is no part of an exchange."""
         async with self._response_to(request) as response:
-            return _json_or_text(await _read_bytes(response, on_piece=lambda: None))
+            return _json_or_text(await _read_bytes(response, Exchange()))
 
     @contextlib.asynccontextmanager
     async def _response_to(
@@ -120,21 +122,21 @@ class Connections(httpx2.AsyncClient):
         finally:
             self._idle.append(client)
 
-    async def _read(self, response: httpx2.Response, exchange: Exchange) -> httpx2.Response:
-        exchange.status = response.status_code
+    async def _for_the_library(self, response: httpx2.Response, exchange: Exchange) -> httpx2.Response:
         headers = {
             key: value for key, value in response.headers.items() if key not in _HEADERS_OF_THE_ENCODING
         }
+        content: bytes | AsyncGenerator[bytes]
         if not response.is_success:
-            content = await _read_bytes(response, on_piece=lambda: None)
+            content = await _read_bytes(response, exchange)
             exchange.error = _json_or_text(content)
-        elif self._api == "bedrock":  # Its events are binary, and botocore reads them.
-            content = await _read_bytes(response, exchange.hear)
+        elif self._api == "chat":
+            return _Completion(await _read_chat(response, exchange), response.request)
+        elif self._api == "bedrock":  # botocore reads its binary events on a thread.
+            content = await _read_bytes(response, exchange, exchange.hear)
         else:
-            exchange.stream = stream = ChatStream() if self._api == "chat" else DeltaStream()
-            await _read_events(response, stream, exchange)
-            content, headers["content-type"] = stream.to_bytes(), _EVENT_STREAM
-            exchange.error = stream.error
+            content, headers["content-type"] = _passed_on(response, exchange), _EVENT_STREAM
+            exchange.cleanup.push_async_callback(content.aclose)
         return httpx2.Response(
             response.status_code, headers=headers, content=content, request=response.request
         )
@@ -143,6 +145,17 @@ class Connections(httpx2.AsyncClient):
         for client in self._idle:
             await client.aclose()
         await super().__aexit__(*exception)
+
+
+class _Completion(httpx2.Response):
+    """A reply that is parsed already."""
+
+    def __init__(self, completion: dict[str, Any], request: httpx2.Request) -> None:
+        super().__init__(httpx2.codes.OK, headers={"content-type": "application/json"}, request=request)
+        self._completion = completion
+
+    def json(self, **options: Any) -> Any:
+        return self._completion
 
 
 def with_fields(request: httpx2.Request, patch: Mapping[str, Any]) -> httpx2.Request:
@@ -164,30 +177,67 @@ def merged(body: object, patch: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
-async def _read_events(response: httpx2.Response, stream: Stream, exchange: Exchange) -> None:
-    def add(data: str | bytes) -> None:
-        event = json.loads(data)
-        if event.get("type") not in _KEEPALIVE_EVENTS:
-            stream.add(event, len(data))
-            _check_size(stream.size)
-            if not stream.error:
-                exchange.hear()
+async def _read_chat(response: httpx2.Response, exchange: Exchange) -> dict[str, Any]:
+    chat = exchange.chat
+    async with contextlib.aclosing(_events(response, exchange)) as events:
+        async for _, data in events:
+            event = json.loads(data)
+            if event.get("type") not in _KEEPALIVE_EVENTS:
+                chat.add(event, len(data))
+                _check_size(chat.size)
+                if not chat.error:
+                    exchange.hear()
+    completion = chat.completion()
+    exchange.error = chat.error
+    return completion
 
+
+async def _passed_on(response: httpx2.Response, exchange: Exchange) -> AsyncGenerator[bytes]:
+    """The events go to the provider's own SDK as they come, so it keeps what a broken stream had said."""
+    deltas = exchange.deltas
+    with _noting_breakage(exchange):
+        async with contextlib.aclosing(_events(response, exchange)) as events:
+            async for name, data in events:
+                if name != "error":
+                    exchange.hear()
+                ready = deltas.add(name, data)
+                _check_size(deltas.size)
+                if ready:
+                    yield ready
+    yield deltas.rest()
+
+
+async def _events(response: httpx2.Response, exchange: Exchange) -> AsyncGenerator[tuple[str, str]]:
+    """Each one's name and data. A server that cannot stream sends one body."""
     if not response.headers.get("content-type", "").lower().startswith(_EVENT_STREAM):
-        add(await _read_bytes(response, on_piece=lambda: None))
+        yield "", (await _read_bytes(response, exchange)).decode(errors="replace")
         return
     async for event in httpx2.EventSource(response, max_event_size=MAX_REPLY_SIZE):
         if event.event not in _KEEPALIVE_EVENTS and event.data.strip() not in ("", "[DONE]"):
-            add(event.data)
+            exchange.stamp(response)
+            yield event.event, event.data
 
 
-async def _read_bytes(response: httpx2.Response, on_piece: Callable[[], None]) -> bytes:
+async def _read_bytes(
+    response: httpx2.Response, exchange: Exchange, on_piece: Callable[[], None] = lambda: None
+) -> bytes:
     content = bytearray()
     async for piece in response.aiter_bytes():
         content += piece
         _check_size(len(content))
+        exchange.stamp(response)
         on_piece()
     return bytes(content)
+
+
+@contextlib.contextmanager
+def _noting_breakage(exchange: Exchange) -> Iterator[None]:
+    """The libraries wrap an error in their own, which say less."""
+    try:
+        yield
+    except Exception as error:
+        exchange.breakage = error
+        raise
 
 
 def _check_size(size: int) -> None:
@@ -203,9 +253,10 @@ def _json_or_text(content: bytes) -> object:
 
 
 def _keep_alive(connection: socket.socket) -> None:
+    """Each system has some of these names, and Windows refuses some that it has."""
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     for name, value in _KEEPALIVE.items():
-        if hasattr(socket, name):  # Each system has some of these names.
+        with contextlib.suppress(AttributeError, OSError):
             connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 

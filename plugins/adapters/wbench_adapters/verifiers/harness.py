@@ -8,9 +8,9 @@ import openai
 import verifiers.v1 as vf
 
 from wbench import Image, Observation, Seat, Turn, Usage
-from wbench_adapters.bridging.conversation import ContextFull, FailedRequest, call_tool, converse
-from wbench_adapters.models.finish_reasons import is_refusal
-from wbench_adapters.models.overflow import is_overflow
+from wbench_adapters.bridging.conversation import ContextFull, FailedRequest, HarnessChat, call_tool, converse
+from wbench_adapters.models.calls import call_as_meant
+from wbench_adapters.models.dialects import REFUSAL, is_overflow
 from wbench_adapters.verifiers.taskset import content_of
 
 _WORTH_A_RETRY = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS}
@@ -49,9 +49,10 @@ class ChatHarness(vf.Harness[ChatHarnessConfig]):
         return vf.ProgramResult(exit_code=0, stdout="", stderr="")
 
 
-class _Chat:
+class _Chat(HarnessChat):
     def __init__(self, seat: Seat, api: openai.AsyncOpenAI, model: str, system_prompt: str | None) -> None:
-        self._seat, self._api, self._model = seat, api, model
+        super().__init__(seat)
+        self._api, self._model = api, model
         self._system = [{"role": "system", "content": system_prompt}] if system_prompt else []
         self._messages: list[Any] = list(self._system)
         self._tools: list[Any] = [
@@ -66,7 +67,7 @@ class _Chat:
             for tool in (seat.tools if seat.game.style.replies == "tools" else ())
         ]
 
-    def tell(self, observation: Observation) -> None:
+    def add_user_message(self, observation: Observation) -> None:
         self._messages.append({"role": "user", "content": content_of(observation)})
 
     def forget(self) -> None:
@@ -80,7 +81,7 @@ class _Chat:
         except openai.APIStatusError as error:
             if is_overflow(str(error), error.status_code):
                 raise ContextFull from error
-            if is_refusal(str(error)):
+            if REFUSAL.search(str(error)):
                 return Turn(usage=Usage(cost_usd=None))
             if error.status_code in _WORTH_A_RETRY or error.status_code >= HTTPStatus.INTERNAL_SERVER_ERROR:
                 raise FailedRequest(str(error), Usage(cost_usd=None)) from error
@@ -95,17 +96,18 @@ class _Chat:
             text=choice.message.content or "", usage=usage, truncated=is_cut_off, model=response.model
         )
 
-    async def make_calls(self) -> bool:
+    async def make_calls(self) -> Observation | None:
         calls = self._messages[-1].get("tool_calls", ())
         pictures: list[Image] = []
+        schemas = {tool.name: tool.parameters for tool in self.seat.tools}
         for call in calls:
-            function = call["function"]
-            observation = await call_tool(self._seat, function["name"], _parsed(function["arguments"]))
+            name, arguments = call_as_meant(call["function"]["name"], call["function"]["arguments"], schemas)
+            observation = await call_tool(self.seat, name, _parsed(arguments))
             self._messages.append({"role": "tool", "tool_call_id": call["id"], "content": observation.text})
             pictures += observation.images
         if pictures:  # A tool's message can hold only text.
-            self.tell(Observation("The pictures of those results:", tuple(pictures)))
-        return bool(calls)
+            self.add_user_message(Observation("The pictures of those results:", tuple(pictures)))
+        return self.seat.observation if calls else None
 
 
 def _usage(reported: openai.types.CompletionUsage | None) -> Usage:

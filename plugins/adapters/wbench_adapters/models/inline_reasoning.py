@@ -1,3 +1,0 @@
-from wbench.kit import split_reasoning
-
-__all__ = ["split_reasoning"]
