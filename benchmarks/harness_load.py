@@ -1,7 +1,7 @@
 """Clocks and memory with 500 episodes at once: python -m benchmarks.harness_load [WIRE] [SECONDS_A_REPLY]
 
 A mock in a process of its own streams 50 chunks a second to each, while another process takes a whole core.
-Each reply ends with the time that the mock took over it, so whatever else a clock shows is the harness's error.
+Each reply ends with the time that the mock took over it, so whatever else a clock shows is an error.
 """
 
 import asyncio
@@ -111,9 +111,8 @@ def main() -> None:
             errors.append(abs(result.seconds / sum(float(text.split()[-1]) for text in texts) - 1))
             chunks += sum(text.count(WORD) for text in texts)
     rate = chunks / (EPISODES * TURNS * seconds)
-    print(
-        f"{wire}: {rate:.0f} chunks a second, peak memory {cost.peak_megabytes:.0f} MB, CPU {cost.cpu_seconds:.1f} s"
-    )
+    print(f"{wire}: {rate:.0f} chunks a second")
+    print(f"Peak memory {cost.peak_megabytes:.0f} MB, CPU {cost.cpu_seconds:.1f} s")
     print(f"Clock error: median {statistics.median(errors):.2%}, worst {max(errors):.2%}")
 
 

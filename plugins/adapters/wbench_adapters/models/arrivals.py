@@ -41,7 +41,7 @@ class Arrivals:
         self._sent_at = self._arrived_at = 0.0
         self._earlier_seconds = self._least_seconds = self._held_up = self._last_guess = 0.0
         self._first_wait: float | None = None
-        self.sent()
+        self.sending()
 
     @property
     def seconds(self) -> float:
@@ -53,13 +53,16 @@ class Arrivals:
         """How much of wbench's own delay was given back."""
         return self._held_up + self._last_guess
 
-    def sent(self) -> None:
+    def sending(self) -> None:
         """A long reply of Gemini's takes several requests. The time between them is not the model's."""
         self._earlier_seconds += self._arrived_at - self._sent_at
         self._sent_at = self._arrived_at = self._read_at = time.monotonic()
         self._delay, self._bytes = self._request.delay, 0
         self._marks = deque([self._mark()])  # The first is the last at which nothing had piled up.
         self._is_burst_reported = False
+
+    def sent(self) -> None:
+        self._sent_at = self._arrived_at = time.monotonic()
 
     def answered(self, connection: socket.socket | None) -> None:
         self._socket = connection

@@ -70,6 +70,8 @@ class Exchange:
             _keep_alive(details["return_value"].get_extra_info("socket"))
         elif event.endswith("send_request_body.started"):
             self._is_opening_a_tunnel = details["request"].method == b"CONNECT"
+            if self.arrivals:
+                self.arrivals.sending()
         elif event.endswith("send_request_body.complete") and not self._is_opening_a_tunnel:
             self.is_sent = True
             if self.arrivals:
