@@ -28,16 +28,19 @@ class Outcome:
     files: Mapping[str, str] = attrs.field(repr=False)
 
 
-def judge(spec: EpisodeSpec, ledger: Ledger) -> Outcome:
-    """Verify what an episode saved. A game's bug is recorded, and costs only the solution that met it."""
+def judge(spec: EpisodeSpec, ledger: Ledger, wide_limits: bool = False) -> Outcome:
+    """Verify what an episode saved. A game's bug is recorded, and costs only the solution that met it.
+
+    `wide_limits` is for a search's run, whose solutions are checked as a player's files are.
+    """
     saved = _distinct(spec, ledger.saved())
-    are_many = len(saved) > _MAX_ALL_CHECKED
-    verdicts = [_verify(spec, text, quick=are_many) for text in saved]
+    checks = Checks(quick=len(saved) > _MAX_ALL_CHECKED, wide_limits=wide_limits)
+    verdicts = [_verify(spec, text, checks) for text in saved]
     files: dict[str, str] = {}
     submissions = []
     bugs = []
     try:
-        _check_frontier(spec, list(saved), verdicts, were_quick=are_many)
+        _check_frontier(spec, list(saved), verdicts, checks)
         bugs = [verdict.message for verdict in verdicts if verdict.reason == "bug"]
         for text, verdict, file in zip(saved, verdicts, file_names(spec, verdicts), strict=True):
             files[file] = text
@@ -79,9 +82,9 @@ def _distinct(spec: EpisodeSpec, saved: Mapping[str, float]) -> dict[str, float]
     return {text: saved[text] for text in firsts.values()}
 
 
-def _verify(spec: EpisodeSpec, text: str, quick: bool) -> Verdict:
+def _verify(spec: EpisodeSpec, text: str, checks: Checks) -> Verdict:
     try:
-        return verify_text(spec.game, spec.puzzle, text, Checks(quick))
+        return verify_text(spec.game, spec.puzzle, text, checks)
     except UsageError:
         raise
     except Exception as bug:
@@ -89,7 +92,7 @@ def _verify(spec: EpisodeSpec, text: str, quick: bool) -> Verdict:
         return Verdict("failed", reason="bug", message=f"{type(bug).__name__}: {bug}", details=details)
 
 
-def _check_frontier(spec: EpisodeSpec, texts: list[str], verdicts: list[Verdict], were_quick: bool) -> None:
+def _check_frontier(spec: EpisodeSpec, texts: list[str], verdicts: list[Verdict], so_far: Checks) -> None:
     """Give the full checks to each solution that could be on the frontier, and confirm the new points.
 
     The best scores go first, and a solution is left out only for one that has passed every check and is
@@ -101,11 +104,11 @@ def _check_frontier(spec: EpisodeSpec, texts: list[str], verdicts: list[Verdict]
     for index in _best_first(verdicts, game.objectives):
         verdict = verdicts[index]
         if any(covers(score, verdict.score or {}, game.objectives) for score in proven):
-            if were_quick:
+            if so_far.quick:
                 verdicts[index] = attrs.evolve(verdict, standing="undecided", message=_LEFT_UNCHECKED)
             continue
-        if were_quick:
-            verdict = _verify(spec, texts[index], quick=False)
+        if so_far.quick:
+            verdict = _verify(spec, texts[index], attrs.evolve(so_far, quick=False))
         if reference and is_new(verdict, reference, game.objectives):
             verdict = game.confirm(puzzle, game.format.read(texts[index], puzzle), verdict)
         if verdict.counts and verdict.standing == "clean":
