@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -138,6 +139,9 @@ def test_a_library_that_aborts_or_hangs_fails_only_that_solution(home, library):
     assert "SIGABRT" in model.prompts[1].news and "limit of 0.2 seconds" in model.prompts[1].news
     saved = home / "faults/solutions/mine/mine.5-3.net"
     assert saved.read_bytes() == BEST_FILE
+    python(home, "wbench", "export", "faults", "--solutions", "faults.zip")
+    with zipfile.ZipFile(home / "faults.zip") as archive:
+        assert [archive.read(name) for name in archive.namelist() if name.endswith(".net")] == [BEST_FILE]
     (home / "mine.1.net").write_bytes(BEST_FILE[:6])
     (home / "mine.2.net").write_bytes(BEST_FILE[:8])
     done = python(home, "wbench", "verify", "mine.1.net", "mine.2.net", saved, *game, "--json", status=1)
