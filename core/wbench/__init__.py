@@ -60,6 +60,7 @@ from wbench._running.launch import evaluate, resume, sweep
 from wbench._running.plan import episode_specs
 from wbench._running.rescore import rescore
 from wbench._running.runner import Progress
+from wbench._scoring.estimating import SuiteEstimate
 from wbench._scoring.intervals import Estimate
 from wbench._scoring.pareto import ParetoGame, ParetoScorer, new_points, pareto_reward
 from wbench._scoring.placing import NearestRecord
@@ -131,6 +132,7 @@ __all__ = [
     "SolutionText",
     "Start",
     "Submission",
+    "SuiteEstimate",
     "Table",
     "Tool",
     "Trace",

@@ -198,7 +198,13 @@ class Searching(Configurable, Generic[SolutionT]):
 
 @attrs.frozen
 class Pictures(Solutions[SolutionT]):
-    """What people see in the report and in `wbench show`."""
+    """What people see in the report and in `wbench show`.
+
+    Attributes:
+        title: The game's name for people, such as `TIS-100`. Without one, reports show `name`.
+    """
+
+    title: ClassVar[str] = ""
 
     def draw(self, puzzle: Puzzle, solution: SolutionT | None) -> Sequence[Image]:
         """Pictures of a solution, or of the bare puzzle, for people. SVG keeps reports small."""

@@ -140,10 +140,16 @@ class Image:
 
 @attrs.frozen
 class Trace:
-    """A solution at work: a still `board`, and transparent `frames` of its size to lay over it in turn."""
+    """A solution at work: a still `board`, and transparent `frames` of its size to lay over it in turn.
+
+    Attributes:
+        panels: Named parts of the board that a small screen can show one at a time. Each is its left, top,
+            width and height, as shares of the board's.
+    """
 
     board: Image
     frames: tuple[Image, ...]
+    panels: Mapping[str, tuple[float, float, float, float]] = attrs.field(factory=dict, hash=False)
 
 
 @attrs.frozen
