@@ -18,11 +18,13 @@ from wbench._contract.errors import UsageError
 from wbench._contract.game import Game
 from wbench._episode.judge import file_names
 from wbench._episode.spec import EpisodeSpec
+from wbench._registry import registry
 from wbench._store.files import DAMAGE, append_line, read_lines, replace_file, write_json, writing
 from wbench._store.folder import RunFolder
+from wbench.cli._flags import assignments
 from wbench.cli._output import say
 from wbench.cli._progress import progress_bars
-from wbench.kit import Generated, Generator, Workers, plural
+from wbench.kit import Generated, Generator, plural
 from wbench.kit._generating import SuiteMaker
 
 _SEED_FILE = ".seed"
@@ -69,8 +71,10 @@ def write_suite(
     out: Path,
     witnesses: Path | None,
     on_puzzle: Callable[[Generated], None] | None = None,
+    executor: str = "local",
+    executor_options: list[str] | None = None,
 ) -> None:
-    """Generate a suite with a progress bar.
+    """Generate a suite with a progress bar. `executor_options` are as the flag `-e` gives them.
 
     After an interrupt, the file holds the puzzles made so far, and the same call goes on from there.
     """
@@ -83,8 +87,9 @@ def write_suite(
         tuple(level or ()),
         str(witnesses.resolve()) if witnesses else None,
     )
+    place = registry().executor(executor).configure(assignments(executor_options))
     suite = _SuiteFile(out)
-    with suite.held(), Workers(jobs) as workers, progress_bars() as show:
+    with suite.held(), place.open_workers(jobs) as workers, progress_bars() as show:
         order = suite.go_on(asked, any_seed=seed is None) if out.exists() else suite.begin(asked)
         show("suite", game.name, len(suite.done) / count, f"{len(suite.done)}/{count}")
         bookmarks = [entry.bookmark for entry in suite.done[:-1]]

@@ -212,3 +212,10 @@ def test_a_later_witness_that_fails_only_the_full_checks_is_left_out_of_the_refe
     draft = kit.Draft(wbench.Puzzle("t6", {"target": 6}), [(6,), (3, 3), (4, 2)], "")
     [made] = kit.Generator(Wary(), lambda *_: draft, steps=0).puzzles(1, 1)
     assert [score["largest"] for score in made.puzzle.reference.frontier] == [6, 4]
+
+
+def test_an_unknown_executor_or_option_is_refused_before_anything_is_written(tmp_path):
+    for settings in ({"executor": "nowhere"}, {"executor_options": ["nothing=1"]}):
+        with pytest.raises(wbench.UsageError, match=r"no(where|thing)"):
+            written(tmp_path, "suite", **settings)
+    assert not list(tmp_path.iterdir())
