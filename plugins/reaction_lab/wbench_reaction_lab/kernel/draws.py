@@ -1,3 +1,0 @@
-from wbench_reaction_lab.kernel import Floats
-
-__all__ = ["Floats"]
