@@ -1,6 +1,7 @@
 """The solutions in a user's files, folders and runs."""
 
 import contextlib
+import difflib
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -28,8 +29,10 @@ def read_solutions(
     """Find the solutions in files, folders and runs, each with its game and puzzle. Nothing is verified.
 
     The arguments are those of `verify`. A run's solutions come with the run's own puzzles and options.
+    With no path, the player's own saves of the game are read.
     """
     options = game_options or {}
+    paths = paths or tuple(_own_saves(game, options))
     for path in map(Path, paths):
         if not path.exists():
             raise UsageError(f"{path} does not exist.")
@@ -49,6 +52,49 @@ def read_solutions(
         raise UsageError(f"No solution files in {', '.join(map(str, paths))}.")
     if passed_over:
         _log.warning("Files passed over as no solutions: %d.", passed_over)
+
+
+def _own_saves(game: str | Game | None, game_options: Mapping[str, Any] | None) -> list[Path]:
+    """The folders of the player's own saves, for a command that was given no path."""
+    if game is None:
+        raise UsageError("Give files, folders or runs, or --game to take your own saves of that game.")
+    configured = configured_game(game, game_options)
+    places = configured.save_folders()
+    folders = list({folder.resolve(): folder for folder in places if folder.is_dir()}.values())
+    if not folders:
+        looked = f" in {' or '.join(map(str, places))}" if places else " on this machine"
+        raise UsageError(f"No saves of {configured.name} were found{looked}. Give their path.")
+    _log.info("Taking your saves from %s.", " and ".join(map(str, folders)))
+    return folders
+
+
+def solutions_for(game: Game, puzzle: Puzzle, path: Path) -> list[Any]:
+    """The parsed solutions of one puzzle in a file. One that names no puzzle is taken to be for this one."""
+    if not path.is_file():
+        raise UsageError(f"There is no file {path}.")
+    finder = Finder([game], lambda _: [puzzle], lambda _: game.known_puzzles(), assumed="without_clues")
+    solutions, problems = [], []
+    for found in finder.solutions(path, is_named=True):
+        if found.problem or not (found.format and found.puzzle):
+            problems.append(str(found.problem))
+        elif found.puzzle.id != puzzle.id:
+            problems.append(f"It is for the puzzle {found.puzzle.id}, and not for {puzzle.id}.")
+        else:
+            try:
+                solutions.append(found.format.read(found.text, puzzle))
+            except IllegalSolution as problem:
+                problems.append(str(problem))
+    if not solutions:
+        raise UsageError(f"{path}: {problems[0]}")
+    return solutions
+
+
+def nearest(text: str, others: Sequence[str]) -> int:
+    """The position of the solution that has most in common with this one, line by line."""
+    matchers = [
+        difflib.SequenceMatcher(None, text.splitlines(), other.splitlines(), False) for other in others
+    ]
+    return max(range(len(others)), key=lambda index: matchers[index].ratio())
 
 
 def _holds_runs(path: Path) -> bool:

@@ -2,6 +2,8 @@
 
 from wbench.cli._app import build_app, main
 from wbench.cli._flags import (
+    ExecutorFlag,
+    ExecutorOptionsFlag,
     GameFlag,
     GameOptionsFlag,
     JsonFlag,
@@ -28,6 +30,8 @@ from wbench.cli._progress import progress_bars
 
 __all__ = [
     "CountFlag",
+    "ExecutorFlag",
+    "ExecutorOptionsFlag",
     "GameFlag",
     "GameOptionsFlag",
     "GeneratorSeedFlag",

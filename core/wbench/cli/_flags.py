@@ -35,6 +35,13 @@ OutFlag = Annotated[
 ThreadsFlag = Annotated[
     int | None, typer.Option("--jobs", min=1, max=1024, help="How many CPUs to use. By default all.")
 ]
+SolutionPaths = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[PATH...]", help="Solution files, folders or runs. By default your saves of --game."
+    ),
+]
+ExecutorFlag = Annotated[str, typer.Option("--executor", help="Where the work is done, such as dask.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 DryRunFlag = Annotated[
     bool,

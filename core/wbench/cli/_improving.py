@@ -25,7 +25,7 @@ _OUT_HELP = "A new folder, or an earlier search's to go on from there. By defaul
 
 @app.command("improve")
 def improve_command(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Solution files, folders or runs.")],
+    paths: flags.SolutionPaths = None,
     game: Annotated[str | None, typer.Option(help="The game, if the files do not tell.")] = None,
     suite: flags.SuiteFlag = None,
     puzzles: flags.PuzzlesFlag = None,
@@ -43,7 +43,7 @@ def improve_command(
     """Search for better solutions than these, verify them, and write them as a run."""
     with search_progress() as watcher:
         improvements = improve(
-            *paths,
+            *paths or (),
             game=game,
             suite=suite,
             puzzles=puzzles or (),

@@ -6,17 +6,17 @@ from typing import Annotated, Any
 import typer
 
 from wbench._contract.errors import IllegalSolution, UsageError
-from wbench._contract.game import load_suite
+from wbench._contract.game import Game, load_suite, verify_text
 from wbench._contract.options import Configurable
-from wbench._contract.records import Image, Trace
+from wbench._contract.records import Checks, Image, Puzzle, Trace
 from wbench._episode.episode import Episode
 from wbench._episode.spec import EpisodeSpec
 from wbench._registry import configured_game, registry
 from wbench._running.plan import find_puzzle
 from wbench._solutions.animation import MAX_FRAMES, gif
-from wbench._solutions.reading import read_solutions
+from wbench._solutions.reading import nearest, read_solutions, solutions_for
 from wbench.cli import _flags as flags
-from wbench.cli._output import as_typed, say, say_json, say_table
+from wbench.cli._output import as_typed, number, say, say_json, say_table
 from wbench.kit import plural
 
 app = typer.Typer()
@@ -96,20 +96,27 @@ def show(
         Path | None,
         typer.Option(metavar="FILE", help="Draw it in this new file. NAME.gif animates a solution."),
     ] = None,
+    against: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Show what changed since this solution of the puzzle.")
+    ] = None,
     frames: Annotated[
         int, typer.Option(min=1, max=MAX_FRAMES, help="The most frames of a GIF.")
     ] = _DEFAULT_FRAMES,
 ) -> None:
-    """Show a puzzle as an agent sees it, or draw or animate a solution."""
+    """Show a puzzle as an agent sees it, draw or animate a solution, or show what changed in one."""
     options = flags.assignments(game_options)
     gif_path = out if out and out.suffix.lower() == ".gif" else None
-    if Path(target).is_file():
+    if against and gif_path:
+        raise UsageError("A GIF shows one solution at work. Leave out --against, or try --out NAME.svg.")
+    if against or Path(target).is_file():
         found = next(read_solutions(target, game=game, suite=suite, puzzle=puzzle, game_options=options))
         try:
             if not (found.game and found.puzzle and found.format) or found.problem:
                 raise IllegalSolution(str(found.problem))
             solution = found.format.read(found.text, found.puzzle)
-            if gif_path:
+            if against:
+                _show_changes(found.game, found.puzzle, solution, against, out)
+            elif gif_path:
                 # One frame more than is wanted tells whether the run goes on.
                 _animate(found.game.trace(found.puzzle, solution, frames + 1), frames, gif_path)
             else:
@@ -132,12 +139,31 @@ def show(
         _save(list(episode.briefing.images or configured.draw(episode.spec.puzzle, None)), out)
 
 
+def _show_changes(game: Game, puzzle: Puzzle, new: Any, against: Path, out: Path | None) -> None:
+    """If the other file holds several solutions of the puzzle, the nearest is taken."""
+    olds = solutions_for(game, puzzle, against)
+    texts = [game.format.write(old, puzzle) for old in olds]
+    old = olds[nearest(game.format.write(new, puzzle), texts)]
+    game.check_ready()
+    changes = game.show_changes(puzzle, new, old)
+    scores = (_score(game, puzzle, each) for each in (old, new))
+    say(game.redact(puzzle, f"{game.name} {puzzle.id}: {' -> '.join(scores)}\n\n{changes.text}"))
+    if out:
+        _save(list(changes.images or game.draw(puzzle, new)), out)
+
+
+def _score(game: Game, puzzle: Puzzle, solution: Any) -> str:
+    checks = Checks(quick=True, wide_limits=True)
+    verdict = verify_text(game, puzzle, game.format.write(solution, puzzle), checks)
+    return "/".join(map(number, verdict.score.values())) if verdict.score else verdict.status
+
+
 def _save(images: list[Image], out: Path) -> None:
     """The game chooses the kind of picture, and so the suffix."""
     if not images:
         raise UsageError("This game draws no pictures.")
-    for number, image in enumerate(images, 1):
-        path = out.with_name(f"{out.stem}{f'-{number}' if number > 1 else ''}{_SUFFIXES[image.media_type]}")
+    for count, image in enumerate(images, 1):
+        path = out.with_name(f"{out.stem}{f'-{count}' if count > 1 else ''}{_SUFFIXES[image.media_type]}")
         _write_new(path, image.data)
         say(f"Drew {path}" + (f": {image.caption}" if image.caption else ""))
 

@@ -1,7 +1,6 @@
 """`wbench verify`."""
 
 from collections import Counter
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,7 +23,7 @@ _PLACES = {
 
 @app.command("verify")
 def verify_command(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Solution files, folders or runs.")],
+    paths: flags.SolutionPaths = None,
     game: Annotated[str | None, typer.Option(help="The game, if the files do not tell.")] = None,
     suite: flags.SuiteFlag = None,
     puzzle: Annotated[str | None, typer.Option(help="The puzzle, if the files do not tell.")] = None,
@@ -38,7 +37,7 @@ def verify_command(
     counts: Counter[str] = Counter()
     have_all_passed = True
     for each in verify(
-        *paths, game=game, suite=suite, puzzle=puzzle, game_options=options, quick=quick, jobs=jobs
+        *paths or (), game=game, suite=suite, puzzle=puzzle, game_options=options, quick=quick, jobs=jobs
     ):
         counts[_word(each.verdict)] += 1
         have_all_passed &= each.verdict.status == "passed"

@@ -188,3 +188,21 @@ def test_replay_says_what_it_leaves_out(sums, tmp_path, caplog):
     wbench.evaluate("sums", "replay", puzzles=["p.1"], agent_options=options, out=tmp_path / "run")
     assert "1 solution to other puzzles, such as p.2. Take them with --suite" in caplog.text
     assert "such as c.txt. Take them with --suite FILE" in caplog.text
+
+
+def test_with_no_path_the_players_own_saves_are_taken_and_named(sums, cli, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(toy.Sums, "save_folders", lambda _: [tmp_path / "steam", tmp_path / "saves"])
+    assert "or --game to take your own saves" in cli("verify").stderr
+    assert f"No saves of sums were found in {tmp_path / 'steam'} or" in cli("verify", "--game", "sums").stderr
+    write(tmp_path, {"saves/a.txt": "SUM 12 = 12"})
+    with caplog.at_level("INFO", "wbench"):
+        assert [row["puzzle"] for row in cli("verify", "--game", "sums", "--json").rows] == ["p.1"]
+    assert f"Taking your saves from {tmp_path / 'saves'}." in caplog.text
+
+
+def test_show_gives_what_changed_since_another_solution_of_the_puzzle(sums, cli, tmp_path):
+    write(tmp_path, {"new.txt": "SUM 12 = 6 + 6", "old.txt": "SUM = 12", "other.txt": "SUM 24 = 24"})
+    shown = cli("show", "new.txt", "--against", "old.txt").stdout.splitlines()
+    assert (shown[0], shown[-2:]) == ("sums p.1: 1/12 -> 2/6", ["-SUM 12 = 12", "+SUM 12 = 6 + 6"])
+    assert "for the puzzle p.2, and not for p.1" in cli("show", "new.txt", "--against", "other.txt").stderr
+    assert "no file absent.txt" in cli("show", "new.txt", "--against", "absent.txt").stderr
