@@ -1,18 +1,18 @@
 """How long a server took over a reply, however late wbench comes to read it."""
 
+import math
 import socket
 import struct
 import sys
 import time
-from collections import deque
 from typing import NamedTuple
 
 import wbench
 
 # Pieces that are read within this of each other were waiting together, and share a stamp.
 _BURST_SECONDS = 0.001
-# Once wbench has run for this long after a delay, it has read whatever had piled up.
-_CATCH_UP_SECONDS = 0.1
+# Whatever piled up during a delay is read within this of its first piece.
+_PILE_SECONDS = 0.25
 # A connection starts with a window of about 64 KB. A pile this large may have held the server up.
 _FULL_BUFFER_BYTES = 60_000
 # tcpi_last_data_sent and tcpi_last_data_recv in Linux's struct tcp_info: milliseconds ago.
@@ -21,9 +21,8 @@ HAS_STAMPS = sys.platform == "linux"
 
 
 class _Mark(NamedTuple):
-    """How things stood at the end of a burst."""
+    """How things stood before a pile was read."""
 
-    awake: float
     delay: float
     bytes_read: int
     seconds: float
@@ -58,7 +57,7 @@ class Arrivals:
         self._earlier_seconds += self._arrived_at - self._sent_at
         self._sent_at = self._arrived_at = self._read_at = time.monotonic()
         self._delay, self._bytes = self._request.delay, 0
-        self._marks = deque([self._mark()])  # The first is the last at which nothing had piled up.
+        self._before_pile, self._pile_began = self._mark(), -math.inf
         self._is_burst_reported = False
 
     def sent(self) -> None:
@@ -71,14 +70,16 @@ class Arrivals:
 
     def read(self, bytes_so_far: int) -> None:
         now = time.monotonic()
+        if now - self._pile_began > _PILE_SECONDS:
+            self._before_pile, self._pile_began = self._mark(), now
         if now - self._read_at > _BURST_SECONDS or not self._bytes:
             self._stamp_burst(now)
         self._read_at, self._bytes = now, bytes_so_far
-        caught_up = self._marks[0]
-        if bytes_so_far - caught_up.bytes_read >= _FULL_BUFFER_BYTES:
-            self._held_up += self._delay - caught_up.delay
-            self._least_seconds, self._last_guess = caught_up.seconds, 0.0
-            self._marks, self._is_burst_reported = deque([self._mark()]), False
+        before = self._before_pile
+        if bytes_so_far - before.bytes_read >= _FULL_BUFFER_BYTES:
+            self._held_up += self._delay - before.delay
+            self._least_seconds, self._last_guess = before.seconds, 0.0
+            self._before_pile, self._is_burst_reported = self._mark(), False
 
     def report_piece(self, may_be_queued: bool) -> None:
         """Until a server has said how long it queued a request, the wait for the first piece is in doubt."""
@@ -92,18 +93,14 @@ class Arrivals:
         self._request.heard(max(0.0, self.seconds - seconds_queued), ago=time.monotonic() - self._arrived_at)
 
     def _mark(self) -> _Mark:
-        return _Mark(self._read_at - self._delay, self._delay, self._bytes, self.seconds)
+        return _Mark(self._delay, self._bytes, self.seconds)
 
     def _stamp_burst(self, now: float) -> None:
-        marks = self._marks
-        marks.append(self._mark())
         self._delay, self._is_burst_reported = self._request.delay, False
-        while len(marks) > 1 and now - self._delay - marks[1].awake >= _CATCH_UP_SECONDS:
-            marks.popleft()
         if ages := self._seconds_since_last_data():
             self._last_guess, age = 0.0, ages[1]
         else:
-            self._last_guess = age = self._delay - marks[0].delay
+            self._last_guess = age = self._delay - self._before_pile.delay
         self._arrived_at = max(self._arrived_at, now - age)
 
     def _seconds_since_last_data(self) -> tuple[float, float] | None:
