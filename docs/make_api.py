@@ -20,10 +20,12 @@ PAGE = Path(__file__).with_name("api.md")
 MODULES = (
     "wbench",
     "wbench.kit",
+    "wbench.kit.primitives",
     "wbench.jit",
     "wbench.hookspecs",
     "wbench.cli",
     "wbench_adapters.models",
+    "wbench_adapters.testing",
     "wbench_adapters.trl",
 )
 INTRODUCTION = """# API reference

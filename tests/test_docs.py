@@ -61,4 +61,6 @@ def test_the_sweep_file_is_valid(cli, tmp_path):
     ],
 )
 def test_the_examples_run_in_order(page, tmp_path):
+    if "ScriptedModel" in text_of(page):
+        pytest.importorskip("pydantic_ai", reason="needs the extra llm")
     run_examples(text_of(page), tmp_path)

@@ -42,7 +42,6 @@ from wbench._contract.tools import Tool, tool, tools_of
 from wbench._episode.agent import Agent, Play
 from wbench._episode.clock import Request
 from wbench._episode.contexts import Context, read_contexts
-from wbench._episode.episode import Episode
 from wbench._episode.events import Event, Sink, Turn
 from wbench._episode.executor import Executor, LocalExecutor, RunEpisode
 from wbench._episode.judge import Outcome
@@ -58,6 +57,7 @@ from wbench._running.improve.launch import improve
 from wbench._running.improve.summary import Improvement
 from wbench._running.launch import evaluate, resume, sweep
 from wbench._running.plan import episode_specs
+from wbench._running.public_episode import Episode
 from wbench._running.rescore import rescore
 from wbench._running.runner import Progress
 from wbench._scoring.estimating import SuiteEstimate

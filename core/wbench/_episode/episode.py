@@ -23,7 +23,7 @@ from wbench._episode.events import (
     turn_to_json,
     usage_to_json,
 )
-from wbench._episode.judge import Outcome, judge, with_metrics
+from wbench._episode.judge import Outcome, judge
 from wbench._episode.ledger import Ledger
 from wbench._episode.spec import EpisodeSpec
 
@@ -33,7 +33,7 @@ _SCALARS = frozenset({str, bool, float, type(None)})
 
 
 class Episode:
-    """One agent on one puzzle. It owns the clock, the limits and the log.
+    """It owns the clock, the limits and the log.
 
     Args:
         sink: Gets each new event.
@@ -189,7 +189,7 @@ class Episode:
     def judge(self) -> Outcome:
         """End the episode, and verify afresh what it saved."""
         self.end()
-        return with_metrics(self.spec, judge(self.spec, self._ledger))
+        return judge(self.spec, self._ledger)
 
     def _open_log(self, is_resumed: bool) -> None:
         end = self._ledger.end
