@@ -14,13 +14,15 @@ from rich.cells import cell_len, chop_cells
 
 from wbench._contract.results import Usage
 from wbench._contract.text import printable
+from wbench._ranking.overview import Placing, overview, placing
 from wbench._scoring.intervals import Estimate
 from wbench._scoring.table import ranking_first
 from wbench._store.folder import resume_command
 from wbench._store.run import Run
 from wbench.kit import plural
 
-NARROWEST_TEXT = 12
+WIDTH_IN_A_PIPE = 80
+_NARROWEST_TEXT = 12
 _GAP = "  "
 _ERRORS_SHOWN = 3
 _ERROR_LENGTH = 400
@@ -55,7 +57,7 @@ def say_table(
     excess = indent + table_width(widths) - (width or terminal_width() or sys.maxsize)
     texts = [index for index in range(len(widths)) if align[index] == "<"]
     for _ in range(excess if texts else 0):
-        if widths[widest := max(texts, key=widths.__getitem__)] > NARROWEST_TEXT:
+        if widths[widest := max(texts, key=widths.__getitem__)] > _NARROWEST_TEXT:
             widths[widest] -= 1
     for row in cells:
         wrapped = [_lines(cell, widths[index], index == len(row) - 1) for index, cell in enumerate(row)]
@@ -137,6 +139,8 @@ def has_cost(usage: Usage) -> bool:
 
 def print_runs(runs: Sequence[Run], as_json: bool = False) -> None:
     """Print runs as `wbench eval` does, and exit with status 1 if episodes errored or are unfinished."""
+    if not as_json:
+        print_overview(runs)
     for index, run in enumerate(runs):
         if as_json:
             say_json(run.summary())
@@ -147,6 +151,40 @@ def print_runs(runs: Sequence[Run], as_json: bool = False) -> None:
         _print_trouble(run)
     if any(run.errors or run.unfinished for run in runs):
         raise typer.Exit(1)
+
+
+def print_overview(runs: Sequence[Run]) -> None:
+    """Where each agent stands in each game, if there are several games."""
+    if len({run.manifest.game for run in runs}) < 2 or not (placings := overview(runs)):
+        return
+    width = terminal_width() or WIDTH_IN_A_PIPE
+    titles = ("agent", "game", "puzzles", "score", "95% interval", "place", "cost")
+    columns = [
+        column for column in zip(titles, *map(_overview_row, placings), strict=True) if any(column[1:])
+    ]
+    say_table(list(zip(*columns, strict=True)), "<<" + ">" * (len(columns) - 2), width=width)
+    scores = {each.run.manifest.game: each.metric.name for each in placings}
+    notes = [f"Scores: {', '.join(f'{metric} for {game}' for game, metric in scores.items())}."]
+    if any(each.is_estimate for each in placings):
+        notes.append("~ marks an estimate for the whole suite, from the puzzles that were finished.")
+    if any(each.places for each in placings):
+        notes.append("The place is by that score among the published models, which had another harness.")
+    say_prose(" ".join(notes), width)
+    say()
+
+
+def _overview_row(found: Placing) -> list[str]:
+    run, score = found.run, found.score
+    places = "-".join(map(str, dict.fromkeys(found.places or ())))
+    return [
+        run.shared_manifest.label,
+        found.task,
+        f"{found.puzzles:,}/{run.manifest.suite_size:,}",
+        "~" * found.is_estimate + figure(score.mean) if score else "-",
+        interval(score) if score else "",
+        places and f"{places} of {found.rivals + 1}",
+        cost(run.usage).replace("at least ", ">") if has_cost(run.usage) else "",
+    ]
 
 
 def _print_run(run: Run) -> None:
@@ -195,10 +233,29 @@ def _print_metrics(run: Run) -> None:
             metric.headline or name in run.game.ranking or (metric.total and each.mean)
         ):
             rows.append((name, figure(each.mean, metric.total), interval(each, metric.total)))
-    if rows:
-        say_table([("metric", "value", "95% interval"), *rows], "<>>")
-    else:
+    if not rows:
         say("No episode has finished.")
+        return
+    say_table([("metric", "value", "95% interval"), *rows], "<>>")
+    if (finished := sum(result.is_finished for result in run.results)) < len(run.results):
+        say_prose(f"These are over the {finished:,} of {plural(len(run.results), 'episode')} that finished.")
+    if run.estimate and not run.manifest.is_search:
+        say()
+        say_prose(_estimate_in_words(placing(run)), terminal_width() or WIDTH_IN_A_PIPE)
+
+
+def _estimate_in_words(found: Placing) -> str:
+    assert found.score
+    ends = f" (95% interval {ends})" if (ends := interval(found.score)) else ""
+    words = (
+        f"Estimate for all {found.run.manifest.suite_size:,} puzzles, from {found.puzzles:,}: "
+        f"{found.metric.name} {figure(found.score.mean)}{ends}."
+    )
+    if not found.places:
+        return words
+    places = " to ".join(map(str, dict.fromkeys(found.places)))
+    rivals = plural(found.rivals, "published model")
+    return f"{words} That would be place {places} beside {rivals}, which had another harness."
 
 
 def _print_trouble(run: Run) -> None:

@@ -12,7 +12,7 @@ from wbench._ranking.leaderboard import leaderboard
 from wbench._registry import registry
 from wbench._store.run import Run, load_runs
 from wbench.cli import _flags as flags
-from wbench.cli._output import figure, interval, say, say_json, say_table
+from wbench.cli._output import figure, interval, print_overview, say, say_json, say_table
 from wbench.cli._tables import TableFormat, print_json, print_tables
 from wbench.kit import plural
 
@@ -70,7 +70,12 @@ def leaderboard_command(
     tables = [table for board in boards for table in board.tables if table.entries]
     if not tables:
         raise UsageError("There is nothing to rank. Name the folder of a run of this game.")
-    print_json(tables) if as_json else print_tables(tables, format)
+    if as_json:
+        print_json(tables)
+        return
+    if format is TableFormat.TEXT and not game:
+        print_overview(runs)
+    print_tables(tables, format)
 
 
 @app.command("compare")

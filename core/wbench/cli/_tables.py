@@ -15,6 +15,7 @@ from wbench._ranking.fields import Entry
 from wbench._ranking.leaderboard import Table
 from wbench._scoring.intervals import Estimate
 from wbench.cli._output import (
+    WIDTH_IN_A_PIPE,
     cost,
     dollars,
     figure,
@@ -29,7 +30,6 @@ from wbench.cli._output import (
     terminal_width,
 )
 
-_WIDTH_IN_A_PIPE = 80
 _TITLE_WIDTH = 9
 _NAME_WIDTH = 36  # A longer name wraps, and pushes out no column.
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -127,7 +127,7 @@ def _ranks(table: Table) -> list[str]:
 
 
 def _print_text(table: Table) -> None:
-    width = terminal_width() or _WIDTH_IN_A_PIPE
+    width = terminal_width() or WIDTH_IN_A_PIPE
     names, notes = _names_with_notes(table.entries)
     columns, left_out = _fitting_columns(table, names, width)
     header = _stacked(list(columns))

@@ -33,8 +33,6 @@ def test_other_suites_take_their_levels_in_turn():
 def test_the_shipped_order_is_the_scripts_and_each_prefix_predicts_the_whole(benchmark):
     game, models, difficulties = benchmark
     order = [puzzle.id for puzzle in fair_order(game, wbench.load_suite(game, "benchmark"))]
-    if not game.published().order:
-        pytest.skip("the game ships no order")
     assert order == choosing.choose_order(models, difficulties)
     assert len({difficulties[puzzle] for puzzle in order[:3]}) == 3
     errors = [
