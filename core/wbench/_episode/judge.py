@@ -62,15 +62,6 @@ def judge(spec: EpisodeSpec, ledger: Ledger, wide_limits: bool = False) -> Outco
     return Outcome(result, files)
 
 
-def with_metrics(spec: EpisodeSpec, outcome: Outcome) -> Outcome:
-    """The outcome with the values that the installed scorers give it, as in a run's results."""
-    from wbench._registry import registry  # It lists agents and executors, which build on episodes.
-    from wbench._scoring.table import episode_metrics
-
-    metrics = episode_metrics(spec.game, registry().scorers(spec.game), spec.puzzle, outcome.result)
-    return Outcome(attrs.evolve(outcome.result, metrics=metrics), outcome.files)
-
-
 def _distinct(spec: EpisodeSpec, saved: Mapping[str, float]) -> dict[str, float]:
     """The first solution of each key."""
     firsts: dict[Hashable, str] = {}

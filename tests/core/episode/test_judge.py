@@ -108,3 +108,12 @@ def test_the_bound_on_judging_never_changes_the_frontier(starts):
         return best, result.reward
 
     assert outcome(0) == outcome(100)
+
+
+def test_an_episode_that_is_judged_by_hand_has_the_metrics_of_a_run(sums, tmp_path):
+    episode = wbench.Episode(wbench.episode_specs("sums", puzzles=["p.1"])[0])
+    for terms in ([12], [6, 6]):
+        episode.call("edit", {"terms": terms})
+        episode.call("run", {})
+    [played] = wbench.evaluate("sums", puzzles=["p.1"], out=tmp_path / "run").results
+    assert episode.judge().result.metrics == played.metrics != {}
