@@ -3,7 +3,8 @@ import json
 import pytest
 
 from tests.tis100.graphs import INDEXED, puzzle_of
-from wbench import UsageError, load_suite
+from tests.tis100.programs import ECHO_STREAMS, spec
+from wbench import UsageError, load_suite, verify_text
 from wbench_tis100 import Tis100
 from wbench_tis100.model.graph import Operation, Step
 from wbench_tis100.model.puzzles import Board
@@ -19,6 +20,14 @@ def load(path, **changes):
 
 def graph(*steps, shown=(0, 1, 2)):
     return {"graph": {"steps": steps, "shown": shown}}
+
+
+def test_a_spec_whose_streams_are_not_the_puzzles_is_refused(tmp_path):
+    data = {key: value for key, value in PUZZLE.data.items() if key != "graph"} | {"lua": spec(ECHO_STREAMS)}
+    (tmp_path / "suite.jsonl").write_text(json.dumps({"game": "tis100", "id": PUZZLE.id, "data": data}))
+    [puzzle] = load_suite(Tis100(), tmp_path / "suite.jsonl")
+    with pytest.raises(UsageError, match="its streams are not the puzzle's"):
+        verify_text(Tis100(), puzzle, "@0\nNOP")
 
 
 def test_a_suite_gives_back_its_board(tmp_path):

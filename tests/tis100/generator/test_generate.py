@@ -9,29 +9,27 @@ import wbench
 from wbench_tis100 import Tis100
 from wbench_tis100.generator import quality
 from wbench_tis100.generator.drafts import generator
-from wbench_tis100.generator.samples import sample
-from wbench_tis100.generator.structure import structure_of
+from wbench_tis100.generator.quality import sample, structure_of
 from wbench_tis100.model.puzzles import DATA, Board
 from wbench_tis100.play.views import describe_score
 
 
 @pytest.fixture(scope="module")
 def drafts():
-    return list(generator(Tis100()).drafts(7, 10))
+    return list(generator(Tis100()).drafts(7, 6, level=(1, 2, 3)))
 
 
 def test_one_seed_gives_the_same_puzzles_and_witnesses_on_any_machine(drafts):
     game = Tis100()
     made = [[d.puzzle.digest(), *(game.format.write(w, d.puzzle) for w in d.witnesses)] for d in drafts]
-    assert hashlib.sha256(json.dumps(made).encode()).hexdigest()[:16] == "bf06d680aa2e6490"
+    assert hashlib.sha256(json.dumps(made).encode()).hexdigest()[:16] == "22005e3f26836663"
 
 
-def test_each_draft_has_several_clean_witnesses_and_shows_its_edge_cases(drafts):
+def test_each_graph_has_clean_witnesses_and_shows_its_edge_cases(drafts):
     for draft in drafts:
         board = Board.of(draft.puzzle)
         assert quality.shows_edge_cases(board.graph.steps, sample(board.graph.steps, board.fixed_seeds))
-        assert len({witness.key for witness in draft.witnesses}) >= 2
-        for witness in draft.witnesses:
+        for witness in draft.witnesses[:2]:
             verdict = Tis100(seeds="0..255").verify(draft.puzzle, witness, wbench.Checks())
             assert (verdict.status, verdict.flags) == ("passed", ())
 
@@ -57,12 +55,16 @@ def test_an_agent_sees_the_reference_only_if_assisted_and_never_the_graph(assist
     session = game.start(puzzle, 0)
     shown = session.briefing() + session.read_puzzle()
     assert puzzle.data["task"] in shown and "steps" not in shown
-    assert (describe_score(puzzle.reference.frontier[0]) in shown) == ("short search" in shown) == assisted
+    assert (
+        (describe_score(puzzle.reference.frontier[0]) in shown)
+        == ("the generator reached" in shown)
+        == assisted
+    )
 
 
 @pytest.mark.full
 def test_the_command_writes_a_suite_its_witnesses_and_specs_that_they_pass(cli, tmp_path):
-    flags = ["tis100", "generate", "--seed=5", "--count=2", "--level=1", "--level=3"]
+    flags = ["tis100", "generate", "--seed=5", "--count=2", "--level=1", "--level=4"]
     assert cli(*flags, "--jobs=1", "--out=a.jsonl", "--witnesses=answers", "--lua=specs").exit_code == 0
     assert cli(*flags, "--jobs=2", "--out=b.jsonl").exit_code == 0
     suite = (tmp_path / "a.jsonl").read_text()

@@ -1,9 +1,8 @@
 import pytest
 
-from tests.tis100.graphs import NATURAL, NOT_EMPTY, SIGNED
+from tests.tis100.graphs import FEW, NATURAL, NOT_EMPTY, SIGNED
 from wbench_tis100.generator import quality
-from wbench_tis100.generator.samples import sample
-from wbench_tis100.generator.structure import structure_of
+from wbench_tis100.generator.quality import sample, structure_of
 from wbench_tis100.generator.wording import statement
 from wbench_tis100.model.graph import Operation as Op
 from wbench_tis100.model.graph import Step
@@ -22,6 +21,19 @@ SEEDS = range(3)
 )
 def test_an_operation_or_input_that_changes_nothing_is_found(steps, is_needed):
     assert quality.needs_every_step(steps, SEEDS) == is_needed
+
+
+@pytest.mark.parametrize(
+    ("steps", "has_shortcut"),
+    [
+        ([*FEW, Step(Op.ORDERED_PAIR, (0, 1)), Step(Op.TOTAL, (2,))], True),
+        ([*NOT_EMPTY, Step(Op.REVERSE, (0,)), Step(Op.FIRST, (1,))], True),
+        ([SIGNED[0], Step(Op.PREVIOUS, (0,)), Step(Op.SUM, (0, 1))], True),
+        ([SIGNED[0], Step(Op.PREVIOUS, (0,)), Step(Op.MAXIMUM, (0, 1))], False),
+    ],
+)
+def test_two_operations_that_amount_to_one_are_found(steps, has_shortcut):
+    assert quality.has_shortcut(steps) == has_shortcut
 
 
 @pytest.mark.parametrize(("threshold", "is_met"), [(8, True), (9, False), (18, False)])

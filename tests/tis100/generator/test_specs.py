@@ -40,6 +40,13 @@ def test_a_saved_spec_is_the_same_puzzle_and_its_words_stay_words(tmp_path):
     assert attrs.evolve(Board.of(read), lua="") == attrs.evolve(Board.of(puzzle), graph=None)
 
 
+def test_the_games_box_gets_a_summary_and_the_file_the_whole_task():
+    puzzle = puzzle_of(steps_of(CASES[0]))
+    spec = write_spec(attrs.evolve(puzzle, data={**puzzle.data, "task": "Long. " * 99}))
+    assert spec.count("Long.") == 99
+    assert '"OUT.1 = OFFSET(IN.0, -7)",' in spec and "Long." not in spec.partition("get_description")[2]
+
+
 def test_another_spec_of_the_same_number_is_not_replaced(tmp_path):
     (tmp_path / "123456789.lua").write_text("mine")
     with pytest.raises(UsageError, match="holds another spec"):

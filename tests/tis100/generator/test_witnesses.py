@@ -2,37 +2,97 @@ import random
 
 import pytest
 
-from tests.tis100.graphs import CASES, NAMES, NATURAL, puzzle_of, steps_of
+from tests.tis100.graphs import CASES, NAMES, NATURAL, SIGNED, puzzle_of, steps_of
 from wbench import Checks
 from wbench_tis100 import Tis100
-from wbench_tis100.generator.netlist import blocks_of, merge_some
-from wbench_tis100.generator.samples import sample
-from wbench_tis100.generator.witnesses import Task, solve
+from wbench_tis100.formats.save import SaveFormat
+from wbench_tis100.generator.climbing import Choices
+from wbench_tis100.generator.netlist import Netlist
+from wbench_tis100.generator.quality import sample
+from wbench_tis100.generator.routing import Site, place_and_route
+from wbench_tis100.generator.witnesses import connecting_sets, layout_of, solve
 from wbench_tis100.model.graph import Operation, Step, inputs_of, outputs_of
 
+COLUMN = frozenset({(0, 1), (1, 1), (2, 1)})
 
-def check_witnesses(steps):
-    task = Task(blocks_of(steps), inputs_of(steps), outputs_of(steps), sample(steps, [1]))
-    site, programs = solve(task, random.Random(0))
-    puzzle = puzzle_of(steps, site.layout, site.inputs, site.outputs)
-    for program in programs:
-        verdict = Tis100(seeds="0..63").verify(puzzle, program, Checks())
-        assert (verdict.status, verdict.flags) == ("passed", ()), verdict.message
-    return programs
+
+def verdict_on(site, steps, text):
+    columns = ({step: x for step, (_, x) in ports.items()} for ports in (site.inputs, site.outputs))
+    puzzle = puzzle_of(steps, layout_of(site), *columns)
+    program = SaveFormat().read(text, puzzle) if isinstance(text, str) else text
+    return Tis100(seeds="0..63").verify(puzzle, program, Checks())
+
+
+def passing_scores(netlist, site, lanes=1, tries=300):
+    """The scores of those designs that are right."""
+    rng = random.Random(0)
+    for _ in range(tries):
+        choices = Choices(rng)
+        if codes := place_and_route(netlist.blocks(choices, lanes), site, choices):
+            text = "".join(f"@{n}\n{codes.get(place, '')}\n" for n, place in enumerate(sorted(site.nodes)))
+            verdict = verdict_on(site, netlist.steps, text)
+            if verdict.status == "passed" and not verdict.flags:
+                yield verdict.score
+
+
+def roomy_site(steps):
+    nodes = COLUMN | {(0, 0), (0, 2), (0, 3), (1, 3), (2, 2), (2, 3)}
+    inputs = {step: (0, x) for x, step in zip((0, 2, 3), inputs_of(steps), strict=False)}
+    return Site(nodes, frozenset({(1, 0), (1, 2)}), inputs, {outputs_of(steps)[0]: (2, 1)})
 
 
 @pytest.mark.parametrize("case", CASES, ids=NAMES)
-def test_each_template_passes_wherever_it_is_placed(case):
-    assert check_witnesses(steps_of(case))
+def test_each_template_is_right(case):
+    steps = steps_of(case)
+    netlist = Netlist(steps)
+    [(position, templates)] = netlist.templates.items()
+    for template in templates:
+        if not template.jump_if_yes:
+            netlist.templates[position] = [template]
+            assert next(passing_scores(netlist, roomy_site(steps)), None), template.code
 
 
-def test_a_stream_can_fork_and_join_again():
-    delayed, doubled = Step(Operation.PREVIOUS, (0,)), Step(Operation.SCALE, (0,), (2,))
-    assert check_witnesses([NATURAL[0], delayed, doubled, Step(Operation.MAXIMUM, (1, 2))])
+@pytest.mark.parametrize(
+    "test",
+    [
+        Step(Operation.BELOW, (0,), (3,)),
+        Step(Operation.BETWEEN, (0,), (-2, 3)),
+        Step(Operation.EQUALS, (0,), (3,)),
+    ],
+)
+@pytest.mark.parametrize("reader", [Operation.GATE, Operation.HOLD, Operation.KEEP_FLAGGED])
+def test_a_reader_steers_by_a_tests_raw_difference(test, reader):
+    steps = [*SIGNED, test, Step(reader, (2, 1))]
+    netlist = Netlist(steps)
+    netlist.templates[2] = [template for template in netlist.templates[2] if template.jump_if_yes]
+    assert next(passing_scores(netlist, roomy_site(steps)), None)
 
 
-def test_operations_share_a_node_unless_both_need_bak():
-    kept, delayed = Step(Operation.KEEP_ABOVE, (0,), (2,)), Step(Operation.PREVIOUS, (1,))
-    steps = [NATURAL[0], kept, delayed, Step(Operation.QUOTIENT, (2,), (3,))]
-    assert [block.net for block in merge_some(blocks_of(steps), 1.0, random.Random(0))] == [2, 3]
-    assert len({program.key for program in check_witnesses(steps)}) == 3
+def test_operations_fuse_into_one_node():
+    steps = [SIGNED[0], Step(Operation.MAGNITUDE, (0,)), Step(Operation.OFFSET, (1,), (4,))]
+    site = Site(COLUMN, frozenset(), {0: (0, 1)}, {2: (2, 1)})
+    assert min(score["instructions"] for score in passing_scores(Netlist(steps), site, tries=20)) == 7
+
+
+def test_a_relay_carries_two_streams():
+    steps = [*SIGNED, Step(Operation.NEGATE, (0,)), Step(Operation.MAGNITUDE, (1,))]
+    site = Site(COLUMN | {(0, 0), (2, 0)}, frozenset(), {0: (0, 0), 1: (0, 1)}, {2: (2, 1), 3: (2, 0)})
+    assert next(passing_scores(Netlist(steps), site))["nodes"] == 5
+
+
+def test_two_lanes_are_faster_than_one():
+    netlist = Netlist([Step(Operation.NUMBERS, (), (0, 29, 39)), Step(Operation.REMAINDER, (0,), (5,))])
+    site = Site(COLUMN, frozenset(), {0: (0, 1)}, {1: (2, 1)})
+    one, two = (min(s["cycles"] for s in passing_scores(netlist, site, lanes, 60)) for lanes in (1, 2))
+    assert two < 0.8 * one
+
+
+def test_the_grid_keeps_only_what_the_frontier_uses_and_at_most_one_spare_node():
+    delayed, doubled = Step(Operation.PREVIOUS, (0,)), Step(Operation.SCALE, (1,), (2,))
+    steps = [*NATURAL, delayed, doubled, Step(Operation.MAXIMUM, (2, 3))]
+    for seed in range(5):
+        site, programs = solve(Netlist(steps), sample(steps, [1]), 40, random.Random(seed))
+        ports = frozenset([*site.inputs.values(), *site.outputs.values()])
+        assert len(site.nodes) <= len(connecting_sets(ports)[0]) + 1
+        assert all(any(p.nodes[n].instructions for p in programs) for n in range(len(site.nodes)))
+        assert verdict_on(site, steps, programs[0]).standing == "clean"

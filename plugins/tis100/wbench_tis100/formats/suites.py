@@ -7,10 +7,11 @@ from typing import Any
 from wbench import Game, Puzzle
 from wbench.kit import read_puzzles
 from wbench_tis100.model.graph import MAX_STEPS, Graph, Operation, inputs_of
+from wbench_tis100.model.operations import types_of
 from wbench_tis100.model.puzzles import COLUMNS, COMPUTE, DAMAGED, ROWS, SEED_COUNT, STACK
-from wbench_tis100.model.stream_types import types_of
 
-_KEYS = ("layout", "inputs", "outputs", "task", "base_seed", "graph")
+_KEYS = ("layout", "inputs", "outputs", "task", "base_seed")
+_TEST_SOURCES = ("graph", "lua")
 _ROW = re.compile(f"[{COMPUTE}{STACK}{DAMAGED}]{{{COLUMNS}}}")
 _NAMES = frozenset(operation.name.lower() for operation in Operation)
 
@@ -21,18 +22,22 @@ def read_generated(path: Path, game: Game[Any]) -> list[Puzzle]:
 
 def _check(puzzle: Puzzle) -> None:
     data = puzzle.data
-    if data.keys() != set(_KEYS):
-        raise ValueError(f"the data must have exactly these fields: {', '.join(_KEYS)}")
+    if not any(data.keys() == {*_KEYS, source} for source in _TEST_SOURCES):
+        raise ValueError(f"the data must have exactly these fields: {', '.join(_KEYS)}, and graph or lua")
     layout = data["layout"]
     if not (_is_list_of(layout, str) and len(layout) == ROWS and all(map(_ROW.fullmatch, layout))):
         raise ValueError(f"the layout must be {ROWS} rows of {COLUMNS} tiles, each C, S or X")
-    if not isinstance(data["task"], str):
-        raise ValueError("the task must be text")
+    for key in ("task", "lua"):
+        if not isinstance(data.get(key, ""), str):
+            raise ValueError(f"the {key} must be text")
     if type(data["base_seed"]) is not int or not 0 <= data["base_seed"] < SEED_COUNT:
         raise ValueError(f"the base_seed must be a whole number from 0 to {SEED_COUNT - 1}")
     for key in ("inputs", "outputs"):
         _check_columns(key, data[key])
-    _check_graph(data["graph"], len(data["inputs"]), len(data["outputs"]))
+    if "graph" in data:
+        _check_graph(data["graph"], len(data["inputs"]), len(data["outputs"]))
+    elif not data["lua"]:
+        raise ValueError("the lua must not be empty")
 
 
 def _check_columns(key: str, streams: Any) -> None:

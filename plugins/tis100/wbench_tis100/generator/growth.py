@@ -3,11 +3,13 @@
 import random
 from collections.abc import Sequence
 
-from wbench_tis100.generator.levels import Level
-from wbench_tis100.generator.samples import Samples, sample
+import attrs
+
+from wbench_tis100.generator.quality import Samples, sample
 from wbench_tis100.model.graph import Operation, Step, inputs_of, outputs_of
+from wbench_tis100.model.operations import DEFINITIONS, IllTyped, Trait, type_of
 from wbench_tis100.model.rules import END, STREAM_LENGTH
-from wbench_tis100.model.stream_types import IllTyped, Shape, StreamType, source_shapes, type_of
+from wbench_tis100.model.stream_types import Shape, StreamType
 
 _VALUE_RANGES = (
     *((0, 1), (-2, 2), (0, 5), (0, 7), (0, 9), (1, 9), (-9, 9), (0, 20), (-20, 20)),
@@ -16,23 +18,28 @@ _VALUE_RANGES = (
 _SEQUENCE_RANGES = ((1, 9), (1, 20), (1, 50), (10, 99), (10, 99))
 _SEQUENCE_LENGTHS = ((0, 4), (0, 5), (1, 4), (1, 5), (1, 6), (2, 5))
 _TABLE_RANGES = ((1, 9), (1, 30), (10, 99))
-_TABLE_SIZES = range(4, 11)
-_OFFSETS = (*range(1, 13), 15, 20, 25, 30, 50)
-_FACTORS = (2, 2, 3, 3, 4, 5, 6, 8, 10)
-_DIVISORS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 25, 50, 100)
-_MOST_PASSES = 12  # Of a loop that divides or multiplies.
 
 _OPERATION_TRIES = 40
 _SOURCE_TRIES = 12
 _OPEN_END_CHANCE = 0.8  # Of building on a stream that nothing reads yet.
 _NEW_INPUT_CHANCE = 0.6
 
-_SHIFTS = {Operation.OFFSET, Operation.NEGATE, Operation.SUBTRACT_FROM}
-_BOUNDS = {Operation.AT_LEAST, Operation.AT_MOST}
-_TESTS = {Operation.ABOVE, Operation.BELOW, Operation.EQUALS, Operation.BETWEEN, Operation.SIGN}
-_MONOTONE = _SHIFTS | _BOUNDS | {Operation.SCALE, Operation.QUOTIENT}
-_TAKE_FLAG_FIRST = {Operation.GATE, Operation.HOLD, Operation.CHOOSE, Operation.KEEP_FLAGGED}
-_TAKE_FLAGS = {Operation.EDGE, Operation.STREAK, Operation.RUNNING_SUM, Operation.WINDOW, Operation.SUM}
+
+@attrs.frozen
+class Level:
+    """`operations` counts the graph's steps but its inputs, and `lines` those of their shortest templates."""
+
+    number: int
+    operations: range
+    lines: range
+    most_inputs: int
+    most_outputs: int
+
+    def draw_operation(self, rng: random.Random) -> Operation:
+        weights = {
+            operation: each.weight for operation, each in DEFINITIONS.items() if each.level <= self.number
+        }
+        return rng.choices(list(weights), list(weights.values()))[0]
 
 
 def grow(level: Level, first: Operation, rng: random.Random) -> list[Step] | None:
@@ -69,7 +76,7 @@ class _Growth:
         sources = self._choose_sources(operation)
         if sources is None or not self._suits(operation, sources):
             return False
-        constants = self._choose_constants(operation, sources[0])
+        constants = self._choose_constants(operation, sources)
         if constants is None:
             return False
         self._append(Step(operation, sources, constants))
@@ -86,7 +93,7 @@ class _Growth:
 
     def _choose_sources(self, operation: Operation) -> tuple[int, ...] | None:
         """One source joins the operation to the graph. The others match it."""
-        rng, shapes = self._rng, source_shapes(operation)
+        rng, shapes = self._rng, DEFINITIONS[operation].reads
         slot = 0 if len(set(shapes)) > 1 else rng.randrange(len(shapes))
         if not self.steps:
             anchor = self._append(self._first_input(operation, shapes[slot]))
@@ -105,7 +112,7 @@ class _Growth:
                 size = self._types[anchor].high + 1
                 sources.append(self._append(Step(Operation.ENTRIES, (), (*rng.choice(_TABLE_RANGES), size))))
             else:
-                is_flag = index == 0 and operation in _TAKE_FLAG_FIRST
+                is_flag = index == 0 and Trait.FLAG_FIRST in DEFINITIONS[operation].traits
                 sources.append(self._matching_stream([anchor, *sources], is_flag))
         return tuple(sources)
 
@@ -132,51 +139,37 @@ class _Growth:
         )
 
     def _suits(self, operation: Operation, sources: Sequence[int]) -> bool:
-        """It does not if it would merge with the operation before it, or be a needless or slow one."""
-        first, before = self._types[sources[0]], self.steps[sources[0]].operation
-        if before == operation and len(sources) == 1:
+        """It does not if it would merge with the operations before it."""
+        traits, before = DEFINITIONS[operation].traits, self.steps[sources[0]]
+        traits_before = Trait.NONE if before.is_input else DEFINITIONS[before.operation].traits
+        if before.operation == operation and len(sources) == 1:
             return False
         if any(step.operation == operation and set(step.sources) == set(sources) for step in self.steps):
             return False
-        if {before, operation} <= _SHIFTS or (before in _MONOTONE and operation in _TESTS):
+        if Trait.SHIFT in traits & traits_before or (
+            Trait.TEST in traits and Trait.MONOTONE in traits_before
+        ):
             return False
-        data = sources[1:] if operation in _TAKE_FLAG_FIRST else sources
-        if operation not in _TAKE_FLAGS and any(self._types[source].is_flag for source in data):
+        roots = [root for source in sources for root in self._roots(source)]
+        if len(set(roots)) < len(roots):
             return False
-        match operation:
-            case Operation.MAGNITUDE | Operation.SIGN:
-                return first.low < 0 < first.high
-            case Operation.PRODUCT:
-                return first.high <= _MOST_PASSES
-            case Operation.LOOKUP:
-                return first.low == 0 and first.high + 1 in _TABLE_SIZES
-            case Operation.TAKE:
-                return self._types[sources[1]].high <= 2 * first.longest
-        return True
+        data = sources[1:] if Trait.FLAG_FIRST in traits else sources
+        return Trait.TAKES_FLAGS in traits or not any(self._types[source].is_flag for source in data)
 
-    def _choose_constants(self, operation: Operation, source: int) -> tuple[int, ...] | None:
-        rng, high = self._rng, self._types[source].high
-        match operation:
-            case Operation.OFFSET | Operation.EACH_OFFSET:
-                return (rng.choice(_OFFSETS) * rng.choice((1, -1)),)
-            case Operation.SUBTRACT_FROM:
-                return (rng.choice(_OFFSETS),)
-            case Operation.SCALE:
-                return (rng.choice(_FACTORS),)
-            case Operation.QUOTIENT | Operation.REMAINDER:
-                divisors = [k for k in _DIVISORS if 2 <= high // k <= _MOST_PASSES]
-                return (rng.choice(divisors),) if divisors else None
-            case Operation.WINDOW:
-                return (rng.choice((2, 3)),)
-            case Operation.REVERSE_GROUPS:
-                return (3,)
-            case Operation.BETWEEN:
-                return self._thresholds(source, 2)
-            case Operation.ABOVE | Operation.BELOW | Operation.EQUALS | Operation.KEEP_ABOVE:
-                return self._thresholds(source, 1)
-            case Operation.AT_LEAST | Operation.AT_MOST | Operation.EACH_ABOVE | Operation.EACH_AT_MOST:
-                return self._thresholds(source, 1)
-        return ()
+    def _roots(self, position: int) -> list[int]:
+        """The streams of whose current values this one is a function. Joining two such has shortcuts."""
+        step = self.steps[position]
+        if step.is_input or Trait.STATELESS not in DEFINITIONS[step.operation].traits:
+            return [position]
+        return [root for source in step.sources for root in self._roots(source)]
+
+    def _choose_constants(self, operation: Operation, sources: Sequence[int]) -> tuple[int, ...] | None:
+        definition, types = DEFINITIONS[operation], [self._types[source] for source in sources]
+        if definition.thresholds:
+            return self._thresholds(sources[0], definition.thresholds)
+        options: list[tuple[int, ...]] = [(k,) for k in definition.choices] or [()]
+        options = [constants for constants in options if definition.suits(*types, *constants)]
+        return self._rng.choice(options) if options else None
 
     def _thresholds(self, source: int, count: int) -> tuple[int, ...] | None:
         """Different values from the stream's middle, in rising order."""

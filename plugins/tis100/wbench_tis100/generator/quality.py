@@ -1,37 +1,64 @@
 """What a graph and its visible tests must offer: no idle part, no dull output, and every edge case."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from wbench_tis100.generator.samples import Samples, sample
 from wbench_tis100.kernel.types import Values
-from wbench_tis100.model.graph import Operation, Step, outputs_of
+from wbench_tis100.model.graph import Graph, Operation, Step, inputs_of, outputs_of
+from wbench_tis100.model.operations import DEFINITIONS, IllTyped, Trait, bounds_reached, type_of, types_of
 from wbench_tis100.model.rules import END
-from wbench_tis100.model.stream_types import Shape, StreamType, types_of
+from wbench_tis100.model.stream_types import Seen, Shape
+from wbench_tis100.testgen.graphs import draw_tests
 
-_Mask: TypeAlias = NDArray[np.bool_]
+Samples: TypeAlias = Values  # By test, step and position in the stream.
 
 _FEWEST_OUTPUT_VALUES = 5
 _MOST_SHARE_OF_ONE_VALUE = 0.85
+_LEAST_CHANGED_SHARE = 0.05  # Of the outputs' values, if a step is skipped.
+
+
+def sample(steps: Sequence[Step], seeds: Sequence[int] = range(8)) -> Samples:
+    return draw_tests(Graph(tuple(steps), tuple(range(len(steps)))), np.array(seeds, np.int64))
+
+
+def structure_of(steps: Sequence[Step]) -> str:
+    """What is left of a graph without names, constants, the grid and the order of its steps."""
+    return min(_formulas(steps, order) for order in itertools.permutations(inputs_of(steps)))
+
+
+def _formulas(steps: Sequence[Step], inputs: Sequence[int]) -> str:
+    formulas: list[str] = []
+    for position, step in enumerate(steps):
+        if step.is_input:
+            formulas.append(str(inputs.index(position)))
+            continue
+        arguments = [formulas[source] for source in step.sources]
+        if Trait.SYMMETRIC in DEFINITIONS[step.operation].traits:
+            arguments.sort()
+        # Negating is subtracting from the constant 0.
+        operation = Operation.SUBTRACT_FROM if step.operation == Operation.NEGATE else step.operation
+        formulas.append(f"{operation.name.lower()}({','.join(arguments)})")
+    return " ".join(sorted(formulas[output] for output in outputs_of(steps)))
 
 
 def has_lively_outputs(steps: Sequence[Step], samples: Samples) -> bool:
-    return all(_varies(samples[:, output]) for output in outputs_of(steps))
+    return all(is_lively(samples[:, output]) for output in outputs_of(steps))
 
 
-def _varies(rows: Values) -> bool:
+def is_lively(rows: Values) -> bool:
+    """Whether an output, in some tests, is neither very short nor nearly always the same."""
+    if (rows[:, _FEWEST_OUTPUT_VALUES - 1] == END).any():
+        return False
     counts = np.unique(rows[rows != END], return_counts=True)[1]
-    is_long_enough = (rows[:, _FEWEST_OUTPUT_VALUES - 1] != END).all()
-    return bool(is_long_enough and counts.max() <= _MOST_SHARE_OF_ONE_VALUE * counts.sum())
+    return bool(counts.max() <= _MOST_SHARE_OF_ONE_VALUE * counts.sum())
 
 
 def needs_every_step(steps: Sequence[Step], seeds: Sequence[int]) -> bool:
-    """Whether these tests fail every graph that skips an operation, or that reads an input a value late."""
+    """Whether these tests clearly fail each graph that skips an operation, or reads an input late."""
     outputs, types = outputs_of(steps), types_of(steps)
     expected = sample(steps, seeds)[:, outputs]
     for position, step in enumerate(steps):
@@ -45,7 +72,8 @@ def needs_every_step(steps: Sequence[Step], seeds: Sequence[int]) -> bool:
         for shortcut in shortcuts:
             changed = _diverted(steps, position, shortcut)
             rows = [output + (output >= position) for output in outputs]
-            if (sample(changed, seeds)[:, rows] == expected).all():
+            changes = np.count_nonzero(sample(changed, seeds)[:, rows] != expected)
+            if changes < _LEAST_CHANGED_SHARE * np.count_nonzero(expected != END):
                 return False
     return True
 
@@ -60,62 +88,47 @@ def _diverted(steps: Sequence[Step], position: int, shortcut: Step) -> list[Step
     return [*steps[: position + 1], shortcut, *map(moved, steps[position + 1 :])]
 
 
-def shows_edge_cases(steps: Sequence[Step], samples: Samples) -> bool:
-    types = types_of(steps)
-    streams = [samples[:, position][samples[:, position] != END] for position in range(len(steps))]
+def has_shortcut(steps: Sequence[Step]) -> bool:
+    """Whether one operation can do the work of two, as when a pair is sorted and then summed."""
+    types, samples = types_of(steps), sample(steps)
     for position, step in enumerate(steps):
-        subject = position if step.is_input else step.sources[0]
-        a = streams[subject]
-        if types[subject].shape == Shape.SEQUENCES:
-            cases = _cases_of_sequences(step, types[subject], a, streams)
-        elif types[subject].shape == Shape.VALUES:
-            cases = _cases_of_values(step, types[subject], a, streams)
+        for shortcut in () if step.is_input else _shortcuts(steps, step):
+            try:
+                type_of(shortcut, types[:position])
+            except IllTyped:
+                continue
+            if (sample([*steps[:position], shortcut])[:, -1] == samples[:, position]).all():
+                return True
+    return False
+
+
+def _shortcuts(steps: Sequence[Step], step: Step) -> Iterator[Step]:
+    """Steps that read past one of this one's sources."""
+    for skipped in step.sources:
+        if (before := steps[skipped]).is_input:
+            continue
+        streams = sorted({*before.sources, *step.sources} - {skipped})
+        for operation, definition in DEFINITIONS.items():
+            options = {(), step.constants, before.constants, *((k,) for k in definition.choices[:2])}
+            fitting = [constants for constants in options if len(constants) == definition.constant_count]
+            orders = itertools.permutations(streams, len(definition.reads))
+            yield from (Step(operation, *arguments) for arguments in itertools.product(orders, fitting))
+
+
+def shows_edge_cases(steps: Sequence[Step], samples: Samples) -> bool:
+    seen = []
+    for position, stream in enumerate(types_of(steps)):
+        values = samples[:, position][samples[:, position] != END]
+        seen.append(Seen(stream, values, np.diff(np.flatnonzero(values == 0), prepend=-1) - 1))
+    for position, step in enumerate(steps):
+        subject = seen[position if step.is_input else step.sources[0]]
+        if not step.is_input:
+            cases = list(DEFINITIONS[step.operation].cases(*(seen[s] for s in step.sources), *step.constants))
         else:
-            cases = []
+            cases = [] if subject.type.shape == Shape.TABLE else bounds_reached(subject)
+        if subject.type.shape == Shape.SEQUENCES:
+            longest = subject.type.longest if step.is_input else 2
+            cases += [subject.lengths == subject.type.shortest, subject.lengths >= longest]
         if not all(np.any(case) for case in cases):
             return False
     return True
-
-
-def _around(values: Values, mark: int | Values) -> list[_Mask]:
-    return [values < mark, values == mark, values > mark]
-
-
-def _cases_of_values(step: Step, stream: StreamType, a: Values, streams: Sequence[Values]) -> list[_Mask]:
-    """For each edge case, where in the first source it occurs."""
-    match step.operation:
-        case Operation.NUMBERS | Operation.MATCHING | Operation.LOOKUP:
-            return [a == stream.low, a == stream.high]
-        case Operation.MAGNITUDE | Operation.SIGN:
-            return _around(a, 0)
-        case Operation.QUOTIENT | Operation.REMAINDER:
-            [k] = step.constants
-            return [(a % k == 0) & (a > 0), a % k == k - 1]
-        case Operation.PRODUCT:
-            return [a == stream.low, a == stream.high]
-        case Operation.ABOVE | Operation.BELOW | Operation.EQUALS | Operation.BETWEEN:
-            return [case for k in step.constants for case in _around(a, k)]
-        case Operation.AT_LEAST | Operation.AT_MOST | Operation.KEEP_ABOVE:
-            return _around(a, step.constants[0])
-        case Operation.GREATER | Operation.SAME | Operation.MAXIMUM | Operation.MINIMUM:
-            return _around(a, streams[step.sources[1]])
-        case Operation.ORDERED_PAIR:
-            return _around(a, streams[step.sources[1]])
-        case Operation.CHANGE | Operation.DROP_REPEATS:
-            return _around(a[1:], a[:-1])
-        case Operation.EDGE | Operation.STREAK | Operation.HOLD | Operation.KEEP_FLAGGED:
-            return [(a[:-1] == x) & (a[1:] == y) for x, y in itertools.product((0, 1), repeat=2)]
-    return []
-
-
-def _cases_of_sequences(step: Step, stream: StreamType, a: Values, streams: Sequence[Values]) -> list[_Mask]:
-    lengths = np.diff(np.flatnonzero(a == 0), prepend=-1) - 1
-    cases = [lengths == stream.shortest, lengths > 1]
-    match step.operation:
-        case Operation.SEQUENCES:
-            cases += [lengths == stream.longest, a == stream.low, a == stream.high]
-        case Operation.EACH_ABOVE | Operation.EACH_AT_MOST:
-            cases += _around(a[a > 0], step.constants[0])
-        case Operation.TAKE:
-            cases += _around(lengths, streams[step.sources[1]])
-    return cases

@@ -1,197 +1,274 @@
-"""Places a netlist's blocks on a grid, and joins them by nodes that pass values on."""
+"""Places a netlist's blocks on a grid, joins them, and writes each node's code.
+
+A node runs a row of parts in a loop: chains of blocks that hand their results on in ACC, and relays of
+other nets. Whether its parts get in each other's way shows only when the program is run.
+"""
 
 import collections
-import random
+import functools
 import string
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 import attrs
 
-from wbench_tis100.formats.assembler import assemble
-from wbench_tis100.generator.netlist import OUT, Block, Line, Link, Word
-from wbench_tis100.model.program import Program
-from wbench_tis100.model.puzzles import COLUMNS, COMPUTE, ROWS, STACK
+from wbench_tis100.generator.climbing import Choices
+from wbench_tis100.generator.netlist import OUT, Block, Line, Link, Net, Word
 from wbench_tis100.model.rules import MAX_LINES, OPERAND_NAMES, SIDES, STEPS
 
 Place: TypeAlias = tuple[int, int]  # Row and column.
+_Part: TypeAlias = list[Block] | list[Line]  # A chain, or a relay.
 
 _PORTS = {step: OPERAND_NAMES[side] for side, step in zip(SIDES, STEPS, strict=True)}
-_PLACES = [(y, x) for y in range(ROWS) for x in range(COLUMNS)]
-NEIGHBOURS = {
-    (y, x): [(y + down, x + right) for down, right in STEPS if (y + down, x + right) in _PLACES]
-    for y, x in _PLACES
-}
-_DISTANCE_NOISE = 2.5  # In tiles. It lets a block stray from the place nearest to its sources.
+_LONGEST_DETOUR = 2  # In tiles. A block may stand this far off the way from its sources to an output.
 
 
-@attrs.frozen
+def around(place: Place) -> list[Place]:
+    return [(place[0] + down, place[1] + right) for down, right in STEPS]
+
+
+def distances(start: Place, tiles: frozenset[Place]) -> dict[Place, int]:
+    """To each of the tiles that can be reached over them."""
+    found, queue = {start: 0}, collections.deque([start])
+    while queue:
+        place = queue.popleft()
+        for other in around(place):
+            if other in tiles and other not in found:
+                found[other] = found[place] + 1
+                queue.append(other)
+    return found
+
+
+@attrs.frozen(slots=False)
 class Site:
-    """A grid. `inputs` and `outputs` give the column of each net that enters or leaves it."""
+    """A grid. `inputs` and `outputs` give the tile at which each step's stream enters or leaves it."""
 
-    tiles: Mapping[Place, str]
-    inputs: Mapping[int, int]
-    outputs: Mapping[int, int]
+    nodes: frozenset[Place]
+    stacks: frozenset[Place]
+    inputs: Mapping[int, Place]
+    outputs: Mapping[int, Place]
 
-    @property
-    def layout(self) -> list[str]:
-        return ["".join(self.tiles[y, x] for x in range(COLUMNS)) for y in range(ROWS)]
-
-    @property
-    def stream_places(self) -> list[Place]:
-        """The tiles that touch an input or an output."""
-        return [(0, x) for x in self.inputs.values()] + [(ROWS - 1, x) for x in self.outputs.values()]
-
-
-@attrs.define
-class _Node:
-    """A placed block, or without one a relay, which reads from `source`."""
-
-    net: int
-    block: Block | None = None
-    source: Place | None = None
-    ports: dict[Word, Place] = attrs.field(factory=dict)
-    readers: dict[Place, int] = attrs.field(factory=dict)  # How many copies each gets.
-
-    def can_feed(self, copies: int) -> bool:
-        return sum(self.readers.values()) + copies <= (
-            self.block.most_writes if self.block else MAX_LINES - 1
-        )
+    @functools.cached_property
+    def distance(self) -> dict[Place, dict[Place, int]]:
+        return {place: distances(place, self.nodes) for place in sorted(self.nodes)}
 
 
 class _Stuck(Exception):
     pass
 
 
-def place_and_route(blocks: Sequence[Block], site: Site, rng: random.Random) -> Program | None:
-    """One try, which may find no room. The program can still deadlock, where a net forks and joins again."""
-    router = _Router(blocks, site, rng)
+def place_and_route(blocks: Sequence[Block], site: Site, choices: Choices) -> dict[Place, str] | None:
+    """The code of each node that has any, or None if these choices leave no room."""
     try:
-        for block in blocks:
-            router.add(block)
+        return _Router(blocks, site, choices).codes()
     except _Stuck:
         return None
-    return router.program()
 
 
 class _Router:
-    def __init__(self, blocks: Sequence[Block], site: Site, rng: random.Random) -> None:
-        self._site, self._rng = site, rng
-        self._nodes = {(0, x): _Node(net, source=(-1, x)) for net, x in site.inputs.items()}
-        self._exits = {net: (ROWS - 1, x) for net, x in site.outputs.items()}
-        # Tiles above the outputs are kept for their own nets.
-        taken = site.stream_places
-        self._free = [place for place in _PLACES if site.tiles[place] == COMPUTE and place not in taken]
-        self._stacks = [place for place in _PLACES if site.tiles[place] == STACK]
-        self._reads: collections.Counter[int] = collections.Counter()
-        for block in blocks:
-            for link in block.links:
-                self._reads[link.net] += link.copies
+    def __init__(self, blocks: Sequence[Block], site: Site, choices: Choices) -> None:
+        self._blocks, self._site, self._choices = blocks, site, choices
+        self._places: dict[Block, Place] = {}
+        self._hosted: dict[Place, list[Block]] = collections.defaultdict(list)
+        self._stacks: dict[Block, dict[str, Place]] = {}
+        self._origins: dict[Net, Place] = {}
+        # For each net, the neighbour from which each tile gets it. An output counts as a tile.
+        self._feeders: dict[Net, dict[Place, Place]] = collections.defaultdict(dict)
+        self._parts: dict[Place, list[_Part]] = collections.defaultdict(list)
+        self._relayed: set[tuple[Net, Place]] = set()
 
-    def add(self, block: Block) -> None:
-        place = self._choose_place(block)
-        relay = self._nodes.get(place)
-        node = self._nodes[place] = _Node(block.net, block)
-        if place in self._free:
-            self._free.remove(place)
-        for name, stack in zip(block.stacks, self._stacks_beside(place), strict=False):
-            node.ports[name] = stack
-            self._stacks.remove(stack)
-        for link in self._rng.sample(block.links, len(block.links)):
-            if relay and relay.source and relay.net == link.net:
-                node.ports[link] = relay.source
-            else:
-                node.ports[link] = self._connect(link, place)
-        if last := self._exits.get(block.net):
-            if last != place:
-                self._nodes[last] = _Node(block.net, source=self._connect(Link(block.net), last))
-            self._nodes[last].readers[ROWS, last[1]] = 1
+    def codes(self) -> dict[Place, str]:
+        for block in self._blocks:
+            self._place(block)
+        for block in self._blocks:
+            self._schedule(block)
+        return {place: self._listing(place) for place in self._parts}
 
-    def program(self) -> Program:
-        places = [place for place in _PLACES if self._site.tiles[place] == COMPUTE]
-        codes = [self._code(place) if place in self._nodes else "" for place in places]
-        return Program(tuple(assemble(code, number) for number, code in enumerate(codes)))
+    def _place(self, block: Block) -> None:
+        for link in block.links:
+            if entry := self._site.inputs.get(link.net.position):
+                self._origins[link.net] = entry
+                self._feeders[link.net][entry] = (entry[0] - 1, entry[1])
+        place = self._places[block] = self._origins[block.net] = self._choose_place(block)
+        self._hosted[place].append(block)
+        self._stacks[block] = dict(zip(block.stacks, self._free_stacks(place), strict=False))
+        for link in block.links:
+            self._route(link.net, place)
+        if last := self._exit(block.net):
+            self._route(block.net, last)
+            self._feeders[block.net][last[0] + 1, last[1]] = last
+
+    def _exit(self, net: Net) -> Place | None:
+        return None if net.stage else self._site.outputs.get(net.position)
 
     def _choose_place(self, block: Block) -> Place:
-        """Near its sources and its output. It can replace the relay of an input that only it reads."""
-        inputs, last = self._site.inputs, self._exits.get(block.net)
-        ends = [self._places_of(link.net) for link in block.links]
-        places = self._free + [
-            (0, inputs[link.net]) for link in block.links if link.net in inputs and self._reads[link.net] == 1
-        ]
-        if last:
-            ends.append([last])
-            places.append(last)
-        places = [place for place in places if len(self._stacks_beside(place)) >= len(block.stacks)]
-        if not places:
+        distance = self._site.distance
+        sources = [self._origins[link.net] for link in block.links]
+        exits = [last] if (last := self._exit(block.net)) else self._site.outputs.values()
+        costs = []
+        for place in distance:
+            if self._has_room(place, block):
+                behind = sum(distance[place][source] for source in sources)
+                costs.append((behind + min(distance[place][last] for last in exits), behind, place))
+        if not costs:
             raise _Stuck
+        costs.sort()
+        near = [place for cost, _, place in costs if cost <= costs[0][0] + _LONGEST_DETOUR]
+        return near[int(len(near) * self._choices.fraction("place", block.net) ** 1.5)]
 
-        def cost(place: Place) -> float:
-            distances = (min(abs(place[0] - y) + abs(place[1] - x) for y, x in end) for end in ends)
-            return sum(distances) + _DISTANCE_NOISE * self._rng.random()
+    def _has_room(self, place: Place, block: Block) -> bool:
+        others = self._hosted[place]
+        for link in block.links:
+            if link.copies > 1 and self._origins[link.net] == place:
+                return False
+        return (
+            sum(len(other.lines) - 2 for other in others) + len(block.lines) <= MAX_LINES
+            and not (block.uses_bak and any(other.uses_bak for other in others))
+            and not (others and (block.keeps_acc or others[0].keeps_acc))
+            and len(self._free_stacks(place)) >= len(block.stacks)
+        )
 
-        return min(places, key=cost)
+    def _free_stacks(self, place: Place) -> list[Place]:
+        taken = [stack for stacks in self._stacks.values() for stack in stacks.values()]
+        return [other for other in around(place) if other in self._site.stacks and other not in taken]
 
-    def _stacks_beside(self, place: Place) -> list[Place]:
-        return [stack for stack in self._stacks if stack in NEIGHBOURS[place]]
+    def _route(self, net: Net, place: Place) -> None:
+        """Extend the net along a shortest way to this place."""
+        away, feeders = self._site.distance[self._origins[net]], self._feeders[net]
+        while away[place] and place not in feeders:
+            nearer = [other for other in around(place) if away.get(other) == away[place] - 1]
+            feeders[place] = self._choices.pick(nearer, "way", net, place) if nearer[1:] else nearer[0]
+            place = feeders[place]
 
-    def _places_of(self, net: int) -> list[Place]:
-        return [place for place, node in self._nodes.items() if node.net == net]
+    def _schedule(self, block: Block) -> None:
+        """Add its part, after the relays that it waits for."""
+        place, chain = self._places[block], None
+        for link in block.links:
+            if feeder := self._feeders[link.net].get(place):
+                self._relay(link.net, feeder)
+            else:
+                chain = self._chain_for(link, block)
+        if chain:
+            chain.append(block)
+        else:
+            self._parts[place].append([block])
+        if last := self._exit(block.net):
+            self._relay(block.net, last)
 
-    def _connect(self, link: Link, reader: Place) -> Place:
-        """Lay relays from the net to the reader, and return the neighbour that then feeds it."""
-        writer, *path = self._shortest_path(link, reader)
-        for place in path:
-            self._nodes[writer].readers[place] = 1
-            self._nodes[place] = _Node(link.net, source=writer)
-            self._free.remove(place)
-            writer = place
-        self._nodes[writer].readers[reader] = link.copies
-        return writer
-
-    def _shortest_path(self, link: Link, reader: Place) -> list[Place]:
-        """A node of the net, and then free tiles up to a neighbour of the reader."""
-        paths: collections.deque[list[Place]] = collections.deque([[reader]])
-        seen = {reader}
-        while paths:
-            path = paths.popleft()
-            around = NEIGHBOURS[path[0]]
-            first = int(self._rng.random() * len(around))
-            for place in around[first:] + around[:first]:
-                node = self._nodes.get(place)
-                if node and node.net == link.net and path[0] not in node.readers:
-                    if node.can_feed(link.copies if len(path) == 1 else 1):
-                        return [place, *path[:-1]]
-                elif place in self._free and place not in seen:
-                    seen.add(place)
-                    paths.append([place, *path])
+    def _chain_for(self, link: Link, reader: Block) -> list[Block]:
+        """The part of the reader's own node that leaves the link's value in ACC."""
+        if reader.starts_by_loading(link) and reader.words.count(link) == 1:
+            for part in self._parts[self._places[reader]]:
+                last = part[-1]
+                if isinstance(last, Block) and last.net == link.net and last.ends_by_sending_acc:
+                    return part  # type: ignore[return-value]
         raise _Stuck
 
-    def _code(self, place: Place) -> str:
-        node = self._nodes[place]
+    def _relay(self, net: Net, place: Place) -> None:
+        """See to it that this tile passes the net on."""
+        feeder = self._feeders[net].get(place)
+        if feeder is None or (net, place) in self._relayed:
+            return
+        self._relayed.add((net, place))
+        self._relay(net, feeder)
+        if self._forwarder(net, place):
+            return
+        source, writes = _port(place, feeder), self._writes(net, place)
+        if self._is_copied_in_acc(net, place):
+            moves = [(source, "ACC"), *(("ACC", write) for write in writes)]
+        else:
+            moves = [(source, write) for write in writes]
+        self._parts[place].append([Line(("MOV", *move)) for move in moves])
 
-        def port(other: Place) -> str:
-            return _PORTS[other[0] - place[0], other[1] - place[1]]
+    def _forwarder(self, net: Net, place: Place) -> Block | None:
+        """A block that loads the net here, and so can pass it on at once."""
+        for block in self._hosted[place]:
+            if block.links[0].net == net and block.starts_by_loading(block.links[0]):
+                return block
+        return None
 
-        readers = self._rng.sample(list(node.readers), len(node.readers))
-        writes = [port(reader) for reader in readers for _ in range(node.readers[reader])]
-        if node.block:
-            ports = {word: port(other) for word, other in node.ports.items()}
-            return "\n".join(_listing(node.block.lines, ports, writes))
-        assert node.source
-        if len(writes) == 1:
-            return f"MOV {port(node.source)} {writes[0]}"
-        return "\n".join([f"MOV {port(node.source)} ACC", *(f"MOV ACC {write}" for write in writes)])
+    def _is_copied_in_acc(self, net: Net, place: Place) -> bool:
+        return len(self._writes(net, place)) > 1 and not any(b.keeps_acc for b in self._hosted[place])
+
+    def _writes(self, net: Net, place: Place) -> list[str]:
+        """The ports to which this tile sends each of the net's values."""
+        fed = [other for other, feeder in self._feeders[net].items() if feeder == place]
+        if len(fed) > 1:
+            fed.sort(key=lambda other: self._choices.fraction("turn", net, other))
+        return [_port(place, other) for other in fed for _ in range(self._demand(net, other))]
+
+    def _demand(self, net: Net, place: Place) -> int:
+        """How many copies of each of the net's values this tile takes."""
+        if place not in self._site.nodes:
+            return 1
+        own = sum(link.copies for block in self._hosted[place] for link in block.links if link.net == net)
+        if self._forwarder(net, place):
+            return own
+        return own + (1 if self._is_copied_in_acc(net, place) else len(self._writes(net, place)))
+
+    def _listing(self, place: Place) -> str:
+        for net, origin in self._origins.items():
+            if origin == place and net.position in self._site.inputs and self._demand(net, place) > 1:
+                raise _Stuck  # An input gives each value once.
+        lines: list[Line] = []
+        for part in self._parts[place]:
+            if isinstance(part[0], Block):
+                lines += self._chain_lines(part, len(lines))  # type: ignore[arg-type]
+            else:
+                lines += part  # type: ignore[arg-type]
+        if len(lines) > MAX_LINES:
+            raise _Stuck
+        return _text(lines)
+
+    def _chain_lines(self, chain: Sequence[Block], start: int) -> list[Line]:
+        """Its lines, for a node in which they begin at `start`."""
+        expanded = [self._expanded(block, is_fed_in_acc=block is not chain[0]) for block in chain]
+        end = start + sum(len(group) for groups in expanded for group in groups)
+        lines: list[Line] = []
+        for groups in expanded:
+            starts = [start + len(lines) + sum(map(len, groups[:index])) for index in range(len(groups))]
+            for words, target in (line for group in groups for line in group):
+                lines.append(Line(words, None if target is None else [*starts, end][target]))
+        return lines
+
+    def _expanded(self, block: Block, is_fed_in_acc: bool) -> list[list[Line]]:
+        """What becomes of each of its lines: none, one or several."""
+        place = self._places[block]
+        ports: dict[Word, str] = {name: _port(place, stack) for name, stack in self._stacks[block].items()}
+        for link in block.links:
+            if feeder := self._feeders[link.net].get(place):
+                ports[link] = _port(place, feeder)
+        writes = self._writes(block.net, place)
+        groups = []
+        for words, target in block.lines:
+            words = tuple(ports.get(word, word) for word in words)
+            if words[-1] != OUT:
+                groups.append([Line(words, target)])
+            elif len(writes) > 1 and words[1] in _PORTS.values():
+                groups.append([Line(("MOV", words[1], "ACC")), *_sending("ACC", writes)])
+            else:
+                groups.append(_sending(words[1], writes))
+        first = block.links[0].net
+        if is_fed_in_acc:
+            groups[0] = []
+        elif self._forwarder(first, place) is block:
+            groups[0] += _sending("ACC", self._writes(first, place))
+        return groups
 
 
-def _listing(lines: Sequence[Line], ports: Mapping[Word, str], writes: Sequence[str]) -> Iterator[str]:
-    targets = sorted({line.target for line in lines if line.target is not None})
+def _port(place: Place, neighbour: Place) -> str:
+    return _PORTS[neighbour[0] - place[0], neighbour[1] - place[1]]
+
+
+def _sending(source: Word, writes: Sequence[str]) -> list[Line]:
+    return [Line(("MOV", source, write)) for write in writes]
+
+
+def _text(lines: Sequence[Line]) -> str:
+    targets = sorted({line.target % len(lines) for line in lines if line.target is not None})
     labels = dict(zip(targets, string.ascii_uppercase, strict=False))
-    for index, line in enumerate(lines):
-        words = [ports.get(word) or str(word) for word in line.words]
-        if line.target is not None:
-            words.append(labels[line.target])
-        variants = [[*words[:-1], write] for write in writes] if words[-1] == OUT else [words]
-        first, *others = map(" ".join, variants)
-        yield f"{labels[index]}:{first}" if index in labels else first
-        yield from others
+    texts = []
+    for index, (words, target) in enumerate(lines):
+        text = " ".join(map(str, words if target is None else (*words, labels[target % len(lines)])))
+        texts.append(f"{labels[index]}:{text}" if index in labels else text)
+    return "\n".join(texts)

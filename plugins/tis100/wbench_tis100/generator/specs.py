@@ -1,20 +1,29 @@
-"""A generated puzzle as a Lua spec for the real game. It draws the same test from each seed as the kernel."""
+"""A generated puzzle as a Lua spec for the real game."""
 
 import functools
 import re
+import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 from wbench import Puzzle, UsageError
+from wbench_tis100.generator import wording
 from wbench_tis100.model.graph import Graph, Operation
+from wbench_tis100.model.operations import DEFINITIONS
 from wbench_tis100.model.puzzles import COMPUTE, DAMAGED, STACK, Board
 from wbench_tis100.model.rules import Kind
+from wbench_tis100.sandbox.lua import TASK_HEADING
 
 _TILES = {COMPUTE: "TILE_COMPUTE", STACK: "TILE_MEMORY", DAMAGED: "TILE_DAMAGED"}
 _STREAMS = {Kind.INPUT: "STREAM_INPUT", Kind.OUTPUT: "STREAM_OUTPUT"}
 _DEFINITION = re.compile(r"^local function (\w+).*?^end\n", re.MULTILINE | re.DOTALL)
 _COMMENT = re.compile(r"--.*")
 _NOT_PLAIN = re.compile(rb'[^ -~]|["\\]')
+_BOX_CHARACTERS = 200  # As in the longest descriptions that players write.
+_SEE_FILE = "THE FULL TASK IS IN THIS SPEC'S FILE."
 _SPEC = """\
+{task}
+
 {functions}
 function get_name()
   return {name}
@@ -33,7 +42,7 @@ function get_layout()
 end
 
 function get_streams()
-{steps}
+{body}
   return {{
 {streams}
   }}
@@ -54,18 +63,38 @@ def save_spec(puzzle: Puzzle, folder: Path) -> None:
 
 
 def write_spec(puzzle: Puzzle) -> str:
+    """That of a graph draws the same test from each seed as the kernel."""
     board = Board.of(puzzle)
-    assert board.graph
-    steps = "\n".join(_assignment(board.graph, position) for position in range(len(board.graph.steps)))
+    if board.graph is None:
+        return board.lua
+    steps, shown = board.graph.steps, board.graph.shown
+    names = {position: stream.name for position, stream in zip(shown, board.streams, strict=True)}
+    body = "\n".join(_assignment(board.graph, position) for position in range(len(steps)))
+    variables = [f"s{position}" for position in shown]
+    return spec_of(
+        puzzle.name, board, wording.summary(steps, names), _functions_used_by(body), body, variables
+    )
+
+
+def spec_of(
+    name: str, board: Board, summary: str, functions: str, body: str, variables: Sequence[str]
+) -> str:
+    """`body` draws a test, and leaves each of the board's streams in one of the `variables`.
+
+    The game's box has room for a summary only, so the task stands in a comment.
+    """
+    room = _BOX_CHARACTERS - len(_SEE_FILE)
+    lines = summary.splitlines() if len(summary) <= room else [textwrap.shorten(summary, room)]
     return _SPEC.format(
-        functions=_functions_used_by(steps),
-        name=_quoted(puzzle.name),
-        description="\n".join(f"    {_quoted(line)}," for line in board.task.splitlines()),
+        task="\n".join([TASK_HEADING, *(f"-- {line}" for line in board.task.splitlines())]),
+        functions=functions,
+        name=_quoted(name),
+        description="\n".join(f"    {_quoted(line.upper())}," for line in [*lines, _SEE_FILE]),
         layout="\n".join(f"    {', '.join(_TILES[tile] for tile in row)}," for row in board.layout),
-        steps=steps,
+        body=body,
         streams="\n".join(
-            f"    {{{_STREAMS[stream.kind]}, {_quoted(stream.name)}, {stream.column}, s{position}}},"
-            for stream, position in zip(board.streams, board.graph.shown, strict=True)
+            f"    {{{_STREAMS[stream.kind]}, {_quoted(stream.name)}, {stream.column}, {variable}}},"
+            for stream, variable in zip(board.streams, variables, strict=True)
         ),
     )
 
@@ -82,7 +111,12 @@ def _assignment(graph: Graph, position: int) -> str:
 @functools.cache
 def _definitions() -> dict[str, str]:
     text = Path(__file__).with_name("operations.lua").read_text(encoding="utf-8")
-    return {match[1]: match[0] for match in _DEFINITION.finditer(text)}
+    functions = {match[1]: match[0] for match in _DEFINITION.finditer(text)}
+    for operation, definition in DEFINITIONS.items():
+        name = operation.name.lower()
+        parameters = [*"abc"[: len(definition.reads)], *"km"[: definition.constant_count]]
+        functions[name] = f"local function {name}({', '.join(parameters)})\n  return {definition.lua}\nend\n"
+    return functions
 
 
 def _functions_used_by(code: str) -> str:

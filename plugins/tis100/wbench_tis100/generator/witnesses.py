@@ -1,126 +1,170 @@
-"""A grid for a graph, and several different programs that solve the graph on it."""
+"""A tight grid for a graph, and the best programs that are found for the graph on it."""
 
+import functools
+import itertools
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import attrs
 
-from wbench_tis100.generator.netlist import Block, merge_some
-from wbench_tis100.generator.routing import NEIGHBOURS, Place, Site, place_and_route
+from wbench_tis100.formats.assembler import assemble
+from wbench_tis100.generator.climbing import Choices
+from wbench_tis100.generator.netlist import Netlist
+from wbench_tis100.generator.routing import Place, Site, around, distances, place_and_route
 from wbench_tis100.kernel.types import Values
-from wbench_tis100.model.program import Program
-from wbench_tis100.model.puzzles import COLUMNS, COMPUTE, DAMAGED, STACK, Board, Stream
+from wbench_tis100.model.graph import inputs_of, outputs_of
+from wbench_tis100.model.program import Node, Program
+from wbench_tis100.model.puzzles import COLUMNS, COMPUTE, DAMAGED, ROWS, STACK, Board, Stream
 from wbench_tis100.model.rules import Kind, MachineOutcome
 from wbench_tis100.sim.machine import Machine
 
-_SITE_TRIES = 300
-_WITNESS_TRIES = 150
-_ENOUGH_CANDIDATES = 24
-_MOST_WITNESSES = 3
-_MERGE_CHANCES = (1.0, 0.0, 0.5)  # For few nodes, for speed, and for what lies between.
-_DAMAGED_TILES = (0, 1, 1, 1, 2, 2, 3)  # As often as in the campaign, roughly.
-_SPARE_STACK_CHANCE = 0.15
+_PLACES = [(y, x) for y in range(ROWS) for x in range(COLUMNS)]
+_SITES = 8
+_TRIES_FOR_A_SITE = 60
+_SPARE_NODE_CHANCE = 0.25
+_FRESH_CHANCE = 0.3  # Of a design that owes nothing to those before it.
+_LANES_CHANCE = 0.25
+_MOST_WITNESSES = 10
 _CYCLE_LIMIT = 5_000  # A slower witness would make verification and the search slow.
 
 
+class _Score(NamedTuple):
+    instructions: int
+    nodes: int
+    cycles: int
+
+    def is_beaten_by(self, other: "_Score") -> bool:
+        return other != self and all(theirs <= ours for theirs, ours in zip(other, self, strict=True))
+
+
 @attrs.frozen
-class Task:
-    """`tests` have a row for each step. `inputs` and `outputs` are positions of steps."""
-
-    blocks: Sequence[Block]
-    inputs: Sequence[int]
-    outputs: Sequence[int]
-    tests: Values
+class _Design:
+    score: _Score
+    codes: Mapping[Place, str]
+    choices: Choices
 
 
-def solve(task: Task, rng: random.Random) -> tuple[Site, list[Program]] | None:
-    """The grid is damaged only after a first program has been found, and never where that one runs."""
-    for _ in range(_SITE_TRIES):
-        site = _draw_site(task, rng)
-        if site and (program := _try_program(task, site, rng)) and _cycles(task, site, program):
-            site, program = _damage(site, program, rng)
-            return site, _best_programs(task, site, program, rng)
+def solve(
+    netlist: Netlist, tests: Values, tries: int, rng: random.Random
+) -> tuple[Site, list[Program]] | None:
+    """The smallest of some grids that has a program, without the tiles that its frontier leaves idle.
+
+    `tests` have a row for each step. The first program has the fewest instructions.
+    """
+    sites = filter(None, (_draw_site(netlist, rng) for _ in range(_SITES)))
+    for site in sorted(sites, key=lambda site: len(site.nodes)):
+        designer = _Designer(netlist, site, tests, rng)
+        if any(designer.try_one() for _ in range(_TRIES_FOR_A_SITE)):
+            for _ in range(tries):
+                designer.try_one()
+            frontier = designer.frontier
+            site = attrs.evolve(site, nodes=frozenset(place for each in frontier for place in each.codes))
+            others = [
+                each for each in designer.designs if each not in frontier and each.codes.keys() <= site.nodes
+            ]
+            others.sort(key=lambda design: design.score.instructions * design.score.cycles)
+            return site, [_program(site, design.codes) for design in [*frontier, *others][:_MOST_WITNESSES]]
     return None
 
 
+def layout_of(site: Site) -> list[str]:
+    tiles = dict.fromkeys(site.nodes, COMPUTE) | dict.fromkeys(site.stacks, STACK)
+    return ["".join(tiles.get((y, x), DAMAGED) for x in range(COLUMNS)) for y in range(ROWS)]
+
+
 def in_row_order(site: Site) -> list[int]:
-    """The nets of a test's rows."""
-    return [net for nets in (site.inputs, site.outputs) for net in sorted(nets, key=nets.__getitem__)]
+    """The steps of a test's rows."""
+    return [step for ports in (site.inputs, site.outputs) for step in sorted(ports, key=ports.__getitem__)]
 
 
-def _draw_site(task: Task, rng: random.Random) -> Site | None:
-    inputs, outputs = (
-        dict(zip(nets, rng.sample(range(COLUMNS), len(nets)), strict=True))
-        for nets in (task.inputs, task.outputs)
+@functools.cache
+def connecting_sets(ports: frozenset[Place]) -> list[frozenset[Place]]:
+    """The smallest sets of tiles that join these."""
+    others = [place for place in _PLACES if place not in ports]
+    sets = (
+        [tiles for more in itertools.combinations(others, count) if _is_joined(tiles := ports.union(more))]
+        for count in range(len(others) + 1)
     )
-    site = Site(dict.fromkeys(NEIGHBOURS, COMPUTE), inputs, outputs)
-    for _ in range(sum(len(block.stacks) for block in task.blocks)):
-        if not (places := _places_for_stack(site)):
+    return next(filter(None, sets))
+
+
+def _is_joined(tiles: frozenset[Place]) -> bool:
+    return len(distances(min(tiles), tiles)) == len(tiles)
+
+
+def _draw_site(netlist: Netlist, rng: random.Random) -> Site | None:
+    """The tiles that connect the ports, and at most one more. So no design can save more than one node."""
+    inputs, outputs = (
+        {step: (row, x) for step, x in zip(steps, rng.sample(range(COLUMNS), len(steps)), strict=True)}
+        for row, steps in ((0, inputs_of(netlist.steps)), (ROWS - 1, outputs_of(netlist.steps)))
+    )
+    nodes = rng.choice(connecting_sets(frozenset([*inputs.values(), *outputs.values()])))
+    if rng.random() < _SPARE_NODE_CHANCE:
+        nodes |= {rng.choice(_beside(nodes, nodes))}
+    stacks: frozenset[Place] = frozenset()
+    for count in netlist.stack_counts:
+        # A stack would take values from another beside it.
+        taken = nodes.union(stacks, *map(around, stacks))
+        rooms = [room for node in sorted(nodes) if len(room := _beside([node], taken)) >= count]
+        if not rooms:
             return None
-        site = _with_tiles(site, [rng.choice(places)], STACK)
-    return site
+        stacks = stacks.union(rng.sample(rng.choice(rooms), count))
+    return Site(nodes, stacks, inputs, outputs)
 
 
-def _places_for_stack(site: Site) -> list[Place]:
-    """A stack would take values from an input or another stack beside it, and an output from the stack."""
-    return [
-        place
-        for place, around in NEIGHBOURS.items()
-        if place not in site.stream_places and all(site.tiles[other] != STACK for other in (place, *around))
-    ]
+def _beside(tiles: Iterable[Place], taken: frozenset[Place]) -> list[Place]:
+    neighbours = {other for tile in tiles for other in around(tile)}
+    return [place for place in _PLACES if place in neighbours and place not in taken]
 
 
-def _with_tiles(site: Site, places: Sequence[Place], tile: str) -> Site:
-    return attrs.evolve(site, tiles={**site.tiles, **dict.fromkeys(places, tile)})
+class _Designer:
+    """Tries designs on one site, most of them variants of the best so far."""
+
+    def __init__(self, netlist: Netlist, site: Site, tests: Values, rng: random.Random) -> None:
+        self._netlist, self._site, self._rng = netlist, site, rng
+        self._tests = [test[in_row_order(site)] for test in tests]
+        streams = [
+            Stream("", kind, column)
+            for kind, ports in ((Kind.INPUT, site.inputs), (Kind.OUTPUT, site.outputs))
+            for _, column in sorted(ports.values())
+        ]
+        self._board = Board(tuple(layout_of(site)), tuple(streams), task="", base_seed=0)
+        self._tried: set[frozenset[tuple[Place, str]]] = set()
+        self.designs: list[_Design] = []
+        self.frontier: list[_Design] = []
+
+    def try_one(self) -> bool:
+        """Whether it was a new design that passes."""
+        is_fresh = not self.frontier or self._rng.random() < _FRESH_CHANCE
+        choices = Choices(self._rng) if is_fresh else self._rng.choice(self.frontier).choices.varied()
+        has_lanes = self._netlist.can_run_in_lanes and choices.fraction("lanes") < _LANES_CHANCE
+        codes = place_and_route(self._netlist.blocks(choices, 2 if has_lanes else 1), self._site, choices)
+        if codes is None or (key := frozenset(codes.items())) in self._tried:
+            return False
+        self._tried.add(key)
+        if (score := self._score(_program(self._site, codes))) is None:
+            return False
+        self.designs.append(_Design(score, codes, choices))
+        # Of equals the newest stays, so that variants can cross a plateau.
+        rivals = {design.score: design for design in [*self.frontier, self.designs[-1]]}
+        self.frontier = [rivals[each] for each in sorted(rivals) if not any(map(each.is_beaten_by, rivals))]
+        return True
+
+    def _score(self, program: Program) -> _Score | None:
+        cycles = 0
+        for test in self._tests:
+            machine = Machine(self._board, program, test, _CYCLE_LIMIT)
+            if machine.run() != MachineOutcome.PASSED:
+                return None
+            cycles = max(cycles, machine.cycle)
+        return _Score(len(program.instructions), program.nodes_used, cycles)
 
 
-def _damage(site: Site, program: Program, rng: random.Random) -> tuple[Site, Program]:
-    """Turn some idle nodes into damaged tiles, and perhaps one into a stack that no witness needs."""
-    nodes = dict(zip(_board(site).node_places, program.nodes, strict=True))
-    idle = [place for place, node in nodes.items() if not node.instructions]
-    site = _with_tiles(site, rng.sample(idle, min(len(idle), rng.choice(_DAMAGED_TILES))), DAMAGED)
-    places = [place for place in _places_for_stack(site) if place in idle]
-    if places and rng.random() < _SPARE_STACK_CHANCE:
-        site = _with_tiles(site, [rng.choice(places)], STACK)
-    return site, Program(tuple(nodes[place] for place in _board(site).node_places))
+def _program(site: Site, codes: Mapping[Place, str]) -> Program:
+    return Program(tuple(_node(codes.get(place, "")) for place in sorted(site.nodes)))
 
 
-def _try_program(task: Task, site: Site, rng: random.Random) -> Program | None:
-    return place_and_route(merge_some(task.blocks, rng.choice(_MERGE_CHANCES), rng), site, rng)
-
-
-def _best_programs(task: Task, site: Site, first: Program, rng: random.Random) -> list[Program]:
-    """The smallest, the fastest and the one with the fewest nodes, or the next best where those are one."""
-    cycles = {first: _cycles(task, site, first)}
-    for _ in range(_WITNESS_TRIES):
-        if (program := _try_program(task, site, rng)) and program not in cycles:
-            cycles[program] = _cycles(task, site, program)
-            if len(cycles) == _ENOUGH_CANDIDATES:
-                break
-    scores = {p: (len(p.instructions), time, p.nodes_used) for p, time in cycles.items() if time}
-    best = []
-    for objective in range(min(_MOST_WITNESSES, len(scores))):
-        ranks = {program: (score[objective], score) for program, score in scores.items()}
-        best.append(min(ranks, key=ranks.__getitem__))
-        del scores[best[-1]]
-    return best
-
-
-def _cycles(task: Task, site: Site, program: Program) -> int | None:
-    """The program's score in cycles, if it passes."""
-    board, rows, cycles = _board(site), in_row_order(site), 0
-    for test in task.tests:
-        machine = Machine(board, program, test[rows], _CYCLE_LIMIT)
-        if machine.run() != MachineOutcome.PASSED:
-            return None
-        cycles = max(cycles, machine.cycle)
-    return cycles
-
-
-def _board(site: Site) -> Board:
-    streams = [
-        Stream("", kind, column)
-        for kind, nets in ((Kind.INPUT, site.inputs), (Kind.OUTPUT, site.outputs))
-        for column in sorted(nets.values())
-    ]
-    return Board(tuple(site.layout), tuple(streams), task="", base_seed=0)
+@functools.lru_cache(maxsize=4096)
+def _node(code: str) -> Node:
+    return assemble(code, 0)

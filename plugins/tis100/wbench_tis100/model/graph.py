@@ -12,7 +12,7 @@ MAX_CONSTANTS = 4
 
 
 class Operation(IntEnum):
-    """`generator/wording.py` says what each does. Suites store the names, so none may change its meaning.
+    """`model.operations` says what each does. Suites store the names, so none may change its meaning.
 
     The kernel tells the families apart by their order here.
     """

@@ -218,8 +218,8 @@ class Tis100Session(SearchSession[Program]):
         if self._community is not None:
             scores = " ".join(map(views.describe_score, self._community)) or "none on record"
             whose = (
-                "The frontier that a short search reached"
-                if self._board.graph
+                "The frontier that the generator reached"
+                if self._puzzle.reference
                 else "The community's frontier"
             )
             parts.append(f"Assisted mode. {whose}, as cycles/nodes/instructions: {scores}")

@@ -1,6 +1,7 @@
 """Custom puzzles, written as the game's Lua specs. A spec only ever runs in a sandboxed child process."""
 
 import functools
+import itertools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from wbench import Puzzle, UsageError, printable, read_text
 from wbench.kit import ChildFailed, isolated
 from wbench_tis100.model.puzzles import DEFAULT_MINUTES, SEED_COUNT, SPEC_PREFIX, Board, fixed_seeds
 
+TASK_HEADING = "-- The task in full:"  # As a spec's first line, it makes the comments below it the task.
 MAX_BYTES = 1_000_000
 MAX_MEGABYTES = 64
 SECONDS = 5.0  # For loading a spec. Each test adds a little.
@@ -93,7 +95,7 @@ def _read_spec(path: Path) -> Puzzle:
     # The game names a spec's file by a number, which also seeds its fixed tests.
     base_seed = int(path.stem) % SEED_COUNT if path.stem.isascii() and path.stem.isdigit() else 0
     spec = _run(source, fixed_seeds(base_seed), str(path))
-    task = "\n".join(map(printable, spec.description))
+    task = "\n".join(map(printable, _task_in_comments(source) or spec.description))
     data: dict[str, Any] = {"layout": spec.layout, "task": task, "base_seed": base_seed, "lua": source}
     names: set[str] = set()
     for kind, column, given in spec.streams:
@@ -103,6 +105,12 @@ def _read_spec(path: Path) -> Puzzle:
         names.add(name)
         data.setdefault(kind, {})[name] = int(column)
     return Puzzle(SPEC_PREFIX + path.stem, data, _one_line(spec.name), {"group": "custom"}, DEFAULT_MINUTES)
+
+
+def _task_in_comments(source: str) -> list[str]:
+    heading, *lines = source.splitlines() or [""]
+    comments = itertools.takewhile(lambda line: line.startswith("--"), lines)
+    return [line.removeprefix("--").strip() for line in comments] if heading == TASK_HEADING else []
 
 
 def _standard_lua(source: str) -> str:
