@@ -1,11 +1,14 @@
 """`wbench tis100 …`"""
 
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from wbench import Puzzle, UsageError, load_suite, printable, verify
+from wbench import Puzzle, UsageError, Verified, frontier, load_suite, printable, verify
 from wbench.cli import (
     CountFlag,
     GeneratorSeedFlag,
@@ -16,13 +19,16 @@ from wbench.cli import (
     WitnessesFlag,
     write_suite,
 )
+from wbench_tis100.formats.slots import fill_slots
 from wbench_tis100.game import Tis100
-from wbench_tis100.model.program import Program
+from wbench_tis100.model.program import OBJECTIVES, Program
 from wbench_tis100.model.puzzles import FIXED_TESTS, SEED_COUNT, Board
 from wbench_tis100.model.rules import CYCLE_LIMIT, SAVE_CYCLE_LIMIT, SKIPPED, MachineOutcome
 
 app = typer.Typer(
-    name="tis100", help="Make fresh TIS-100 puzzles, and step through programs.", no_args_is_help=True
+    name="tis100",
+    help="Make fresh TIS-100 puzzles, step through programs, and put them into the game.",
+    no_args_is_help=True,
 )
 
 
@@ -106,21 +112,67 @@ def step(
         machine.run(1)
 
 
+@app.command()
+def save(
+    paths: Annotated[list[Path], typer.Argument(help="Runs, or other files and folders of solutions.")],
+    into: Annotated[
+        Path,
+        typer.Option(metavar="FOLDER", file_okay=False, help="The game's save folder, or the one above it."),
+    ],
+    suite: SuiteFlag = None,
+) -> None:
+    """Put each puzzle's best programs into its free slots in the game. No save is replaced."""
+    if not into.is_dir():
+        raise UsageError(f"The folder {into} does not exist.")
+    folder, game = into / "save" if (into / "save").is_dir() else into, Tis100()
+    by_puzzle = defaultdict(list)
+    for found in verify(*paths, game=game, suite=suite):
+        if found.verdict.counts:
+            by_puzzle[found.puzzle].append(found)
+        else:
+            print(printable(f"Left out {found.path}: {found.verdict.message}"), file=sys.stderr)
+    if not by_puzzle:
+        raise UsageError("None of the solutions passes, so there is nothing to write.")
+    for solutions in by_puzzle.values():
+        best = _most_wanted_first(solutions)
+        puzzle = _puzzle_of(best[0], suite)
+        programs = [_program_of(found, puzzle) for found in best]
+        for found, (slot, is_new) in zip(best, fill_slots(folder, puzzle, programs), strict=True):
+            outcome = f"{'written to' if is_new else 'already in'} {slot}" if slot else "no slot is free"
+            print(printable(f"{found.path}: {outcome}"))
+
+
+def _most_wanted_first(solutions: Sequence[Verified]) -> list[Verified]:
+    """The frontier: new points, and among those and the rest first the best in each objective."""
+    kept = [solutions[at] for at in frontier([found.verdict for found in solutions], OBJECTIVES)]
+    scores = [tuple((found.verdict.score or {}).values()) for found in kept]
+    ends = {min(scores, key=lambda score: (score[at], score)) for at in range(len(OBJECTIVES))}
+    order = sorted(
+        range(len(kept)), key=lambda n: (kept[n].frontier != "new", scores[n] not in ends, scores[n])
+    )
+    return [kept[n] for n in order]
+
+
 def _read_save(file: Path, suite: str | None, puzzle_id: str | None) -> tuple[Puzzle, Program, int]:
     """A save's puzzle, program and cycle score. One that fails gets the leaderboard's limit as its score."""
-    game = Tis100()
-    [verified] = verify(file, game=game, suite=suite, puzzle=puzzle_id, quick=True)
-    verdict = verified.verdict
+    [found] = verify(file, game=Tis100(), suite=suite, puzzle=puzzle_id, quick=True)
+    verdict = found.verdict
     if verdict.status == "illegal":
         raise UsageError(f"{file}: {verdict.message}")
+    puzzle = _puzzle_of(found, suite)
+    return puzzle, _program_of(found, puzzle), int(verdict.score["cycles"]) if verdict.score else CYCLE_LIMIT
+
+
+def _puzzle_of(found: Verified, suite: str | None) -> Puzzle:
+    game = Tis100()
     listed = [*(load_suite(game, suite) if suite else ()), *game.known_puzzles()]
-    puzzle = next((puzzle for puzzle in listed if puzzle.id == verified.puzzle), None) or game.puzzle_beside(
-        file
+    puzzle = next((each for each in listed if each.id == found.puzzle), None) or game.puzzle_beside(
+        found.path
     )
-    assert puzzle is not None
-    [text] = game.format.split(file)
-    return (
-        puzzle,
-        game.format.read(text, puzzle),
-        int(verdict.score["cycles"]) if verdict.score else CYCLE_LIMIT,
-    )
+    if puzzle is None:
+        raise UsageError(f"{found.puzzle} is not built in. Give its suite with --suite.")
+    return puzzle
+
+
+def _program_of(found: Verified, puzzle: Puzzle) -> Program:
+    return Tis100.format.read(Tis100.format.split(found.path)[found.index], puzzle)

@@ -1,8 +1,8 @@
 """The game and its options. Modules that need numba are imported when they are first used."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
@@ -10,6 +10,7 @@ from wbench import (
     Call,
     Checks,
     Image,
+    Observation,
     ParetoGame,
     PlayStyle,
     Published,
@@ -24,6 +25,7 @@ from wbench import (
     option,
 )
 from wbench_tis100 import scoring
+from wbench_tis100.formats import slots
 from wbench_tis100.formats.save import SaveFormat
 from wbench_tis100.formats.suites import read_generated
 from wbench_tis100.model import puzzles
@@ -52,6 +54,7 @@ class Tis100(ParetoGame[Program]):
     """Program a grid of assembly nodes in the fewest cycles, nodes and instructions."""
 
     name = "tis100"
+    title = "TIS-100"
     version = "3"
     objectives = OBJECTIVES
     suites = puzzles.SUITES
@@ -94,6 +97,9 @@ class Tis100(ParetoGame[Program]):
 
         return read_spec_of_save(path)
 
+    def save_folders(self) -> Sequence[Path]:
+        return slots.save_folders()
+
     def minutes(self, puzzle: Puzzle) -> float | None:
         return ASSISTED_MINUTES if self.assisted else puzzle.minutes
 
@@ -111,6 +117,14 @@ class Tis100(ParetoGame[Program]):
         verdict = Tis100(seeds="0").verify(puzzle, program, Checks())
         if self.search:
             self.start_search(puzzle, [Start(program, verdict)], 0, ()).advance(1)
+
+    def warm_ups(self, purpose: Literal["search", "all"]) -> Sequence[Callable[[], object]]:
+        from wbench_tis100.generator.families import folding
+        from wbench_tis100.search.search import warm_up_runner, warm_up_walk
+        from wbench_tis100.testgen import generate
+
+        of_search = [warm_up_walk, warm_up_runner, self.warm_up]
+        return [*of_search, generate.warm_up, folding.warm_up] if purpose == "all" else of_search
 
     def start(self, puzzle: Puzzle, seed: int) -> Session[Program]:
         from wbench_tis100.play.session import Tis100Session
@@ -191,6 +205,11 @@ class Tis100(ParetoGame[Program]):
         from wbench_tis100.drawing.board import draw_board
 
         return [draw_board(puzzle, solution)]
+
+    def show_changes(self, puzzle: Puzzle, new: Program, old: Program) -> Observation:
+        from wbench_tis100.play.views import describe_changes
+
+        return Observation(describe_changes(new, old))
 
     def trace(self, puzzle: Puzzle, solution: Program, max_frames: int) -> Trace:
         from wbench_tis100.drawing.trace import record_trace

@@ -1,11 +1,13 @@
 """Puzzles, machines and scores as text."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 
 from wbench import Puzzle, Score
 from wbench.kit import plural
 from wbench_tis100.kernel.types import Values
-from wbench_tis100.model.program import Program
+from wbench_tis100.model.program import Node, Program
 from wbench_tis100.model.puzzles import STACK, Board, Stream
 from wbench_tis100.model.rules import HEIGHT, LAST, OPERAND_NAMES, SIDES, STEPS, UNSET, WIDTH, Kind, Mode
 from wbench_tis100.sim.failures import describe_values
@@ -52,6 +54,38 @@ def describe_program(program: Program) -> str:
         "\n".join([f"@{number}", *node.lines]) for number, node in enumerate(program.nodes) if node.lines
     ]
     return "\n\n".join(sections) or "(empty)"
+
+
+def describe_changes(new: Program, old: Program) -> str:
+    """Each node that differs, old beside new. A mark stands between lines that differ."""
+    sections, same = [], []
+    for number, (before, after) in enumerate(zip(old.nodes, new.nodes, strict=True)):
+        if old.key[number] != new.key[number]:
+            sections.append(_table([[f"@{number} old", "", f"@{number} new"], *_side_by_side(before, after)]))
+        elif after.instructions:
+            same.append(f"@{number}")
+    if not sections:
+        return "The two run the same code."
+    return "\n\n".join([*sections, f"Unchanged: {', '.join(same)}"] if same else sections)
+
+
+def _side_by_side(old: Node, new: Node) -> Iterator[list[str]]:
+    before, after = ([node.lines[each.line].strip() for each in node.instructions] for node in (old, new))
+    matcher = SequenceMatcher(None, list(map(_words, before)), list(map(_words, after)))
+    for tag, start, stop, new_start, new_stop in matcher.get_opcodes():
+        for left, right in itertools.zip_longest(before[start:stop], after[new_start:new_stop], fillvalue=""):
+            yield [left, _mark(left, right, tag == "equal"), right]
+
+
+def _words(line: str) -> tuple[str, ...]:
+    """A line's instruction, without its label, comment and spacing."""
+    return tuple(line.partition("#")[0].rpartition(":")[2].replace(",", " ").split())
+
+
+def _mark(left: str, right: str, is_same: bool) -> str:
+    if not (left and right):
+        return "-" if left else "+"
+    return "" if is_same else "|"
 
 
 def describe_state(machine: Machine) -> str:
