@@ -11,6 +11,8 @@ import typer
 from wbench import Puzzle, UsageError, Verified, frontier, load_suite, printable, verify
 from wbench.cli import (
     CountFlag,
+    ExecutorFlag,
+    ExecutorOptionsFlag,
     GeneratorSeedFlag,
     LevelFlag,
     SuiteFlag,
@@ -39,6 +41,8 @@ def generate(
     count: CountFlag = 100,
     level: LevelFlag = None,
     jobs: ThreadsFlag = None,
+    executor: ExecutorFlag = "local",
+    executor_options: ExecutorOptionsFlag = None,
     witnesses: WitnessesFlag = None,
     lua: Annotated[
         Path | None,
@@ -57,6 +61,8 @@ def generate(
         count=count,
         level=level,
         jobs=jobs,
+        executor=executor,
+        executor_options=executor_options,
         out=out,
         witnesses=witnesses,
         on_puzzle=(lambda made: save_spec(made.puzzle, lua)) if lua else None,

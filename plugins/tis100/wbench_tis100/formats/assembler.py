@@ -66,11 +66,6 @@ def assemble(body: str, node: int, clamps_literals: bool = False) -> Node:
     return Node(tuple(line.text for line in lines), tuple(instructions))
 
 
-def labels_of(node: Node) -> dict[str, int]:
-    """The index of the instruction that each of a node's labels names."""
-    return _labels([_split(_Line(0, index, text)) for index, text in enumerate(node.lines)])
-
-
 def _split(line: _Line) -> _Line:
     if forbidden := _FORBIDDEN.search(line.text):
         character = forbidden[0]
