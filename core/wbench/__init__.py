@@ -50,6 +50,7 @@ from wbench._episode.spec import EpisodeSpec, Limits
 from wbench._ranking.compare import Difference, compare
 from wbench._ranking.fields import Entry
 from wbench._ranking.leaderboard import Leaderboard, Table, leaderboard
+from wbench._ranking.overview import Placing, overview
 from wbench._registry import Registry, registry
 from wbench._running.audit import Audit, audit
 from wbench._running.improve.batch import SearchProgress
@@ -105,6 +106,7 @@ __all__ = [
     "Outcome",
     "ParetoGame",
     "ParetoScorer",
+    "Placing",
     "Play",
     "PlayStyle",
     "Progress",
@@ -157,6 +159,7 @@ __all__ = [
     "load_suite",
     "new_points",
     "option",
+    "overview",
     "pareto_reward",
     "printable",
     "read_contexts",

@@ -36,6 +36,7 @@ class Search(abc.ABC, Generic[SolutionT]):
 
     It is deterministic: it draws from its seed alone, and bounds its work by counts. One thread at a time
     uses it, but not always the same one. Hundreds are alive at once, so its size is small and bounded.
+    With `improve --executor`, it is pickled and sent to a worker for each round.
     """
 
     @abc.abstractmethod

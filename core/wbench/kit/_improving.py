@@ -28,6 +28,7 @@ class Improver(Generic[SolutionT]):
     Args:
         known: Scores that others have reached. A find that none of them covers is also confirmed. None
             confirms nothing, and tells the search nothing.
+        wide_limits: Verify finds as a player's files are; see `Checks`.
 
     Attributes:
         kept: The verified finds that no clean start and no other of them equals or dominates.
@@ -41,7 +42,9 @@ class Improver(Generic[SolutionT]):
         starts: Sequence[Start[SolutionT]],
         seed: int,
         known: Sequence[Score] | None = None,
+        wide_limits: bool = False,
     ) -> None:
+        self._wide_limits = wide_limits
         self._game, self._puzzle, self._known = game, puzzle, known
         self._clean_starts = [start.verdict for start in starts if start.verdict.can_be_new]
         self._search = game.start_search(puzzle, starts, seed, known or ())
@@ -69,26 +72,31 @@ class Improver(Generic[SolutionT]):
         """Whether there are known scores, and none of them equals or dominates this one."""
         return self._known is not None and not self._is_covered(score, self._known)
 
-    def settle(self, threads: int = 1, is_wanted: Callable[[], bool] = lambda: True) -> None:
+    def settle(
+        self, threads: int = 1, is_wanted: Callable[[], bool] = lambda: True, left_out: Sequence[Score] = ()
+    ) -> None:
         """Verify the finds, and then those that take the place of any that failed.
 
-        It stops early, with what was verified so far, once `is_wanted` says no.
+        It stops early, with what was verified so far, once `is_wanted` says no. Finds with a score in
+        `left_out` stay unverified.
         """
         tried: set[str] = set()
-        while is_wanted() and (pending := self._next_unverified(tried)):
+        while is_wanted() and (pending := self._next_unverified(tried, left_out)):
             find, text = pending
             tried.add(text)
-            verdict = self._verify(text, Checks(threads=threads))
+            verdict = self._verify(text, Checks(threads=threads, wide_limits=self._wide_limits))
             if verdict.can_be_new:
                 solution = self._game.format.read(text, self._puzzle)
                 self._keep(Improved(solution, text, verdict, find.sources))
             if not verdict.can_be_new or verdict.score != find.score:
                 self._search.refute(find, verdict)
 
-    def _next_unverified(self, tried: set[str]) -> tuple[Find[SolutionT], str] | None:
+    def _next_unverified(
+        self, tried: set[str], left_out: Sequence[Score]
+    ) -> tuple[Find[SolutionT], str] | None:
         verified = [verdict.score or {} for verdict in self._verdicts(self.kept)]
         for find in self._search.finds():
-            if not self._is_covered(find.score, verified):
+            if find.score not in left_out and not self._is_covered(find.score, verified):
                 text = self._game.format.write(find.solution, self._puzzle)
                 if text not in tried:
                     return find, text
