@@ -125,6 +125,12 @@ def test_a_call_may_follow_reasoning_and_may_hold_its_tags(make):
     assert "Unknown tool '</think>'" in env.step('{"tool": "</think>"}')[0]
 
 
+def test_a_list_may_come_as_json_text(make):
+    env = make("sums")
+    env.reset()
+    assert env.step('{"tool": "edit", "arguments": {"terms": "[6, 6]"}}')[0] == "The draft has 2 terms."
+
+
 def test_misuse_is_named(make):
     with pytest.raises(wbench.UsageError, match="Did you mean 'count'"):
         make("sums", cont=2)

@@ -12,7 +12,7 @@ from tests.adapters import plays
 from tests.adapters.trl_support import settings, tokenizer, trl, written_call  # noqa: F401
 from wbench.kit import Canvas
 from wbench_adapters.bridging.sft import sft_rows
-from wbench_adapters.models.stand_ins import NO_PICTURE
+from wbench_adapters.models.dialects import NO_PICTURE
 from wbench_adapters.trl import Training
 
 
@@ -125,7 +125,9 @@ def test_rollouts_of_a_row_meet_the_same_episode_in_any_process(rollout, tmp_pat
 @pytest.mark.full
 def test_the_limit_is_turns_and_never_the_clock(rollout, sums):
     training = Training("sums", max_turns=2)
-    played = rollout(training, *(("edit", each) for each in ({"terms": [6, 6]}, {"self": 1}, {"terms": [5]})))
+    played = rollout(
+        training, *(("edit", each) for each in ({"terms": "[6, 6]"}, {"self": 1}, {"terms": [5]}))
+    )
     first, refused, late = played.answers
     assert "You have 2 tool calls in all." in played.prompt
     assert first == "The draft has 2 terms.\n\n[Tool calls left: 1.]"

@@ -15,7 +15,7 @@ import attrs
 import wbench
 from wbench import Call, Episode, EpisodeOver, EpisodeSpec, Observation, Outcome
 from wbench.kit import split_reasoning
-from wbench_adapters.bridging.episodes import DEFAULT_TURNS, off_the_clock, scored, split_arguments
+from wbench_adapters.bridging.episodes import DEFAULT_TURNS, as_meant, off_the_clock, scored, split_arguments
 
 wbench.require_extra("gymnasium", "gymnasium")
 
@@ -135,7 +135,7 @@ class GameEnv(gymnasium.Env[str, str | Call]):
         if call.tool == END and all(tool.name != END for tool in self.episode.tools):
             self.episode.end()
             return Observation("You have ended the episode.")
-        return self.episode.call(call.tool, call.arguments)
+        return self.episode.call(*as_meant(self.episode.tools, call.tool, call.arguments))
 
 
 def _open(spec: EpisodeSpec) -> Episode:

@@ -13,10 +13,10 @@ import PIL.Image
 import wbench
 from wbench import Episode, EpisodeSpec, Observation, Result, UsageError
 from wbench.kit import plural, split_reasoning
-from wbench_adapters.bridging.episodes import DEFAULT_TURNS, off_the_clock, split_arguments
+from wbench_adapters.bridging.episodes import DEFAULT_TURNS, as_meant, off_the_clock, split_arguments
 from wbench_adapters.bridging.sft import sft_dataset
 from wbench_adapters.llm.prompts import paragraphs
-from wbench_adapters.models.stand_ins import NO_PICTURE
+from wbench_adapters.models.dialects import NO_PICTURE
 
 if TYPE_CHECKING:
     import datasets
@@ -200,7 +200,7 @@ class Environment:
 
     def _call(self, tool: str, arguments: Mapping[str, Any]) -> _Content:
         episode = self.episode
-        observation = _move(episode, tool, arguments)
+        observation = _move(episode, *as_meant(episode.tools, tool, arguments))
         self._calls += 1
         if not episode.allows_turn:
             episode.end("turn_limit")

@@ -76,13 +76,13 @@ def test_a_suite_survives_bad_calls_a_bug_and_a_new_connection(sums, tmp_path):
             assert "Passed" in await say(client, "run")
             assert "Saved: 1" in await say(client, "show_episode")
 
-            assert "The target is 24." in await say(client, "next_episode")
+            assert "The target is 36." in await say(client, "next_episode")
             crash = await say(client, "edit", terms=[666])
             assert "has failed" in crash and "a bug" not in crash
             assert "next_episode" in await say(client, "run")
 
             await say(client, "next_episode")
-            await say(client, "edit", terms=[18, 18])
+            await say(client, "edit", terms=[12, 12])
 
     async def second_connection():
         async with connect(out, *flags) as client:
@@ -92,8 +92,12 @@ def test_a_suite_survives_bad_calls_a_bug_and_a_new_connection(sums, tmp_path):
 
     asyncio.run(first_connection())
     results = wbench.Run(out).results
-    assert [result.ending for result in results] == ["stopped", "error", "stopped", "unfinished"]
-    assert [result.metrics.get("solved") for result in results] == [100, 0, 100, None]
+    assert {result.puzzle: (result.ending, result.metrics.get("solved")) for result in results} == {
+        "p.1": ("stopped", 100),
+        "p.3": ("error", 0),
+        "p.2": ("stopped", 100),
+        "p.4": ("unfinished", None),
+    }
     asyncio.run(second_connection())
     assert wbench.Run(out).results[3].metrics["solved"] == 100
 
@@ -191,7 +195,7 @@ def test_the_clock_starts_with_the_first_call_and_ends_the_episode(sums):
         service = EpisodeService(wbench.Seat(episode))
         for seconds, tool, arguments, words in [
             (30, "show_episode", {}, "Time used: 0:00"),
-            (5, "edit", {"terms": [12]}, "Time used: 0:05"),
+            (5, "edit", {"terms": "[12]"}, "Time used: 0:05"),
             (60, "run", {}, "time_limit"),
         ]:
             now[0] += seconds

@@ -122,6 +122,15 @@ def test_a_second_model_has_its_own_price(relay):
     assert relayed.episode.usage.cost_usd == pytest.approx((600 * 0.1 + 400 * 0.01 + 100 * 0.4) / 1e6)
 
 
+def test_a_service_tier_has_its_own_price(relay):
+    def cost(tier):
+        counts = {"input_tokens": 1000, "output_tokens": 100}
+        reply = Raw({"status": "completed", "model": "gpt-5", "usage": counts, "service_tier": tier})
+        return relay("responses", [reply], [request_of("responses", "gpt-5", False)]).episode.usage.cost_usd
+
+    assert cost("priority") == pytest.approx(2 * cost("default"))
+
+
 def test_what_cannot_be_priced_does_not_go_out(relay):
     relayed = relay("responses", [], [("images/generations", {"model": "any"}), ("responses", [])])
     assert ([answer.status_code for answer in relayed.answers], relayed.requests) == ([404, 400], [])

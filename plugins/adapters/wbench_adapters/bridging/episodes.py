@@ -1,11 +1,13 @@
-"""For harnesses that keep no run folder: from their arguments to episodes, and from those to scores."""
+"""From a harness's arguments to episodes, from its model's calls to moves, and from those to scores."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
 
-from wbench import Episode, EpisodeSpec, Outcome, score_table
+from wbench import Episode, EpisodeSpec, Outcome, Tool, score_table
+from wbench_adapters.models.calls import call_as_meant
 
 DEFAULT_TURNS = 50
 _RUN_SETTINGS = {"suite", "puzzles", "limit", "seed", "minutes", "max_turns", "max_tokens", "turn_seconds"}
@@ -25,6 +27,17 @@ def split_arguments(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dict[
 def off_the_clock(spec: EpisodeSpec) -> Episode:
     """An episode in which nothing takes time, so that a slow trainer changes no reward."""
     return Episode(spec, clock=lambda: 0.0)
+
+
+def as_meant(tools: Iterable[Tool], name: str, arguments: Any) -> tuple[str, Any]:
+    """A call whose arguments were parsed elsewhere, taken as the agent `llm` takes it."""
+    try:
+        name, text = call_as_meant(
+            name, json.dumps(arguments), {tool.name: tool.parameters for tool in tools}
+        )
+        return name, json.loads(text)
+    except (TypeError, ValueError, RecursionError):  # The episode refuses it in words.
+        return name, arguments
 
 
 def scored(episode: Episode) -> Outcome:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import wbench
-from wbench_adapters.models.stand_ins import NO_PICTURE
+from wbench_adapters.models.dialects import NO_PICTURE
 
 if TYPE_CHECKING:
     import datasets

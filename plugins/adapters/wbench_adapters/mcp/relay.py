@@ -203,7 +203,7 @@ class _Relay:
     def _bill(self, exchange: _Exchange, reading: Reading) -> tuple[Usage, Usage | None]:
         """The usage, and what the limits are charged in its place where the counts are missing or partial."""
         meter = self._meter_of(exchange.model_name)
-        usage = meter.usage(reading.counts) if reading.counts else Usage(cost_usd=None)
+        usage = meter.usage(reading.counts, reading.details) if reading.counts else Usage(cost_usd=None)
         if reading.counts and reading.is_whole:
             return usage, None
         input_tokens = usage.input_tokens or tokens_in([exchange.request.content])

@@ -11,6 +11,7 @@ import attrs
 
 from wbench import EpisodeSpec, Observation, Run, Seat, Tool, Usage, UsageError, tools_of
 from wbench_adapters.bridging.conversation import call_tool
+from wbench_adapters.bridging.episodes import as_meant
 from wbench_adapters.bridging.stdin import PlayerLeft
 from wbench_adapters.bridging.wording import followed_by, overview, status
 
@@ -94,7 +95,7 @@ class EpisodeService:
         self.log_unknown_cost()
         self.has_moves = True
         try:
-            return await call_tool(seat, name, arguments)
+            return await call_tool(seat, *as_meant(seat.tools, name, arguments))
         except Exception:
             if seat.ending != "error":
                 raise
