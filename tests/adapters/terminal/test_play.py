@@ -76,10 +76,10 @@ def test_mistakes_in_typing_cost_no_move(cli, sums):
 
 
 def test_quitting_scores_what_was_played_and_the_rest_can_be_resumed(cli, sums):
-    result = cli("play", "--game", "sums", "--out", "run", input="edit [12]\n:next\nedit [24]\n:quit\nrun\n")
-    assert "wbench resume run" in result.stderr and "50.0" in result.stdout
-    assert [r.ending for r in wbench.Run("run").results] == ["stopped", "stopped", "unfinished", "unfinished"]
-    [row] = cli("resume", "run", "--json", input="edit [36]\n:next\nedit [48]\n").rows
+    result = cli("play", "--game", "sums", "--out", "run", input="edit [12]\n:next\nedit [36]\n:quit\nrun\n")
+    assert "wbench resume run" in result.stderr and "2 unfinished" in result.stdout
+    assert [r.ending for r in wbench.Run("run").results] == ["stopped", "unfinished", "stopped", "unfinished"]
+    [row] = cli("resume", "run", "--json", input="edit [24]\n:next\nedit [48]\n").rows
     assert row["metrics"]["solved"]["mean"] == 100
 
 
