@@ -18,9 +18,3 @@ repos:
         language: system
         files: ^(core/|plugins/|pyproject\.toml$)
         pass_filenames: false
-      - id: api-page
-        name: API reference
-        entry: python docs/make_api.py
-        language: system
-        files: ^(core/|plugins/|docs/(make_api\.py|api\.md)$)
-        pass_filenames: false

@@ -1,7 +1,6 @@
 """The docs' links lead somewhere, their commands parse, and those that need nothing else run."""
 
 import re
-import runpy
 
 import pytest
 
@@ -13,13 +12,11 @@ QUICK_PAGES = ("README.md", "plugins.md")
 
 
 def text_of(page):
-    """A page's text, without the reference's signatures, which are no programs."""
-    text = page.read_text(encoding="utf-8")
-    return text.partition("\n## ")[0] if page.name == "api.md" else text
+    return page.read_text(encoding="utf-8")
 
 
 def anchors(page):
-    titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    titles = re.findall(r"^#+ (.*)", text_of(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
@@ -28,18 +25,12 @@ def test_links(page):
     for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", text_of(page)):
         file, _, anchor = link.partition("#")
         target = page.parent / file if file else page
-        assert target.exists() and (not anchor or anchor in anchors(target)), link
+        is_filled_in = target.name == "api.md"  # Building the site checks its anchors.
+        assert target.exists() and (not anchor or is_filled_in or anchor in anchors(target)), link
 
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in text_of(PAGES[0])] == []
-
-
-def test_the_api_page_is_what_the_sources_give():
-    pytest.importorskip("ruff", reason="needs ruff, of the extra dev")
-    generated = runpy.run_path(str(ROOT / "docs/make_api.py"))["page"]()
-    stored = (ROOT / "docs/api.md").read_text(encoding="utf-8")
-    assert stored.splitlines() == generated.splitlines(), "If the change is meant: python docs/make_api.py"
 
 
 def test_every_command_parses_and_names_real_options():

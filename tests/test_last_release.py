@@ -1,51 +1,41 @@
-"""What the last release's docs show still works, after the changelog's upgrade steps.
+"""What the last release's docs show still works.
 
 tests/core/authoring/test_outside_packages.py installs that release's example packages.
 """
 
+import importlib.util
+import re
 import subprocess
 import sys
 
 import pytest
 
 from tests.pages import blocks, parse_commands, run_examples, steps
-from tests.processes import ROOT
 
-# A word by which the changelog names the step, the old text, and the new text.
-UPGRADES = [
-    ("tis100-v1", "tis100-v1", "tis100"),
-    (
-        "input_price",
-        'model = "my-model"\n',
-        'model = "my-model"\nagent_options = { input_price = 0, output_price = 0 }\n',
-    ),
-]
 PAGES_WITH_PROGRAMS = [
     "README.md",
+    "agents.md",
+    "api.md",
     "bridges.md",
+    "improve.md",
     "plugins.md",
     "reaction_lab.md",
     "report.md",
+    "run-format.md",
     "scoring.md",
     "spacechem.md",
     "sparc.md",
     "sweeps.md",
     "tis100.md",
+    "training.md",
 ]
 
 
 @pytest.fixture(scope="module")
 def pages(last_release):
-    """Each page's upgraded text by its name."""
+    """Each page's text by its name, without the API's signatures, which are no programs."""
     texts = {page.name: page.read_text(encoding="utf-8") for page in last_release.rglob("*.md")}
-    for _, old, new in UPGRADES:
-        texts = {name: text.replace(old, new) for name, text in texts.items()}
-    return texts
-
-
-def test_the_changelog_names_each_upgrade():
-    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
-    assert [word for word, _, _ in UPGRADES if word not in changelog] == []
+    return texts | {"api.md": texts["api.md"].partition("\n## ")[0]}
 
 
 def test_its_commands_parse(pages):
@@ -72,3 +62,18 @@ def test_its_programs_run(pages, name, tmp_path):
 def test_its_lab_optimiser_runs(last_release, tmp_path):
     command = [sys.executable, last_release / "examples/lab_optimiser.py", tmp_path / "run"]
     assert subprocess.check_output(command, text=True).startswith("score ")
+
+
+def test_every_name_of_its_api_reference_is_there(last_release):
+    pytest.importorskip("pydantic_ai", reason="needs the extra llm")
+    reference = (last_release / "docs/api.md").read_text(encoding="utf-8")
+    entries = re.findall(r"^### `([\w.]+)\.(\w+)`\n(.*?)(?=^##)", reference, re.MULTILINE | re.DOTALL)
+    missing = []
+    for module, name, text in entries:
+        if module != "wbench_adapters.trl" or importlib.util.find_spec("datasets"):
+            found = getattr(pytest.importorskip(module), name)
+            methods = (
+                re.findall(r"^(?:async )?def (\w+)", text, re.MULTILINE) if isinstance(found, type) else []
+            )
+            missing += [f"{name}.{method}" for method in methods if not hasattr(found, method)]
+    assert len(entries) > 100 and missing == []

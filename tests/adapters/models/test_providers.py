@@ -165,3 +165,13 @@ def test_a_run_that_the_first_release_left_unfinished_resumes_with_its_replies(t
 def test_importing_the_package_loads_no_library():
     program = "import sys, wbench_adapters.models; assert not {'pydantic_ai', 'httpx2'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("wire", ["chat", "responses"])
+def test_skipping_the_sdks_checks_changes_no_request(play, monkeypatch, wire):
+    def bodies():
+        return [request.body for request in play([solve(12, reasoning="Hm.")], wire, max_turns=3).requests]
+
+    skipped = bodies()
+    monkeypatch.setattr("wbench_adapters.models.providers._skip_checks_of_history", lambda client: None)
+    assert bodies() == skipped
