@@ -112,3 +112,9 @@ def test_bad_arguments_are_answered(play, arguments):
     played = play([Reply(calls=(("run_script", arguments),)), solve(12)], max_turns=2)
     assert "arguments" in played.requests[1].last
     assert played.result.calls == {"edit": 1, "run": 1}
+
+
+def test_a_missing_program_stops_the_run_with_one_line(play, monkeypatch, tmp_path):
+    monkeypatch.setenv("MONTY_BIN", str(tmp_path / "missing"))
+    with pytest.raises(wbench.UsageError, match="program monty"):
+        _output(play, "1")

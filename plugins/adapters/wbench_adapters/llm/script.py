@@ -6,7 +6,7 @@ import datetime
 import functools
 import json
 import sys
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
 from typing import Any, Self
 
 import psutil
@@ -37,11 +37,12 @@ class Sandbox:
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._pool = monty.AsyncMonty(
-            min_processes=0,
-            execution_clock="cpu" if HAS_CPU_LIMIT else "wall",
-            request_timeout=60 + 20 * seconds,
-        )
+        with _needing_the_program():
+            self._pool = monty.AsyncMonty(
+                min_processes=0,
+                execution_clock="cpu" if HAS_CPU_LIMIT else "wall",
+                request_timeout=60 + 20 * seconds,
+            )
         self.tool = ToolDefinition(
             name=SCRIPT_TOOL,
             description=(
@@ -62,7 +63,8 @@ class Sandbox:
         )
 
     async def __aenter__(self) -> Self:
-        await self._pool.__aenter__()
+        with _needing_the_program():
+            await self._pool.__aenter__()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -96,7 +98,7 @@ class Sandbox:
             },
         )
         async with contextlib.AsyncExitStack() as stack:
-            with seat.paused():
+            with seat.paused(), _needing_the_program():
                 session = await stack.enter_async_context(checkout)
             output = await _Script(seat, session, self._seconds).run(code)
         seat.note("script_output", output)
@@ -182,6 +184,19 @@ class _Script:
         if observation.is_error:
             return {"exception": ValueError(observation.text)}
         return {"return_value": observation.text}
+
+
+@contextlib.contextmanager
+def _needing_the_program() -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "failed to spawn" not in str(error):
+            raise
+        raise wbench.UsageError(
+            "Scripts need the program monty. Install pydantic-monty again, set MONTY_BIN to its path, "
+            "or play with -a script=false."
+        ) from None
 
 
 def _named_function(name: str) -> Any:

@@ -1,3 +1,0 @@
-from wbench_adapters.models.dialects import NO_PICTURE
-
-__all__ = ["NO_PICTURE"]
