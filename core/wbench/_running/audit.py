@@ -138,7 +138,7 @@ class _Auditor:
             events = events[: resumes[stored.resumes]] if stored.resumes < len(resumes) else events
         if not self._manifest.is_search:
             yield from self._log_findings(spec, events)
-        outcome = judge(spec, Ledger(events))
+        outcome = judge(spec, Ledger(events), wide_limits=self._manifest.is_search)
         found = self._comparable(spec, outcome.result, stored)
         sides = (self._game.redact(spec.puzzle, as_logged(to_json(each))) for each in (stored, found))
         yield from _differences("", *sides)

@@ -118,11 +118,10 @@ class Plan:
 
 
 def no_price(agent: Agent) -> UsageError:
-    takes_prices = "input_price" in agent.option_fields()
-    fix = "Give the agent's options input_price and output_price" if takes_prices else "Price its turns"
-    return UsageError(
-        f"A cost limit cannot hold: the price of {agent.label} is unknown. {fix}, or leave out the limit."
-    )
+    fix = "Leave out the limit."
+    if "input_price" in agent.option_fields():
+        fix = "Give the agent's options input_price and output_price, or leave out the limit."
+    return UsageError(f"A cost limit cannot hold: the price of {agent.label} is unknown. {fix}")
 
 
 def make_plan(game: str | Game, agent: str | Agent | None, settings: Settings) -> Plan:

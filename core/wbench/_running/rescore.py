@@ -98,7 +98,7 @@ def judge_again(folder: RunFolder, game: Game, given_options: Iterable[str] = ()
     listed, stand_in = puzzles_to_judge(folder, game, given)
 
     def judge_episode(spec: EpisodeSpec) -> Outcome:
-        outcome = judge(spec, Ledger(folder.events(spec.id)))
+        outcome = judge(spec, Ledger(folder.events(spec.id)), wide_limits=manifest.is_search)
         metrics = episode_metrics(game, scorers, spec.puzzle, outcome.result)
         return Outcome(attrs.evolve(outcome.result, metrics=metrics), outcome.files)
 

@@ -27,6 +27,7 @@ class SolutionText:
         index: Its position in a file that holds several.
         text: What `format.read` takes.
         run_author: If it lies in a run, whom that run credits for it.
+        is_played: Whether an episode saved it, so that it is held to an episode's limits.
     """
 
     path: Path
@@ -37,6 +38,7 @@ class SolutionText:
     puzzle: Puzzle | None = None
     problem: IllegalSolution | None = None
     run_author: str | None = None
+    is_played: bool = False
 
     @property
     def author(self) -> str:

@@ -113,7 +113,14 @@ def _in_run(
             path, text = run.path / "solutions" / submission.file, run.solution_text(submission)
             author = _author(run, result, submission.file)
             yield SolutionText(
-                path, 0, text, played, played.format, puzzles[result.puzzle], run_author=author
+                path,
+                0,
+                text,
+                played,
+                played.format,
+                puzzles[result.puzzle],
+                run_author=author,
+                is_played=not run.manifest.is_search,
             )
 
 

@@ -65,7 +65,7 @@ def verify(
     threads = max(1, (jobs or cpu_count()) // len(solutions))
 
     def verify_one(found: SolutionText) -> Verified:
-        return _verify(found, Checks(quick, threads, wide_limits=found.run_author is None))
+        return _verify(found, Checks(quick, threads, wide_limits=not found.is_played))
 
     yield from _among_each_other(solutions, in_threads(verify_one, solutions, jobs))
     for kind, count in skipped.items():

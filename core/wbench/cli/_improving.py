@@ -8,9 +8,11 @@ from typing import Annotated
 import typer
 
 from wbench._contract.codec import to_json
+from wbench._contract.frontier import holds_records
 from wbench._contract.records import Objective
 from wbench._running.improve.launch import DEFAULT_SECONDS, improve
 from wbench._running.improve.summary import Improvement, best_value
+from wbench._store.folder import quoted
 from wbench._store.run import Run
 from wbench.cli import _flags as flags
 from wbench.cli._output import number, say, say_json, say_table
@@ -36,7 +38,9 @@ def improve_command(
     ] = None,
     seed: Annotated[int, typer.Option(help="Seeds the search.")] = 0,
     jobs: flags.ThreadsFlag = None,
+    executor: flags.ExecutorFlag = "local",
     game_options: flags.GameOptionsFlag = None,
+    executor_options: flags.ExecutorOptionsFlag = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help=_OUT_HELP)] = None,
     as_json: flags.JsonFlag = False,
 ) -> None:
@@ -52,6 +56,8 @@ def improve_command(
             steps=steps,
             seed=seed,
             jobs=jobs,
+            executor=executor,
+            executor_options=flags.assignments(executor_options),
             out=out,
             watcher=watcher,
         )
@@ -74,8 +80,8 @@ def _say_improvements(improvements: Sequence[Improvement]) -> None:
     titles = ["puzzle", *(f"best {o.name}" for o in objectives), "better", "new points", ""]
     say_table([titles, *rows], "<" + ">" * (len(objectives) + 2))
     say()
-    finds, new = sum(map(_finds, improvements)), sum(len(each.new) for each in improvements)
-    improved = sum(_finds(each) > 0 for each in improvements)
+    finds, new = sum(len(each.finds) for each in improvements), sum(len(each.new) for each in improvements)
+    improved = sum(bool(each.finds) for each in improvements)
     records = sum(bool(each.records) for each in improvements)
     candidates = sum(each.candidates for each in improvements)
     seconds = sum(each.seconds for each in improvements)
@@ -86,17 +92,30 @@ def _say_improvements(improvements: Sequence[Improvement]) -> None:
         ("searched", f"{candidates:,} candidates in {seconds:,.1f} s of CPU"),
         ("solutions", str(run.path / "solutions")),
     ]
-    say_table(facts)
+    references = (run.game.reference_for(puzzle) for puzzle in run.puzzles)
+    has_records = any(reference and holds_records(reference) for reference in references)
+    say_table([fact for fact in facts if has_records or fact[0] != "new"])
+    _say_new_points(improvements)
+
+
+def _say_new_points(improvements: Sequence[Improvement]) -> None:
+    """Records come last, where a long list leaves them in sight."""
+    new = [(each.run / find.file, find) for each in improvements for find in each.finds if find.is_new]
+    if not new:
+        return
+    new.sort(key=lambda pair: bool(pair[1].records))
+    say()
+    for path, find in new:
+        say(f"record in {' and '.join(find.records)}: {path}" if find.records else f"new point: {path}")
+    path, find = new[-1]
+    if Path(find.start).is_file():
+        say(f"\nTo see what changed: wbench show {quoted(path)} --against {quoted(Path(find.start))}")
 
 
 def _row(each: Improvement, objectives: Sequence[Objective]) -> list[str]:
-    counts = [str(count) if count else "" for count in (_finds(each), len(each.new))]
+    counts = [str(count) if count else "" for count in (len(each.finds), len(each.new))]
     record = f"record in {' and '.join(each.records)}" if each.records else ""
     return [each.puzzle, *(_change(each, objective) for objective in objectives), *counts, record]
-
-
-def _finds(each: Improvement) -> int:
-    return sum(score not in each.before for score in each.after)
 
 
 def _change(each: Improvement, objective: Objective) -> str:

@@ -1,12 +1,16 @@
+import contextlib
 import itertools
+import pickle
 import threading
+from concurrent.futures import Future
 from types import SimpleNamespace
 
+import attrs
 import pytest
 
 import wbench
 from tests.core import searchable
-from wbench._running.improve import searcher
+from wbench._running.improve import searcher, sharing
 from wbench._running.improve.sharing import shares
 
 
@@ -82,7 +86,7 @@ def test_under_seconds_only_the_last_check_may_outlast_the_search(saves, tmp_pat
     progress = []
     found = improve(saves, steps=None, seconds=0.05, watcher=progress.append, out=tmp_path / "run")
     checks = [each.new_points for each in progress if each.stage == "checking finds"]
-    assert checks[:-2] == [1] * 4  # One start is new itself.
+    assert checks[:2] == [0, 0]
     assert checks[-1] == sum(len(each.new) for each in found.values()) > 1
 
 
@@ -197,3 +201,110 @@ def test_an_agent_computes_off_the_event_loop(play_with):
 
     play_with(play, limit=1)
     assert threads[0] is not threads[1]
+
+
+def test_the_finds_are_named_and_the_progress_ends_on_the_same_counts(saves, cli):
+    (saves / "c.txt").write_text("SUM 36 = 9 + 9 + 8 + 10")
+    rows = cli("improve", saves, "--steps", 3000, "--out", "run", "--json").rows
+    about = {
+        "score": {"terms": 2, "largest": 6},
+        "is_new": True,
+        "start": str(saves / "a.txt"),
+        "records": [],
+    }
+    assert rows[0]["finds"][0] == {"file": "solutions/p.1/p.1.2-6.txt", **about}
+    done = cli("improve", saves, "--steps", 9, "--out", "run")
+    assert "record in largest: run/solutions/p.3/p.3.4-9.txt" in done.stdout
+    assert cli(*done.stdout.rpartition("changed: wbench ")[2].split()).stdout.startswith(
+        "sums p.3: 4/10 -> 4/9"
+    )
+    finds, new = (sum(len(row[key]) for row in rows) for key in ("finds", "new"))
+    assert f"100%, {finds} finds, {new} verified new points" in done.stderr
+    assert f"{finds} solutions" in done.stdout and f"{new} points" in done.stdout
+
+
+def test_only_what_the_search_gained_over_everyone_is_a_record(saves, tmp_path, monkeypatch):
+    (saves / "c.txt").write_text("SUM 36 = 9 + 9 + 9 + 9")
+    (saves / "d.txt").write_text("SUM 48 = 12 + 12 + 11 + 13")
+    points = {"Elder": {"p.4": ({"terms": 5, "largest": 10},)}}
+    monkeypatch.setattr(
+        searchable.Sums, "published", lambda _: wbench.Published("A paper", "default", points)
+    )
+    found = improve(saves, out=tmp_path / "run")
+    assert (found["p.3"].new, found["p.3"].records) == ((), ())
+    assert (len(found["p.4"].new), found["p.4"].records) == (1, ())
+
+
+def test_going_on_verifies_nothing_again_unless_the_game_has_changed(saves, tmp_path, monkeypatch):
+    improve(saves, out=tmp_path / "run")
+    confirmed = []
+    monkeypatch.setattr(
+        searchable.Sums, "confirm", lambda _, puzzle, s, verdict: confirmed.append(s) or verdict
+    )
+    improve(saves, puzzles=["p.1"], out=tmp_path / "run")
+    assert not confirmed
+    monkeypatch.setattr(searchable.Sums, "version", "2", raising=False)
+    for puzzle in ("p.2", "p.1", "p.1"):
+        improve(saves, puzzles=[puzzle], steps=1, out=tmp_path / "run")
+    assert confirmed.count((6, 6)) == 1
+
+
+@attrs.frozen
+class Faraway(wbench.Executor):
+    """Its workers get copies and give copies back, as a cluster's do."""
+
+    name = "faraway"
+
+    def open(self, game, agent):
+        raise NotImplementedError
+
+    def open_workers(self, jobs):
+        def submit(*call):
+            work, *arguments = pickle.loads(pickle.dumps(call))
+            (result := Future()).set_result(pickle.loads(pickle.dumps(work(*arguments))))
+            return result
+
+        return contextlib.nullcontext(SimpleNamespace(submit=submit, jobs=3))
+
+
+@pytest.fixture
+def islands(saves, plugin, monkeypatch):
+    """Gives the starts of each search that is begun."""
+
+    class Hooks:
+        @wbench.hookimpl
+        def wbench_executors(self):
+            return [Faraway]
+
+    def start_search(self, puzzle, starts, seed, known):
+        begun.append([start.solution for start in starts])
+        return searchable.SumSearch(puzzle, starts, seed)
+
+    begun = []
+    plugin(Hooks())
+    monkeypatch.setattr(sharing, "_ISLAND_STEPS", 24)
+    monkeypatch.setattr(searchable.Sums, "start_search", start_search)
+    for name, terms in {"a": "48", "b": "45 + 1 + 1 + 1", "c": "44 + 1 + 1 + 1 + 1"}.items():
+        (saves / f"{name}.txt").write_text(f"SUM 48 = {terms}")
+    return begun
+
+
+def test_islands_trade_their_finds_and_neither_jobs_nor_the_executor_changes_them(islands, saves, tmp_path):
+    def found(name, **settings):
+        [each] = wbench.improve(saves, steps=96, out=tmp_path / name, **settings)
+        return each.finds, each.candidates
+
+    alone = found("one", jobs=1)
+    assert [len(starts) for starts in islands[:4]] == [3] * 4 and len(islands[4]) > 3
+    assert alone == found("many", jobs=4) == found("far", executor="faraway")
+    assert alone[0] and not wbench.audit(tmp_path / "far")[0].differences
+
+
+def test_a_search_that_cannot_travel_is_refused(islands, saves, tmp_path, monkeypatch):
+    monkeypatch.setattr(searchable.SumSearch, "__reduce__", None)
+    with pytest.raises(wbench.UsageError, match="cannot be pickled"):
+        improve(saves, executor="faraway", out=tmp_path / "run")
+
+
+def test_under_seconds_one_puzzle_gets_an_island_for_each_job():
+    assert [sharing.Allowance.of(30, True, puzzles, 8).islands for puzzles in (1, 3, 9)] == [8, 3, 1]

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import attrs
 
-from wbench._contract.codec import from_json, to_json
+from wbench._contract.codec import from_json, json_text, to_json
 from wbench._contract.errors import UsageError
+from wbench._contract.options import fingerprint
 from wbench._contract.records import Puzzle, Score, Verdict
 from wbench._contract.results import Result, Submission
 from wbench._episode.episode import end_data
@@ -21,7 +22,7 @@ from wbench._running.improve.starts import Origin, Sourced, Unverified
 from wbench._running.plan import Plan
 from wbench._scoring.table import episode_metrics
 from wbench._store.folder import RunFolder, claim_folder
-from wbench._store.manifest import Manifest, aliases_for
+from wbench._store.manifest import Manifest, aliases_for, reference_source
 from wbench._store.recorded import keep_reference, recorded_game
 
 
@@ -31,6 +32,14 @@ class SearchArchive:
     def __init__(self, path: Path, plan: Plan) -> None:
         self._folder, self._plan = RunFolder(path), plan
         self._results: dict[str, Result] = {}
+        self._up_to_date: set[str] = set()
+        game = plan.game
+        basis = json_text(
+            [registry().versions["wbench"], game.version, game.options(), reference_source(game)]
+        )
+        self._basis = fingerprint(
+            basis
+        )  # Of all that a verdict depends on, beside the solution and its puzzle.
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -47,15 +56,22 @@ class SearchArchive:
                 ordered = (self._results.get(spec.id) for spec in self._plan.specs())
                 folder.write_results(result for result in ordered if result)
 
-    def earlier_solutions(self, puzzle: Puzzle) -> list[Unverified]:
-        format = self._plan.game.format
-        return [
-            Unverified(
-                saved["text"], format, from_json(saved["origins"], tuple[Origin, ...]), saved["is_find"]
-            )
-            for event in self._folder.events(self._plan.spec(puzzle).id)
-            for saved in event.data.get("saved", ())
+    def earlier_solutions(self, puzzle: Puzzle) -> tuple[list[Unverified], dict[str, Verdict]]:
+        """Those that earlier searches kept, and by text their verdicts, if these still hold."""
+        format, events = self._plan.game.format, list(self._folder.events(self._plan.spec(puzzle).id))
+        saved = [each for event in events for each in event.data.get("saved", ())]
+        solutions = [
+            Unverified(each["text"], format, from_json(each["origins"], tuple[Origin, ...]), each["is_find"])
+            for each in saved
         ]
+        if not events or events[0].data.get("verified_under") != self._basis:
+            return solutions, {}
+        self._up_to_date.add(puzzle.id)
+        return solutions, {each["text"]: from_json(each["verdict"], Verdict) for each in saved}
+
+    def files(self, puzzle: Puzzle) -> list[str]:
+        """Those of the solutions that were last written, in their order."""
+        return [each.file for each in self._results[self._plan.spec(puzzle).id].submissions]
 
     def earlier_before(self, puzzle: Puzzle) -> list[Score]:
         """The frontier of the starts of earlier searches."""
@@ -68,9 +84,10 @@ class SearchArchive:
         """Replace a puzzle's episode. Its log goes first, and the rest follows from that."""
         spec = self._plan.spec(puzzle)
         files = file_names(spec, [each.verdict for each in best])
-        events = _events(puzzle, before, dict(zip(files, best, strict=True)), error)
+        events = _events(puzzle, before, dict(zip(files, best, strict=True)), error, self._basis)
         outcome = _outcome(spec, events)
-        if outcome.result != self._results.get(spec.id):
+        if outcome.result != self._results.get(spec.id) or puzzle.id not in self._up_to_date:
+            self._up_to_date.add(puzzle.id)
             with self._folder.replacing(spec.id):
                 self._folder.write_events(spec.id, events)
                 self._put(outcome)
@@ -133,11 +150,11 @@ def _outcome(spec: EpisodeSpec, events: Sequence[Event]) -> Outcome:
 
 
 def _events(
-    puzzle: Puzzle, before: Sequence[Score], best: dict[str, Sourced], error: Exception | None
+    puzzle: Puzzle, before: Sequence[Score], best: dict[str, Sourced], error: Exception | None, basis: str
 ) -> list[Event]:
     about = {"puzzle": puzzle.id, "repeat": 0, "log_version": LOG_VERSION, "seconds_allowed": None}
     text = f"A search from solutions whose frontier is: {', '.join(map(_slashed, before)) or 'empty'}."
-    events = [Event("start", 0.0, about | {"instructions": "", "text": text})]
+    events = [Event("start", 0.0, about | {"instructions": "", "text": text, "verified_under": basis})]
     for file, each in best.items():
         lineage = {"is_find": each.is_find, "origins": to_json(each.origins)}
         named = ", ".join(f"{o.file} by {o.author}" if o.author else o.file for o in each.origins)

@@ -1,6 +1,8 @@
 """From a user's paths and budget to a finished search."""
 
-from collections.abc import Callable, Mapping, Sequence
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -14,15 +16,15 @@ from wbench._contract.game import Game, load_suite
 from wbench._contract.options import option
 from wbench._contract.records import Puzzle
 from wbench._episode.agent import Agent
-from wbench._episode.executor import LocalExecutor
+from wbench._episode.executor import Executor, LocalExecutor
 from wbench._episode.seat import Seat
 from wbench._episode.spec import Limits
+from wbench._registry import registry
 from wbench._running.improve import starts
 from wbench._running.improve.archive import SearchArchive
-from wbench._running.improve.batch import Batch, SearchProgress
-from wbench._running.improve.searcher import Searcher
+from wbench._running.improve.batch import Batch, Pool, SearchProgress
 from wbench._running.improve.sharing import Allowance
-from wbench._running.improve.summary import Improvement, beaten_records, new_scores, sorted_frontier
+from wbench._running.improve.summary import Improvement, improvement
 from wbench._running.plan import Plan, suite_name
 from wbench._solutions.reading import read_solutions
 from wbench._store.folder import new_run_path
@@ -65,15 +67,20 @@ def improve(
     steps: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    executor: str = "local",
+    executor_options: Mapping[str, Any] | None = None,
     out: str | Path | None = None,
     watcher: Callable[[SearchProgress], None] | None = None,
 ) -> list[Improvement]:
     """Search for better solutions than those in files, folders or runs, as `wbench improve` does.
 
+    With no path, it starts from the player's own saves of the game.
+
     Args:
         suite: Keep to this suite's puzzles. `puzzles` keeps to those ids.
         seconds: One thread's searching time, as a mean over the puzzles. Verification comes on top.
         steps: A number of candidates in its place, under which a seed always finds the same.
+        executor: Where the work is done. Under `steps` it changes no result.
         out: The run's folder. If it holds an earlier search, that one goes on.
     """
     if seconds is not None and steps is not None:
@@ -86,28 +93,54 @@ def improve(
     searched, complaints = starts.searched_game(found), starts.Complaints()
     given = starts.by_puzzle(searched, found, complaints)
     chosen = _chosen(searched, [puzzle for puzzle, _ in given.values()], suite, puzzles)
-    plan = _plan(searched, settings, suite, chosen, seed, jobs or cpu_count())
-    side_by_side(*searched.warm_ups("search"))
+    place = registry().executor(executor).configure(executor_options or {})
+    plan = _plan(searched, settings, place, suite, chosen, seed, jobs or cpu_count())
     path = Path(out) if out else new_run_path(f"{searched.name}-improve")
-    archive, improvements = SearchArchive(path, plan), []
-    allowance = Allowance(settings.steps or settings.seconds or 0, is_timed=settings.steps is None)
-    pool = ThreadPoolExecutor(plan.jobs)
+    archive = SearchArchive(path, plan)
+    improvements: list[Improvement] = []
+
+    def report(now: SearchProgress) -> None:
+        """With the counts of the earlier batches."""
+        finds, new = (
+            sum(len(each.finds) for each in improvements),
+            sum(len(each.new) for each in improvements),
+        )
+        if watcher:
+            watcher(attrs.evolve(now, finds=now.finds + finds, new_points=now.new_points + new))
+
     try:
-        with archive.writing():
+        with _pool(plan, jobs) as pool, archive.writing():
+            amount = settings.steps or settings.seconds or 0
+            allowance = Allowance.of(amount, settings.steps is None, len(chosen), pool.jobs)
             for first in range(0, len(chosen), _BATCH_SIZE):
-                batch = Batch(searched, archive, pool, plan.jobs, watcher or (lambda _: None))
+                batch = Batch(searched, archive, pool, allowance, report)
                 batch.check_starts(
                     [given[p.id] for p in chosen[first : first + _BATCH_SIZE]], seed, complaints
                 )
                 complaints.sum_up()
-                batch.search(allowance)
-                improvements += [_improvement(path, batch, searcher) for searcher in batch.searchers]
+                batch.search()
+                improvements += [
+                    improvement(path, each, archive.files(each.puzzle)) for each in batch.searches
+                ]
     except KeyboardInterrupt as stop:
         stop.add_note(f"What was verified is in {path}. Give that folder as --out to go on from there.")
         raise
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
     return improvements
+
+
+@contextlib.contextmanager
+def _pool(plan: Plan, jobs: int | None) -> Iterator[Pool]:
+    """Kernels release the GIL, so this machine needs only threads."""
+    if not isinstance(plan.executor, LocalExecutor):
+        with plan.executor.open_workers(jobs) as workers:
+            yield Pool(workers.submit, workers.jobs, stop=None)
+        return
+    side_by_side(*plan.game.warm_ups("search"))
+    threads = ThreadPoolExecutor(plan.jobs)
+    try:
+        yield Pool(threads.submit, plan.jobs, threading.Event())
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
 
 
 def _chosen(game: Game, solved: list[Puzzle], suite: str | Path | None, ids: Sequence[str]) -> list[Puzzle]:
@@ -123,7 +156,13 @@ def _chosen(game: Game, solved: list[Puzzle], suite: str | Path | None, ids: Seq
 
 
 def _plan(
-    game: Game, settings: Agent, suite: str | Path | None, puzzles: list[Puzzle], seed: int, jobs: int
+    game: Game,
+    settings: Agent,
+    executor: Executor,
+    suite: str | Path | None,
+    puzzles: list[Puzzle],
+    seed: int,
+    jobs: int,
 ) -> Plan:
     game.check_ready()
     if suite is None and not game.suites:
@@ -134,7 +173,7 @@ def _plan(
     return Plan(
         game=game,
         agent=settings,
-        executor=LocalExecutor(),
+        executor=executor,
         suite=name,
         suite_puzzles=suite_puzzles,
         puzzles=puzzles,
@@ -143,21 +182,4 @@ def _plan(
         jobs=jobs,
         limits=Limits(),
         max_cost=None,
-    )
-
-
-def _improvement(run: Path, batch: Batch, searcher: Searcher) -> Improvement:
-    game, puzzle, error = batch.game, searcher.puzzle, searcher.error
-    after = sorted_frontier([each.verdict.score or {} for each in searcher.best()], game.objectives)
-    return Improvement(
-        run=run,
-        game=game.name,
-        puzzle=puzzle.id,
-        before=batch.before[puzzle.id],
-        after=after,
-        new=new_scores(game, puzzle, after),
-        records=beaten_records(game, puzzle, after),
-        candidates=searcher.candidates,
-        seconds=searcher.seconds,
-        error=f"{type(error).__name__}: {error}" if error else None,
     )

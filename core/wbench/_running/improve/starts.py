@@ -2,15 +2,16 @@
 
 import logging
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
 
-from wbench._contract.errors import UsageError
+from wbench._contract.errors import IllegalSolution, UsageError
 from wbench._contract.formats import Skipped, SolutionFormat
-from wbench._contract.game import Game, verify_text
-from wbench._contract.records import Puzzle, Score, Verdict
+from wbench._contract.game import Game, illegal, verify_text
+from wbench._contract.records import Checks, Puzzle, Score, Verdict
 from wbench._scoring.placing import place
 from wbench._solutions.finder import SolutionText
 
@@ -35,6 +36,7 @@ class Unverified:
     format: SolutionFormat
     origins: tuple[Origin, ...]
     is_find: bool = False
+    path: Path | None = None
 
 
 @attrs.frozen
@@ -46,6 +48,7 @@ class Sourced:
     verdict: Verdict
     origins: tuple[Origin, ...]
     is_find: bool
+    path: Path | None = None
 
 
 class Complaints:
@@ -93,20 +96,26 @@ def by_puzzle(
             if puzzle.digest() != each.puzzle.digest():
                 raise UsageError(f"Two different puzzles have the id {puzzle.id}. Search from them in turn.")
             name = f"{each.path.name} #{each.index + 1}" if each.index else each.path.name
-            starts.append(Unverified(each.text, each.format, (Origin(name, each.author),)))
+            starts.append(Unverified(each.text, each.format, (Origin(name, each.author),), path=each.path))
     return puzzles
 
 
-def verified(game: Game, puzzle: Puzzle, start: Unverified) -> Sourced:
-    """A start after the checks that a find gets. `solution` is None unless it passed."""
-    verdict = verify_text(game, puzzle, start.text, format=start.format)
-    if verdict.status != "passed":
-        return Sourced(None, start.text, verdict, start.origins, start.is_find)
-    solution = start.format.read(start.text, puzzle)
-    if place(game, puzzle, verdict) == "new":
-        verdict = game.confirm(puzzle, solution, verdict)
+def verified(game: Game, puzzle: Puzzle, start: Unverified, verdicts: Mapping[str, Verdict]) -> Sourced:
+    """A start after the checks that a find gets, unless its text has one of the `verdicts` already.
+
+    Its `solution` is None if it cannot be read.
+    """
+    try:
+        solution = start.format.read(start.text, puzzle)
+    except IllegalSolution as problem:
+        return Sourced(None, start.text, illegal(problem), start.origins, start.is_find, start.path)
+    text = game.format.write(solution, puzzle)
+    if (verdict := verdicts.get(text)) is None:
+        verdict = verify_text(game, puzzle, start.text, Checks(wide_limits=True), start.format)
+        if place(game, puzzle, verdict) == "new":
+            verdict = game.confirm(puzzle, solution, verdict)
     origins = start.origins if start.is_find else (attrs.evolve(start.origins[0], score=verdict.score),)
-    return Sourced(solution, game.format.write(solution, puzzle), verdict, origins, start.is_find)
+    return Sourced(solution, text, verdict, origins, start.is_find, start.path)
 
 
 def usable(game: Game, puzzle: Puzzle, starts: Iterable[Sourced], complaints: Complaints) -> list[Sourced]:
@@ -121,5 +130,6 @@ def usable(game: Game, puzzle: Puzzle, starts: Iterable[Sourced], complaints: Co
             continue
         if not verdict.can_be_new:
             complaints.add("flagged starts, which at most lend parts", f"{name} is {verdict.standing}.")
-        kept.setdefault(game.solution_key(puzzle, start.solution), start)
+        first = kept.setdefault(key := game.solution_key(puzzle, start.solution), start)
+        kept[key] = attrs.evolve(first, path=first.path or start.path)
     return list(kept.values())
