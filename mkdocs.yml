@@ -25,7 +25,9 @@ plugins:
             extensions: [docs/make_site.py]
             filters: ["!^_"]
             inherited_members: true
-            members_order: source
+            members_order: [__all__, source]
+            group_by_category: false
+            show_labels: false
             merge_init_into_class: true
             separate_signature: true
             line_length: 90

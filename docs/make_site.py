@@ -57,19 +57,14 @@ def _command_rows(name: str, command: Any) -> Iterator[str]:
 
 class PromisedMembers(griffe.Extension):
     def on_class_members(self, *, cls: griffe.Class, **_: Any) -> None:
-        """A method without a docstring is not public, nor is an attribute that only `__init__` knows."""
-        described = cls.docstring.value if cls.docstring else ""
+        """A method without a docstring is not public. The docstring names what `__init__` sets."""
+        constructor = cls.members.get("__init__")
         for name, member in list(cls.members.items()):
-            if member.is_alias or member.docstring or name == "__init__":
+            if member.is_alias or member.docstring or member is constructor:
                 continue
-            is_field = member.is_attribute and not member.labels >= {"property"} and _is_in_body(cls, member)
-            if not (is_field or f"{name}:" in described or f"`{name}`" in described):
+            is_set_later = constructor and constructor.lineno <= member.lineno <= constructor.endlineno
+            if is_set_later or member.is_function or "property" in member.labels:
                 cls.del_member(name)
-
-
-def _is_in_body(cls: griffe.Class, member: Any) -> bool:
-    constructor = cls.members.get("__init__")
-    return constructor is None or not constructor.lineno <= member.lineno <= constructor.endlineno
 
 
 if __name__ == "__main__":

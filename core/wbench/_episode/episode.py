@@ -33,18 +33,7 @@ _SCALARS = frozenset({str, bool, float, type(None)})
 
 
 class Episode:
-    """It owns the clock, the limits and the log.
-
-    Args:
-        sink: Gets each new event.
-        clock: Seconds from any origin.
-        events: An earlier log of this episode, from which play goes on with the time that was left.
-
-    Attributes:
-        instructions: The standing rules, for a system message.
-        briefing: The first observation; `observation` is the latest.
-        ending: Why the episode ended, or None while it goes on.
-    """
+    """`wbench.Episode` without the scorers. Its `clock` and `allowance` are for its supervisor."""
 
     def __init__(
         self,

@@ -25,6 +25,8 @@ class Seat:
     deterministic outside `turn` and `checkpoint`. Tasks that it runs at once each get their own results.
 
     Attributes:
+        instructions: The standing rules, for a system message. `tools` are those on offer.
+        limits: The episode's. `seconds_allowed` is its time limit, if it has one.
         seed: The agent's own seed.
         observation: The latest observation; at first the `briefing`.
         game: For the game's style, format and objectives. An agent in this process is trusted not to read
