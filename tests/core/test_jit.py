@@ -10,6 +10,7 @@ import pytest
 
 from tests.processes import ROOT
 from wbench import jit
+from wbench._registry import registry
 from wbench.jit import kernel
 from wbench.kit import entry, inlined, routine
 
@@ -118,6 +119,20 @@ def test_the_cpus_features_are_those_that_numba_compiles_for():
     assert jit.cpu_features() == {name[1:] for name in features.split(",") if name.startswith("+")}
 
 
+def test_warm_makes_each_of_a_games_warm_ups_once(cli, monkeypatch):
+    purposes = []
+    for game in registry().games().values():
+        monkeypatch.setattr(
+            game, "warm_ups", lambda self, purpose: [lambda: purposes.append((self.name, purpose))]
+        )
+    assert cli("warm", "sparc", "tis100", "sparc").stdout == "Ready: sparc, tis100.\n"
+    assert purposes == [("sparc", "all"), ("tis100", "all")]
+    done = cli("warm", "sparc", "tis10")
+    assert (done.exit_code, len(purposes)) == (2, 2) and "Did you mean 'tis100'" in done.stderr
+    cli("warm")
+    assert {name for name, _ in purposes} == set(registry().games())
+
+
 def test_the_cache_follows_imports_across_the_folders_of_a_package(tmp_path):
     def write(name, text):
         path = tmp_path / "game" / name
@@ -198,3 +213,34 @@ def element(values, index):
 def test_the_bounds_checked_run_really_checks():
     with pytest.raises(IndexError):
         element(np.zeros(8)[:2], 2)
+
+
+def test_only_one_module_imports_numbas_private_parts():
+    private = re.compile(
+        r"^ *(?:from|import) numba\.(?!extending\b)|^ *from numba import .*\bcore\b", re.MULTILINE
+    )
+    sources = [*ROOT.glob("core/**/*.py"), *ROOT.glob("plugins/**/*.py")]
+    assert [source.name for source in sources if private.search(source.read_text("utf-8"))] == ["_numba.py"]
+
+
+@pytest.mark.full
+def test_no_kernel_is_left_to_compile_after_warm(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+
+    def kernels_after(*arguments):
+        command = [sys.executable, "-m", "wbench", *map(str, arguments)]
+        subprocess.run(command, cwd=tmp_path, env=environment, check=True)
+        return set(tmp_path.rglob("*.nbc"))
+
+    warmed = kernels_after("warm")
+    for name in ("reaction_lab", "spacechem", "sparc", "tis100"):
+        assert kernels_after("eval", "--game", name, "--limit", 2, "--out", name) == warmed, name
+    for name in ("spacechem", "tis100"):
+        assert (
+            kernels_after("improve", registry().game(name).examples, "--game", name, "--steps", 5000)
+            == warmed
+        ), name
+    for name in ("spacechem", "sparc", "tis100"):
+        assert (
+            kernels_after(name, "generate", "--count", 1, "--jobs", 1, "--out", f"{name}.jsonl") == warmed
+        ), name
