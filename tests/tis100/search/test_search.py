@@ -5,6 +5,7 @@ import sys
 import tracemalloc
 
 import attrs
+import numpy as np
 import pytest
 
 import wbench
@@ -68,6 +69,59 @@ def test_a_search_goes_on_alike_after_it_was_pickled():
     copied = pickle.loads(pickle.dumps(search))
     assert advance(copied, 40_000) == advance(search, 40_000) != before
     assert copied._states.tobytes() == search._states.tobytes()
+
+
+def advance_until(search, is_done):
+    for _ in range(200):
+        search.advance(10**6)
+        if is_done():
+            return
+    pytest.fail("It did not happen in 200 rounds.")
+
+
+def test_an_excursion_begins_anew_and_loses_no_find():
+    search = search_from(WASTEFUL)
+    advance_until(search, lambda: search._home)
+    before = search.finds()
+    assert before and search._population["size"] == 1
+    advance_until(search, lambda: not search._home or search.finds() != before)
+    assert not search._home
+    assert all(
+        any(np.all(np.less_equal(new, old)) for new in points(search.finds())) for old in points(before)
+    )
+    assert_true_to_their_scores(search.finds())
+
+
+def test_what_an_excursion_brings_gets_room_in_a_full_population():
+    search = search_from(WASTEFUL)
+    search._members[1:], search._population["size"] = search._members[0], state.MAX_MEMBERS
+    search._members["role"][1:] = state.VARIANT
+    search._leave_home(0)
+    verdict = plant(search, FAST_DOUBLER)
+    assert not search.finds()
+    search._return_home(search._home, bringing=[1])
+    assert [find.score for find in search.finds()] == [verdict.score]
+
+
+def test_a_find_can_be_refuted_during_an_excursion():
+    search = search_from(WASTEFUL)
+    verdict = plant(search, RARELY_WRONG_DOUBLER)
+    search._leave_home(0)
+    [find] = search.finds()
+    search.refute(find, verdict)
+    assert not search.finds()
+
+
+def test_a_slow_node_is_forked_into_two_that_take_turns():
+    slow = "MOV UP ACC\nADD ACC\n" + "NOP\n" * 10 + "MOV ACC DOWN"
+    search = search_from(
+        f"@1\nMOV UP DOWN\n@4\n{slow.replace('DOWN', 'RIGHT')}\n@5\nMOV LEFT DOWN\n@8\nMOV UP DOWN"
+    )
+    editor = search._state["editor"]
+    editor["usual_moves"] = editor["reshaping_moves"] = Move.FORK
+    finds = advance(search, 500)
+    assert min(points(finds))[0] < 0.6 * search._members["cycles"][0]
+    assert_true_to_their_scores(finds)
 
 
 def test_a_flagged_start_lends_parts_but_is_not_searched_from():

@@ -21,6 +21,9 @@ from wbench_tis100.testgen.generate import fixed_tests, generate
 
 _ROUND_WORK = 8_000_000  # Between audits: about a twentieth of a second.
 _AUDIT_AGES = (0, 2, 8, 32)  # In rounds. A find that stays on the frontier is worth more tests.
+# A search that has found nothing for so many rounds for each clean start goes on an excursion, until that has
+# found nothing for as long as one start is given.
+_PATIENCE_ROUNDS = 3
 _FIRST_RANDOM_TESTS = 8
 _MAX_FAILED_SEEDS = 16  # Of the flagged starts.
 _OBJECTIVES = [objective.name for objective in OBJECTIVES]
@@ -34,8 +37,21 @@ class _Standing:
     find: Find[Program] | None = None
 
 
+@attrs.frozen
+class _Home:
+    """What an excursion has set aside."""
+
+    members: Records
+    standings: dict[int, _Standing]
+    finds: Sequence[Find[Program]]
+
+
 class Tis100Search(Search[Program]):
-    """Rounds are counted in the kernel's work, so finds do not depend on how steps are split up."""
+    """Rounds are counted in the kernel's work, so finds do not depend on how steps are split up.
+
+    A population soon holds only kin of its first good find. So a search that is stuck goes on an excursion:
+    it sets all aside, begins anew from one start, and brings back the best that it meets.
+    """
 
     def __init__(
         self, puzzle: Puzzle, starts: Sequence[Start[Program]], seed: int, known: Sequence[Score] = ()
@@ -49,10 +65,13 @@ class Tis100Search(Search[Program]):
         self._states = np.zeros(1, state.SEARCH)
         self._standings: dict[int, _Standing] = {}
         self._round_end = _ROUND_WORK
+        self._random = random.Random(seed)
+        self._home: _Home | None = None
+        self._idle_rounds = 0
 
         editor = self._state["editor"]
         self._grid.wire(self._state["machine"], editor)
-        editor["random"] = random.Random(seed).getrandbits(64)
+        editor["random"] = self._random.getrandbits(64)
         editor["usual_moves"], editor["reshaping_moves"] = move_tables()
         self._population["bounds"] = self._start_bounds
         self._population["known_bounds"] = _bounds([int(score[o]) for o in _OBJECTIVES] for score in known)
@@ -77,14 +96,18 @@ class Tis100Search(Search[Program]):
             return 0
         tried = walk.advance(self._states, steps, self._round_end)
         if (work := int(self._state["machine"]["work"])) >= self._round_end:
-            self._audit()
+            self._end_round()
             self._round_end = work + _ROUND_WORK
         return tried
 
     def finds(self) -> Sequence[Find[Program]]:
+        if self._home:
+            return self._home.finds
         return [self._find(index, standing) for index, standing in self._frontier()]
 
     def refute(self, find: Find[Program], verdict: Verdict) -> None:
+        if self._home:
+            self._return_home(self._home, bringing=[])
         for index, standing in self._frontier():
             if self._find(index, standing) == find:
                 self._members["role"][index] = state.VACANT
@@ -137,6 +160,51 @@ class Tis100Search(Search[Program]):
             standing.find = Find(program, score, tuple(sorted(self._positions[s] for s in sources)))
         return standing.find
 
+    def _end_round(self) -> None:
+        self._audit()
+        has_found = any(standing.age == 1 for _, standing in self._frontier())
+        self._idle_rounds = 0 if has_found else self._idle_rounds + 1
+        clean_starts = np.flatnonzero(self._members["role"] == state.CLEAN_START)
+        if self._idle_rounds < _PATIENCE_ROUNDS * len(clean_starts):
+            return
+        if self._home:
+            self._return_home(self._home, bringing=[index for index, _ in self._frontier()])
+        else:
+            self._leave_home(clean_starts[int(self._random.random() * len(clean_starts))])
+
+    def _leave_home(self, start: int) -> None:
+        self._home = _Home(self._members[: self._population["size"]].copy(), self._standings, self.finds())
+        self._set_members(self._home.members[start : start + 1], {})
+        self._members["effort"][0] = 0
+
+    def _return_home(self, home: _Home, bringing: list[int]) -> None:
+        """What is brought is a find if it is beyond the frontier, and a variant if it is near."""
+        brought, self._home = self._members[bringing], None
+        self._set_members(home.members, home.standings)
+        bounds = self._population["bounds"][brought["nodes"], brought["instructions"]].astype(np.int64)
+        brought["role"] = np.where(brought["cycles"] < bounds, state.FIND, state.VARIANT)
+        brought = brought[100 * brought["cycles"] <= state.NEAR_PERCENT * bounds]
+        is_spare = np.isin(home.members["role"], (state.VACANT, state.VARIANT, state.FIND))
+        is_spare[[index for index, _ in self._frontier()]] = False
+        excess = max(len(home.members) + len(brought) - state.MAX_MEMBERS, 0)
+        kept = np.delete(home.members, np.flatnonzero(is_spare)[:excess])
+        self._set_members(
+            np.concatenate([kept, brought], dtype=state.MEMBER)[: state.MAX_MEMBERS], self._standings
+        )
+
+    def _set_members(self, members: Records, standings: dict[int, _Standing]) -> None:
+        self._members["role"] = state.VACANT
+        self._members[: len(members)], self._population["size"] = members, len(members)
+        self._standings, self._idle_rounds = standings, 0
+        self._redraw_frontier()
+
+    def _redraw_frontier(self) -> None:
+        """Some members have come or gone, so the walk that is under way ends too."""
+        rivals = np.flatnonzero(np.isin(self._members["role"], (state.CLEAN_START, state.FIND)))
+        bounds = _bounds(self._points(rivals).tolist())
+        self._population["bounds"] = bounds if self._home else np.minimum(bounds, self._start_bounds)
+        self._state["walk"]["is_under_way"] = False
+
     def _audit(self) -> None:
         frontier = self._frontier()
         self._standings = {int(self._members["serial"][index]): standing for index, standing in frontier}
@@ -160,9 +228,7 @@ class Tis100Search(Search[Program]):
                 limit = random_test_limit(int(self._members["cycles"][index]))
                 if runner.run_once(machines, programs, self._state["random_tests"], limit) < 0:
                     roles[index] = state.VACANT
-        finds = self._points(np.flatnonzero(roles == state.FIND))
-        self._population["bounds"] = np.minimum(self._start_bounds, _bounds(finds.tolist()))
-        self._state["walk"]["is_under_way"] = False
+        self._redraw_frontier()
 
 
 def warm_up_walk() -> None:

@@ -221,14 +221,14 @@ def clear_cut_off_nodes(editor: Record) -> None:
 @inlined
 def _is_cut_off(editor: Record, cell: int) -> bool:
     node = editor.program.nodes[cell]
-    sources = editor.fixed_sources[cell] | _sides_facing(editor, cell, DESTINATION_SHIFT)
-    sinks = editor.fixed_sinks[cell] | _sides_facing(editor, cell, SOURCE_SHIFT)
+    sources = editor.fixed_sources[cell] | sides_facing(editor, cell, DESTINATION_SHIFT)
+    sinks = editor.fixed_sinks[cell] | sides_facing(editor, cell, SOURCE_SHIFT)
     first_read, writes = source_of(node.lines[0]) & ANY, sides_used(node, DESTINATION_SHIFT, True)
     return (first_read != 0 and (first_read & sources) == 0) or (writes != 0 and (writes & sinks) == 0)
 
 
 @routine
-def _sides_facing(editor: Record, cell: int, shift: int) -> int:
+def sides_facing(editor: Record, cell: int, shift: int) -> int:
     """The sides with a node that reads from this one, with SOURCE_SHIFT, or writes to it."""
     sides = 0
     for direction in range(DIRECTIONS):

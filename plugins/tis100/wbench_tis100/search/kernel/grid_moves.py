@@ -15,12 +15,14 @@ from wbench_tis100.search.kernel.editing import (
     remove_lines,
     rename_operand,
     short_length,
+    sides_facing,
 )
 from wbench_tis100.search.kernel.lines import (
     DESTINATION_SHIFT,
     MOV,
     SOURCE_SHIFT,
     destination_of,
+    is_jump,
     is_relay,
     make_line,
     number_of,
@@ -29,10 +31,11 @@ from wbench_tis100.search.kernel.lines import (
     sides_used,
     source_of,
     with_destination,
+    with_number,
     with_source,
 )
 from wbench_tis100.search.kernel.node_moves import draw_side, fuse, pass_through_acc, swap
-from wbench_tis100.search.kernel.state import DIRECTIONS, HORIZONTAL, MAX_CELLS
+from wbench_tis100.search.kernel.state import DIRECTIONS, HORIZONTAL
 
 
 @routine
@@ -174,11 +177,7 @@ def trade_with_relay(editor: Record, cell: int) -> None:
     if not reads or not writes:
         return
     source, destination = _one_port(reads), _one_port(writes)
-    for at in range(node.size):
-        if source_of(node.lines[at]) & ANY:
-            node.lines[at] = with_source(node.lines[at], source_of(relay), 0)
-        if destination_of(node.lines[at]) & ANY:
-            node.lines[at] = with_destination(node.lines[at], destination_of(relay))
+    _take_ports_of(node, relay)
     copy(editor.program.nodes[other], node)
     _make_relay(node, source, destination)
 
@@ -220,19 +219,79 @@ def reroute(editor: Record, cell: int) -> None:
         reader, last = editor.adjacent[reader, onward], onward
     if reader == NOWHERE:
         return
-    here, came_from = cell, NIL
-    for _ in range(MAX_CELLS):
-        direction = _pick_step(editor, here, reader)
+    new_first = _pick_step(editor, cell, reader)
+    new_last = NOWHERE if new_first == NOWHERE else _lay_relays(editor, cell, new_first, reader)
+    if new_last != NOWHERE:
+        rename_operand(nodes[cell], DESTINATION_SHIFT, 1 << first, 1 << new_first)
+        rename_operand(nodes[reader], SOURCE_SHIFT, 1 << opposite(last), 1 << opposite(new_last))
+
+
+@routine
+def fork(editor: Record, cell: int) -> None:
+    """Lay a second path from a node's writer to its reader, with a copy of the node. The two take turns."""
+    nodes = editor.program.nodes
+    reads = sides_used(nodes[cell], SOURCE_SHIFT, True) & sides_facing(editor, cell, DESTINATION_SHIFT)
+    writes = sides_used(nodes[cell], DESTINATION_SHIFT, True) & sides_facing(editor, cell, SOURCE_SHIFT)
+    backward = pick_bit(editor, reads)
+    if backward == NOWHERE or (writes & ~(1 << backward)) == 0:
+        return
+    onward = pick_bit(editor, writes & ~(1 << backward))
+    writer, reader = editor.adjacent[cell, backward], editor.adjacent[cell, onward]
+    first = _pick_step(editor, writer, reader)
+    if first == NOWHERE or editor.adjacent[writer, first] == reader:
+        return
+    last = _lay_relays(editor, writer, first, reader)
+    if last == NOWHERE:
+        return
+    twin = nodes[editor.adjacent[writer, first]]
+    relay = twin.lines[0]
+    copy(twin, nodes[cell])
+    _take_ports_of(twin, relay)
+    is_whole = chance(editor, 60)
+    _add_turn(editor, writer, DESTINATION_SHIFT, 1 << opposite(backward), 1 << first, is_whole)
+    _add_turn(editor, reader, SOURCE_SHIFT, 1 << opposite(onward), 1 << opposite(last), is_whole)
+
+
+@routine
+def _add_turn(editor: Record, cell: int, shift: int, old: int, new: int, is_whole: bool) -> None:
+    """Repeat the whole node, or one line that uses the old side, with the new side in its place."""
+    node, turn = editor.program.nodes[cell], editor.spare
+    if not (sides_used(node, shift, False) & old):
+        rename_operand(node, shift, ANY, old)
+    copy(turn, node)
+    if not is_whole:
+        turn.size, turn.lines[0] = 1, node.lines[max(pick_user(editor, node, shift, old), 0)]
+    rename_operand(turn, shift, old, new)
+    size = node.size
+    if not open_gap(editor, cell, size, turn.size, False):
+        return
+    copy_lines(turn, 0, turn.size, node, size)
+    for at in range(node.size):  # A jump to the top of one turn now begins the other.
+        if is_jump(node.lines[at]) and number_of(node.lines[at]) % size == 0:
+            node.lines[at] = with_number(node.lines[at], size if at < size else 0)
+
+
+@routine
+def _lay_relays(editor: Record, writer: int, direction: int, reader: int) -> int:
+    """Lay a random path that sets off in this direction. Returns its last step, or NOWHERE if it is stuck."""
+    here = editor.adjacent[writer, direction]
+    while here != reader:
+        came_from, direction = 1 << opposite(direction), _pick_step(editor, here, reader)
         if direction == NOWHERE:
-            return
-        if came_from == NIL:
-            rename_operand(nodes[cell], DESTINATION_SHIFT, 1 << first, 1 << direction)
-        else:
-            _make_relay(nodes[here], came_from, 1 << direction)
-        here, came_from = editor.adjacent[here, direction], 1 << opposite(direction)
-        if here == reader:
-            rename_operand(nodes[reader], SOURCE_SHIFT, 1 << opposite(last), came_from)
-            return
+            return NOWHERE
+        _make_relay(editor.program.nodes[here], came_from, 1 << direction)
+        here = editor.adjacent[here, direction]
+    return direction
+
+
+@routine
+def _take_ports_of(node: Record, relay: int) -> None:
+    """Read and write wherever the relay's line does."""
+    for at in range(node.size):
+        if source_of(node.lines[at]) & ANY:
+            node.lines[at] = with_source(node.lines[at], source_of(relay), 0)
+        if destination_of(node.lines[at]) & ANY:
+            node.lines[at] = with_destination(node.lines[at], destination_of(relay))
 
 
 @inlined

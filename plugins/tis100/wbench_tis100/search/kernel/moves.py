@@ -51,6 +51,7 @@ class Move(IntEnum):
     TRADE_WITH_RELAY = auto()
     FLIP_CORNER = auto()
     REROUTE = auto()
+    FORK = auto()
 
     TRANSPLANT = auto()
     TRANSPLANT_SHIFTED = auto()
@@ -91,6 +92,7 @@ _WEIGHTS = {
     Move.TRADE_WITH_RELAY: _Weight(step=1, kick=4),
     Move.FLIP_CORNER: _Weight(step=1, kick=2),
     Move.REROUTE: _Weight(step=1, kick=2),
+    Move.FORK: _Weight(step=1, kick=3),
     Move.TRANSPLANT: _Weight(step=12, kick=8),
     Move.TRANSPLANT_SHIFTED: _Weight(step=2, kick=4),
     Move.TRANSPLANT_REWIRED: _Weight(step=4, kick=8),
@@ -242,8 +244,10 @@ def _change_layout(editor: Record, move: int, cell: int) -> None:
         grid_moves.trade_with_relay(editor, cell)
     elif move == Move.FLIP_CORNER:
         grid_moves.flip_corner(editor, cell)
-    else:
+    elif move == Move.REROUTE:
         grid_moves.reroute(editor, cell)
+    else:
+        grid_moves.fork(editor, cell)
 
 
 @inlined

@@ -5,11 +5,15 @@ from wbench.kit.primitives import below, copy
 from wbench_tis100.kernel.types import Record
 from wbench_tis100.model.rules import NOWHERE
 from wbench_tis100.search.kernel.state import (
+    FAST_END,
     FIND,
     FLAGGED_START,
     MAX_CELLS,
     MAX_INSTRUCTIONS,
     MAX_MEMBERS,
+    NEAR_PERCENT,
+    NEVER,
+    SMALL_END,
     VACANT,
     VARIANT,
 )
@@ -23,6 +27,7 @@ _VARIANT_HANDICAP = 3
 _BEATEN_HANDICAP = 12
 _KNOWN_HANDICAP = 2
 _MAX_VARIANTS = 64
+_END_INSTRUCTIONS = 1  # A walk to the small end begins with at most this many more than the fewest.
 
 
 @inlined
@@ -36,12 +41,12 @@ def measure(program: Record) -> tuple[int, int]:
 
 
 @routine
-def pick_origin(editor: Record, population: Record) -> int:
+def pick_origin(editor: Record, population: Record, aim: int) -> int:
     """The member that has had the least effort for its promise. So new finds are followed up at once."""
     chosen, least = 0, -1
     for index in range(population.size):
         member = population.members[index]
-        if member.role != VACANT and member.role != FLAGGED_START:
+        if member.role != VACANT and member.role != FLAGGED_START and _is_near(population, member, aim):
             jitter = _JITTER + below(editor, _JITTER)
             rank = (member.effort + _BASE_EFFORT) * _handicap(population, member) * jitter
             if least < 0 or rank < least:
@@ -106,6 +111,17 @@ def _oldest_off_frontier(population: Record, role: int) -> int:
         if member.role == role and member.serial < serial and not _is_on_frontier(population, member):
             oldest, serial = index, member.serial
     return oldest
+
+
+@inlined
+def _is_near(population: Record, member: Record, aim: int) -> bool:
+    if aim == FAST_END:
+        return bool(100 * member.cycles <= NEAR_PERCENT * population.bounds[MAX_CELLS, MAX_INSTRUCTIONS])
+    if aim == SMALL_END:
+        return bool(
+            population.bounds[MAX_CELLS, max(member.instructions - _END_INSTRUCTIONS - 1, 0)] == NEVER
+        )
+    return True
 
 
 @inlined

@@ -94,6 +94,19 @@ def run(machine: Record, program: Record, test: Record, limit: int, is_paced: bo
     return LATE
 
 
+@routine
+def strain_of(machine: Record) -> float:
+    """The sum of the fourth powers of the nodes' loads in the last run.
+
+    The busiest node sets the pace. Where two are as busy, relieving one gains no cycle, but lowers this.
+    """
+    strain = 1.0
+    for cell in range(machine.cell_count):
+        load = float(machine.tiles[cell].busy)
+        strain += (load * load) * (load * load)
+    return strain
+
+
 @inlined
 def _note_progress(machine: Record, cycle: int, is_paced: bool) -> None:
     """Mark the cycle, and set the deadline for the next value or pixel."""
@@ -116,7 +129,7 @@ def _reset(machine: Record, program: Record, test: Record) -> None:
     machine.work += _RESET_WORK
     for cell in range(machine.cell_count):
         tile = machine.tiles[cell]
-        tile.offer = tile.pc = tile.acc = tile.bak = tile.last = tile.depth = 0
+        tile.offer = tile.pc = tile.acc = tile.bak = tile.last = tile.depth = tile.busy = 0
         tile.offered_cell = NOWHERE
         tile.wants = ANY if tile.kind == Kind.STACK else NIL
         tile.acts_from = 1
@@ -296,8 +309,10 @@ def _run_ahead(machine: Record, node: Record, index: int, cycle: int, value: int
             constant = number_of(line) if source == NUMBER else 0
             value = tile.acc if source == ACC else constant
         machine.work += 1
+        tile.busy += 1
         sides = _execute(tile, line, value, node.size)
         if sides:
+            tile.busy += 1  # A write takes two cycles at best.
             tile.acts_from = NEVER
             _offer(machine, tile, sides, value, cycle + 1)
             return

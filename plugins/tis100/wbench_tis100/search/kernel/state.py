@@ -50,6 +50,7 @@ TILE = _record(
     ("acc", "i4"),
     ("bak", "i4"),
     ("last", "i4"),
+    ("busy", "i4"),  # The cycles in which it did not wait.
     # A stack.
     ("depth", "i4"),
     ("offered_cell", "i4"),
@@ -111,6 +112,10 @@ CLEAN_START = 1
 FLAGGED_START = 2  # It only lends parts.
 FIND = 3  # It was beyond the frontier when it was found.
 VARIANT = 4  # Where a walk ended, near the frontier.
+NEAR_PERCENT = 105  # Of the frontier's cycles.
+
+# The part of the frontier that a walk sets out for.
+ANYWHERE, FAST_END, SMALL_END = range(3)
 
 MEMBER = _record(
     ("program", PROGRAM),
@@ -150,6 +155,10 @@ WALK = _record(
     ("misprints", "i8"),  # and the wrong pixels in it.
     ("is_frugal", "?"),  # Whether, of two equal scores, it prefers the one with less work.
     ("node_weight", "i8"),
+    ("aim", "i8"),
+    ("legs", "i8"),  # How often it will go on from where it is stuck, with new prices and kicks.
+    ("easings", "i8"),  # Steps still to take in which less strain makes up for more cycles.
+    ("strain", "f8"),  # See `runner.strain_of`.
     ("prices", "f8", MAX_INSTRUCTIONS + MAX_NODE_WEIGHT * MAX_CELLS + 1),  # Cost is cycles * prices[size].
 )
 

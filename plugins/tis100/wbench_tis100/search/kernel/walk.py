@@ -1,9 +1,12 @@
 """The search's loop: short walks over correct programs, each from a member of the population.
 
 A walk puts its own price on size against cycles, and takes steps that cost no more. Some walks begin with
-kicks: steps that reshape the program and may cost more. Any candidate beyond the frontier is a find.
+kicks: steps that reshape the program and may cost more. A bold walk has several legs: where it is stuck, it
+goes on with new prices and kicks. Any candidate beyond the frontier is a find.
 A candidate is tested only for as long as it may still be a find, or a step.
 """
+
+import math
 
 import numpy as np
 
@@ -13,12 +16,16 @@ from wbench_tis100.kernel.types import Record, Records
 from wbench_tis100.model.rules import CYCLE_LIMIT, LIMIT_FACTOR
 from wbench_tis100.search.kernel.moves import mutate
 from wbench_tis100.search.kernel.population import add, measure, pick_origin
-from wbench_tis100.search.kernel.runner import LATE, WRONG, run
+from wbench_tis100.search.kernel.runner import LATE, WRONG, run, strain_of
 from wbench_tis100.search.kernel.state import (
+    ANYWHERE,
+    FAST_END,
     FIND,
     MAX_NODE_WEIGHT,
+    NEAR_PERCENT,
     NEVER,
     PACE_MARKS,
+    SMALL_END,
     TAG_MASK,
     TRIED_SLOTS,
     VACANT,
@@ -26,25 +33,33 @@ from wbench_tis100.search.kernel.state import (
 )
 
 _CANDIDATE_WORK = 100  # To draw one.
-# A walk ends after this many candidates, or this much work, without a gain.
+# A leg of a walk ends after this many candidates, or this much work, without a gain.
 _PATIENCE = 1500
 _PATIENCE_IN_WORK = 600_000
 _KICKED_PERCENT = 25
 _MAX_KICKS = 2
-# The more effort its origin has had, the likelier a walk is bold: more kicks, and more patience after them.
+# The more effort its origin has had, the likelier a walk is bold: more kicks, patience and legs.
 _BOLD_PERCENT = 30
 _BOLD_EFFORT = 10_000_000
 _BOLDNESS = 3
+_MAX_LEGS = 6  # After a bold walk's first.
 _FRUGAL_PERCENT = 70
+# Records lie at the frontier's ends, so these walks set out for one, with one of the prices that suit it best.
+_END_PERCENT = 25
+_FAST_END_PERCENT = 65  # Of those.
+_END_PRICES = 2
+# A leg that eases takes so many steps in which less strain can make up for a few more cycles.
+_EASING_PERCENT = 35
+_MAX_EASINGS = 30
+_MAX_RELIEF = 1.06
 _ELASTICITIES = (0.05, 0.2, 0.4, 0.7, 1.0, 1.5, 3.0, 6.0)  # The cycles, in percent, that 1% of size is worth.
-# A variant may be this much slower than the frontier is with this many instructions fewer.
-_NEAR_PERCENT = 105
-_NEAR_INSTRUCTIONS = 1
+_NEAR_INSTRUCTIONS = 1  # A variant is compared with the frontier at this many instructions fewer.
 
 _MAX_SLOWDOWN = 3  # Even for the smallest program yet.
 # A kick may cost as much as this many instructions, and take this share of the cycles besides.
 _KICK_INSTRUCTIONS = 2
 _KICK_PERCENT = 105
+_BOLD_KICK_PERCENT = 130
 _TIE_PERCENT = 25  # Of the steps that change nothing, which take as long to test as any.
 _STEP_TESTS = 1  # Random ones. A find gets them all.
 # A candidate may lag its pace by this many cycles, and by this part of its limit.
@@ -71,7 +86,7 @@ def advance(searches: Records, steps: int, until_work: int) -> int:
             _try_candidate(search)
         walk.stale += 1
         if not walk.is_under_way or _is_stuck(walk, machine.work):
-            _end_walk(search)
+            _end_leg(search)
     return tried
 
 
@@ -84,43 +99,66 @@ def _is_stuck(walk: Record, work: int) -> bool:
 @routine
 def _begin_walk(search: Record) -> None:
     editor, walk = search.editor, search.walk
-    walk.origin = pick_origin(editor, search.population)
+    walk.aim = ANYWHERE
+    if chance(editor, _END_PERCENT):
+        walk.aim = FAST_END if chance(editor, _FAST_END_PERCENT) else SMALL_END
+    walk.origin = pick_origin(editor, search.population, walk.aim)
     origin = search.population.members[walk.origin]
     copy(walk.program, origin.program)
-    walk.origin_serial, walk.salt = origin.serial, 1 + below(editor, TAG_MASK)
-    walk.began_at = walk.gained_at = search.machine.work
-    walk.stale, walk.is_in_population = 0, True
+    walk.origin_serial, walk.cycles, walk.is_in_population = origin.serial, origin.cycles, True
     is_bold = chance(editor, _BOLD_PERCENT) and below(editor, _BOLD_EFFORT) < origin.effort
     walk.boldness = _BOLDNESS if is_bold else 1
-    is_kicked = is_bold or chance(editor, _KICKED_PERCENT)
+    walk.legs = below(editor, _MAX_LEGS + 1) if is_bold else 0
+    _begin_leg(search)
+
+
+@routine
+def _begin_leg(search: Record) -> None:
+    editor, walk = search.editor, search.walk
+    walk.salt, walk.stale = 1 + below(editor, TAG_MASK), 0
+    walk.began_at = walk.gained_at = search.machine.work
+    is_kicked = walk.boldness > 1 or chance(editor, _KICKED_PERCENT)
     walk.kicks = 1 + below(editor, _MAX_KICKS * walk.boldness) if is_kicked else 0
     walk.is_frugal = chance(editor, _FRUGAL_PERCENT)
-    _draw_prices(editor, walk, origin.instructions)
-    walk.is_under_way = _stand_on_origin(search, origin.cycles)
+    walk.easings = _MAX_EASINGS if walk.aim != SMALL_END and chance(editor, _EASING_PERCENT) else 0
+    _draw_prices(editor, walk)
+    walk.is_under_way = _stand_on_origin(search, walk.cycles)
 
 
 @inlined
-def _draw_prices(editor: Record, walk: Record, instructions: int) -> None:
+def _draw_prices(editor: Record, walk: Record) -> None:
     """By products alone, which every computer rounds alike."""
     walk.node_weight = below(editor, MAX_NODE_WEIGHT + 1)
-    growth = 1 + _ELASTICITIES[below(editor, len(_ELASTICITIES))] / max(instructions, 1)
+    choice = below(editor, len(_ELASTICITIES))
+    if walk.aim != ANYWHERE and (walk.legs == 0 or chance(editor, 50)):
+        walk.node_weight = 0
+        choice = below(editor, _END_PRICES)
+        if walk.aim == SMALL_END:
+            choice = len(_ELASTICITIES) - 1 - choice
+    _, instructions = measure(walk.program)
+    growth = 1 + _ELASTICITIES[choice] / max(instructions, 1)
     walk.prices[0] = 1
     for size in range(1, len(walk.prices)):
         walk.prices[size] = walk.prices[size - 1] * growth
 
 
 @routine
-def _end_walk(search: Record) -> None:
-    """Where a walk ends near the frontier, others may go on."""
+def _end_leg(search: Record) -> None:
+    """Where a leg ends near the frontier, other walks may go on."""
     population, walk = search.population, search.walk
     origin = population.members[walk.origin]
     if origin.serial == walk.origin_serial:
         origin.effort += search.machine.work - walk.began_at
     nodes, instructions = measure(walk.program)
     bound = population.bounds[nodes, max(instructions - _NEAR_INSTRUCTIONS, 0)]
-    if walk.is_under_way and not walk.is_in_population and 100 * walk.cycles <= _NEAR_PERCENT * bound:
+    if walk.is_under_way and not walk.is_in_population and 100 * walk.cycles <= NEAR_PERCENT * bound:
         add(population, walk.program, walk.cycles, VARIANT, origin.effort)
-    walk.is_under_way = False
+        walk.is_in_population = True
+    if walk.is_under_way and walk.legs:
+        walk.legs -= 1
+        _begin_leg(search)
+    else:
+        walk.is_under_way = False
 
 
 @routine
@@ -159,7 +197,7 @@ def _judge(search: Record) -> int:
     nodes, instructions = measure(program)
     size = instructions + walk.node_weight * nodes
     par = walk.cycles * (walk.prices[walk.size] / walk.prices[size])  # The cycles at which it costs the same.
-    allowed = par * walk.prices[_KICK_INSTRUCTIONS] * _KICK_PERCENT / 100 if walk.kicks else par
+    allowed = par * _leeway(walk)
     most = min(_MAX_SLOWDOWN * walk.cycles, CYCLE_LIMIT)
     step_limit = int(min(allowed, most))
     find_limit = min(search.population.bounds[nodes, instructions] - 1, most)
@@ -169,6 +207,14 @@ def _judge(search: Record) -> int:
     if cycles < 0:
         return cycles
     is_tie = size == walk.size and cycles == walk.cycles and cycles > find_limit
+    is_easing = walk.easings > 0 and not walk.kicks
+    if is_easing:
+        relief = _eighth_root(walk.strain / strain_of(search.machine))
+        par *= relief
+        step_limit = min(step_limit, int(par))
+        if cycles > max(step_limit, find_limit):
+            return LATE
+        is_tie = is_tie and relief == 1
     if is_tie and (walk.kicks or not _takes_tie(search, work)):
         return LATE
     if not _passes_random_tests(search, program, limit, _STEP_TESTS):
@@ -180,6 +226,7 @@ def _judge(search: Record) -> int:
     if 0 < cycles <= step_limit:
         if cycles < par or walk.kicks or (walk.is_frugal and work < walk.lead_work):
             walk.stale, walk.gained_at = 0, search.machine.work
+            walk.easings -= is_easing
         copy(walk.program, program)
         walk.kicks, walk.is_in_population = max(walk.kicks - 1, 0), is_find
         if is_tie and lead == walk.lead:  # The pace is near enough.
@@ -187,6 +234,21 @@ def _judge(search: Record) -> int:
         else:
             _stand_on(search, cycles, lead)
     return cycles
+
+
+@inlined
+def _leeway(walk: Record) -> float:
+    """How many times its present cost the walk's next step may have, at most."""
+    if walk.kicks:
+        percent = _BOLD_KICK_PERCENT if walk.boldness > 1 else _KICK_PERCENT
+        return float(walk.prices[_KICK_INSTRUCTIONS] * percent / 100)
+    return _MAX_RELIEF if walk.easings else 1.0
+
+
+@inlined
+def _eighth_root(value: float) -> float:
+    """Every computer rounds a square root alike, but not a power."""
+    return math.sqrt(math.sqrt(math.sqrt(value)))
 
 
 @inlined
@@ -231,6 +293,7 @@ def _stand_on(search: Record, cycles: int, lead: int) -> None:
     before = machine.work
     run(machine, walk.program, search.fixed_tests[lead], cycles, False)
     walk.lead_work, walk.misprints = machine.work - before, machine.misprints
+    walk.strain = strain_of(machine)
     for mark in range(min(search.fixed_tests[lead].missing, PACE_MARKS)):
         machine.pace[mark] = machine.marks[mark]
 
