@@ -2,8 +2,9 @@ import pytest
 
 from tests.tis100.graphs import CASES, NAMES, SEQUENCES, puzzle_of, split, steps_of
 from wbench_tis100.model.graph import Operation, Step
+from wbench_tis100.model.operations import types_of
 from wbench_tis100.model.puzzles import Board
-from wbench_tis100.model.stream_types import Shape, types_of
+from wbench_tis100.model.stream_types import Shape
 from wbench_tis100.testgen.generate import generate, values_of
 
 
