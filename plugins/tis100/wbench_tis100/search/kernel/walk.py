@@ -44,7 +44,7 @@ _BOLD_EFFORT = 10_000_000
 _BOLDNESS = 3
 _MAX_LEGS = 6  # After a bold walk's first.
 _FRUGAL_PERCENT = 70
-# Records lie at the frontier's ends, so these walks set out for one, with one of the prices that suit it best.
+# Records lie at the ends of the frontier. These walks set out for one, at a price that suits it.
 _END_PERCENT = 25
 _FAST_END_PERCENT = 65  # Of those.
 _END_PRICES = 2
