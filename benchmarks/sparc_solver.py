@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from wbench_sparc.model.board import read_board
-from wbench_sparc.sim.solver import solutions
+from wbench_sparc.sim.solver import Search
 
 
 def main() -> None:
@@ -23,9 +23,9 @@ def main() -> None:
     # From easy to hard, so that Node has optimised the engine before the long searches.
     records = [by_id[row["id"]] for row in sorted(rows, key=lambda row: float(row["js_cpu_s"]))]
 
-    list(solutions(read_board(["SE+", "+N+", "+++"])))  # Loads the kernels.
+    list(Search(read_board(["SE+", "+N+", "+++"])))  # Loads the kernels.
     began = time.process_time()
-    counts = [len(list(solutions(read_board(record["puzzle_array"])))) for record in records]
+    counts = [len(list(Search(read_board(record["puzzle_array"])))) for record in records]
     ours = time.process_time() - began
 
     command = ["node", str(Path(__file__).with_name("sparc_engine.js")), str(arguments.peer)]

@@ -31,7 +31,7 @@ def test_the_seed_and_the_solutions_are_only_with_the_witnesses(cli):
     assert cli(*order, "--seed", seed).stdout == suite != cli(*order).stdout
     metrics = means(cli, "--suite", "new.jsonl", "--agent", "replay", "-a", "from=answers")
     assert (metrics["solved"], metrics["path_optimality"]) == (100, 100)
-    assert "needs --out" in cli(*order, "--witnesses", "more").stderr
+    assert "need --out" in cli(*order, "--witnesses", "more").stderr
 
 
 def test_an_impossible_order_leaves_no_file(cli):

@@ -8,9 +8,11 @@ from wbench.kit import Workers
 from wbench_sparc import Sparc
 from wbench_sparc.formats.records import board_of
 from wbench_sparc.generator import BoardMaker
+from wbench_sparc.generator.beyond import BEYOND
+from wbench_sparc.generator.boards import with_tokens
 from wbench_sparc.generator.specs import TEST_SPLIT
-from wbench_sparc.model.board import LEVELS, Rule, level_of
-from wbench_sparc.sim.solver import solutions
+from wbench_sparc.model.board import EXIT, OFFICIAL_LEVELS, START, Rule, level_of
+from wbench_sparc.sim.solver import Search
 
 
 def made(count, seed, levels, rules=None, jobs=1, done=()):
@@ -20,10 +22,10 @@ def made(count, seed, levels, rules=None, jobs=1, done=()):
 
 def take(*order, **more):
     boards = [board_of(each.puzzle) for each in made(*order, **more)]
-    return [(board, list(solutions(board))) for board in boards]
+    return [(board, list(Search(board))) for board in boards]
 
 
-@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("level", OFFICIAL_LEVELS)
 def test_a_level_looks_like_that_of_the_test_split(level):
     made, profile = take(100, 1, [level]), TEST_SPLIT[level]
     assert len({board for board, _ in made}) == 100
@@ -76,3 +78,41 @@ def test_an_impossible_order_is_refused(rules, cause):
 def test_seed_0_gives_the_default_suite():
     assert Counter(puzzle.groups["level"] for puzzle in load_suite(Sparc())) == dict.fromkeys("12345", 20)
     assert [each.puzzle for each in made(100, 0, [])] == load_suite(Sparc())
+
+
+def assert_it_has_its_level(puzzle):
+    board, level = board_of(puzzle), BEYOND[int(puzzle.groups["level"])]
+    forwards, backwards = Search(board), Search(with_tokens(board, {board.start: EXIT, board.exit: START}))
+    found = list(forwards)
+    assert 1 <= len(found) <= level.solutions
+    assert {line[::-1] for line in backwards} == set(found)
+    assert min(map(len, found)) == puzzle.data["shortest"]
+    assert forwards.moves in level.moves and backwards.moves >= level.moves.start
+    assert len(board.rules) >= level.rules and {board.width, board.height} <= set(level.sides)
+
+
+def test_level_6_has_few_solutions_and_a_long_search_from_both_ends():
+    first, second = made(2, 1, [6])
+    assert made(2, 1, [6], done=[first.bookmark]) == [second]
+    for each in (first, second):
+        assert_it_has_its_level(each.puzzle)
+        assert [verdict.status for _, verdict in each.solutions] == ["passed"]
+
+
+def test_the_levels_past_5_take_no_chosen_rules():
+    with pytest.raises(UsageError, match="levels 1 to 5"):
+        made(1, 1, [6], frozenset({Rule.DOTS}))
+
+
+def test_the_suite_beyond_has_25_of_each_level():
+    puzzles = load_suite(Sparc(), "beyond")
+    assert Counter(puzzle.groups["level"] for puzzle in puzzles) == {"6": 25, "7": 25}
+    assert_it_has_its_level(puzzles[1])
+
+
+@pytest.mark.full
+def test_the_suite_beyond_is_what_seed_0_gives():
+    puzzles = load_suite(Sparc(), "beyond")
+    assert [each.puzzle for each in made(4, 0, [6, 7], jobs=2)] == puzzles[:4]
+    for puzzle in puzzles:
+        assert_it_has_its_level(puzzle)

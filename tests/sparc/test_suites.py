@@ -31,7 +31,7 @@ for suite in sys.argv[1:]:
         print(*[puzzle.id for puzzle in wbench.load_suite(game, suite)])
     except wbench.UsageError as error:
         print(error)
-print(*[puzzle.id for puzzle in game.known_puzzles()[100:]])
+print(*[puzzle.id for puzzle in game.known_puzzles()[150:]])
 """
 
 
@@ -93,6 +93,6 @@ def test_a_cache_that_cannot_be_written_names_the_fix(load, tmp_path):
 
 def test_without_the_hubs_client_the_shipped_suite_still_works(monkeypatch):
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    assert len(Sparc().known_puzzles()) == 100
+    assert len(Sparc().known_puzzles()) == 150
     with pytest.raises(wbench.UsageError, match=r"wbench\[hub\]"):
         wbench.load_suite(Sparc(), "test")

@@ -45,7 +45,7 @@ WitnessesFlag = Annotated[Path | None, typer.Option("--witnesses", metavar="DIR"
 
 @attrs.frozen
 class _Order:
-    """What a suite was asked to be. Each field is named as its flag is."""
+    """What a suite was asked to be. The fields after `game` are named as their flags are."""
 
     game: str
     seed: int
@@ -93,9 +93,8 @@ def write_suite(
         order = suite.go_on(asked, any_seed=seed is None) if out.exists() else suite.begin(asked)
         show("suite", game.name, len(suite.done) / count, f"{len(suite.done)}/{count}")
         bookmarks = [entry.bookmark for entry in suite.done[:-1]]
-        with contextlib.closing(
-            generator.puzzles(order.seed, count, order.level, workers, bookmarks)
-        ) as rest:
+        rest = generator.puzzles(order.seed, count, order.level, workers, bookmarks)
+        with contextlib.closing(rest):
             # Making the last one again shows whether this is still the generator that made it.
             suite.cut_after_done(generator.line(next(rest).puzzle) if suite.done else None)
             for number, made in enumerate(rest, start=len(suite.done) + 1):
@@ -161,7 +160,8 @@ class _SuiteFile:
         asked = attrs.evolve(asked, seed=order.seed) if any_seed else asked
         for name, value in attrs.asdict(order, recurse=False).items():
             if value != getattr(asked, name):
-                raise self._refusal(f"was begun with another {'game' if name == 'game' else f'--{name}'}")
+                setting = "game" if name == "game" else f"--{name}"
+                raise self._refusal(f"was begun with another {setting}, which going on needs too")
         self.done, self._whole_bytes = entries[: len(lines)], sum(size for _, size in lines)
         is_foreign = not entries and self._out.stat().st_size
         if is_foreign or [entry.digest for entry in self.done] != [digest for digest, _ in lines]:
@@ -188,7 +188,9 @@ class _SuiteFile:
         append_line(self._out, line)
 
     def _refusal(self, cause: str) -> UsageError:
-        return UsageError(f"{self._out} is unfinished, and {cause}. Delete it, or choose another --out.")
+        return UsageError(
+            f"{self._out} is unfinished, and {cause}. To begin anew, delete it or choose another --out."
+        )
 
 
 def _write_witnesses(game: Game, made: Generated, folder: Path) -> None:

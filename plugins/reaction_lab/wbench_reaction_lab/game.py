@@ -49,6 +49,7 @@ class ReactionLab(Game[Campaign]):
     """Share 96 wells among twelve amide couplings, then nominate a condition for each."""
 
     name = "reaction_lab"
+    title = "Reaction lab"
     objectives = (
         Objective("mean_yield", higher_is_better=True),
         Objective("wells"),

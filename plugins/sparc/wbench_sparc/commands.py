@@ -9,11 +9,19 @@ from typing import Annotated
 import typer
 
 from wbench import UsageError, load_suite, unknown
-from wbench.cli import CountFlag, GeneratorSeedFlag, ThreadsFlag, WitnessesFlag, write_suite
+from wbench.cli import (
+    CountFlag,
+    ExecutorFlag,
+    ExecutorOptionsFlag,
+    GeneratorSeedFlag,
+    ThreadsFlag,
+    WitnessesFlag,
+    write_suite,
+)
 from wbench.kit import Workers, plural
 from wbench_sparc.formats.records import board_of
 from wbench_sparc.game import Sparc
-from wbench_sparc.model.board import Rule
+from wbench_sparc.model.board import LEVELS, Rule
 
 app = typer.Typer(name="sparc", help="Generate and solve SPaRC puzzles.", no_args_is_help=True)
 
@@ -23,7 +31,8 @@ def generate(
     count: CountFlag = 100,
     seed: GeneratorSeedFlag = None,
     level: Annotated[
-        list[int] | None, typer.Option(min=1, max=5, help="A level to make; repeatable.", show_default="all")
+        list[int] | None,
+        typer.Option(min=1, max=LEVELS[-1], help="A level to make; repeatable.", show_default="1 to 5"),
     ] = None,
     rule: Annotated[
         list[str] | None,
@@ -40,6 +49,8 @@ def generate(
     ] = None,
     jobs: ThreadsFlag = None,
     witnesses: WitnessesFlag = None,
+    executor: ExecutorFlag = "local",
+    executor_options: ExecutorOptionsFlag = None,
 ) -> None:
     """Make fresh puzzles, each proven solvable, as JSON Lines in the data set's format."""
     from wbench_sparc.generator import BoardMaker
@@ -47,9 +58,19 @@ def generate(
     rules = frozenset(_rule(name) for names in rule for name in names.split(",")) if rule else None
     maker = BoardMaker(Sparc(), rules)
     if out:
-        write_suite(maker, seed=seed, count=count, level=level, jobs=jobs, out=out, witnesses=witnesses)
-    elif witnesses:
-        raise UsageError("--witnesses needs --out.")
+        write_suite(
+            maker,
+            seed=seed,
+            count=count,
+            level=level,
+            jobs=jobs,
+            out=out,
+            witnesses=witnesses,
+            executor=executor,
+            executor_options=executor_options,
+        )
+    elif witnesses or executor != "local" or executor_options:
+        raise UsageError("--witnesses and --executor need --out.")
     else:
         with Workers(jobs) as workers:
             made = maker.puzzles(secrets.randbits(128) if seed is None else seed, count, level or (), workers)

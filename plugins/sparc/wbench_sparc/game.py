@@ -42,6 +42,7 @@ class Sparc(Game[Line]):
     """
 
     name = "sparc"
+    title = "SPaRC"
     objectives = (Objective("path_length"),)
     suites = SUITES
     format = ReplyFormat()

@@ -1,4 +1,4 @@
-"""Suites: the one that is shipped, those on the Hugging Face hub, and users' files."""
+"""Suites: the two that are shipped, those on the Hugging Face hub, and users' files."""
 
 import errno
 import importlib.util
@@ -13,6 +13,7 @@ DATA = Path(__file__).parent / "data"
 HUB_REPOSITORY = "lkaesberg/SPaRC"
 HUB_REVISION = "e2d908363190e9a244f931df2654a501facc90a7"
 
+_SHIPPED = ("fresh", "beyond")
 _UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.ENOENT, errno.ENOSPC)
 _RULE_SETS = (
     "dots",
@@ -28,6 +29,7 @@ _RULE_SETS = (
 )
 SUITES = {
     "fresh": "100 generated puzzles, 20 a level. Not the official set.",
+    "beyond": "50 generated puzzles of the levels 6 and 7, which are harder than the official five.",
     "test": "The official 500 test puzzles, downloaded once.",
     "hard": "The 89 official test puzzles of level 5.",
     "train": "The official 500 training puzzles.",
@@ -40,15 +42,15 @@ _HUB_FILES = {
 
 
 def load(suite: str) -> list[Puzzle]:
-    if suite == "fresh":
-        return list(_shipped())
+    if suite in _SHIPPED:
+        return list(_shipped(suite))
     puzzles = read_file(_download(suite))
     return [puzzle for puzzle in puzzles if suite != "hard" or puzzle.groups["level"] == "5"]
 
 
 def offline_puzzles() -> list[Puzzle]:
     """The shipped puzzles and those that were downloaded before."""
-    puzzles = list(_shipped())
+    puzzles = [puzzle for suite in _SHIPPED for puzzle in _shipped(suite)]
     if importlib.util.find_spec("huggingface_hub") is None:
         return puzzles
     from huggingface_hub import try_to_load_from_cache
@@ -65,8 +67,8 @@ def read_file(path: Path) -> list[Puzzle]:
     return read_puzzle_lines(path, read_record)
 
 
-def _shipped() -> tuple[Puzzle, ...]:
-    return shipped_puzzles(DATA / "fresh.jsonl", read_record)
+def _shipped(suite: str) -> tuple[Puzzle, ...]:
+    return shipped_puzzles(DATA / f"{suite}.jsonl", read_record)
 
 
 def _download(suite: str) -> Path:

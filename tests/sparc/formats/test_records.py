@@ -43,7 +43,9 @@ def test_windows_files_and_blank_lines_change_nothing(tmp_path):
         (record(polyshapes="{"), "does not hold JSON"),
         (record(puzzle_array=[["+"] * 17] * 3), "limit of 7"),
         (record(grid_size={"width": 1, "height": 2}), "'grid_size' must hold"),
-        (record(difficulty_level=6), "from 1 to 5"),
+        (record(difficulty_level=8), "from 1 to 7"),
+        (record(shortest_length=7.5), "whole number from 2"),
+        (record(shortest_length=[7]), "whole number from 2"),
         (record(solutions=[{"path": [{"x": 0, "y": 0}]}]), "solution 0 does not run"),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 from tests.sparc import oracle
 from tests.sparc.boards import board, listed_solutions, read_lines
 from wbench_sparc.model.board import read_board
-from wbench_sparc.sim.solver import SearchLimitError, all_solutions, shortest_solution, solutions
+from wbench_sparc.sim.solver import Search, SearchLimitError, all_solutions, shortest_solution
 from wbench_sparc.sim.verify import verify
 
 SHAPES = (1, 1, 3, 17, 18, 19, 33, 49, 51, 7)
@@ -33,7 +33,7 @@ def random_grid(rng, width, height, symbols):
 def agrees_with_the_oracle(subject):
     lines = list(oracle.all_lines(subject))
     expected = [line for line in lines if oracle.satisfies(subject, line)]
-    assert list(solutions(subject)) == expected, subject.grid
+    assert list(Search(subject)) == expected, subject.grid
     assert [line for line in lines if verify(subject, line).counts] == expected, subject.grid
     assert shortest_solution(subject) == min(expected, key=len, default=None)
     return bool(expected)
@@ -62,14 +62,14 @@ def test_the_largest_board_uses_the_sign_bit_correctly():
 @pytest.mark.parametrize("name", ["puzzles-test", "edge-cases"])
 def test_the_reference_solutions_are_found_in_order(shared, name):
     for entry in read_lines(shared / f"sparc/{name}.jsonl"):
-        assert list(solutions(read_board(entry["puzzle_array"]))) == listed_solutions(entry), entry["id"]
+        assert list(Search(read_board(entry["puzzle_array"]))) == listed_solutions(entry), entry["id"]
 
 
 def test_a_search_that_is_resumed_at_every_step_loses_nothing(monkeypatch):
     empty = board("S + + + + / + N + N + / + + + + + / + N + N + / + + + + E")
     monkeypatch.setattr("wbench_sparc.sim.solver._STEPS_PER_CALL", 1)
-    assert len(set(solutions(empty))) == 12
+    assert len(set(Search(empty))) == 12
     with pytest.raises(SearchLimitError, match="limit of 11"):
         all_solutions(empty, 11)
     with pytest.raises(SearchLimitError, match="limit of 20 steps"):
-        list(solutions(empty, 20))
+        list(Search(empty, 20))

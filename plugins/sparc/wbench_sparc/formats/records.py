@@ -49,7 +49,7 @@ def read_record(record: object) -> Puzzle:
         raise ValueError(f"'grid_size' must hold the grid's numbers, {json.dumps(_grid_size(board))}")
     level = record.get("difficulty_level")
     if level is not None and (level not in LEVELS or isinstance(level, bool)):
-        raise ValueError("'difficulty_level' must be a number from 1 to 5")
+        raise ValueError(f"'difficulty_level' must be a number from 1 to {LEVELS[-1]}")
     shapes = _shape_order(board, record.get("polyshapes") or {})
     shortest = _shortest_listed(board, record.get("solutions") or []) or record.get("shortest_length")
     if shortest is not None and shortest not in range(2, _MAX_POINTS + 1):
@@ -89,7 +89,7 @@ def _puzzle(puzzle_id: str, board: Board, level: int, shapes: list[int], shortes
 
 
 def _is_list(value: object, kind: type) -> bool:
-    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
+    return isinstance(value, list) and set(map(type, value)) <= {kind}
 
 
 def _grid_size(board: Board) -> dict[str, int]:

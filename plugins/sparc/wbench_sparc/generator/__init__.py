@@ -1,4 +1,4 @@
-"""Fresh puzzles: `specs` chooses what a board holds, and `boards` builds one around a random line."""
+"""Fresh puzzles. `boards` builds one around a random line; `specs` and `beyond` decide what it holds."""
 
 import functools
 import itertools
@@ -12,20 +12,22 @@ import attrs
 from wbench import Game, Puzzle, UsageError
 from wbench.kit import Generated, Workers
 from wbench_sparc.formats.records import generated_puzzle, write_record
-from wbench_sparc.generator.boards import random_board
+from wbench_sparc.generator.beyond import BEYOND, hard_boards
+from wbench_sparc.generator.boards import planted_board
 from wbench_sparc.generator.specs import BoardSpec, SpecChooser
-from wbench_sparc.model.board import LEVELS, Board, Line, Rule
+from wbench_sparc.model.board import OFFICIAL_LEVELS, Board, Line, Rule
 from wbench_sparc.sim.solver import SearchLimitError, all_solutions
 from wbench_sparc.sim.verify import verify
 
 MAX_SOLUTIONS = 50
 _SEARCH_STEPS = 2_000_000
+_LINES_DRAWN = 2  # The longest is kept, which gives solutions of the test split's length.
 _TRIES_PER_SPEC = 200
 _BOARDS_PER_SPEC = 2
 _SPECS_PER_PUZZLE = 100
 _BLOCK_SIZE = 1_000
 _SPARE_BLOCK_SIZE = 20
-_LEAST_FOR_PROCESSES = 200  # Fewer are made before a process has started.
+_LEAST_FOR_PROCESSES = 200  # Fewer of the official levels are made before a process has started.
 
 Solved = tuple[Board, list[Line]]
 
@@ -44,8 +46,11 @@ class BoardMaker:
 
         Raises `UsageError` if a level cannot be made from the rules.
         """
-        levels = list(dict.fromkeys(level or LEVELS))
-        workers = jobs if count >= _LEAST_FOR_PROCESSES else Workers(1)
+        levels = list(dict.fromkeys(level or OFFICIAL_LEVELS))
+        is_hard = not BEYOND.keys().isdisjoint(levels)
+        if is_hard and self.rules:
+            raise UsageError(f"--rule is for the levels 1 to {OFFICIAL_LEVELS[-1]}.")
+        workers = jobs if is_hard or count >= _LEAST_FOR_PROCESSES else Workers(1)
         streams = []
         for turn, each in enumerate(levels):
             wanted = len(range(turn, count, len(levels)))
@@ -63,9 +68,9 @@ class BoardMaker:
 
         A bookmark is a puzzle's block and its id.
         """
-        whole, rest = divmod(count, _BLOCK_SIZE)
-        sizes = [*[_BLOCK_SIZE] * whole, *([rest] if rest else [])]
-        spares = itertools.repeat(_SPARE_BLOCK_SIZE)  # For boards that two blocks both made.
+        size = 1 if level in BEYOND else _BLOCK_SIZE
+        sizes = [min(size, count - start) for start in range(0, count, size)]
+        spares = itertools.repeat(min(size, _SPARE_BLOCK_SIZE))  # For boards that two blocks both made.
         first = done[-1][0] if done else 0
         orders = itertools.islice(enumerate(itertools.chain(sizes, spares)), first, None)
         blocks = workers.stream(functools.partial(self._block, seed, level), orders)
@@ -85,8 +90,12 @@ class BoardMaker:
     def _block(self, seed: int, level: int, block: tuple[int, int]) -> list[Generated]:
         number, size = block
         rng = random.Random(f"{seed}/{level}/{number}" if number else f"{seed}/{level}")
+        if level in BEYOND:
+            boards = hard_boards(rng, BEYOND[level])
+        else:
+            boards = _boards(rng, SpecChooser(level, self.rules))
         made = []
-        for board, found in itertools.islice(_boards(rng, SpecChooser(level, self.rules)), size):
+        for board, found in itertools.islice(boards, size):
             shortest = min(found, key=len)
             puzzle = generated_puzzle(board, level, len(shortest))
             witness = self.game.format.write(shortest, puzzle), verify(board, shortest)
@@ -113,8 +122,8 @@ def _boards(rng: random.Random, chooser: SpecChooser) -> Iterator[Solved]:
 
 def _solvable_boards(rng: random.Random, spec: BoardSpec, seen: set[Board]) -> Iterator[Solved]:
     for _ in range(_TRIES_PER_SPEC):
-        board = random_board(rng, spec)
-        if board is None or board in seen:
+        planted = planted_board(rng, spec, _LINES_DRAWN)
+        if planted is None or (board := planted[0]) in seen:
             continue
         try:
             found = all_solutions(board, MAX_SOLUTIONS, _SEARCH_STEPS)

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from wbench_sparc.generator.specs import BoardSpec
 from wbench_sparc.model.board import (
@@ -29,11 +29,10 @@ _MAX_MARKS = 4  # Of dots, and of gaps.
 _YLOPS = (((0, 0), (1, 1)), ((0, 0), (1, 0)), ((0, 0), (0, 1)), ((0, 0), (0, 1), (1, 1)), ((0, 1), (1, 0)))
 _PALETTE_SIZES = (2, 2, 3, 4)
 _TRIES_PER_SYMBOL = 4
-_LINES_DRAWN = 2  # The longest is kept, which gives solutions of the test split's length.
 
 
-def random_board(rng: random.Random, spec: BoardSpec) -> Board | None:
-    """A board that follows the spec, or `None` if this line leaves no room for it."""
+def planted_board(rng: random.Random, spec: BoardSpec, lines_drawn: int) -> tuple[Board, Line] | None:
+    """A board that follows the spec, with the longest of some lines; `None` if that leaves no room for it."""
     columns, rows = 2 * spec.width + 1, 2 * spec.height + 1
     grid = [[EMPTY if x % 2 and y % 2 else FREE for x in range(columns)] for y in range(rows)]
     border = [
@@ -42,7 +41,7 @@ def random_board(rng: random.Random, spec: BoardSpec) -> Board | None:
     for (x, y), token in zip(rng.sample(border, 2), (START, EXIT), strict=True):
         grid[y][x] = token
     empty = read_board(grid)
-    line = max((_random_line(rng, empty) for _ in range(_LINES_DRAWN)), key=len)
+    line = max((_random_line(rng, empty) for _ in range(lines_drawn)), key=len)
     symbols = _SymbolPlacer(rng, spec, empty, line).symbols()
     if len(symbols) != spec.symbols:
         return None
@@ -53,8 +52,13 @@ def random_board(rng: random.Random, spec: BoardSpec) -> Board | None:
             # Large boards without cell symbols need more marks to have few solutions.
             most = _MAX_MARKS if spec.symbols else max(_MAX_MARKS, spec.cells)
             tokens |= dict.fromkeys(rng.sample(places, min(len(places), rng.randint(1, most))), token)
-    board = read_board([[tokens.get((x, y), old) for x, old in enumerate(row)] for y, row in enumerate(grid)])
-    return board if set(board.rules) == spec.rules else None
+    board = with_tokens(empty, tokens)
+    return (board, line) if set(board.rules) == spec.rules else None
+
+
+def with_tokens(board: Board, tokens: Mapping[Point, str]) -> Board:
+    rows = enumerate(board.grid)
+    return read_board([[tokens.get((x, y), old) for x, old in enumerate(row)] for y, row in rows])
 
 
 def _random_line(rng: random.Random, board: Board) -> Line:
@@ -69,7 +73,7 @@ def _random_line(rng: random.Random, board: Board) -> Line:
     return tuple(line)
 
 
-def _regions(board: Board, line: Line) -> list[list[Point]]:
+def regions_of(board: Board, line: Line) -> list[list[Point]]:
     pending = [(2 * x + 1, 2 * y + 1) for y in range(board.height) for x in range(board.width)]
     regions = []
     while pending:
@@ -88,7 +92,7 @@ class _SymbolPlacer:
 
     def __init__(self, rng: random.Random, spec: BoardSpec, board: Board, line: Line) -> None:
         self._rng, self._spec, self._board, self._line = rng, spec, board, line
-        self._regions = _regions(board, line)
+        self._regions = regions_of(board, line)
         self._palette = rng.sample(list(COLOURS), rng.choice(_PALETTE_SIZES))
         self._placed: dict[Point, Symbol] = {}
 

@@ -18,6 +18,8 @@ metric_list:
   - {metric: acc_level_3, aggregation: mean, higher_is_better: true}
   - {metric: acc_level_4, aggregation: mean, higher_is_better: true}
   - {metric: acc_level_5, aggregation: mean, higher_is_better: true}
+  - {metric: acc_level_6, aggregation: mean, higher_is_better: true}
+  - {metric: acc_level_7, aggregation: mean, higher_is_better: true}
   - {metric: invalid_path, aggregation: mean, higher_is_better: false}
 metadata:
   version: 3

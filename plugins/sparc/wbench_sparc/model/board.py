@@ -7,7 +7,7 @@ import enum
 import functools
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 
@@ -15,7 +15,8 @@ Point = tuple[int, int]
 Line = tuple[Point, ...]
 
 MAX_SIDE = 7  # In cells. The kernel keeps the nodes of a board in 64 bits.
-LEVELS = (1, 2, 3, 4, 5)
+OFFICIAL_LEVELS = (1, 2, 3, 4, 5)  # SPaRC's difficulty score gives these.
+LEVELS = (*OFFICIAL_LEVELS, 6, 7)
 FREE, START, EXIT, DOT, GAP, EMPTY = "+", "S", "E", ".", "G", "N"
 TRIANGLE_LETTERS = "ABCD"
 # In the order of Spatial-Gym's colour numbers, which start at 1.
@@ -126,7 +127,7 @@ def difficulty(cells: int, symbols: int, kinds: int) -> float:
 
 
 def level_of(score: float) -> int:
-    return min(LEVELS[-1], int(score) + 1)
+    return min(OFFICIAL_LEVELS[-1], int(score) + 1)
 
 
 def shape_matrix(shape_id: int) -> list[list[int]]:
@@ -152,12 +153,11 @@ def to_top_left(squares: Sequence[Point]) -> tuple[Point, ...]:
 def read_board(rows: Sequence[Sequence[str]]) -> Board:
     """Check a grid of tokens. Raises `ValueError` with the cause."""
     _check_size(rows)
-    marks: dict[str, list[Point]] = {FREE: [], START: [], EXIT: [], DOT: [], GAP: []}
+    marks: dict[str, list[Point]] = {START: [], EXIT: [], DOT: [], GAP: []}
     symbols = {}
-    for (x, y), token in _tokens(rows):
+    for x, y, token in _filled_places(rows):
         if x % 2 == y % 2 == 1:
-            if token != EMPTY:
-                symbols[x, y] = _read_symbol(token, (x, y))
+            symbols[x, y] = _read_symbol(token, (x, y))
         elif token not in marks:
             raise ValueError(f"{token[:20]!r} at {(x, y)} is not a token of a node or an edge (+ S E . G)")
         elif token == GAP and x % 2 == y % 2:
@@ -180,8 +180,14 @@ def board_from_text(text: str) -> Board:
     return read_board([row.split() for row in text.splitlines()])
 
 
-def _tokens(rows: Sequence[Sequence[str]]) -> Iterator[tuple[Point, str]]:
-    return (((x, y), token) for y, row in enumerate(rows) for x, token in enumerate(row))
+def _filled_places(rows: Sequence[Sequence[str]]) -> list[tuple[int, int, str]]:
+    """Each position with its token, but for free lanes and empty cells."""
+    return [
+        (x, y, token)
+        for y, row in enumerate(rows)
+        for x, token in enumerate(row)
+        if token != (EMPTY if x % 2 and y % 2 else FREE)
+    ]
 
 
 def _check_size(rows: Sequence[Sequence[str]]) -> None:
@@ -197,6 +203,7 @@ def _check_size(rows: Sequence[Sequence[str]]) -> None:
         raise ValueError(f"the grid is {width} by {height} tokens, and both must be odd and at least 3")
 
 
+@functools.lru_cache(maxsize=8192)
 def _read_symbol(token: str, point: Point) -> Symbol:
     match = _SYMBOL.fullmatch(token)
     if not match:

@@ -19,28 +19,45 @@ class SearchLimitError(UsageError):
     """A board was not decided within a limit, which the message gives."""
 
 
-def solutions(board: Board, max_steps: int = MAX_STEPS, *, ever_shorter: bool = False) -> Iterator[Line]:
-    """Every solution in the data set's order or, with `ever_shorter`, each that beats the one before."""
-    packed, tiler, state = pack_board(board), zeroed_record(TILER), zeroed_record(search.SEARCH)
-    search.begin(packed, state)
-    while state["depth"] != NOWHERE:
-        steps = int(state["steps"] + tiler["placements"])
-        if steps >= max_steps:
-            raise SearchLimitError(f"The search passed its limit of {max_steps:,} steps.")
-        try:
-            length = search.find_next(packed, tiler, state, min(max_steps, steps + _STEPS_PER_CALL))
-        except TilingLimitError:
-            raise SearchLimitError(
-                f"A region passed the limit of {MAX_PLACEMENTS:,} shape placements"
-            ) from None
-        if length:
-            yield tuple([POINTS[position] for position in state["path"][:length].tolist()])
-            if ever_shorter:
-                state["longest"] = length - 1
+class Search:
+    """One search of a board. Iterating gives every solution, in the data set's order."""
+
+    def __init__(self, board: Board, max_steps: int = MAX_STEPS) -> None:
+        self._board, self._max_steps = pack_board(board), max_steps
+        self._tiler, self._state = zeroed_record(TILER), zeroed_record(search.SEARCH)
+        search.begin(self._board, self._state)
+
+    @property
+    def moves(self) -> int:
+        """How often the line has moved so far. Towards `max_steps`, the placing of shapes counts too."""
+        return int(self._state["steps"])
+
+    def __iter__(self) -> Iterator[Line]:
+        state = self._state
+        while state["depth"] != NOWHERE:
+            steps = self.moves + int(self._tiler["placements"])
+            if steps >= self._max_steps:
+                raise SearchLimitError(f"The search passed its limit of {self._max_steps:,} steps.")
+            pause = min(self._max_steps, steps + _STEPS_PER_CALL)
+            try:
+                length = search.find_next(self._board, self._tiler, state, pause)
+            except TilingLimitError:
+                raise SearchLimitError(
+                    f"A region passed the limit of {MAX_PLACEMENTS:,} shape placements"
+                ) from None
+            if length:
+                yield tuple([POINTS[position] for position in state["path"][:length].tolist()])
+
+    def first(self, count: int) -> list[Line]:
+        return list(itertools.islice(self, count))
+
+    def beat(self, solution: Line) -> None:
+        """From now on, pass over lines that are no shorter than this."""
+        self._state["longest"] = len(solution) - 1
 
 
 def all_solutions(board: Board, most: int, max_steps: int = MAX_STEPS) -> list[Line]:
-    found = list(itertools.islice(solutions(board, max_steps), most + 1))
+    found = Search(board, max_steps).first(most + 1)
     if len(found) > most:
         raise SearchLimitError(f"The puzzle has more solutions than the limit of {most:,}.")
     return found
@@ -49,8 +66,8 @@ def all_solutions(board: Board, most: int, max_steps: int = MAX_STEPS) -> list[L
 @functools.lru_cache(maxsize=1024)
 def shortest_solution(board: Board) -> Line | None:
     """The shortest solution or, if the search meets a limit, the shortest that it found until then."""
-    shortest = None
+    shortest, lines = None, Search(board)
     with contextlib.suppress(SearchLimitError):
-        for solution in solutions(board, ever_shorter=True):
-            shortest = solution
+        for shortest in lines:
+            lines.beat(shortest)
     return shortest
