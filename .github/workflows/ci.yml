@@ -46,6 +46,8 @@ jobs:
           python-version: "3.12"
       - run: pip install -e ".[llm,test]"
       - run: wbench eval --game sparc
+      - if: runner.os == 'Windows'
+        run: python .ci/players_path.py
       - run: >-
           pytest -q tests/core/episode tests/core/store/test_stability.py tests/core/solutions tests/adapters/llm
           tests/tis100/formats tests/tis100/sim tests/spacechem/formats tests/spacechem/sim
