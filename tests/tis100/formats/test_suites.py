@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +29,17 @@ def test_a_spec_whose_streams_are_not_the_puzzles_is_refused(tmp_path):
     [puzzle] = load_suite(Tis100(), tmp_path / "suite.jsonl")
     with pytest.raises(UsageError, match="its streams are not the puzzle's"):
         verify_text(Tis100(), puzzle, "@0\nNOP")
+
+
+def test_a_suite_of_the_last_release_loads_and_scores_as_it_did():
+    puzzles = load_suite(Tis100(), Path(__file__).with_name("suite-0.2.0.jsonl"))
+    corridor = (
+        "@0\nMOV RIGHT DOWN\n@1\nMOV RIGHT LEFT\n@2\nMOV RIGHT LEFT\n@4\nMOV UP DOWN\n@8\nMOV UP DOWN\n"
+    )
+    verdict = verify_text(Tis100(), puzzles[0], corridor + "@3\nMOV UP ACC\nSUB 3\nADD ACC\nMOV ACC LEFT")
+    assert (tuple(verdict.score.values()), verdict.standing) == ((201, 6, 9), "clean")
+    assert Tis100().reward(puzzles[0], [verdict]) == pytest.approx(0.5 + (202 / 201 + 1 + 11 / 9) / 6)
+    assert [puzzle.groups["level"] for puzzle in puzzles] == list("12345")
 
 
 def test_a_suite_gives_back_its_board(tmp_path):

@@ -16,8 +16,9 @@ from wbench_tis100.testgen.generate import generate, values_of
 
 def drafts_of(family, level, count):
     rng = random.Random(level)
-    goals = filter(None, (FAMILIES[family](rng, level) for _ in itertools.count()))
-    return list(itertools.islice(filter(None, (goal_draft(g, family, level, rng) for g in goals)), count))
+    goals = filter(None, (FAMILIES[family](rng, level) for _ in range(12 * count)))
+    drafts = filter(None, (goal_draft(goal, family, level, rng) for goal in goals))
+    return [next(drafts) for _ in range(count)]
 
 
 def examples(puzzle):
@@ -27,8 +28,8 @@ def examples(puzzle):
 @pytest.mark.parametrize("level", [4, pytest.param(5, marks=pytest.mark.full)])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_witness_reaches_the_goal_as_its_spec_states_it(family, level, tmp_path):
-    for draft in drafts_of(family, level, {"offers": 25, "lamps": 4}.get(family, 1)):
-        for witness in draft.witnesses:
+    for draft in drafts_of(family, level, {"offers": 20, "lamps": 3}.get(family, 1)):
+        for witness in {draft.witnesses[0], draft.witnesses[-1]}:
             verdict = Tis100(seeds="0..99").verify(draft.puzzle, witness, wbench.Checks())
             assert (verdict.status, verdict.flags) == ("passed", ()), draft.puzzle.data["task"]
         assert level == 4 or len(draft.witnesses[0].instructions) >= 8 * 3

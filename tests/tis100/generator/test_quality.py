@@ -16,6 +16,7 @@ SEEDS = range(3)
         ([*NOT_EMPTY, Step(Op.REVERSE, (0,)), Step(Op.SUBTOTALS, (1,))], True),
         ([*NOT_EMPTY, Step(Op.REVERSE, (0,)), Step(Op.TOTAL, (1,))], False),
         ([SIGNED[0], Step(Op.NEGATE, (0,)), Step(Op.MAGNITUDE, (1,))], False),
+        ([SIGNED[0], Step(Op.NEGATE, (0,)), Step(Op.MAGNITUDE, (1,)), Step(Op.PREVIOUS, (1,))], False),
         ([*NATURAL, Step(Op.SUM, (0, 1)), Step(Op.OFFSET, (2,), (5,)), Step(Op.DIFFERENCE, (3, 1))], False),
     ],
 )

@@ -31,13 +31,22 @@ class Choices:
         return Choices(self._rng, kept)
 
 
-def climb(design: Callable[[Choices], tuple[float, _Design]], rng: random.Random, rounds: int) -> _Design:
-    """The design of the highest merit that is met. Variants of equal merit are taken, to cross plateaus."""
+def climb(
+    design: Callable[[Choices], tuple[float, _Design]], rng: random.Random, rounds: int, slack: float = 0.0
+) -> _Design:
+    """The design of the highest merit that is met.
+
+    To cross plateaus and dips, a variant is taken if it loses no more than a drawn part of the slack, which
+    shrinks to nothing over the rounds.
+    """
     choices = Choices(rng)
     merit, best = design(choices)
-    for _ in range(rounds):
+    best_merit = merit
+    for left in range(rounds, 0, -1):
         variant = choices.varied()
         new_merit, new = design(variant)
-        if new_merit >= merit:
-            choices, merit, best = variant, new_merit, new
+        if new_merit >= merit - slack * rng.random() * left / rounds:
+            choices, merit = variant, new_merit
+        if new_merit >= best_merit:
+            best_merit, best = new_merit, new
     return best

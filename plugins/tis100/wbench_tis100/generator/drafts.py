@@ -50,6 +50,7 @@ _EFFORTS = {
 }
 _QUICK_CYCLES = 400  # The candidates of a slower witness take longer, so it gets fewer.
 _GRAPH_TRIES = 60
+_DENSE_LINES = 8  # For each node, at the highest level.
 _GOAL_TRIES = 12
 _TEST_TRIES = 12
 # Nine digits and more keep clear of the tournament's numbers. The game reads a spec's number as 32 bits.
@@ -130,6 +131,8 @@ def _draw_goal(rng: random.Random, level: int) -> Draft[Program] | None:
 
 def goal_draft(goal: Goal, family: str, level: int, rng: random.Random) -> Draft[Program] | None:
     """The goal in a column of three nodes, with all tiles but those and its stacks damaged."""
+    if level == 5 and sum(map(len, goal.witnesses[0])) < _DENSE_LINES * ROWS:
+        return None
     # Stacks stand on alternate sides, since one would take values from another beside it.
     column, side = rng.choice((1, 2)), rng.choice((-1, 1))
     sides = {row: side * (-1) ** row for row in goal.stacks}

@@ -18,7 +18,7 @@ Samples: TypeAlias = Values  # By test, step and position in the stream.
 
 _FEWEST_OUTPUT_VALUES = 5
 _MOST_SHARE_OF_ONE_VALUE = 0.85
-_LEAST_CHANGED_SHARE = 0.05  # Of the outputs' values, if a step is skipped.
+_LEAST_CHANGED_SHARE = 0.05  # Of an output's values, if a step is skipped.
 
 
 def sample(steps: Sequence[Step], seeds: Sequence[int] = range(8)) -> Samples:
@@ -58,10 +58,12 @@ def is_lively(rows: Values) -> bool:
 
 
 def needs_every_step(steps: Sequence[Step], seeds: Sequence[int]) -> bool:
-    """Whether these tests clearly fail each graph that skips an operation, or reads an input late."""
+    """Whether skipping an operation, or reading an input late, clearly changes each output behind it."""
     outputs, types = outputs_of(steps), types_of(steps)
     expected = sample(steps, seeds)[:, outputs]
+    least_changes = _LEAST_CHANGED_SHARE * np.count_nonzero(expected != END, axis=(0, 2))
     for position, step in enumerate(steps):
+        depends = [_depends_on(steps, output, position) for output in outputs]
         if step.is_input:
             shortcuts = (
                 [Step(Operation.PREVIOUS, (position,))] if types[position].shape == Shape.VALUES else []
@@ -72,10 +74,15 @@ def needs_every_step(steps: Sequence[Step], seeds: Sequence[int]) -> bool:
         for shortcut in shortcuts:
             changed = _diverted(steps, position, shortcut)
             rows = [output + (output >= position) for output in outputs]
-            changes = np.count_nonzero(sample(changed, seeds)[:, rows] != expected)
-            if changes < _LEAST_CHANGED_SHARE * np.count_nonzero(expected != END):
+            changes = np.count_nonzero(sample(changed, seeds)[:, rows] != expected, axis=(0, 2))
+            if (changes < least_changes)[depends].any():
                 return False
     return True
+
+
+def _depends_on(steps: Sequence[Step], position: int, other: int) -> bool:
+    sources = () if steps[position].is_input else steps[position].sources
+    return position == other or any(_depends_on(steps, source, other) for source in sources)
 
 
 def _diverted(steps: Sequence[Step], position: int, shortcut: Step) -> list[Step]:

@@ -17,7 +17,7 @@ from wbench_tis100.generator.netlist import OUT, Block, Line, Link, Net, Word
 from wbench_tis100.model.rules import MAX_LINES, OPERAND_NAMES, SIDES, STEPS
 
 Place: TypeAlias = tuple[int, int]  # Row and column.
-_Part: TypeAlias = list[Block] | list[Line]  # A chain, or a relay.
+_Part: TypeAlias = list[Block] | tuple[Line, ...]  # A chain, or a relay.
 
 _PORTS = {step: OPERAND_NAMES[side] for side, step in zip(SIDES, STEPS, strict=True)}
 _LONGEST_DETOUR = 2  # In tiles. A block may stand this far off the way from its sources to an output.
@@ -159,9 +159,8 @@ class _Router:
         """The part of the reader's own node that leaves the link's value in ACC."""
         if reader.starts_by_loading(link) and reader.words.count(link) == 1:
             for part in self._parts[self._places[reader]]:
-                last = part[-1]
-                if isinstance(last, Block) and last.net == link.net and last.ends_by_sending_acc:
-                    return part  # type: ignore[return-value]
+                if isinstance(part, list) and part[-1].net == link.net and part[-1].ends_by_sending_acc:
+                    return part
         raise _Stuck
 
     def _relay(self, net: Net, place: Place) -> None:
@@ -178,7 +177,7 @@ class _Router:
             moves = [(source, "ACC"), *(("ACC", write) for write in writes)]
         else:
             moves = [(source, write) for write in writes]
-        self._parts[place].append([Line(("MOV", *move)) for move in moves])
+        self._parts[place].append(tuple(Line(("MOV", *move)) for move in moves))
 
     def _forwarder(self, net: Net, place: Place) -> Block | None:
         """A block that loads the net here, and so can pass it on at once."""
@@ -212,10 +211,7 @@ class _Router:
                 raise _Stuck  # An input gives each value once.
         lines: list[Line] = []
         for part in self._parts[place]:
-            if isinstance(part[0], Block):
-                lines += self._chain_lines(part, len(lines))  # type: ignore[arg-type]
-            else:
-                lines += part  # type: ignore[arg-type]
+            lines += self._chain_lines(part, len(lines)) if isinstance(part, list) else part
         if len(lines) > MAX_LINES:
             raise _Stuck
         return _text(lines)

@@ -14,8 +14,10 @@ from wbench_tis100.model.rules import MAX_LINES, MAX_VALUE
 
 _TAPS = 5
 _LEAST_HIGHEST_INPUT = 4  # With fewer values, a table of each product would be short.
-_CLIMBS, _ROUNDS = 5, 3_000
-_MESSAGES = {4: (2, 3), 5: (3, 4)}  # From one node to the next, for each value.
+_LEAST_DIGITS = {4: 10, 5: 12}  # Signed binary digits of all the weights.
+_ROUNDS = 8_000
+_SLACK = 3.0
+_MESSAGES = (3, 4)  # From one node to the next, for each value.
 _SEND, _LOAD = "MOV ACC DOWN", "MOV UP ACC"
 _READS = ("ADD UP", "ADD UP", "SUB UP", _LOAD)
 _OTHERS = ("", "", "", "ADD ACC", "ADD ACC", "NEG")
@@ -24,12 +26,11 @@ _CYCLE_COST = 0.3
 
 
 def draw(rng: random.Random, level: int) -> Goal | None:
-    columns = (
-        climb(lambda choices: _rated(_draw_column(choices, level)), rng, _ROUNDS) for _ in range(_CLIMBS)
-    )
-    _, column = max(_rated(each) for each in columns)
+    column = climb(lambda choices: _rated(_draw_column(choices)), rng, _ROUNDS, _SLACK)
     weights, highest = _response(column)
-    if not (all(weights[:_TAPS]) and math.gcd(*weights) == 1 and highest >= _LEAST_HIGHEST_INPUT):
+    digits = sum(_signed_digits(weight) for weight in set(map(abs, weights)))
+    is_whole = all(weights[:_TAPS]) and not any(weights[_TAPS:]) and math.gcd(*weights) == 1
+    if not (is_whole and highest >= _LEAST_HIGHEST_INPUT and digits >= _LEAST_DIGITS[level]):
         return None
     weights = weights[:_TAPS]
     total = formula((f"x{age}", weight) for age, weight in enumerate(weights))
@@ -52,8 +53,8 @@ def draw(rng: random.Random, level: int) -> Goal | None:
     )
 
 
-def _draw_column(choices: Choices, level: int) -> Column:
-    first, second = (choices.pick(_MESSAGES[level], "messages", row) for row in range(2))
+def _draw_column(choices: Choices) -> Column:
+    first, second = (choices.pick(_MESSAGES, "messages", row) for row in range(2))
     top, middle, bottom = (
         _draw_node(choices, row, reads, sends)
         for row, (reads, sends) in enumerate([(1, first), (first, second), (second, 1)])

@@ -17,7 +17,7 @@ _HALF = 2 ** (_BITS - 1)  # A word runs from minus this. Its lamp is on if it is
 # Registers start at 0, which has one bit set. The statement adopts those lamps, by the steps to them.
 _LIT, _LIT_IF_FLIPPING = (-1, 0, 1, 2, 3), (0, 1, 2, 3)
 _ORDERS = {4: 4, 5: 6}
-_ARM_LINES = {4: 7, 5: 10}
+_ARM_LINES = {4: 9, 5: 10}
 _ROUNDS = 1_500
 _SWITCH_OFF, _SWITCH_ON = f"SUB {_HALF}", f"ADD {_HALF}"
 _KINDS = ("JLZ", "JLZ", "JLZ", "JMP", _SWITCH_OFF, _SWITCH_ON, "MOV")
@@ -131,8 +131,13 @@ def _follow(arms: Sequence[_Line], index: int, is_on: bool) -> _Effect | None:
 
 
 def _is_playable(orders: Mapping[int, _Order]) -> bool:
-    """Whether lamps go both on and off."""
-    return any(o.off.is_on for o in orders.values()) and any(not o.on.is_on for o in orders.values())
+    """Whether lamps go both on and off, and different values are written even while all are off."""
+    values = {order.off.written for order in orders.values()} - {None}
+    return (
+        len(values) > 1
+        and any(o.off.is_on for o in orders.values())
+        and any(not o.on.is_on for o in orders.values())
+    )
 
 
 def _describe(order: _Order) -> str:

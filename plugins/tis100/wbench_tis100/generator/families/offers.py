@@ -4,14 +4,16 @@ The standing offers rise in price, so a stack holds the gaps between them, and a
 A second stack holds what the report needs of each. How a price comes about and what is reported are drawn.
 """
 
+import itertools
 import random
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from wbench_tis100.generator.families.goal import Column, Goal, lines
 from wbench_tis100.model.rules import MAX_LINES, MAX_VALUE, STACK_SIZE
 
 _DEAREST = 60  # So that the total of a full stack fits in a register.
-_LINES = {4: range(18, 26), 5: range(26, 46)}
+_LINES = {4: range(18, 25), 5: range(25, 46)}
 
 
 class _Amount(NamedTuple):
@@ -82,7 +84,7 @@ class _Report(NamedTuple):
     """The bottom node runs `start`, then `each` for each offer that falls, and then `end`.
 
     In `lua`, `fallen` and `standing` are lists of offers, and `nearest` is the latest that still stands.
-    `copies` of the price follow the signal to end.
+    If it `needs_price`, that follows the signal to end.
     """
 
     words: str
@@ -90,7 +92,7 @@ class _Report(NamedTuple):
     start: str
     each: str
     end: str
-    copies: int = 0
+    needs_price: bool = False
 
 
 _REPORTS = (
@@ -107,20 +109,28 @@ _REPORTS = (
         "MOV ACC DOWN / MOV ACC STACK",
     ),
     _Report(
+        "the number of the latest offer that it leaves standing, or 0 if there is none. The first offer is "
+        "number 1",
+        "nearest.number",
+        "",
+        "MOV STACK ACC",
+        "MOV ACC STACK / MOV ACC DOWN / SWP / ADD 1 / SAV",
+    ),
+    _Report(
         "the total price of the standing offers that it undercuts",
         "total(fallen)",
         "MOV 0 ACC",
         "ADD STACK",
         "MOV UP STACK / MOV ACC DOWN",
-        copies=1,
+        needs_price=True,
     ),
     _Report(
         "the total price of the offers that then stand, its own included",
         "total(standing) + price",
         "",
-        "SUB STACK",
-        "ADD UP / MOV UP STACK / MOV ACC DOWN",
-        copies=2,
+        "MOV STACK ACC",
+        "MOV ACC STACK / ADD UP / MOV ACC DOWN",
+        needs_price=True,
     ),
     _Report(
         "the price of the earliest standing offer that it undercuts, or 0 if there is none",
@@ -128,7 +138,7 @@ _REPORTS = (
         "MOV 0 ACC",
         "MOV STACK ACC",
         "MOV UP STACK / MOV ACC DOWN",
-        copies=1,
+        needs_price=True,
     ),
 )
 
@@ -139,8 +149,8 @@ def draw(rng: random.Random, level: int) -> Goal | None:
         return None
     ties_fall, k = rng.random() < 0.5, rng.randint(17, 26)
     pricing = _Pricing(*(text.format(k=k) for text in shape))
-    columns = [_column(amount, pricing, report, ties_fall, form) for form in range(2)]
-    if sum(map(len, columns[0])) not in _LINES[level] or max(map(len, columns[0])) > MAX_LINES:
+    columns = list(_columns(amount, pricing, report, ties_fall))
+    if sum(map(len, columns[0])) not in _LINES[level]:
         return None
     values = "one value" if amount.inputs == 1 else "two values in a row"
     price = (
@@ -201,25 +211,29 @@ end
     )
 
 
-def _column(amount: _Amount, pricing: _Pricing, report: _Report, ties_fall: bool, form: int) -> Column:
-    """The top node sends the price before, and then the new one. Form 0 is the shorter, and 1 the faster."""
-    sends = " / MOV ACC DOWN" * (1 + report.copies)
-    if amount.code.startswith("ADD") and pricing.code:  # The amount and the price must both be kept.
-        top = f"MOV ACC DOWN / SWP / {amount.code} / SAV / {pricing.code}{sends}"
+def _columns(amount: _Amount, pricing: _Pricing, report: _Report, ties_fall: bool) -> Iterator[Column]:
+    """Each part has a short form and a fast one. The first column is the shortest."""
+    price = f"{amount.code} / {pricing.code}"
+    if amount.code.startswith("ADD") and pricing.code:  # The next amount builds on this one.
+        price = f"SWP / {amount.code} / SAV / {pricing.code}"
+    send = " / MOV ACC DOWN"
+    # The top node, how the middle one gets the price before less the new one, and how it passes the price on.
+    feeds = [
+        (f"{send} / {price}{send}{send * report.needs_price}", "MOV UP ACC / SUB UP", "MOV UP DOWN"),
+        (f"{price}{send}{send}", "MOV UP ACC / SWP / SUB UP", "SWP / MOV ACC DOWN / SAV"),
+    ]
+    # The bottom node, and its jumps for an offer that falls and for the end.
+    bottoms = [
+        (f"{report.start} / J:JRO UP / {report.each} / JMP J / {report.end}", 1, 3),
+        (f"{report.start} / JMP J / {report.each} / J:JRO UP / {report.end}", -1, 1),
+    ]
+    if ties_fall:
+        loops = ["T:JLZ P / {fall} / JMP T", "JLZ P / L:{fall} / JGZ L / JEZ L"]
     else:
-        top = f"MOV ACC DOWN / {amount.code} / {pricing.code}{sends}"
-    if form == 0:
-        bottom, fall, end = f"{report.start} / J:JRO UP / {report.each} / JMP J / {report.end}", 1, 3
-    else:
-        bottom, fall, end = f"{report.start} / JMP J / {report.each} / J:JRO UP / {report.end}", -1, 1
-    falling = f"L:MOV {fall} DOWN / ADD STACK"
-    loop = {
-        (0, False): f"JMP T / {falling} / T:JGZ L",
-        (1, False): f"JLZ P / JEZ P / {falling} / JGZ L",
-        (0, True): f"T:JLZ P / {falling} / JMP T",
-        (1, True): f"JLZ P / {falling} / JGZ L / JEZ L",
-    }[form, ties_fall]
-    middle = (
-        f"MOV UP ACC / SUB UP / {loop} / P:MOV {end} DOWN / MOV ACC STACK{' / MOV UP DOWN' * report.copies}"
-    )
-    return lines(top), lines(middle), lines(bottom)
+        loops = ["JMP T / L:{fall} / T:JGZ L", "JGZ L / JMP P / L:{fall} / JGZ L"]
+    for (top, feed, passing), (bottom, fall, end), loop in itertools.product(feeds, bottoms, loops):
+        falling = loop.format(fall=f"MOV {fall} DOWN / ADD STACK")
+        middle = f"{feed} / {falling} / P:MOV {end} DOWN / MOV ACC STACK / {passing * report.needs_price}"
+        column = lines(top), lines(middle), lines(bottom)
+        if max(map(len, column)) <= MAX_LINES:
+            yield column
