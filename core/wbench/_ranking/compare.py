@@ -6,7 +6,6 @@ import attrs
 
 from wbench._contract.errors import UsageError, unknown
 from wbench._contract.game import Game
-from wbench._contract.records import Puzzle
 from wbench._contract.results import Result
 from wbench._contract.scorer import Metric
 from wbench._ranking.points import published_points
@@ -36,39 +35,39 @@ def compare(first: Run, second: Run | str) -> Mapping[str, Difference]:
 
     Only finished episodes count, and both sides are scored against the best of their references.
     """
+    copies = [(first.game, first.puzzles)]
     if isinstance(second, str):
-        game, (their_puzzles, their_results) = first.game, _published_side(first.game, second)
+        digests, theirs = _published_side(first.game, second)
     elif first.manifest.game == second.manifest.game:
-        game, their_puzzles, their_results = second.game, second.puzzles, second.results
+        digests, theirs = second.manifest.puzzles, second.results
+        copies.append((second.game, second.puzzles))
     else:
         raise UsageError(f"The runs are of two games, {first.manifest.game} and {second.manifest.game}.")
-    shared = {p.id for p in their_puzzles if first.manifest.puzzles.get(p.id) == p.digest()}
+    shared = dict(first.manifest.puzzles.items() & digests.items())
     if not shared:
         raise UsageError("The two have no puzzle in common.")
-    copies = [(first.game, first.puzzles), (game, their_puzzles)]
-    puzzles = with_best_references(first.game, copies if isinstance(second, Run) else copies[:1])
-    results = [
-        [result for result in side if result.puzzle in shared] for side in (first.results, their_results)
-    ]
+    puzzles = with_best_references(first.game, copies)
+    results = [[result for result in side if result.puzzle in shared] for side in (first.results, theirs)]
     left_out = sum(not result.is_finished for side in results for result in side)
     tables = [score_table(first.game, puzzles, (r for r in side if r.is_finished)) for side in results]
     differences = {}
     for name, metric in ranking_first(first.game, tables[0].metrics).items():
-        ours, theirs = (table.by_puzzle(name) for table in tables)
-        if pairs := [(ours[puzzle], theirs[puzzle]) for puzzle in ours if puzzle in theirs]:
+        a, b = (table.by_puzzle(name) for table in tables)
+        if both := [puzzle for puzzle in a if puzzle in b]:
             span = metric.bounds[1] - metric.bounds[0] if metric.bounds else None
-            gap = estimate([a - b for a, b in pairs], None if span is None else (-span, span))
-            scale = len(pairs) if metric.total else 1
-            means = (sum(side) / len(pairs) * scale for side in zip(*pairs, strict=True))
-            differences[name] = Difference(
-                metric, len(pairs), next(means), next(means), gap.scaled(scale), left_out
+            gap = estimate(
+                [a[puzzle] - b[puzzle] for puzzle in both], None if span is None else (-span, span)
             )
+            scale = len(both) if metric.total else 1
+            mean_a, mean_b = (sum(side[puzzle] for puzzle in both) / (len(both) / scale) for side in (a, b))
+            differences[name] = Difference(metric, len(both), mean_a, mean_b, gap.scaled(scale), left_out)
     if not differences:
         raise UsageError("No puzzle has a finished episode on both sides. First run wbench resume.")
     return differences
 
 
-def _published_side(game: Game, name: str) -> tuple[Sequence[Puzzle], Sequence[Result]]:
+def _published_side(game: Game, name: str) -> tuple[Mapping[str, str], Sequence[Result]]:
+    """Each puzzle's digest by its id, and the model's results."""
     published = game.published()
     if not (published and published.points):
         raise UsageError(f"{name} is no run's folder, and {game.name} has no published results by puzzle.")
@@ -76,4 +75,4 @@ def _published_side(game: Game, name: str) -> tuple[Sequence[Puzzle], Sequence[R
     if agent is None:
         raise UsageError(unknown("run or published model", name, published.points))
     theirs = published_points(game, published)
-    return theirs.puzzles, results_of(theirs.points[agent], theirs.puzzles)
+    return {p.id: p.digest() for p in theirs.puzzles}, results_of(theirs.points[agent], theirs.puzzles)

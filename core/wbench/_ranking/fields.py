@@ -99,10 +99,8 @@ def fields_of(
     by_terms: dict[Terms, list[Run]] = {}
     for run in runs:
         by_terms.setdefault(terms_of(run), []).append(run)
-    order = sorted(
-        by_terms, key=lambda t: (t.version != game.version, bool(t.variant), -len(t.puzzles), t.id)
-    )
-    fields = [_field_of_runs(terms, by_terms[terms], game, overrules) for terms in order]
+    fields = [_field_of_runs(terms, each, game, overrules) for terms, each in by_terms.items()]
+    fields.sort(key=_prominence)
     published = None if points else game.published()
     outside: list[SuitePoints] = []
     if points:
@@ -127,6 +125,12 @@ def fields_of(
     if published and published.rows and not runs:
         alone = _empty_field(game.configure(published.options), game, published.suite, ())
         yield attrs.evolve(alone, rows=_published_rows(published))
+
+
+def _prominence(field: Field) -> tuple[bool, bool, bool, int, str]:
+    terms, game = field.terms, field.game
+    is_other_suite = field.suite != next(iter(game.suites), None)
+    return terms.version != game.version, bool(terms.variant), is_other_suite, -len(terms.puzzles), terms.id
 
 
 def _with_task(game: Game, task: Game) -> Game:

@@ -56,7 +56,7 @@ class Table:
 
 @attrs.frozen(kw_only=True)
 class Leaderboard:
-    """One game's tables. Those of the default task come first, and then those with more puzzles.
+    """One game's tables. Those of the default task and suite come first, and then those with more puzzles.
 
     Attributes:
         entries: The rows of one table after another. `metrics`, `puzzles` and `repeats` span them too.

@@ -18,7 +18,7 @@ class Placing:
     """A run's main score on its whole suite.
 
     Attributes:
-        task: The game's name, with whatever sets the run apart from its default task and suite.
+        variant: Whatever sets the run apart from the game's default task and suite.
         score: None if no episode has finished.
         is_estimate: Whether the score is predicted from the `puzzles` that were finished.
         places: The best and the worst place by this score among the `rivals`, which are the published
@@ -26,7 +26,7 @@ class Placing:
     """
 
     run: Run = attrs.field(repr=False)
-    task: str
+    variant: str
     metric: Metric
     score: Estimate | None
     is_estimate: bool
@@ -55,7 +55,7 @@ def placing(run: Run) -> Placing:
         places = (min(found), max(found)) if found else None
     return Placing(
         run=run,
-        task=_task(run),
+        variant=_variant(run),
         metric=metric,
         score=score,
         is_estimate=guess is not None,
@@ -65,12 +65,11 @@ def placing(run: Run) -> Placing:
     )
 
 
-def _task(run: Run) -> str:
+def _variant(run: Run) -> str:
     manifest = run.shared_manifest
     suite = "" if manifest.suite == next(iter(run.game.suites), None) else f"suite {manifest.suite}"
     minutes = f"{manifest.limits.minutes:g} min" if manifest.limits.minutes else ""
-    apart = ", ".join(filter(None, (manifest.variant, suite, minutes, *manifest.why_unranked)))
-    return f"{manifest.game} ({apart})" if apart else manifest.game
+    return ", ".join(filter(None, (manifest.variant, suite, minutes, *manifest.why_unranked)))
 
 
 def _has_published_task(run: Run) -> bool:

@@ -178,7 +178,7 @@ def _overview_row(found: Placing) -> list[str]:
     places = "-".join(map(str, dict.fromkeys(found.places or ())))
     return [
         run.shared_manifest.label,
-        found.task,
+        f"{run.manifest.game} ({found.variant})" if found.variant else run.manifest.game,
         f"{found.puzzles:,}/{run.manifest.suite_size:,}",
         "~" * found.is_estimate + figure(score.mean) if score else "-",
         interval(score) if score else "",

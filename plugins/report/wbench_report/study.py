@@ -10,6 +10,7 @@ import attrs
 
 import wbench
 from wbench import (
+    Event,
     Game,
     Leaderboard,
     Puzzle,
@@ -44,15 +45,30 @@ class Attempt:
         return wbench.new_points(self.game, self.puzzle, self.result.verdicts)
 
     @functools.cached_property
-    def last_try(self) -> Submission | None:
-        """The failed draft that a game recorded for an episode that saved nothing. No file holds it."""
-        drafts = self.result.records.get("last_try")
-        if self.result.submissions or not drafts:
+    def last_try_event(self) -> Event | None:
+        """Where an episode that saved nothing ran its last draft: a call that failed so, or its end."""
+        if not self.run or self.result.submissions or "last_try" not in self.result.records:
             return None
-        verdict = Verdict("failed", message=drafts[-1].get("message", ""))
+        message = self.result.records["last_try"][-1].get("message")
+        events = list(self.run.events(self.result.episode))
+        tries = [e for e in events if e.kind == "call" and message and message in e.data.get("text", "")]
+        return (tries or events)[-1] if events else None
+
+    @functools.cached_property
+    def last_try(self) -> Submission | None:
+        """That draft. No file holds it."""
+        if not self.last_try_event:
+            return None
+        verdict = Verdict("failed", message=self.result.records["last_try"][-1].get("message", ""))
         name = PurePosixPath(self.game.format.file_name(self.puzzle, verdict).replace("/", "_"))
         file = f"{safe_name(self.result.episode)}/{safe_name(name.stem)}{name.suffix}"
-        return Submission(verdict, file, self.result.seconds)
+        return Submission(verdict, file, self.last_try_event.seconds)
+
+    @property
+    def briefing(self) -> str:
+        """What the agent was told of its puzzle."""
+        events = self.run.events(self.result.episode) if self.run else ()
+        return next((event.data.get("text", "") for event in events if event.kind == "start"), "")
 
     @property
     def shown(self) -> list[tuple[Submission, bool]]:
@@ -62,6 +78,14 @@ class Attempt:
             return [(self.last_try, False)]
         positions = self.frontier[::-1] or range(len(submissions))[-1:]
         return [(submissions[index], index in self.new) for index in positions]
+
+    @property
+    def bettered(self) -> list[Submission]:
+        """What an agent saved besides. Its transcript and its gains over time lead to these."""
+        if not self.run or self.run.manifest.is_search:
+            return []
+        shown = {submission.file for submission, _ in self.shown}
+        return [submission for submission in self.result.submissions if submission.file not in shown]
 
     @functools.cached_property
     def metrics(self) -> dict[str, float]:

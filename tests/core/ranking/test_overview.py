@@ -34,10 +34,10 @@ def test_a_whole_run_has_one_place_and_an_estimate_a_range(play, monkeypatch):
 
 def test_another_task_has_no_place(play):
     found = overview([play("a", minutes=5), play("b", game_options={"assisted": True}), play("c", "others")])
-    assert [(each.task, each.places) for each in found] == [
-        ("sums (5 min)", None),
-        ("sums (assisted)", None),
-        ("others", None),
+    assert [(each.variant, each.places) for each in found] == [
+        ("5 min", None),
+        ("assisted", None),
+        ("", None),
     ]
 
 

@@ -175,10 +175,13 @@ def test_an_address_opens_at_the_top_of_its_entry_and_back_returns_to_where_one_
 
 
 def test_a_chart_downloads_with_its_key_and_the_marks(reader):
+    assert (
+        b"slow (assisted): assisted" in reader.open("view=play").download(".chart-files :text-is('SVG')")[1]
+    )
     name, svg = reader.open("view=cost").download(".chart-files :text-is('SVG')")
     words = " ".join(ElementTree.fromstring(svg).itertext())
-    assert name == "record-proximity-against-dollars-per-episode.svg"
-    assert all(each in words for each in ("keen", "Cost frontier", "Elder", "slow (assisted): assisted"))
+    assert name == "sums-record-proximity-against-dollars-per-episode.svg"
+    assert all(each in words for each in ("keen", "Cost frontier", "Elder", "Whiskers: 95% intervals"))
     picture = Image.open(io.BytesIO(reader.download(".chart-files :text-is('PNG')")[1]))
     assert (picture.format, picture.width, picture.getpixel((1, 1))[3]) == ("PNG", 1800, 255)
 
@@ -284,8 +287,13 @@ def test_an_address_that_names_nothing_shows_the_nearest_view(reader):
 
 @pytest.mark.full
 def test_every_view_of_each_bundled_game(read, tmp_path):
-    games = ["tis100", "spacechem", "sparc", "reaction_lab"]
-    runs = [wbench.evaluate(game, out=tmp_path / game, limit=2) for game in games]
+    games = {
+        "tis100": ["00150", "10981"],
+        "spacechem": ["sensing_1", "sensing_4"],
+        "sparc": [],
+        "reaction_lab": [],
+    }
+    runs = [wbench.evaluate(game, out=tmp_path / game, puzzles=ids, limit=2) for game, ids in games.items()]
     reader = read(write_report(runs, tmp_path / "report.html", frames=5))
     for game in games:
         assert len(list(reader.open(f"game={game}").tour())) >= 9

@@ -13,12 +13,12 @@ from wbench_report import write_report
 
 @pytest.fixture(scope="module")
 def stopped(browser, tmp_path_factory):
-    """A standard run, and an assisted one that its cost limit stopped in the third of four episodes."""
+    """A standard run, and an assisted one that its cost limit stopped after two of four episodes."""
     folder = tmp_path_factory.mktemp("stopped")
     with drawn.installed():
         standard = drawn.play(folder / "a", parts=(1,))
         assisted = drawn.play(folder / "b", {"assisted": True}, {"max_cost": 1.6, "jobs": 1}, parts=(1, 3))
-        assert [result.has_begun for result in assisted.results] == [True, True, True, False]
+        assert [result.has_begun for result in assisted.results] == [True, False, True, False]
         reader = Reader(browser.new_page(), write_report([standard, assisted], folder / "report.html"))
     yield reader
     assert reader.trouble == []
@@ -28,21 +28,17 @@ def test_assistance_is_measured_on_the_puzzles_that_both_runs_finished(stopped):
     assert stopped.open("view=assisted").texts("tbody td")[:3] == ["2", "66.7", "100.0"]
     assert stopped.texts("tbody td")[3].startswith("33.3 (")
     assert [stopped.traces(chart)[0]["y"] for chart in (0, 2)] == [[100, 100], pytest.approx([0.3, 0.3])]
-    assert "Left out for talker: 2 episodes" in stopped.view.inner_text()
+    assert "Left out for talker (assisted): 2 episodes" in stopped.view.inner_text()
 
 
 def test_a_stopped_run_is_not_charged_with_episodes_that_it_never_played(stopped):
     assisted = stopped.open("view=cost").find("[name=table]").locator("option").last.get_attribute("value")
     assert "(assisted)" not in " ".join(stopped.texts("tbody th"))
     score, dollars, *_ = stopped.choose("table", assisted).texts("tr:has-text('(assisted)') td")
-    assert (score.split()[0], dollars) == ("100.0", "$0.5833")  # $1.75 for three.
-    assert stopped.open("view=puzzles").texts("tbody td:nth-child(3)") == ["100", "100", "", ""]
-    assert stopped.open(f"view=groups&table={assisted}").texts(
-        "section:first-child tr:has-text('(assisted)') td"
-    ) == [
-        "100",
-        "",
-    ]
+    assert (score.split()[0], dollars) == ("100.0", "$0.7500")
+    assert stopped.open("view=puzzles").texts("tbody td:nth-child(3)") == ["100", "", "100", ""]
+    groups = stopped.open(f"view=groups&group=mechanic&table={assisted}")
+    assert groups.texts("section:first-child tr:has-text('(assisted)') td") == ["", "100"]
     assert stopped.open("view=methods").texts("dt:text-is('Limits hit') + dd") == [
         "none",
         "Stopped by the run's cost limit of $1.6, with 2 of 4 episodes unfinished.",

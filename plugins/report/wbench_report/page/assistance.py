@@ -29,7 +29,12 @@ def assisted_pairs(study: Study) -> list[dict[str, Any]]:
                 "puzzles": puzzles,
                 "left_out": next(iter(differences.values())).left_out,
                 "differences": {
-                    name: {"assisted": d.first, "standard": d.second, **attrs.asdict(d.difference)}
+                    name: {
+                        "puzzles": d.puzzles,
+                        "assisted": d.first,
+                        "standard": d.second,
+                        **attrs.asdict(d.difference),
+                    }
                     for name, d in differences.items()
                 },
                 "scores": {side: _scores(attempts, puzzles) for side, attempts in sides.items()},

@@ -11,7 +11,7 @@ import wbench
 from wbench import Estimate, Game, Objective, Puzzle, Result, Run, Score
 from wbench_report.page.assistance import assisted_pairs
 from wbench_report.page.packs import pack_key, usage_json
-from wbench_report.page.points import best, objective_values, points, reference_frontier
+from wbench_report.page.points import best, bettered_points, objective_values, points, reference_frontier
 from wbench_report.page.rankings import Ranking, Rankings
 from wbench_report.study import Attempt
 
@@ -31,6 +31,7 @@ def figures(rankings: Rankings, has_transcripts: bool) -> dict[str, Any]:
         "slices": [{"key": each.key, "group": each.group, "value": each.value} for each in rankings.slices],
         "episodes": [_episode(attempt, has_transcripts) for attempt in study.attempts],
         "points": [point for attempt in attempts for point in points(attempt)],
+        "bettered": [point for attempt in study.attempts for point in bettered_points(attempt)],
         "pairs": assisted_pairs(study),
     }
 
@@ -116,6 +117,8 @@ def _agent(rankings: Rankings, name: str) -> dict[str, Any]:
         "name": name,
         "is_run": run is not None,
         "is_search": run is not None and run.manifest.is_search,
+        "is_assisted": run is not None and run.game.is_assisted,
+        "repeats": run.manifest.repeats if run else 1,
         "marks": rankings.marks.get(name, []),
         "by_puzzle": {
             metric: list(map(row.get, rankings.puzzles)) for metric, row in by_puzzle.items() if row

@@ -28,6 +28,8 @@ def solution_packs(study: Study, pictures: int, traces: int, frames: int) -> Ite
             "are_pictures_left_out": can_draw and position >= pictures,
             "is_trace_left_out": can_trace and not traces,
         }
+        if not submission.verdict.counts:
+            content["briefing"] = attempt.briefing
         trace = None
         try:
             if (data := game.format.to_bytes(attempt.shared(text))) != attempt.shared(text).encode(
@@ -49,6 +51,7 @@ def solution_packs(study: Study, pictures: int, traces: int, frames: int) -> Ite
             recording = {
                 "board": image_json(trace.board),
                 "frames": list(map(image_json, trace.frames[:frames])),
+                "panels": list(trace.panels.items()),
                 "is_cut_short": len(trace.frames) > frames,
             }
             yield Pack.of_json(content["trace"], attempt.shared(recording), is_bulk=True)
@@ -56,14 +59,19 @@ def solution_packs(study: Study, pictures: int, traces: int, frames: int) -> Ite
 
 
 def _by_interest(study: Study) -> dict[str, tuple[Attempt, Submission]]:
-    """New points first, then a solution of each puzzle in turn, so that few traces still span the suite."""
+    """New points first, then a solution of each puzzle in turn, so that few traces still span the suite.
+
+    Those that their own episode bettered come last.
+    """
     seen: Counter[str] = Counter()
     ranked = []
     for attempt in study.attempts:
         for submission, is_new in attempt.shown:
             seen[attempt.puzzle.id] += 1
             ranked.append(((not is_new, seen[attempt.puzzle.id]), attempt, submission))
+    shown = [(attempt, submission) for _, attempt, submission in sorted(ranked, key=lambda row: row[0])]
+    bettered = [(attempt, submission) for attempt in study.attempts for submission in attempt.bettered]
     solutions: dict[str, tuple[Attempt, Submission]] = {}
-    for _, attempt, submission in sorted(ranked, key=lambda row: row[0]):
+    for attempt, submission in (*shown, *bettered):
         solutions.setdefault(solution_key(attempt, submission), (attempt, submission))
     return solutions

@@ -21,18 +21,29 @@ def objective_values(game: Game, score: Score) -> list[float]:
 
 
 def points(attempt: Attempt) -> Iterator[dict[str, Any]]:
-    game = attempt.game
     for submission, is_new in attempt.shown:
         score = submission.verdict.score
-        point: dict[str, Any] = {
-            "agent": attempt.agent,
-            "puzzle": attempt.puzzle.id,
-            "score": objective_values(game, score) if score else None,
-            "counts": submission.verdict.counts,
-        }
-        if score and is_new:
-            point["novelty"] = _novelty(attempt, score)
-        yield point | _solution(attempt, submission) if attempt.run else point
+        yield _point(attempt, submission) | (
+            {"novelty": _novelty(attempt, score)} if score and is_new else {}
+        )
+
+
+def bettered_points(attempt: Attempt) -> list[dict[str, Any]]:
+    return [
+        _point(attempt, submission) | {"is_bettered": submission.verdict.counts}
+        for submission in attempt.bettered
+    ]
+
+
+def _point(attempt: Attempt, submission: Submission) -> dict[str, Any]:
+    score = submission.verdict.score
+    point = {
+        "agent": attempt.agent,
+        "puzzle": attempt.puzzle.id,
+        "score": objective_values(attempt.game, score) if score else None,
+        "counts": submission.verdict.counts,
+    }
+    return point | _solution(attempt, submission) if attempt.run else point
 
 
 def _novelty(attempt: Attempt, score: Score) -> str:
@@ -49,6 +60,7 @@ def _solution(attempt: Attempt, submission: Submission) -> dict[str, Any]:
     share = attempt.shared_problem if verdict.reason == "bug" else attempt.shared
     return {
         "episode": attempt.result.episode,
+        "repeat": attempt.result.repeat,
         "file": submission.file,
         "name": PurePosixPath(submission.file).name,
         "seconds": submission.seconds,

@@ -39,6 +39,14 @@ class Ranking:
         return [m for m in metrics if any(m.name in entry.estimates for entry in self.rows.values())]
 
     @property
+    def deciding(self) -> Metric:
+        """The weightiest metric in which the ranked rows differ. It gets the bar."""
+        ranked = [entry.estimates for entry in self.rows.values() if entry.rank is not None]
+        ranking = self.table.ranking
+        differing = (m for m in ranking if len({row[m.name].mean for row in ranked if m.name in row}) > 1)
+        return next(differing, ranking[0])
+
+    @property
     def scales(self) -> dict[str, Scale]:
         scales = {}
         for metric in self.columns:

@@ -38,6 +38,8 @@ def transcript(attempt: Attempt) -> list[dict[str, Any]]:
             ]
         if saved := [files[each["text"]] for each in data.get("saved", ()) if each["text"] in files]:
             entry["saved"] = saved
+        if attempt.last_try and event == attempt.last_try_event:
+            entry["tried"] = attempt.last_try.file
         if tallies := _tallies(event):
             entry["tallies"] = tallies
         entries.append(attempt.shared(entry))

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode
 
 import attrs
 
-from wbench import Run, Usage, UsageError, registry, without_folders
+from wbench import Run, Usage, UsageError, overview, registry, without_folders
 from wbench_report.exports import episodes_csv, points_csv, solutions_zip
 from wbench_report.files import replacing
 from wbench_report.page.figures import figures, transcript_key
@@ -107,6 +107,7 @@ def _plain_html(
 ) -> str:
     import jinja2
 
+    runs = [run for rankings in games for run in rankings.study.runs.values()]
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE / "templates"),
         autoescape=True,
@@ -126,13 +127,14 @@ def _plain_html(
         "number": _number,
         "price": _price,
         "dollars": _dollars,
-        "is_billed": _is_billed,
         "file_name": lambda path: Path(path).name,
         "without_folders": without_folders,
     }
+    environment.tests["billed"] = _is_billed
     return environment.get_template("page.html").render(
         title=title or "How agents solve and optimise puzzles",
         games=list(zip(games, charted, strict=True)),
+        placings=overview(runs) if len(games) > 1 else (),
         folder=folder and quote(folder, errors="surrogateescape"),
         today=datetime.datetime.now(datetime.UTC).date().isoformat(),
         version=registry().versions["wbench"],

@@ -9,6 +9,18 @@ export function address(place) {
   return `#${new URLSearchParams(parts)}`;
 }
 
+let control = null;
+
+/** For controls. A link or a point changes the address without it. */
 export function go(place) {
+  const before = location.hash;
   location.hash = address(place);
+  control = location.hash === before ? null : document.activeElement.name;
+}
+
+/** The name of the control that made the latest change of address, if one did. */
+export function takeControl() {
+  const name = control;
+  control = null;
+  return name;
 }

@@ -84,13 +84,15 @@ export function axisFromZero(title, values = []) {
   return fitted.type === "log" ? fitted : { ...axis(title), rangemode: "tozero" };
 }
 
-/** An axis with a row for each name, from the top. Traces place their values at 0, 1, 2 and so on. */
+/** An axis with a row for each name, from the top. Traces place their values at 0, 1, 2 and so on.
+ * Long names are shortened on the page, and whole in its files. */
 export function rowAxis(names) {
   const longest = innerWidth < 700 ? 16 : 40;
   const short = (name) => (name.length > longest ? `${name.slice(0, longest - 9)}…${name.slice(-8)}` : name);
   const ticks = { tickvals: names.map((_, row) => row), ticktext: names.map((name) => plain(short(name))) };
   return {
     ...ticks,
+    wholeNames: names.map(plain),
     range: [names.length - 0.4, -0.6],
     showgrid: false,
     showline: false,
@@ -139,8 +141,8 @@ export function sample(items) {
 export const sampleNote = (count) =>
   count > MOST_DOTS ? ` The dots are one puzzle in ${Math.ceil(count / MOST_DOTS)}.` : "";
 
-/** A click on a point goes to the address in its `customdata`. `keys` are the legend of its files. */
-export function chart(description, traces, layout, { height = 360, keys = [] } = {}) {
+/** A click on a point goes to the address in its `customdata`. Its files get `keys` and the marks of `agents`. */
+export function chart(description, traces, layout, { height = 360, keys = [], agents = [] } = {}) {
   const element = h("div.chart", { role: "img", ariaLabel: description, ariaBusy: "true" });
   element.style.height = `${height}px`;
   const data = traces.filter(Boolean).map((trace) => ({ hoverinfo: "text", cliponaxis: false, ...trace }));
@@ -162,7 +164,8 @@ export function chart(description, traces, layout, { height = 360, keys = [] } =
   });
   drawn.set(element, observer);
   observer.observe(element);
-  return h("div.chart-frame", {}, element, fileButtons(element, description, keys.filter(Boolean)));
+  const files = fileButtons(element, description, keys.filter(Boolean), agents.filter(Boolean));
+  return h("div.chart-frame", {}, element, files);
 }
 
 /** Frees the charts on the page, before others take their place. */

@@ -2,6 +2,7 @@
 
 import { button, download, failure, h } from "report/dom.js";
 import { plain } from "report/format.js";
+import { bytesOf } from "report/packs.js";
 
 const WIDTH = 900;
 const LINE_HEIGHT = 18;
@@ -9,23 +10,24 @@ const TITLE_HEIGHT = 44;
 const AXIS_HEIGHT = 62;
 const SIDE_MARGIN = 70;
 const PNG_SCALE = 2;
-const LONGEST_LINE = /\S.{0,119}(?=\s|$)|\S{120}/g;
+const LONGEST_LINE = /\S.{0,99}(?=\s|$)|\S{100}/g;
+const COLOUR = /#[0-9a-f]{6}\b/g;
+const SERIES = [0, 1, 2, 3, 4, 5, 6].map((index) => `series-${index}`);
+const PALETTE = ["paper", "grid", "rule", "faint", "muted", "ink", "novel", ...SERIES];
 
-export function fileButtons(element, description, keys) {
-  const name = description
-    .replace(/[^\p{L}\p{N}]+/gu, "-")
-    .replace(/^-|-$/g, "")
-    .toLowerCase()
-    .slice(0, 80);
+export function fileButtons(element, description, keys, agents) {
   const save = async (format) => {
-    const figure = standalone(element, description, keys);
+    const title = `${element.closest(".game").dataset.title}: ${description}`;
+    const name = title
+      .replace(/[^\p{L}\p{N}]+/gu, "-")
+      .replace(/^-|-$/g, "")
+      .toLowerCase()
+      .slice(0, 100);
+    const figure = onWhite(standalone(element, title, keys, agents));
     const { width, height } = figure.layout;
     const scale = format === "png" ? PNG_SCALE : 1;
     const image = await Plotly.toImage(figure, { format, width, height, scale, imageDataOnly: true });
-    download(
-      `${name}.${format}`,
-      format === "png" ? Uint8Array.from(atob(image), (c) => c.charCodeAt(0)) : image,
-    );
+    download(`${name}.${format}`, format === "png" ? bytesOf(image) : image);
   };
   const buttons = ["svg", "png"].map((format) => {
     const saving = button(format.toUpperCase(), () =>
@@ -36,11 +38,24 @@ export function fileButtons(element, description, keys) {
   return h("div.chart-files", {}, buttons);
 }
 
-function standalone(element, description, keys) {
-  const marks = [...element.closest(".view").querySelectorAll(".marks li")];
+/** The figure in the light theme's colours on a white ground, whatever the page's theme. */
+function onWhite(figure) {
+  const probe = document.body.appendChild(h("div.on-white", { hidden: true }));
+  const valueOf = (element, name) => getComputedStyle(element).getPropertyValue(`--${name}`);
+  const light = new Map(PALETTE.map((name) => [valueOf(document.body, name), valueOf(probe, name)]));
+  probe.remove();
+  return JSON.parse(JSON.stringify(figure).replace(COLOUR, (colour) => light.get(colour) ?? colour));
+}
+
+function standalone(element, title, keys, agents) {
+  const wrapped = (text) => text.match(LONGEST_LINE).map(plain);
+  const marked = [...new Set(agents)].filter((agent) => agent.marks.length);
   const lines = [
-    ...keys.map(([glyph, color, label]) => `<span style="color:${color}">${glyph}</span> ${plain(label)}`),
-    ...marks.flatMap((mark) => mark.textContent.match(LONGEST_LINE).map(plain)),
+    ...keys.flatMap(([glyph, color, label]) => {
+      const [first, ...others] = wrapped(label);
+      return [`<span style="color:${color}">${glyph}</span> ${first}`, ...others];
+    }),
+    ...marked.flatMap(({ name, marks }) => wrapped(`${name}: ${marks.join("; ")}`)),
   ];
   const place = {
     xref: "paper",
@@ -60,9 +75,11 @@ function standalone(element, description, keys) {
       ...layout,
       width: WIDTH,
       height: layout.height + TITLE_HEIGHT + footer,
-      title: { text: plain(description), font: { size: 15 } },
+      font: { ...layout.font, size: 13, color: getComputedStyle(document.body).getPropertyValue("--ink") },
+      title: { text: plain(title), font: { size: 15 } },
+      yaxis: { ...layout.yaxis, ticktext: layout.yaxis.wholeNames },
       margin: { l: SIDE_MARGIN, r: SIDE_MARGIN, t: TITLE_HEIGHT, b: AXIS_HEIGHT + footer },
-      paper_bgcolor: getComputedStyle(document.body).backgroundColor,
+      paper_bgcolor: "#ffffff",
       annotations: [...(layout.annotations ?? []), ...below],
     },
   };

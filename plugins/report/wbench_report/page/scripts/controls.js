@@ -73,9 +73,18 @@ export function episodeFilters(study, place) {
   return [filter(place, "agent", "Agent", names), puzzleChoice(study, place, null)];
 }
 
+/** It searches on Enter or when it is emptied. A search on leaving it would swallow the click that left. */
 export function searchBox(place, label) {
-  const onchange = (event) => go({ ...place, page: null, entry: null, saved: null, q: event.target.value });
-  return h("label", {}, label, h("input", { type: "search", name: "q", value: place.q ?? "", onchange }));
+  const box = h("input", {
+    type: "search",
+    name: "q",
+    value: place.q ?? "",
+    placeholder: "Type, then Enter",
+  });
+  const search = () => go({ ...place, page: null, entry: null, saved: null, q: box.value.trim() });
+  box.onkeydown = (event) => void (event.key === "Enter" && search());
+  box.oninput = () => place.q && !box.value && search();
+  return h("label", {}, label, box);
 }
 
 /** One page of a long list, and the links to its neighbours. */

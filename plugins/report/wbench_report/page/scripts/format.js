@@ -18,6 +18,12 @@ function rounded(value, least, most) {
 export const number = (value, decimals = 1) => (value == null ? "" : rounded(value, 0, decimals));
 export const fixed = (value, decimals = 1) => (value == null ? "" : rounded(value, decimals, decimals));
 
+/** With two significant digits at least, so that a small value is not shown as zero. */
+export function significant(value) {
+  const decimals = value ? 1 - Math.floor(Math.log10(Math.abs(value))) : 1;
+  return fixed(value, Math.min(Math.max(decimals, 1), 12));
+}
+
 /** Plotly reads tags and entities in its labels. */
 export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 

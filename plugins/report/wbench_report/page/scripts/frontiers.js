@@ -88,7 +88,7 @@ function panel(study, puzzle, layers, y, addressOf) {
     marker: layer.marker,
     x: layer.points.map((point) => spotOf(point)[0]),
     y: layer.points.map((point) => spotOf(point)[1]),
-    hovertext: layer.points.map((point) => describe(sharing(point))),
+    hovertext: layer.points.map((point) => describe(study, sharing(point))),
     customdata: layer.points.map((point) => addressOf(sharing(point)[0])),
   }));
   const layout = { xaxis: axisOf(0), yaxis: y ? axisOf(y) : rowAxis(names) };
@@ -97,13 +97,13 @@ function panel(study, puzzle, layers, y, addressOf) {
     `The frontiers of ${puzzleTitle(puzzle)}`,
     [y && staircase(study, puzzle, y), ...traces],
     layout,
-    { height, keys: layers.map((layer) => layer.key) },
+    { height, keys: layers.map((layer) => layer.key), agents: names.map((name) => study.agent(name)) },
   );
 }
 
-function describe(points) {
+function describe(study, points) {
   const line = (point) =>
-    [`${point.agent}: ${score(point.score)}`, point.novelty && "new", standingOf(point)]
+    [`${study.whose(point)}: ${score(point.score)}`, point.novelty && "new", standingOf(point)]
       .filter(Boolean)
       .join(", ");
   const more = points.length - NAMED_ON_HOVER;

@@ -1,6 +1,6 @@
 // Shows the game and the view that the address names.
 
-import { currentPlace } from "report/address.js";
+import { address, currentPlace, takeControl } from "report/address.js";
 import { discardCharts } from "report/chart.js";
 import { failure } from "report/dom.js";
 import { enterStep, laidOut, restore, revealTarget } from "report/position.js";
@@ -36,14 +36,16 @@ async function visit() {
   const number = ++latestVisit;
   const isWanted = () => number === latestVisit;
   const { position, arrive } = enterStep();
-  const focused = document.activeElement.name;
+  const focused = takeControl();
   const asked = currentPlace();
   const all = (parent, selector) => parent.querySelectorAll(selector);
   const article = showOnly(all(document, ".game"), "game", asked.game, all(document, ".games a"));
   const section = showOnly(all(article, ".view"), "view", asked.view, all(article, ".views a"));
   const place = { ...asked, game: article.dataset.game, view: section.dataset.view };
   const heading = section.querySelector("h2");
-  document.title = `${heading.textContent} · ${place.game} · ${TITLE}`;
+  document.title = `${heading.textContent} · ${article.dataset.title} · ${TITLE}`;
+  for (const tab of all(document, ".games a"))
+    tab.href = address({ game: tab.dataset.game, view: place.view });
 
   const page = JSON.stringify([
     place.game,
@@ -54,6 +56,7 @@ async function visit() {
     place.page,
   ]);
   const isNewPage = page !== shownPage;
+  if (isNewPage) document.querySelector(".overview")?.toggleAttribute("open", place.view === "leaderboard");
   if (isNewPage && shownPage) {
     heading.focus({ preventScroll: true });
     scrollTo(0, Math.min(scrollY, article.offsetTop));

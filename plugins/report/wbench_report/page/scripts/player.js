@@ -3,8 +3,9 @@
 import { button, h, imageSource, note, zoomable } from "report/dom.js";
 
 const FRAMES_PER_SECOND = [2, 6, 20];
+const NARROW = 700;
 
-export function player({ board, frames, is_cut_short }) {
+export function player({ board, frames, panels, is_cut_short }) {
   const last = frames.length - 1;
   const overlay = h("img", { alt: "" });
   const caption = h("figcaption");
@@ -43,6 +44,7 @@ export function player({ board, frames, is_cut_short }) {
   slider.oninput = () => step(0);
   show(0);
   const stage = h("span.stage", {}, h("img", { src: imageSource(board), alt: board.caption }), overlay);
+  const view = h("span.window", {}, stage);
   const bar = h(
     "div.transport",
     {},
@@ -51,11 +53,33 @@ export function player({ board, frames, is_cut_short }) {
     button("Step", () => step(1)),
     slider,
     speed,
+    panels.length > 1 && panelChoice(view, panels),
   );
   const cut =
     is_cut_short &&
     note(
       `This trace is cut short: the run goes on after frame ${frames.length}. A higher --frames records more.`,
     );
-  return h("figure.picture.player", {}, bar, cut, caption, zoomable(stage));
+  return h("figure.picture.player", {}, bar, cut, caption, zoomable(view));
+}
+
+/** Crops the board to one of its panels. A narrow screen opens with the first. */
+function panelChoice(view, panels) {
+  const options = [["All panels"], ...panels].map(([name]) => h("option", {}, name));
+  const select = h(
+    "select",
+    { name: "panel", ariaLabel: "Panel", selectedIndex: Number(innerWidth < NARROW) },
+    options,
+  );
+  const board = view.querySelector("img");
+  const crop = () => {
+    const [left, top, width, height] = panels[select.selectedIndex - 1]?.[1] ?? [0, 0, 1, 1];
+    const [across, down] = [board.naturalWidth * width, board.naturalHeight * height];
+    view.style = select.selectedIndex
+      ? `width: ${across}px; aspect-ratio: ${across} / ${down}; --left: ${left}; --top: ${top}; --width: ${width}`
+      : "";
+    view.classList.toggle("cropped", select.selectedIndex > 0);
+  };
+  select.onchange = board.onload = crop;
+  return select;
 }

@@ -28,7 +28,7 @@ export function solutionPanel(study, point) {
   return h(
     "section.solution",
     {},
-    h("h3", { tabIndex: -1 }, `${point.agent} on ${puzzleTitle(study.puzzle(point.puzzle))}`),
+    h("h3", { tabIndex: -1 }, `${study.whose(point)} on ${puzzleTitle(study.puzzle(point.puzzle))}`),
     facts([
       ...values,
       ["Verdict", verdictOf(point)],
@@ -36,6 +36,7 @@ export function solutionPanel(study, point) {
       [point.status === "passed" ? "Saved at" : "Last try at", !point.lineage && clock(point.seconds)],
     ]),
     point.novelty && h("p.novelty", {}, h("b", {}, "A new point. "), point.novelty),
+    point.is_bettered && note("Another solution of this episode is at least as good."),
     point.lineage && h("p.lineage", {}, lineageOf(point)),
     point.message && h("p.message", {}, point.message),
     later(async () => body(study, point, await unpackJson(point.solution))),
@@ -80,6 +81,13 @@ function body(study, point, solution) {
       link(study.transcriptOf(point), "Transcript"),
       link(study.address("pareto", { puzzle: point.puzzle }), "All points of this puzzle"),
     ),
+    solution.briefing &&
+      h(
+        "details.briefing",
+        { open: true },
+        h("summary", {}, "What the puzzle asks"),
+        h("pre", {}, solution.briefing),
+      ),
     solution.problem && h("p.notice", {}, `The game could not draw this solution. ${solution.problem}`),
     pictures,
     solution.images.length > 0 && note("Press a picture to see it at full size."),

@@ -27,7 +27,8 @@ class Study {
     this.playedRuns = this.runs.filter((run) => !run.is_search);
     this.#puzzles = new Map(this.puzzles.map((puzzle) => [puzzle.id, puzzle]));
     this.#agents = new Map(this.agents.map((agent) => [agent.name, agent]));
-    this.#solutions = new Map(this.points.map((point) => [JSON.stringify([point.agent, point.file]), point]));
+    const solutions = [...this.points, ...this.bettered];
+    this.#solutions = new Map(solutions.map((point) => [JSON.stringify([point.agent, point.file]), point]));
   }
 
   puzzle(id) {
@@ -36,6 +37,11 @@ class Study {
 
   agent(name) {
     return this.#agents.get(name);
+  }
+
+  /** The agent of an episode or a point, with the repeat if its run has several. */
+  whose({ agent, repeat }) {
+    return this.agent(agent)?.repeats > 1 ? `${agent}, repeat ${repeat}` : agent;
   }
 
   /** The point of a run's file, if the report holds that solution. */

@@ -35,27 +35,32 @@ export function numbers(makeTable, summary = "The numbers") {
 
 export const maybeLink = (href, ...children) => (href ? link(href, children) : children);
 
-/** Shades each cell of `[cell, value]` pairs by its share of the largest value, or of `usualTop`. */
-function shade(cells, usualTop = 0) {
-  const top = cells.reduce((most, [, value]) => Math.max(most, Math.abs(value ?? 0)), usualTop) || 1;
-  for (const [cell, value] of cells) {
-    cell.style.setProperty("--heat", Math.abs(value ?? 0) / top);
-    cell.classList.toggle("negative", value < 0);
+/** From a value to its share of the full shade. */
+function heatOf(values, metric) {
+  if (!metric || metric.bounds || values.some((value) => value < 0)) {
+    const usualTop = metric?.bounds && !metric.total ? metric.bounds[1] : 0;
+    const top = values.reduce((most, value) => Math.max(most, Math.abs(value)), usualTop) || 1;
+    return (value) => Math.abs(value) / top;
   }
+  // Without a range, one huge value would leave all others in one shade. So they go by rank, the best darkest.
+  const ranked = [...new Set(values)].sort((a, b) => (metric.higher_is_better ? a - b : b - a));
+  const shares = new Map(ranked.map((value, rank) => [value, (rank + 1) / ranked.length]));
+  return (value) => shares.get(value);
 }
 
 /** Each row is `{ title, cells }`, and each cell `{ value, content, title }` or nothing. */
-export function heatTable(corner, titles, rows, usualTop) {
-  const cells = [];
+export function heatTable(corner, titles, rows, metric) {
+  const values = rows.flatMap((row) => row.cells.filter(Boolean).map((cell) => cell.value));
+  const heat = heatOf(values, metric);
   const body = rows.map((row) => {
     const data = row.cells.map((cell) => {
       const element = h("td", { title: cell?.title ?? "" }, cell?.content);
-      cells.push([element, cell?.value]);
+      if (cell) element.style.setProperty("--heat", heat(cell.value));
+      element.classList.toggle("negative", cell?.value < 0);
       return element;
     });
     return h("tr", {}, h("th.name", { scope: "row" }, row.title), data);
   });
-  shade(cells, usualTop);
   const columns = titles.map((title) => h("th", { scope: "col" }, title));
   const head = h("thead", {}, h("tr", {}, h("th.name", { scope: "col" }, corner), columns));
   return scrolling(h("table.heat", {}, head, h("tbody", {}, body)));

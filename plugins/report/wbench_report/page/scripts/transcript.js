@@ -31,7 +31,13 @@ export function marked(text, pattern) {
     : text;
 }
 
-export const textsOf = (entry) => [entry.title, ...entry.parts.map(([, text]) => text)];
+const nameOf = (file) => file.split("/").at(-1);
+
+export const textsOf = (entry) => [
+  entry.title,
+  ...entry.parts.map(([, text]) => text),
+  ...(entry.saved ?? []).map(nameOf),
+];
 
 export function transcript(study, place, episode) {
   const main = study.metrics[0].name;
@@ -39,7 +45,7 @@ export function transcript(study, place, episode) {
   const back = link(study.address("transcripts", { agent: episode.agent }), "All its episodes");
   const points = link(study.address("pareto", { puzzle: episode.puzzle }), "All points of this puzzle");
   const summary = [
-    h("h3.first", {}, `${episode.agent} on ${puzzleTitle(study.puzzle(episode.puzzle))}`),
+    h("h3.first", {}, `${study.whose(episode)} on ${puzzleTitle(study.puzzle(episode.puzzle))}`),
     facts([
       [words(main), fixed(episode.metrics[main])],
       ["Ending", words(episode.ending)],
@@ -49,7 +55,6 @@ export function transcript(study, place, episode) {
       ["Cost", isBilled(episode) ? price(episode) : null],
       ["Truncated replies", episode.truncated_replies || null],
       ["Answered by", episode.answered_by.join("; ")],
-      ["Repeat", episode.repeat || null],
     ]),
     episode.error && h("p.notice", {}, episode.error),
     h("div.downloads", {}, back, points),
@@ -83,10 +88,9 @@ function entryList(study, place, entries) {
   ];
 }
 
-/** Times cannot tell, since under --turn-seconds all the calls of a turn have the same. A last try is in none. */
+/** Times cannot tell, since under --turn-seconds all the calls of a turn have the same. */
 function savedIn(entries, file) {
-  const index = entries.findIndex((entry) => entry.saved?.includes(file));
-  return file && index < 0 ? entries.findLastIndex((entry) => entry.kind === "call") : index;
+  return file ? entries.findIndex((entry) => entry.saved?.includes(file) || entry.tried === file) : -1;
 }
 
 function bill(entry) {
@@ -102,11 +106,15 @@ export function entryItem(study, place, entry, index, pattern = null) {
   const spent = "cost" in entry && isBilled(entry) && h("small", {}, bill(entry));
   const cut = entry.is_truncated && h("p.refused", {}, "Cut off at the length limit");
   const title = entry.title && h("code", {}, marked(entry.title, pattern));
-  const saved = (entry.saved ?? []).map((file) => {
-    const href =
-      study.solution(place.agent, file) && study.address("solutions", { agent: place.agent, solution: file });
-    return h("p.saved", {}, "Saved ", maybeLink(href, file.split("/").at(-1)));
-  });
+  const solution = (file, text) =>
+    maybeLink(
+      study.solution(place.agent, file) && study.address("solutions", { agent: place.agent, solution: file }),
+      text,
+    );
+  const saved = [
+    entry.saved?.map((file) => h("p.saved", {}, "Saved ", solution(file, marked(nameOf(file), pattern)))),
+    entry.tried && h("p.saved", {}, solution(entry.tried, "The last try")),
+  ];
   const parts = entry.parts.map(([role, text]) => part(role, text, pattern));
   const header = h("header", {}, h("b", {}, HEADINGS[entry.kind] ?? entry.kind), title, spent);
   const item = h(

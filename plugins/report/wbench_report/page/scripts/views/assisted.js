@@ -18,7 +18,7 @@ export function assisted(study, place) {
     controls(metricChoice(study, place)),
     table(
       [
-        "Agent",
+        "Runs",
         "Puzzles",
         "Standard",
         "Assisted",
@@ -33,7 +33,7 @@ export function assisted(study, place) {
       (pair) =>
         pair.left_out > 0 &&
         note(
-          `Left out for ${pair.standard}: ${counted(pair.left_out, "episode")} that a fault or a stop left unfinished.`,
+          `Left out for ${pair.assisted}: ${counted(pair.left_out, "episode")} that a fault or a stop left unfinished.`,
         ),
     ),
     legend(keysOf(study)),
@@ -47,12 +47,13 @@ export function assisted(study, place) {
       sampleNote(Math.max(...study.pairs.map((pair) => pair.puzzles.length))),
     ),
     numbers(() =>
-      table(["Agent", "Puzzle", ...measures.map(({ title }) => title)], "ll", byPuzzle(study, measures)),
+      table(["Runs", "Puzzle", ...measures.map(({ title }) => title)], "ll", byPuzzle(study, measures)),
     ),
   ];
 }
 
-const keysOf = (study) => study.pairs.map((pair) => keyOf(study.agent(pair.standard).index, pair.standard));
+const nameOf = (pair) => `${pair.assisted} against ${pair.standard}`;
+const keysOf = (study) => study.pairs.map((pair, index) => keyOf(index, nameOf(pair)));
 
 const change = (before, after) => `${number(before) || "–"} → ${number(after) || "–"}`;
 
@@ -63,8 +64,8 @@ function summary(study, pair, difference) {
     change(pair[key].standard.mean, pair[key].assisted.mean),
   );
   return [
-    pair.standard,
-    pair.puzzles.length,
+    nameOf(pair),
+    difference?.puzzles ?? 0,
     side("standard"),
     side("assisted"),
     difference && withInterval(difference),
@@ -76,7 +77,7 @@ function byPuzzle(study, measures) {
   return study.pairs.flatMap((pair) => {
     const columns = measures.map(({ valuesOf }) => [valuesOf(pair, "standard"), valuesOf(pair, "assisted")]);
     return pair.puzzles.map((id, row) => [
-      pair.standard,
+      nameOf(pair),
       link(study.address("transcripts", { puzzle: id }), puzzleTitle(study.puzzle(id))),
       ...columns.map(([before, after]) => change(before[row], after[row])),
     ]);
@@ -84,15 +85,15 @@ function byPuzzle(study, measures) {
 }
 
 function panel(study, { title, valuesOf }) {
-  const traces = study.pairs.map((pair) => {
+  const traces = study.pairs.map((pair, index) => {
     const [x, y, ids] = [valuesOf(pair, "standard"), valuesOf(pair, "assisted"), pair.puzzles].map(sample);
     return {
       mode: "markers",
       x,
       y,
-      marker: marker(study.agent(pair.standard).index, 9),
+      marker: marker(index, 9),
       hovertext: ids.map((id, row) =>
-        hover(pair.standard, puzzleTitle(study.puzzle(id)), change(x[row], y[row])),
+        hover(nameOf(pair), puzzleTitle(study.puzzle(id)), change(x[row], y[row])),
       ),
       customdata: ids.map((id) => study.transcriptsOf(study.agent(pair.assisted), { puzzle: id })),
     };
@@ -113,6 +114,10 @@ function panel(study, { title, valuesOf }) {
     `${title}, standard against assisted`,
     traces,
     { xaxis: side("Standard"), yaxis: side("Assisted"), shapes: [diagonal] },
-    { height: 320, keys: keysOf(study) },
+    {
+      height: 320,
+      keys: keysOf(study),
+      agents: study.pairs.flatMap((pair) => [study.agent(pair.standard), study.agent(pair.assisted)]),
+    },
   );
 }

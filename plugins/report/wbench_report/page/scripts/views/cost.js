@@ -15,7 +15,7 @@ import {
 } from "report/chart.js";
 import { controls, metricChoice, tableChoice } from "report/controls.js";
 import { empty, h, note } from "report/dom.js";
-import { fixed, number, plain, price, withInterval, words } from "report/format.js";
+import { number, plain, price, significant, withInterval, words } from "report/format.js";
 import { maybeLink, table } from "report/tables.js";
 
 const OF_SUITE = "the cost is a mean over the whole suite";
@@ -50,7 +50,7 @@ export function cost(study, place) {
       ? [legend(keysOf(scored, frontier)), first, h("div.panels", {}, others)]
       : empty("No run has both a score and some spending yet."),
     note(
-      "Spending is the mean over the episodes that were begun, and a score that over the finished ones. A chart leaves out the agents that spent none of its measure. A cost that is only partly known, as when the clock cut off a reply, is drawn at that part. The cost frontier joins the ranked agents of known cost that no cheaper one equals or beats.",
+      "Spending is the mean over the episodes that were begun, and a score that over the finished ones. The charts of tokens and calls leave out the agents that used none. A cost that is only partly known, as when the clock cut off a reply, is drawn at that part. The cost frontier joins the ranked agents of known cost that no cheaper one equals or beats.",
     ),
     perDollar(scored, metric),
     table(
@@ -80,7 +80,7 @@ function rowOf(study, row, metric) {
 
 function costFrontier(rows, metric) {
   const merit = (row) => (metric.higher_is_better ? row.estimate.mean : -row.estimate.mean);
-  const rivals = rows.filter((row) => row.is_ranked && row.spent.cost);
+  const rivals = rows.filter((row) => row.is_ranked && row.spent.cost != null);
   const frontier = [];
   for (const row of rivals.sort((a, b) => a.spent.cost - b.spent.cost || merit(b) - merit(a))) {
     if (!frontier.length || merit(row) > merit(frontier.at(-1))) frontier.push(row);
@@ -100,20 +100,20 @@ function keysOf(rows, frontier) {
       .map((row) => keyOf(row.run.index, row.name + (row.is_ranked ? "" : ", not ranked"))),
     rows.some((row) => !row.run) && ["●", colour("faint"), publishedKey],
     frontier.length > 1 && ["―", colour("ink"), "Cost frontier"],
+    rows.some((row) => row.estimate.low != null) && ["│", colour("muted"), "Whiskers: 95% intervals"],
   ].filter(Boolean);
 }
 
 function panel(allRows, metric, { key, title, show }, frontier) {
-  const rows = allRows.filter((row) => row.spent[key]);
+  const isFree = (row) => key === DOLLARS.key && row.spent.cost === 0;
+  const rows = allRows.filter((row) => row.spent[key] || isFree(row));
   const traces = rows.map((row) => ({
     mode: "markers",
     x: [row.spent[key]],
     y: [row.estimate.mean],
     error_y: whiskers([row.estimate], row.color),
     marker: row.run ? marker(row.run.index, 12, !row.is_ranked) : { color: row.color, size: 9 },
-    hovertext: [
-      hover(row.name, ...notesOn(row), withInterval(row.estimate), `${title}: ${show(row.spent)}`),
-    ],
+    hovertext: [hover(row.name, ...notesOn(row), withInterval(row.estimate), `${title}: ${show(row.spent)}`)],
     customdata: [row.address],
   }));
   const steps = frontier.length > 1 && {
@@ -134,26 +134,33 @@ function panel(allRows, metric, { key, title, show }, frontier) {
     xaxis,
     yaxis: { range: [1.05 * low, 1.05 * high || (low ? 0 : 1)], ...axis(words(metric.name)) },
     annotations: [
-      ...rows.filter((row) => !row.run).map((row) => tag(row, plain(row.name), key, xaxis)),
+      ...rows.filter((row) => !row.run).map((row) => tag(row, plain(row.name), key, xaxis, rows)),
       ...rows
         .filter((row) => row.isBound && key === DOLLARS.key)
-        .map((row) => tag(row, "at least", key, xaxis)),
+        .map((row) => tag(row, "at least", key, xaxis, rows)),
     ],
   };
   const keys = keysOf(rows, frontier);
-  return chart(`${words(metric.name)} against ${title.toLowerCase()}`, [steps, ...traces], layout, { keys });
+  return chart(`${words(metric.name)} against ${title.toLowerCase()}`, [steps, ...traces], layout, {
+    keys,
+    agents: rows.map((row) => row.run),
+  });
 }
 
-/** Words beside a point. Published models share one look, so each needs its name. */
-function tag(row, text, key, xaxis) {
-  const x = xaxis.type === "log" ? Math.log10(row.spent[key]) : row.spent[key];
-  return { text, x, y: row.estimate.mean, showarrow: false, xanchor: "right", yanchor: "bottom", xshift: -3 };
+/** Words beside a point, on the side with more room and over any line. Published models need their names. */
+function tag(row, text, key, xaxis, rows) {
+  const isLog = xaxis.type === "log";
+  const placeOf = ({ spent }) => (isLog ? Math.log10(spent[key]) : spent[key]);
+  const [x, places] = [placeOf(row), rows.map(placeOf)];
+  const middle = ((isLog ? Math.min(...places) : 0) + Math.max(...places)) / 2;
+  const side = x > middle ? { xanchor: "right", xshift: -6 } : { xanchor: "left", xshift: 6 };
+  return { text, x, y: row.estimate.mean, showarrow: false, bgcolor: colour("paper"), borderpad: 0, ...side };
 }
 
 /** A larger cost would bring the figure nearer to zero. */
 function perDollarText({ isBound, perDollar }) {
   const bound = perDollar < 0 ? "at least " : "at most ";
-  return (isBound && perDollar ? bound : "") + fixed(perDollar);
+  return (isBound && perDollar ? bound : "") + significant(perDollar);
 }
 
 function perDollar(scored, metric) {
@@ -167,14 +174,18 @@ function perDollar(scored, metric) {
     y: rows.map((_, index) => index),
     width: 0.66,
     text: rows.map(perDollarText),
-    textposition: "auto",
+    textposition: "outside",
+    textfont: { color: colour("ink") },
     marker: { color: rows.map((row) => row.color), opacity: rows.map((row) => (row.is_ranked ? 1 : 0.5)) },
     hovertext: rows.map((row) => hover(row.name, ...notesOn(row), perDollarText(row))),
     customdata: rows.map((row) => row.address),
   };
-  const layout = { xaxis: { ...axis(title), fixedrange: true }, yaxis: rowAxis(rows.map((row) => row.name)) };
+  // The range leaves room for the figures beyond the bars' ends.
+  const range = [1.3 * Math.min(0, ...bars.x), 1.3 * Math.max(0, ...bars.x) || 1];
+  const xaxis = { ...axis(title), range, fixedrange: true };
+  const layout = { xaxis, yaxis: rowAxis(rows.map((row) => row.name)) };
   return [
     h("h3", {}, "Score for each dollar"),
-    chart(title, [bars], layout, { height: 90 + 30 * rows.length }),
+    chart(title, [bars], layout, { height: 90 + 30 * rows.length, agents: rows.map((row) => row.run) }),
   ];
 }

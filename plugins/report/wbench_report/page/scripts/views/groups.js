@@ -13,7 +13,9 @@ export function groups(study, place) {
   const group = names.includes(place.group) ? place.group : names[0];
   const slices = study.slices.filter((slice) => slice.group === group);
   const { agents, slices: scores } = study.table(place.table);
-  const columns = slices.filter(({ key }) => scores[key]).map((slice) => ({ ...slice, ...scores[slice.key] }));
+  const columns = slices
+    .filter(({ key }) => scores[key])
+    .map((slice) => ({ ...slice, ...scores[slice.key] }));
   const usual = study.metrics.filter((metric) => ALWAYS_SHOWN.includes(metric.name));
   const metrics = [...new Set([study.metric(place.metric), ...usual])];
   const style = `--least: ${10 + 3.3 * slices.length}rem`;
@@ -58,7 +60,7 @@ function byGroup(study, agents, slices, metric) {
   }));
   const titles = slices.map((slice) => [words(slice.value), h("small", {}, `(${slice.puzzles})`)]);
   const heading = h("h3", {}, `${words(metric.name)} by ${slices[0].group}`);
-  return h("section", {}, heading, heatTable("Agent", titles, rows, metric.total ? 0 : metric.bounds?.[1]));
+  return h("section", {}, heading, heatTable("Agent", titles, rows, metric));
 }
 
 function recordMap(study, place, group, slices) {
@@ -71,7 +73,7 @@ function recordMap(study, place, group, slices) {
   );
   // Sampled in the order of their labels, since a generated suite takes its levels in turn.
   const dots = sample(labels.flatMap((label) => mapped.filter((puzzle) => labelOf(puzzle) === label)));
-  const keys = group ? labels.map((label, index) => keyOf(index, words(label))) : [];
+  const keys = group ? labels.map((label, index) => keyOf(index, `${words(group)} ${label}`)) : [];
   const addressOf = (puzzle) => study.address("pareto", { puzzle: puzzle.id });
   const traces = labels.map((label, index) => {
     const puzzles = dots.filter((puzzle) => labelOf(puzzle) === label);

@@ -46,8 +46,21 @@ function sort(table, place) {
     valueOf(a, 0) - valueOf(b, 0);
   body.append(...[...body.rows].sort(compare));
 
-  const barred = sorted.matches(".estimate") ? sorted : table.querySelector("th.estimate");
+  const barred = sorted.matches(".estimate") ? sorted : table.querySelector(".deciding");
   for (const row of body.rows) {
     for (const cell of row.cells) cell.classList.toggle("barred", cell.cellIndex === barred?.cellIndex);
   }
+
+  // The names stay at the left edge, so whatever is scrolled to must stop beside them.
+  const pane = table.closest(".scroll");
+  const covered = table.querySelector(".name").offsetWidth;
+  const reveal = (header) => {
+    const [cell, frame] = [header, pane].map((element) => element.getBoundingClientRect());
+    const hidden = cell.left - (frame.left + covered);
+    if (header.cellIndex > 1 && (hidden < 0 || cell.right > frame.right)) pane.scrollLeft += hidden;
+  };
+  for (const header of headers) {
+    header.firstElementChild.onfocus = ({ target }) => target.matches(":focus-visible") && reveal(header);
+  }
+  if (asked) reveal(asked);
 }

@@ -44,7 +44,11 @@ export function pareto(study, asked) {
       addressOf,
     ),
     panel,
-    !own.length && puzzle.holds_records && note("No run has a point that the reference frontier lacks."),
+    !novel.some((point) => point.file || point.agent === place.agent) &&
+      puzzle.holds_records &&
+      note(
+        `${study.agent(place.agent) ? `${place.agent} has no` : "No run has a"} point that the reference lacks.`,
+      ),
     published.length > 0 &&
       numbers(
         () => newPoints(study, published, addressOf),
@@ -70,7 +74,7 @@ function pointTable(study, puzzle, points, addressOf) {
       `ll${"r".repeat(objectives.length)}rl`,
       own.map((point) => [
         [link(addressOf(point), point.name), badge(point)],
-        point.agent,
+        study.whose(point),
         ...values(point),
         link(study.transcriptOf(point), savedAt(point)),
         verdictOf(point),
@@ -101,7 +105,7 @@ function newPoints(study, points, addressOf, rowsAtFirst) {
   const objectives = words(study.objectives.map(({ name }) => name).join("/"));
   const row = (point) => [
     link(study.address("pareto", { puzzle: point.puzzle }), puzzleTitle(study.puzzle(point.puzzle))),
-    point.agent,
+    study.whose(point),
     maybeLink(addressOf(point), score(point.score)),
     [point.novelty, point.lineage?.is_find === false && " The search began with it."],
   ];

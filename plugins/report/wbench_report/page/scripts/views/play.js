@@ -87,7 +87,7 @@ function show(study, tally) {
   const keys = series.map(({ key }) => key);
   return [
     legend(keys),
-    chart(tally.title, traces, layout, { height: 90 + 30 * runs.length, keys }),
+    chart(tally.title, traces, layout, { height: 90 + 30 * runs.length, keys, agents: runs }),
     numbers(() => heatTable("Agent", kinds.map(tally.label), rows), "The counts"),
   ];
 }

@@ -8,6 +8,7 @@ import { heatTable, maybeLink } from "report/tables.js";
 
 const PAGE_SIZE = 100;
 const ANY_ONE = "*";
+const SPREAD_KEY = "A dot is a puzzle. A box holds the middle half of them, and its line is the median.";
 
 export function puzzles(study, place) {
   const metric = study.metric(place.metric);
@@ -22,16 +23,22 @@ export function puzzles(study, place) {
     [ANY_ONE, "Solved by only one agent"],
     ...agents.map(({ name }) => [name, `Solved only by ${name}`]),
   ];
-  const wanted = study.puzzles.filter((puzzle) => !place.only || isSolvedOnlyBy(place.only, agents, puzzle));
+  const [solver, rival] = [study.agent(place.only), study.agent(place.rival)];
+  const pair = solver && rival && solver !== rival ? [solver, rival] : null;
+  const rivals = agents.filter((agent) => agent !== solver).map(({ name }) => [name, name]);
+  // A search or an assisted run had help, so it is nobody's rival unless it is chosen.
+  const field = pair ?? agents.filter((agent) => agent === solver || !(agent.is_search || agent.is_assisted));
+  const wanted = study.puzzles.filter((puzzle) => !place.only || isSolvedOnlyBy(place.only, field, puzzle));
   const [shown, pager] = paged(place, wanted, PAGE_SIZE);
   return [
     controls(
       metricChoice(study, place),
       study.runs.length < study.agents.length &&
-        choice(place, "agents", "Agents", whose, place.agents ?? "", ["page", "only"]),
+        choice(place, "agents", "Agents", whose, place.agents ?? "", ["page", "only", "rival"]),
       agents.length > 1 && choice(place, "only", "Puzzles", solvers),
+      solver && choice(place, "rival", "And not by", [["", "Any unaided agent"], ...rivals]),
     ),
-    shown.length ? heatMap(study, metric, agents, shown) : empty("There are no such puzzles."),
+    shown.length ? heatMap(study, metric, pair ?? agents, shown) : empty("There are no such puzzles."),
     pager,
     note(
       "A cell is the mean over finished repeats, and is empty where there is no result. A run's cell leads to its transcript.",
@@ -44,10 +51,7 @@ export function puzzles(study, place) {
       table.agents.filter((agent) => agents.includes(agent)),
       table.puzzles,
     ),
-    note(
-      "A dot is a puzzle. A box holds the middle half of them, and its line is the median.",
-      sampleNote(table.puzzles.length),
-    ),
+    note(SPREAD_KEY, sampleNote(table.puzzles.length)),
   ];
 }
 
@@ -80,7 +84,7 @@ function heatMap(study, metric, agents, shown) {
     }),
   }));
   const titles = agents.map((agent) => h(agent.is_run ? "b" : "span", {}, agent.name));
-  const pane = heatTable("Puzzle", titles, rows, metric.bounds?.[1]);
+  const pane = heatTable("Puzzle", titles, rows, metric);
   pane.classList.add("tall");
   pane.firstElementChild.classList.add("by-puzzle");
   pane.firstElementChild.createCaption().textContent = words(metric.name);
@@ -114,5 +118,7 @@ function spread(study, metric, allAgents, puzzles) {
   const layout = { xaxis: axis(words(metric.name)), yaxis: rowAxis(agents.map((agent) => agent.name)) };
   return chart(`${words(metric.name)} of each agent on each puzzle`, traces, layout, {
     height: 90 + 26 * agents.length,
+    keys: [["•", colour("muted"), SPREAD_KEY]],
+    agents,
   });
 }

@@ -39,19 +39,28 @@ function onePuzzle(study, puzzle, objective) {
       !study.agent(episode.agent).is_search &&
       episode.gains[objective].length,
   );
-  if (!episodes.length) return empty("No run has solved this puzzle.");
+  if (!episodes.length) {
+    const isSearched = study.points.some((point) => point.puzzle === puzzle.id && point.file && point.counts);
+    return empty(
+      isSearched
+        ? "Only a search has solved this puzzle, and it has no clock."
+        : "No run has solved this puzzle.",
+    );
+  }
   const name = words(study.objectives[objective].name);
   const record = puzzle.records?.[objective];
   const end = latest(episodes.map((episode) => episode.seconds));
   const unit = timeUnit(end);
   const addressOf = (episode, { file }) =>
     study.transcriptOf({ agent: episode.agent, episode: episode.id, file });
+  const solutionOf = (episode, { file }) =>
+    study.address("solutions", { agent: episode.agent, solution: file });
   const traces = episodes.flatMap((episode) => {
     const gains = episode.gains[objective];
     const { index } = study.agent(episode.agent);
     const [x, y] = [gains.map((gain) => unit.of(gain.seconds)), gains.map((gain) => gain.value)];
     const hovertext = gains.map((gain) =>
-      hover(episode.agent, `${number(gain.value)} at ${clock(gain.seconds)}`, standingOf(gain)),
+      hover(study.whose(episode), `${number(gain.value)} at ${clock(gain.seconds)}`, standingOf(gain)),
     );
     return [
       {
@@ -85,9 +94,12 @@ function onePuzzle(study, puzzle, objective) {
   const rows = () =>
     episodes.flatMap((episode) =>
       episode.gains[objective].map((gain) => [
-        episode.agent,
+        study.whose(episode),
         link(addressOf(episode, gain), clock(gain.seconds)),
-        [number(gain.value), standingOf(gain) && h("small", {}, ` ${standingOf(gain)}`)],
+        [
+          link(solutionOf(episode, gain), number(gain.value)),
+          standingOf(gain) && h("small", {}, ` ${standingOf(gain)}`),
+        ],
       ]),
     );
   const layout = {
@@ -109,7 +121,7 @@ function onePuzzle(study, puzzle, objective) {
   ];
   return [
     legend(keys),
-    chart(`${name} over time on ${puzzleTitle(puzzle)}`, traces, layout, { keys }),
+    chart(`${name} over time on ${puzzleTitle(puzzle)}`, traces, layout, { keys, agents: runs }),
     puzzle.source && note(`Reference: ${puzzle.source}`),
     numbers(() => table(["Agent", "Time", name], "l", rows())),
   ];
@@ -141,7 +153,7 @@ function allPuzzles(study, agents, metric) {
       `${words(metric)} over time`,
       traces,
       { xaxis: unit.axis, yaxis: axisFromZero(words(metric)) },
-      { keys },
+      { keys, agents: runs },
     ),
     note("The score of each run, had all its finished episodes been stopped at that time."),
     numbers(() => table(["Agent", "Time", words(metric)], "l", rows())),

@@ -71,7 +71,7 @@ function card(study, point) {
       preview,
       h("b", {}, puzzle.name || puzzle.id),
       h("span", {}, outcome),
-      h("small", {}, point.agent),
+      h("small", {}, study.whose(point)),
     ),
   );
 }

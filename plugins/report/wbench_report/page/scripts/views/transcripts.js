@@ -74,7 +74,7 @@ function episodeLink(study, episode, choices = {}) {
   return link(
     href,
     puzzleTitle(study.puzzle(episode.puzzle)),
-    episode.repeat > 0 && `, repeat ${episode.repeat}`,
+    study.agent(episode.agent).repeats > 1 && `, repeat ${episode.repeat}`,
   );
 }
 
