@@ -39,6 +39,14 @@ plugins:
 
 nav:
   - wbench: index.md
+  - Guides:
+      - guides/place-a-model.md
+      - guides/run-a-study.md
+      - guides/coding-agents.md
+      - training.md
+      - guides/improve-your-saves.md
+      - plugins.md
+      - agents.md
   - Games:
       - tis100.md
       - spacechem.md
@@ -51,9 +59,6 @@ nav:
       - improve.md
       - report.md
       - bridges.md
-      - training.md
-      - plugins.md
-      - agents.md
       - kernels.md
       - run-format.md
       - api.md

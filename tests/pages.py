@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import typer
 
@@ -14,8 +15,8 @@ from wbench.cli import assignments, build_app
 
 # A model, a person, a client, a download, or a placeholder for a file of the reader's own.
 NEEDS_MORE = re.compile(
-    r"--model|wbench (play|mcp|sweep)|--suite (test|hard|train)|--watch|\.(txt|user|xlsx|lua)\b|screen\.csv"
-    r"|-archive|-leaderboard|\b(PATH|RUN|FILE|DIR|FOLDER|PUZZLE)\b"
+    r"--model|wbench (play|mcp)|--suite (test|hard|train)|--watch|\.(txt|user|xlsx|lua)\b|screen\.csv"
+    r"|wbench (verify|improve) --game \w+$|-archive|-leaderboard|\b(PATH|RUN|FILE|DIR|FOLDER|PUZZLE)\b"
 )
 
 
@@ -51,32 +52,75 @@ def parse_commands(text):
     return len(lines)
 
 
+class Command(NamedTuple):
+    """`shown` is the output that the page gives it, where `...` stands for anything."""
+
+    words: list[str]
+    shown: str = ""
+
+
+class File(NamedTuple):
+    name: str
+    text: str
+
+
 def steps(text):
-    """Each step that needs nothing else: a command's words, or a file's name with its text."""
+    """Each `Command` that needs nothing else, and each `File` that the page gives whole."""
+    needs_more = NEEDS_MORE if "\nmodel =" not in text else re.compile(f"{NEEDS_MORE.pattern}|wbench sweep")
     for language, code in blocks(text):
         lines = [line for line in commands(language, code) if line.startswith(("wbench ", "pip install ./"))]
-        runnable = [line for line in lines if not NEEDS_MORE.search(line)]
+        runnable = [line for line in lines if not needs_more.search(line)]
         if language == "sh" or runnable == lines:  # In a `console` block, each builds on the one before.
-            yield from map(split, runnable)
-        if language == "python" and (named := re.match(r"# (\S+\.py)\n", code)):
-            yield named[1], code
+            outputs = shown_outputs(code) if language == "console" else {}
+            yield from (Command(split(line), outputs.get(line, "")) for line in runnable)
+        if language in ("python", "toml") and (named := re.match(r"# (\S+\.(py|toml))\n", code)):
+            yield File(named[1], code)
         elif language == "python" and "sys.argv" not in code:
-            yield ["-c", code]
+            yield Command(["-c", code])
 
 
-def run_examples(text, folder):
+def shown_outputs(code):
+    text = code.replace("\\\n", " ").replace(".venv/bin/", "")
+    return dict(re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE))
+
+
+def is_shown_in(shown, printed):
+    """Whether the shown lines are printed, in order. How much space parts two words does not count."""
+    pieces = [" ".join(piece.split()) for line in shown.splitlines() for piece in line.split("...")]
+    position, words = 0, " ".join(printed.split())
+    for piece in map(re.escape, filter(None, pieces)):
+        if not (found := re.compile(rf"(?<!\w){piece}(?!\w)").search(words, position)):
+            return False
+        position = found.end()
+    return True
+
+
+def run_examples(text, folder, compares_output=False):
     """Run a page's steps in order. A program that takes arguments is the `my_agent.py` of its commands."""
     for language, code in blocks(text):
         if language == "python" and "sys.argv" in code:
             (folder / "my_agent.py").write_text(code, encoding="utf-8")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = os.environ | {"PYTHONPATH": str(folder / "site"), "PATH": path}
+    untrue = []
     for step in steps(text):
-        if isinstance(step, tuple):
-            (folder / step[0]).write_text(step[1], encoding="utf-8")
+        if isinstance(step, File):
+            (folder / step.name).write_text(step.text, encoding="utf-8")
             continue
-        if step[0] == "pip":
-            step += ["--no-index", "--no-deps", "--no-build-isolation", "--target", "site"]
-        command = [sys.executable, *step] if step[0] == "-c" else [sys.executable, "-m", *step]
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, f"{shlex.join(step)}\n{done.stdout}{done.stderr}"
+        words = step.words
+        if words[0] == "pip":
+            words += ["--no-index", "--no-deps", "--no-build-isolation", "--target", "site"]
+        command = [sys.executable, *words] if words[0] == "-c" else [sys.executable, "-m", *words]
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        printed = f"$ {shlex.join(words)}\n{done.stdout}"
+        assert done.returncode == 0, printed
+        if compares_output and not is_shown_in(step.shown, done.stdout):
+            untrue.append(printed)
+    assert not untrue, "The page shows other output than this:\n" + "\n".join(untrue)

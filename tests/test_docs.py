@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from tests.pages import blocks, parse_commands, run_examples, steps
+from tests.pages import Command, blocks, is_shown_in, parse_commands, run_examples, steps
 from tests.processes import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 QUICK_PAGES = ("README.md", "plugins.md")
 
 
@@ -30,7 +30,9 @@ def test_links(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in text_of(PAGES[0])] == []
+    assert [
+        page.name for page in PAGES[1:] if page.relative_to(ROOT).as_posix() not in text_of(PAGES[0])
+    ] == []
 
 
 def test_every_command_parses_and_names_real_options():
@@ -48,10 +50,23 @@ def test_the_sweep_file_is_valid(cli, tmp_path):
     [
         pytest.param(page, id=page.name, marks=() if page.name in QUICK_PAGES else pytest.mark.full)
         for page in PAGES
-        if any(steps(text_of(page)))
+        if any(isinstance(step, Command) for step in steps(text_of(page)))
     ],
 )
 def test_the_examples_run_in_order(page, tmp_path):
     if "ScriptedModel" in text_of(page):
         pytest.importorskip("pydantic_ai", reason="needs the extra llm")
-    run_examples(text_of(page), tmp_path)
+    run_examples(text_of(page), tmp_path, compares_output=True)
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_true"),
+    [
+        ("solved   9.0\nrun  a", True),
+        ("solved ... 16.2", True),
+        ("solved 9.5", False),
+        ("run a\nsolved", False),
+    ],
+)
+def test_shown_output_is_compared_line_by_line(shown, is_true):
+    assert is_shown_in(shown, "title\nsolved  9.0  4.8 to 16.2\n\nrun a\n") == is_true
