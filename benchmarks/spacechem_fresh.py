@@ -1,6 +1,6 @@
 """SpaceChem's generator: its levels' sizes beside the real ones, their variety, and their cost.
 
-    python -m benchmarks.spacechem_fresh [--drafts N] [--count N] [--schem SCHEM_PYTHON]
+    python -m benchmarks.spacechem_fresh [--kind production] [--count N] [--level N] [--schem SCHEM_PYTHON]
 
 With schem, it must also give every witness and reference solution our score, on the level's code.
 """
@@ -9,57 +9,67 @@ import argparse
 import statistics
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 
 from benchmarks.spacechem_peer import Peer
 from wbench_spacechem import SpaceChem
 from wbench_spacechem.formats.levels import encode
 from wbench_spacechem.formats.puzzles import level_of
-from wbench_spacechem.generator.drafts import generator
-from wbench_spacechem.model.solution import Op
+from wbench_spacechem.generator import production, research
+from wbench_spacechem.generator.compounds import compound_of
+from wbench_spacechem.generator.structure import structure_of
 
 SEED = 0
+KINDS = {"research": research, "production": production}
+SUITES = {"fresh": "level", "single_reactor": "difficulty", "fresh_production": "level", "production": "kind"}
 
 
-def print_sizes(game):
-    """The fewest symbols and cycles known, for the suite `fresh` and the benchmark's research levels."""
-    for suite, group in (("fresh", "level"), ("single_reactor", "difficulty")):
-        frontiers = {}
-        for puzzle in game.puzzles(suite):
-            frontiers.setdefault(puzzle.groups[group], []).append(game.reference_for(puzzle).frontier)
-        for name, each in frontiers.items():
-            print(f"{suite} {name}, {len(each)} levels:", end="")
-            for objective in ("symbols", "cycles"):
-                best = [min(score[objective] for score in frontier) for frontier in each]
-                print(f"  {objective} {statistics.median(best):g} ({min(best)} to {max(best)})", end="")
-            print()
+def products(level):
+    return [it.target.molecule for it in level.buildings if it.target]
 
 
-def traits(draft):
-    buildings = level_of(draft.puzzle).buildings
-    sources = [it.source for it in buildings if it.source]
-    targets = [it.target.molecule for it in buildings if it.target]
-    molecules = [*targets, *(supply.molecule for source in sources for supply in source.supplies)]
-    orders = {order for molecule in molecules for *_, order in molecule.bonds}
-    programs = [{it.op for it in witness.components[0].instructions} for witness in draft.witnesses]
+def sizes(game, puzzle):
+    frontier = game.reference_for(puzzle).frontier
+    best = {name: min(score[name] for score in frontier) for name in frontier[0]}
+    return {"atoms": max(len(it.atoms) for it in products(level_of(puzzle))), **best}
+
+
+def traits(level):
+    reactors = [it.type for it in level.buildings if it.type.features]
     holds = {
-        "two inputs": len(sources) == 2,
-        "two outputs": len(targets) == 2,
-        "double bond": 2 in orders,
-        "triple bond": 3 in orders,
-        "breaks and makes bonds": {Op.BOND_REMOVE, Op.BOND_ADD} <= programs[0],
-        "every witness rotates": all(ops & {Op.ROTATE_CW, Op.ROTATE_CCW} for ops in programs),
-        **{op.value: op in programs[0] for op in (Op.SENSE, Op.FUSE, Op.SPLIT)},
+        "ring": any(compound_of(it).has_ring() for it in products(level)),
+        "several products": len(products(level)) > 1,
+        "random": level.is_random,
+        "large output": any(it.large_output for it in reactors),
+        "two bonders": any(it.features.count("bonder") == 2 for it in reactors),
+        "fuser": any("fuser" in it.features for it in reactors),
     }
     return [trait for trait in holds if holds[trait]]
 
 
-def print_variety(game, count):
-    structures, tally = set(), Counter()
-    for draft in generator(game).drafts(SEED, count):
-        structures.add(draft.structure)
-        tally.update(traits(draft))
-    print(f"{len(structures)} structures among {count} levels:", dict(tally.most_common()))
+def print_suites(game):
+    """The largest product and the best scores known, as median and range, and how often each trait occurs."""
+    for suite, group in SUITES.items():
+        rows = defaultdict(list)
+        for puzzle in game.puzzles(suite):
+            rows[puzzle.groups[group]].append(sizes(game, puzzle))
+        for name, each in rows.items():
+            columns = {key: [row[key] for row in each] for key in each[0]}
+            figures = [
+                f"{key} {statistics.median(it):g} ({min(it)} to {max(it)})" for key, it in columns.items()
+            ]
+            print(f"{suite} {name}, {len(each)} levels:", *figures, sep="  ")
+        print(dict(Counter(trait for it in game.puzzles(suite) for trait in traits(level_of(it)))))
+
+
+def timed(puzzles):
+    seconds, started = defaultdict(list), time.process_time()
+    for made in puzzles:
+        seconds[made.puzzle.groups["level"]].append(time.process_time() - started)
+        yield made
+        started = time.process_time()
+    for level, each in seconds.items():
+        print(f"Level {level}: {statistics.mean(each):.1f} s of CPU for one with its reference")
 
 
 def disagreements(peer, made):
@@ -75,17 +85,19 @@ def disagreements(peer, made):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--drafts", type=int, default=1000, help="Levels to draw for their variety.")
-    parser.add_argument("--count", type=int, default=50, help="Levels to finish and time.")
+    parser.add_argument("--kind", choices=KINDS, default="research")
+    parser.add_argument("--count", type=int, default=50, help="Levels to make and time.")
+    parser.add_argument("--level", type=int, action="append", default=[], help="All by default.")
     parser.add_argument("--schem", help="A Python with schem 0.35.0.")
     arguments = parser.parse_args()
     game = SpaceChem()
-    print_sizes(game)
-    print_variety(game, arguments.drafts)
-    next(generator(game).puzzles(SEED + 1, 1))  # Loads the kernels.
-    started = time.process_time()
-    levels = list(generator(game).puzzles(SEED, arguments.count))
-    print(f"{(time.process_time() - started) / len(levels):.2f} s of CPU for a level with its reference")
+    print_suites(game)
+    generator = KINDS[arguments.kind].generator(game)
+    next(generator.puzzles(SEED + 1, 1))  # Loads the kernels.
+    levels = list(timed(generator.puzzles(SEED, arguments.count, arguments.level)))
+    print(
+        f"{len({structure_of(level_of(it.puzzle)) for it in levels})} structures among {len(levels)} levels"
+    )
     if arguments.schem:
         with Peer(arguments.schem) as peer:
             wrong = [text for made in levels for text in disagreements(peer, made)]

@@ -1,15 +1,19 @@
 """The game through the engine and the command line."""
 
 import json
+import re
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from attrs import evolve
 
 from tests.spacechem.examples import PANCAKES, QUICK, SHORT, pipelines
 from tests.spacechem.support import FERRY, HYDROGEN, OXYGEN, export, research
-from wbench import Checks, Result, Submission, verify_text
+from wbench import Checks, Observation, Result, Submission, verify_text
 from wbench_spacechem import SpaceChem
 from wbench_spacechem.formats import exports, puzzles
+from wbench_spacechem.model.solution import Op
 from wbench_spacechem.scoring import SpaceChemScorer
 
 
@@ -125,3 +129,30 @@ def test_the_leaderboard_gives_the_published_leader(cli):
     assert [
         (round(row["record_proximity"], 1), row["puzzles_solved"], row["new_frontier_points"]) for row in rows
     ] == [(74.3, 54, 7)]
+
+
+def test_changes_are_named_by_cell_and_framed_in_the_picture():
+    game, puzzle = SpaceChem(), puzzles.built_in("sensing_4")
+    old = exports.read((game.examples / "sensing_4.txt").read_text("utf-8"))
+    assert game.show_changes(puzzle, old, old) == Observation("The two are the same.")
+    index, block = next((index, it) for index, it in enumerate(old.components) if it.instructions)
+    grab = next(it for it in block.instructions if it.op is Op.GRAB)
+    edited = evolve(
+        block, instructions=tuple(it._replace(op=Op.SYNC) if it is grab else it for it in block.instructions)
+    )
+    new = evolve(old, components=(*old.components[:index], edited, *old.components[index + 1 :]))
+    shown = game.show_changes(puzzle, new, old)
+    heading, line = shown.text.splitlines()
+    assert heading == f"The reactor at ({block.x},{block.y}):"
+    assert re.fullmatch(rf"  {grab.waldo.name.lower()} at \({grab.x},{grab.y}\): (.*)grab -> \1sync", line)
+    assert len(shown.images) == 1
+    without = evolve(old, components=(*old.components[:index], *old.components[index + 1 :]))
+    assert game.show_changes(puzzle, without, old).text == f"{heading[:-1]} is gone."
+
+
+@pytest.mark.parametrize(("platform", "folder"), [("linux", ".local/share"), ("win32", "Local")])
+def test_the_players_saves_are_sought_in_the_games_folder(monkeypatch, tmp_path, platform, folder):
+    monkeypatch.setattr("wbench_spacechem.game.sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    monkeypatch.setattr("platformdirs.user_data_path", lambda: tmp_path / "Local")
+    assert SpaceChem().save_folders()[0] == tmp_path / folder / "Zachtronics Industries/SpaceChem/save"

@@ -13,6 +13,8 @@ from attrs import evolve
 from wbench import UsageError, Verified, frontier, load_suite, printable, unknown, verify
 from wbench.cli import (
     CountFlag,
+    ExecutorFlag,
+    ExecutorOptionsFlag,
     GeneratorSeedFlag,
     LevelFlag,
     SuiteOutFlag,
@@ -37,6 +39,11 @@ app = typer.Typer(
 )
 
 
+class Kind(StrEnum):
+    RESEARCH = "research"
+    PRODUCTION = "production"
+
+
 class Objective(StrEnum):
     CYCLES = "cycles"
     REACTORS = "reactors"
@@ -48,15 +55,29 @@ def generate(
     out: SuiteOutFlag,
     seed: GeneratorSeedFlag = None,
     count: CountFlag = 100,
+    kind: Annotated[
+        Kind, typer.Option(help="Levels of one reactor, or of several on a map.")
+    ] = Kind.RESEARCH,
     level: LevelFlag = None,
     jobs: ThreadsFlag = None,
     witnesses: WitnessesFlag = None,
+    executor: ExecutorFlag = "local",
+    executor_options: ExecutorOptionsFlag = None,
 ) -> None:
-    """Make fresh research levels, each proven solvable and with a reference to score against."""
-    from wbench_spacechem.generator.drafts import generator
+    """Make fresh levels, each proven solvable and with a reference to score against."""
+    from wbench_spacechem.generator import production, research
 
+    generator = production.generator if kind is Kind.PRODUCTION else research.generator
     write_suite(
-        generator(SpaceChem()), seed=seed, count=count, level=level, jobs=jobs, out=out, witnesses=witnesses
+        generator(SpaceChem()),
+        seed=seed,
+        count=count,
+        level=level,
+        jobs=jobs,
+        out=out,
+        witnesses=witnesses,
+        executor=executor,
+        executor_options=executor_options,
     )
 
 

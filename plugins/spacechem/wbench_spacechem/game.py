@@ -1,5 +1,6 @@
 """The game and its options."""
 
+import sys
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import Literal
@@ -11,6 +12,7 @@ from wbench import (
     Call,
     Checks,
     Image,
+    Observation,
     ParetoGame,
     PlayStyle,
     Published,
@@ -26,6 +28,7 @@ from wbench import (
 )
 from wbench_spacechem.formats import exports, puzzles, reference
 from wbench_spacechem.formats.files import ExportFormat, defense_refusal, legal_factory
+from wbench_spacechem.model.changes import changes
 from wbench_spacechem.model.legality import blank, with_own_reactor
 from wbench_spacechem.model.solution import OBJECTIVES, Solution
 from wbench_spacechem.sim.verify import BUDGET_CYCLES, CANDIDATE_BUDGET_CYCLES, judge
@@ -39,6 +42,7 @@ class SpaceChem(ParetoGame[Solution]):
     """SpaceChem: program reactors and pipe them together, in few cycles, reactors and symbols."""
 
     name = "spacechem"
+    title = "SpaceChem"
     version = "3"
     objectives = OBJECTIVES
     suites = puzzles.SUITES
@@ -147,6 +151,22 @@ class SpaceChem(ParetoGame[Solution]):
 
         level = puzzles.level_of(puzzle)
         return draw(legal_factory(level, solution or blank(level)))
+
+    def show_changes(self, puzzle: Puzzle, new: Solution, old: Solution) -> Observation:
+        from wbench_spacechem.drawing.pictures import draw_changes
+
+        now, then = (legal_factory(puzzles.level_of(puzzle), each) for each in (new, old))
+        lines, cells = changes(now, then)
+        return Observation("\n".join(lines) or "The two are the same.", tuple(draw_changes(now, cells)))
+
+    def save_folders(self) -> Sequence[Path]:
+        import platformdirs
+
+        home, maker = Path.home(), "Zachtronics Industries"
+        if sys.platform == "win32":
+            return [platformdirs.user_data_path() / maker / "SpaceChem/save"]
+        proton = "Steam/steamapps/compatdata/92800/pfx/drive_c/users/steamuser/AppData/Local"
+        return [home / ".local/share" / within / maker / "SpaceChem/save" for within in ("", proton)]
 
     def trace(self, puzzle: Puzzle, solution: Solution, max_frames: int) -> Trace:
         from wbench_spacechem.drawing.pictures import trace

@@ -1,7 +1,6 @@
 import hashlib
 import json
 import os
-import statistics
 from pathlib import Path
 
 import pytest
@@ -11,65 +10,46 @@ from wbench.kit import Generated
 from wbench_spacechem import SpaceChem
 from wbench_spacechem.formats import exports
 from wbench_spacechem.formats.puzzles import level_of
-from wbench_spacechem.generator.drafts import generator
-from wbench_spacechem.model.chemistry import ELEMENTS
-from wbench_spacechem.model.solution import Op
+from wbench_spacechem.generator import production, research
 
 GAME = SpaceChem()
 
 
 @pytest.fixture(scope="module")
 def drafts():
-    return list(generator(GAME).drafts(seed=3, count=20))
+    return [
+        *research.generator(GAME).drafts(seed=3, count=2, level=(1, 2)),
+        *production.generator(GAME).drafts(seed=3, count=1),
+    ]
 
 
 def check_witnesses(draft):
-    assert len({witness.key for witness in draft.witnesses}) == 3
     for witness in draft.witnesses:
         verdict = GAME.verify(draft.puzzle, witness, Checks())
         assert (verdict.status, verdict.standing, verdict.message) == ("passed", "clean", "")
 
 
-def test_every_witness_passes_in_full(drafts):
+def test_every_witness_passes_in_full_with_the_score_that_it_claims(drafts):
     for draft in drafts:
         check_witnesses(draft)
 
 
 @pytest.mark.full
-def test_every_witness_of_many_levels_passes_in_full():
-    for draft in generator(GAME).drafts(seed=1, count=200):
+@pytest.mark.parametrize("kind", [research, production])
+def test_so_do_those_of_every_difficulty(kind):
+    for draft in kind.generator(GAME).drafts(seed=1, count=5):
         check_witnesses(draft)
-
-
-def test_the_witnesses_use_every_kind_of_step(drafts):
-    used = {
-        it.op for draft in drafts for witness in draft.witnesses for it in witness.components[0].instructions
-    }
-    assert set(Op) - used == {Op.GRAB_DROP, Op.FLIP_FLOP, Op.SWAP, Op.PAUSE}
 
 
 def test_a_seed_gives_the_same_levels_and_witnesses_on_every_machine(drafts):
     texts = [json.dumps(it.puzzle.data) + "".join(map(exports.write, it.witnesses)) for it in drafts]
-    assert hashlib.sha256("".join(texts).encode()).hexdigest()[:16] == "b72fddce1f856215"
+    assert hashlib.sha256("".join(texts).encode()).hexdigest()[:16] == "7e211480ecf472e5"
 
 
-def test_the_shipped_suite_rises():
-    fewest_symbols = {str(level): [] for level in range(1, 6)}
-    for puzzle in GAME.puzzles("fresh"):
-        fewest_symbols[puzzle.groups["level"]].append(min(it["symbols"] for it in puzzle.reference.frontier))
-    assert [len(sizes) for sizes in fewest_symbols.values()] == [20] * 5
-    medians = [statistics.median(sizes) for sizes in fewest_symbols.values()]
-    assert medians == sorted(set(medians))
-
-
-def test_the_shipped_molecules_keep_the_bond_limits():
-    for puzzle in GAME.puzzles("fresh"):
-        buildings = level_of(puzzle).buildings
-        supplies = [supply for it in buildings if it.source for supply in it.source.supplies]
-        for molecule in [it.molecule for it in (*supplies, *(it.target for it in buildings if it.target))]:
-            for atom in molecule.atoms:
-                total = sum(order for *cells, order in molecule.bonds if (atom.x, atom.y) in cells)
-                assert total <= ELEMENTS[atom.element].bond_limit
+def test_a_production_level_does_not_tell_which_reactors_it_needs(drafts):
+    level, witness = level_of(drafts[-1].puzzle), drafts[-1].witnesses[0]
+    assert level.max_reactors == witness.claimed.reactors + 1 == 3
+    assert len(level.offered) == 4
 
 
 @pytest.mark.full

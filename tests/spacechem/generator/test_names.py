@@ -3,7 +3,8 @@ from random import Random
 
 import pytest
 
-from wbench_spacechem.generator.compounds import NUMBERS, Compound, draw_compound
+from wbench_spacechem.generator.compounds import Compound, draw_compound
+from wbench_spacechem.generator.elements import NUMBERS
 from wbench_spacechem.generator.names import MAX_NAME_LENGTH, full_name, name_compound
 
 
@@ -20,7 +21,7 @@ def compound(text):
         else:
             atom = made.add_atom(NUMBERS[token])
             if stems[-1] is not None:
-                made.change_bond(stems[-1], atom, order)
+                made.add_bond(stems[-1], atom, order)
             stems[-1], order = atom, 1
     return made
 
@@ -28,10 +29,10 @@ def compound(text):
 @pytest.mark.parametrize(
     ("text", "name"),
     [
-        ("Mg", "Magnesium"),
+        ("Si", "Silicon"),
         ("N#N", "Nitrogen"),
         ("ClH", "Hydrogen Chloride"),
-        ("FBr", "Bromine Fluoride"),
+        ("FCl", "Chlorine Fluoride"),
         ("HOH", "Water"),
         ("O=C=O", "Carbon Dioxide"),
         ("HC#N", "Hydrogen Cyanide"),
@@ -55,12 +56,31 @@ def test_full_names(text, name):
 def test_a_name_too_long_for_the_game_is_shortened():
     assert name_compound(compound("C(Cl)(Cl)Cl")) == "Trichloromethyl"
     assert name_compound(compound("ClC(H)=C(F)F")) == "Organic Compound"
-    assert name_compound(compound("ClSi(Br)Si(F)(F)H")) == "Silicon Radical"
+    assert name_compound(compound("ClSi(Cl)Si(F)(F)H")) == "Silicon Radical"
+
+
+def test_a_ring_or_an_unusual_valence_gets_the_name_of_its_class():
+    ring = compound("OOOO")
+    ring.add_bond(0, 3, 1)
+    assert name_compound(ring) == "Oxygen Compound"
+    assert name_compound(compound("O=N(=O)OH")) == "Nitrogen Compound"
+    assert name_compound(compound("FClF")) == "Chlorine Compound"
+
+
+def spelling(compound, atom, parent=None):
+    branches = [
+        f"{order}:{spelling(compound, it, atom)}"
+        for it, order in compound.bonds[atom].items()
+        if it != parent
+    ]
+    return f"{compound.elements[atom]}({sorted(branches)})"
 
 
 def test_a_compound_has_one_name_and_a_name_one_compound():
     rng = Random(0)
-    compounds = [draw_compound(rng, 9, 0.3) for _ in range(1500)]
-    pairs = {(it.key(), full_name(it)) for it in compounds if len(it) > 2}
+    compounds = [draw_compound(rng, NUMBERS, 9) for _ in range(1500)]
+    pairs = {
+        (min(spelling(it, atom) for atom in it.elements), full_name(it)) for it in compounds if len(it) > 2
+    }
     assert len(pairs) == len(dict(pairs)) == len({name for _, name in pairs}) > 400
     assert max(len(name_compound(it)) for it in compounds) <= MAX_NAME_LENGTH

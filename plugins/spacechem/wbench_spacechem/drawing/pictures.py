@@ -1,13 +1,14 @@
 """Whole pictures: a solution and its trace as SVG for people, and a reactor or the map as PNG for models."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from wbench import Image, Trace
 from wbench.kit import Canvas, Group, Shape, TextStyle
 from wbench_spacechem.drawing.grid import FONT, INK, PAPER
 from wbench_spacechem.drawing.map import MAP, map_shapes, map_state_shapes
 from wbench_spacechem.drawing.molecules import Spelling, ascii_symbol, element_symbol, molecule_cards
-from wbench_spacechem.drawing.reactor import REACTOR, reactor_shapes, reactor_state_shapes
+from wbench_spacechem.drawing.reactor import REACTOR, cell_frame, reactor_shapes, reactor_state_shapes
+from wbench_spacechem.model.chemistry import Cell
 from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.naming import name_of, sentence_case
 from wbench_spacechem.sim import playback
@@ -27,6 +28,13 @@ def draw(factory: Factory) -> list[Image]:
         for subject in _subjects(factory)
     ]
     return [*pictures, _canvas(*molecule_cards(factory.level)).svg("The molecules of the inputs and outputs")]
+
+
+def draw_changes(factory: Factory, cells: Mapping[int, Iterable[Cell]]) -> Iterator[Image]:
+    """These reactors, with a frame around these cells."""
+    for unit, changed in cells.items():
+        shapes = [*_fixed_shapes(factory, unit), *map(cell_frame, changed)]
+        yield _canvas_of(unit, shapes).svg(f"{_title(factory, unit)}, with the changed cells framed")
 
 
 def trace(factory: Factory, max_frames: int) -> Trace:
@@ -51,7 +59,11 @@ def trace(factory: Factory, max_frames: int) -> Trace:
         caption = f"After cycle {now.cycle}. {describe_deliveries(factory, now)}{ending}"
         frames.append(_canvas(width, height, shapes, background=None).svg(caption))
     board = arranged(_fixed_shapes(factory, subject) for subject in subjects)
-    return Trace(_canvas(width, height, board).svg(factory.level.name), tuple(frames))
+    panels = {
+        _title(factory, subject): (x / width, y / height, REACTOR.width / width, REACTOR.height / height)
+        for subject, (x, y) in zip(subjects, corners, strict=True)
+    }
+    return Trace(_canvas(width, height, board).svg(factory.level.name), tuple(frames), panels=panels)
 
 
 def for_model(factory: Factory, subject: Subject, cycle: int) -> Image:

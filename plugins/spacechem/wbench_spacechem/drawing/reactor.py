@@ -1,7 +1,6 @@
 """A reactor: its zones, features and tracks, and the atoms and waldos that a run moves over them."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from attrs import evolve
@@ -12,16 +11,14 @@ from wbench_spacechem.drawing.molecules import Spelling, molecule_shapes
 from wbench_spacechem.model.buildings import BuildingType
 from wbench_spacechem.model.chemistry import Cell
 from wbench_spacechem.model.level import Unit
-from wbench_spacechem.model.naming import IN_ZONES, OUT_ZONES
+from wbench_spacechem.model.naming import IN_ZONES, OUT_ZONES, feature_names
 from wbench_spacechem.model.program import Command, Program, corner_indices
 from wbench_spacechem.model.solution import (
-    BONDERS,
     OUT_ZONE_X,
     REACTOR_HEIGHT,
     REACTOR_WIDTH,
     ZONE_SIZE,
     Feature,
-    FeatureKind,
     Op,
     Waldo,
 )
@@ -40,8 +37,6 @@ _LABELS = {
     Op.BOND_ADD: "bond +",
     Op.BOND_REMOVE: "bond -",
     Op.FLIP_FLOP: "flip-flop",
-    FeatureKind.BONDER_PLUS: "bonder+",
-    FeatureKind.BONDER_MINUS: "bonder-",
 }
 _LABEL_WIDTH, _LABEL_HEIGHT = 64, 16
 _ZONE_NAME_YS = (24, REACTOR.height - 16)
@@ -97,8 +92,12 @@ def reactor_state_shapes(state: ReactorState, faults: Iterable[Cell], spell: Spe
         for cell in sorted(now.flip_flops_on):
             yield disc(_lane(cell, waldo), radius=5, fill=_FLIP_FLOP_ON, outline=INK)
     for x, y in faults:
-        yield evolve(REACTOR.area(x, y, 1, 1, None), outline=_FAULT_COLOUR, outline_width=4)
+        yield cell_frame((x, y))
         yield Label(*REACTOR.point(x + _FAULT_MARK[0], y + _FAULT_MARK[1]), "!", _FAULT_COLOUR, _FAULT_FONT)
+
+
+def cell_frame(cell: Cell) -> Shape:
+    return evolve(REACTOR.area(*cell, 1, 1, None), outline=_FAULT_COLOUR, outline_width=4)
 
 
 def _zones(kind: BuildingType) -> Iterator[Shape]:
@@ -160,13 +159,7 @@ def _feature_box(feature: Feature) -> Box:
     return REACTOR.area(feature.x, feature.y, len(feature.cells), 1, _FEATURE_FILL, inset=4)
 
 
-def _feature_labels(features: Iterable[Feature]) -> Iterator[Shape]:
-    """Bonders and tunnels are numbered by their priority."""
-    seen: Counter[FeatureKind] = Counter()
-    for feature in features:
-        text = _LABELS.get(feature.kind, feature.kind.value)
-        family = FeatureKind.BONDER if feature.kind in BONDERS else feature.kind
-        if family in (FeatureKind.BONDER, FeatureKind.TUNNEL):
-            seen[family] += 1
-            text += f" {seen[family]}"
+def _feature_labels(features: Sequence[Feature]) -> Iterator[Shape]:
+    for feature, name in zip(features, feature_names(features), strict=True):
+        text = name.replace("_plus", "+").replace("_minus", "-")
         yield Label(*centre_of(_feature_box(feature)), text, _FEATURE_INK, SMALL_FONT)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wbench_spacechem.generator.compounds import NUMBERS, Compound
+from wbench_spacechem.generator.compounds import Compound
+from wbench_spacechem.generator.elements import NUMBERS
 from wbench_spacechem.model.chemistry import ELEMENTS
 
 MAX_NAME_LENGTH = 22
@@ -16,11 +17,10 @@ def _table(text: str) -> dict[str, str]:
 
 
 _ELEMENT_NAMES = _table("""
-    H=Hydrogen; He=Helium; Li=Lithium; B=Boron; C=Carbon; N=Nitrogen; O=Oxygen; F=Fluorine; Ne=Neon;
-    Na=Sodium; Mg=Magnesium; Al=Aluminium; Si=Silicon; P=Phosphorus; S=Sulfur; Cl=Chlorine; Ar=Argon;
-    Ge=Germanium; As=Arsenic; Se=Selenium; Br=Bromine; I=Iodine""")
-_HALOGENS = _table("I=iod; Br=brom; Cl=chlor; F=fluor")
-_STEMS = _table("C=; N=az; P=phosph; As=ars; Si=sil; Ge=germ; B=bor; Al=alum; S=sulf; Se=sel; O=oxid")
+    H=Hydrogen; B=Boron; C=Carbon; N=Nitrogen; O=Oxygen; F=Fluorine; Si=Silicon; P=Phosphorus; S=Sulfur;
+    Cl=Chlorine""")
+_HALOGENS = _table("Cl=chlor; F=fluor")
+_STEMS = _table("C=; N=az; P=phosph; Si=sil; B=bor; S=sulf; O=oxid")
 """The elements that form chains. The first that a compound has gives its parent chain."""
 _CARBON_STEMS = (
     "",
@@ -46,7 +46,7 @@ _SHORT_GROUPS = _table("""
     methyloxy=methoxy; ethyloxy=ethoxy; hydroxy(oxo)methyl=carboxy""")
 _COMMON_NAMES = _table("""
     oxidane=Water; dioxidane=Hydrogen Peroxide; azane=Ammonia; diazane=Hydrazine; phosphane=Phosphine;
-    arsane=Arsine; sulfane=Hydrogen Sulfide; selane=Hydrogen Selenide; ethene=Ethylene; ethyne=Acetylene;
+    sulfane=Hydrogen Sulfide; ethene=Ethylene; ethyne=Acetylene;
     hydroxymethane=Methanol; hydroxyethane=Ethanol; hydroxyethene=Vinyl Alcohol; oxomethane=Formaldehyde;
     oxoethane=Acetaldehyde; oxoethene=Ketene; 2-oxopropane=Acetone; hydroxy(oxo)methane=Formic Acid;
     1-hydroxy-1-oxoethane=Acetic Acid; dihydroxy(oxo)methane=Carbonic Acid; dioxomethane=Carbon Dioxide;
@@ -58,8 +58,8 @@ _COMMON_NAMES = _table("""
     tetrachloromethane=Carbon Tetrachloride; chloroethene=Vinyl Chloride; methoxymethane=Dimethyl Ether;
     sulfanylmethane=Methanethiol; hydroxyazane=Hydroxylamine; oxoazane=Nitroxyl; chloroazane=Chloramine;
     hydroxy(oxo)azane=Nitrous Acid; chloro(oxo)azane=Nitrosyl Chloride; trifluoroborane=Boron Trifluoride;
-    chlorooxidane=Hypochlorous Acid; bromooxidane=Hypobromous Acid; fluorooxidane=Hypofluorous Acid;
-    iodooxidane=Hypoiodous Acid; difluorooxidane=Oxygen Difluoride; oxosulfane=Sulfur Monoxide;
+    chlorooxidane=Hypochlorous Acid; fluorooxidane=Hypofluorous Acid;
+    difluorooxidane=Oxygen Difluoride; oxosulfane=Sulfur Monoxide;
     dioxosilane=Silicon Dioxide; hydroxysilane=Silanol; hydroxy=Hydroxyl Radical;
     hydroperoxy=Hydroperoxyl Radical; oxomethylidene=Carbon Monoxide; nitroso=Nitric Oxide;
     methylidene=Methylene""")
@@ -71,14 +71,18 @@ class _Name(NamedTuple):
 
 
 def name_compound(compound: Compound) -> str:
-    """The name of a single atom, a whole molecule or a radical, or that of its class if it is too long."""
-    name = full_name(compound)
-    for short in (name, name.removesuffix(" Radical")):
-        if len(short) <= MAX_NAME_LENGTH:
-            return short
-    senior = next(symbol for symbol in _STEMS if NUMBERS[symbol] in compound.elements.values())
+    """The name of a single atom, a plain molecule or a radical, or else that of the compound's class."""
+    open_valences = [compound.open_valence(atom) for atom in compound.open_atoms()]
+    is_radical = len(open_valences) == 1 and open_valences[0] > 0
+    is_small_tree = len(compound) < len(_TIMES) and not compound.has_ring()
+    if is_small_tree and (is_radical or not open_valences):
+        name = full_name(compound)
+        for short in (name, name.removesuffix(" Radical")):
+            if len(short) <= MAX_NAME_LENGTH:
+                return short
+    senior = next(it for it in (*_STEMS, *_HALOGENS) if NUMBERS[it] in compound.elements.values())
     family = "Organic" if senior == "C" else _ELEMENT_NAMES[senior]
-    return f"{family} Radical" if compound.open_atoms() else f"{family} Compound"
+    return f"{family} Radical" if is_radical else f"{family} Compound"
 
 
 def full_name(compound: Compound) -> str:
@@ -108,7 +112,7 @@ def _group(compound: Compound, root: int, parent: int | None, order: int) -> _Na
         text, has_prefixes = _group(compound, beyond[0], root, 1).text + "oxy", True
     else:
         text, has_prefixes = _best_name(compound, list(_chains(compound, [root], parent)), parent)
-        if symbol in ("C", "Si", "Ge"):
+        if symbol in ("C", "Si"):
             text = text.removesuffix("an")
         text += _GROUP_ENDINGS[order]
     if symbol == "N" and not _same(compound, root, parent):

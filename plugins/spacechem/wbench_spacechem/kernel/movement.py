@@ -79,7 +79,7 @@ def move(reactor: Record) -> int:
 @inlined
 def _step(waldo: Record) -> int:
     if waldo.waiting == MOVING:
-        step = widened(WALDO_STEPS[waldo.heading, waldo.cell])
+        step: int = widened(WALDO_STEPS[waldo.heading, waldo.cell])
         if step:
             return step
         waldo.waiting = ON_WALL

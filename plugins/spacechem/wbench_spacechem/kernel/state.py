@@ -17,6 +17,9 @@ PARCEL_CELLS = 4 * ROWS
 NONE = -1
 NEVER = 1 << 62
 
+# Zones as boards, from their top left cell: four columns of four or of eight rows.
+SMALL_ZONE, LARGE_ZONE = 0x0F0F0F0F, 0xFFFFFFFF
+
 WALDOS = 2
 RED, BLUE = range(WALDOS)
 

@@ -21,6 +21,7 @@ from wbench_spacechem.kernel.state import (
     IDLE,
     INPUT_ALPHA,
     INPUT_BETA,
+    LARGE_ZONE,
     MOVING,
     NO_ATOM,
     NO_MOLECULE,
@@ -39,6 +40,7 @@ from wbench_spacechem.kernel.state import (
     ROWS,
     RUNNING,
     SENSE,
+    SMALL_ZONE,
     SPLIT,
     SWAP,
     SYNC,
@@ -48,8 +50,6 @@ from wbench_spacechem.kernel.state import (
     Records,
 )
 
-# Zones as boards, from their top left cell: four columns of four or of eight rows.
-_SMALL_ZONE, _LARGE_ZONE = 0x0F0F0F0F, 0xFFFFFFFF
 _LOWER_ZONE = ROWS // 2
 _OUTPUT_ZONE = 6 * ROWS
 
@@ -146,7 +146,7 @@ def _enter(reactor: Record, parcel: Record, corner: int, waldo: Record) -> int:
 @inlined
 def _send(reactor: Record, waldo: Record, corner: int, pipe: Record, parcels: Records, clock: int) -> None:
     """Output the oldest ready molecule if the pipe has room. The waldo waits while one remains."""
-    zone = board(_LARGE_ZONE if reactor.features.large_output else _SMALL_ZONE, 0) << corner
+    zone = board(LARGE_ZONE if reactor.features.large_output else SMALL_ZONE, 0) << corner
     if not load(reactor.occupied) & zone:
         return
     ready, oldest = 0, 0

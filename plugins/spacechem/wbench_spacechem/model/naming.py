@@ -1,9 +1,11 @@
 """How every message and view names cells, zones, buildings and amounts."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from wbench_spacechem.model.buildings import Building, BuildingType, Role
 from wbench_spacechem.model.level import Level
+from wbench_spacechem.model.solution import BONDERS, Feature, FeatureKind
 
 IN_ZONES, OUT_ZONES = ("alpha", "beta"), ("psi", "omega")
 
@@ -27,3 +29,12 @@ def name_of(level: Level, building: Building) -> str:
     if role is Role.REACTOR:
         return "the reactor"
     return f"{role} {(IN_ZONES if role is Role.INPUT else OUT_ZONES)[building.zone]}"
+
+
+def feature_names(features: Iterable[Feature]) -> Iterator[str]:
+    """Bonders and tunnels are numbered by their priority."""
+    seen: Counter[FeatureKind] = Counter()
+    for kind, _, _ in features:
+        family = FeatureKind.BONDER if kind in BONDERS else kind
+        seen[family] += 1
+        yield f"{kind} {seen[family]}" if family in (FeatureKind.BONDER, FeatureKind.TUNNEL) else kind.value

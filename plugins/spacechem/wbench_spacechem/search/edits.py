@@ -106,7 +106,8 @@ def other(editor: Record) -> tuple[Record, Record]:
 @inlined
 def partner_cell(editor: Record) -> int:
     """Where the other waldo is while this one is on the aimed cell."""
-    return widened(editor.partners[editor.waldo * CELLS + editor.aimed_cell])
+    cell: int = widened(editor.partners[editor.waldo * CELLS + editor.aimed_cell])
+    return cell
 
 
 @inlined

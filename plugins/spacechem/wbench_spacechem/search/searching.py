@@ -13,7 +13,7 @@ from wbench_spacechem.model.level import Level
 from wbench_spacechem.model.solution import Score, Solution
 from wbench_spacechem.search.lineages import Lineage, Member, covers
 from wbench_spacechem.search.running import CANNOT_BEGIN, FOUND, MAX_GUARDS
-from wbench_spacechem.search.walks import Planner, Walk
+from wbench_spacechem.search.walks import AIMS, Aim, Planner, Walk
 from wbench_spacechem.sim.packing import as_records
 from wbench_spacechem.sim.records import Assumption
 from wbench_spacechem.sim.verify import BUDGET_CYCLES, judge
@@ -36,9 +36,10 @@ class ReactorSearch(Search[Solution]):
         seed: int,
         known: Sequence[wbench.Score],
         max_cycles: int,
+        aims: Sequence[Aim] = AIMS,
     ) -> None:
         self._level, self._max_cycles = level, max_cycles
-        self._planner = Planner(seed)
+        self._planner = Planner(seed, aims)
         scores = [_score(start.verdict.score or {}) for start in starts]
         self._known = [_score(score) for score in known]
         self._clean_scores = [

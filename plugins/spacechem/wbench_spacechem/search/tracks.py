@@ -141,7 +141,8 @@ def step_at(track: Record, cell: int) -> int:
     """A step that leaves this cell, or NONE."""
     if not track.exits[cell]:
         return NONE
-    return widened(track.step_of[cell * DIRECTIONS + lowest_bit(track.exits[cell])])
+    step: int = widened(track.step_of[cell * DIRECTIONS + lowest_bit(track.exits[cell])])
+    return step
 
 
 @routine

@@ -203,7 +203,8 @@ def draw_allowance(editor: Record, temperature: float) -> float:
     """How much worse the next step may be: about exponentially distributed, with the temperature as mean."""
     halvings = lowest_bit(below(editor, _FINENESS) | _FINENESS)
     fraction = below(editor, _FINENESS) / _FINENESS
-    return temperature * _LN_2 * (halvings + fraction)
+    allowance: float = temperature * _LN_2 * (halvings + fraction)
+    return allowance
 
 
 @inlined

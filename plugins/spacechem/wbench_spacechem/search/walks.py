@@ -123,7 +123,7 @@ class Walk:
         self._record["guards"][["source", "position", "kind", "quota"]][: len(rows)] = rows
 
 
-class _Aim(NamedTuple):
+class Aim(NamedTuple):
     """A kind of walk.
 
     Attributes:
@@ -140,22 +140,22 @@ class _Aim(NamedTuple):
     temperatures: tuple[float, ...]
 
 
-_AIMS = (
-    _Aim(
+AIMS = (
+    Aim(
         objective=None,
         share=0.5,
         first_work=120_000,
         cycle_weights=(0.1, 0.2, 0.2, 0.3, 0.6, 1.0, 1.7, 3.0),
         temperatures=(0.15, 0.35, 0.35, 0.6, 1.0, 1.6),
     ),
-    _Aim(
+    Aim(
         objective="symbols",
         share=0.3,
         first_work=1_000_000,
         cycle_weights=(0.1, 0.2, 0.4),
         temperatures=(0.35, 0.6, 1.0),
     ),
-    _Aim(
+    Aim(
         objective="cycles",
         share=0.2,
         first_work=300_000,
@@ -163,17 +163,19 @@ _AIMS = (
         temperatures=(0.35, 0.6, 1.0, 1.6),
     ),
 )
+FAST_AIMS = (AIMS[0]._replace(share=0.2), AIMS[2]._replace(share=0.8))
+"""For the generator, whose machines are small already."""
 
 
 class Planner:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, aims: Sequence[Aim]) -> None:
         self._chance = random.Random(seed)
-        self._spent = dict.fromkeys(_AIMS, 0)
+        self._spent = dict.fromkeys(aims, 0)
 
     def plan(self, lineages: Sequence[Lineage], rivals: Sequence[Score]) -> WalkPlan:
         """`rivals` are all the scores to beat: the known ones, the starts' and the finds'."""
         chance = self._chance
-        aim = min(_AIMS, key=lambda it: self._spent[it] / it.share)
+        aim = min(self._spent, key=lambda it: self._spent[it] / it.share)
         members = [(lineage, member) for lineage in lineages for member in lineage.frontier]
         promises = _promises([member for _, member in members], aim.objective, rivals)
         [(lineage, member)] = chance.choices(members, promises)

@@ -1,0 +1,1 @@
+"""The kernels that evolve a machine together with its inputs."""
