@@ -111,7 +111,7 @@ class Supervisor:
         finally:
             self._turns.discard(task)
             self._turn_ended.set()
-            self._changed.set()
+            self._notice()
             with self._clock.paused():
                 self._flush()
 
@@ -145,7 +145,7 @@ class Supervisor:
             raise
         finally:
             self._clock.close(request)
-            self._changed.set()
+            self._notice()
 
     async def _stall(self) -> None:
         """Raising would let an agent go on without the reply."""
@@ -154,12 +154,17 @@ class Supervisor:
         with self._clock.idle():
             await asyncio.Event().wait()
 
+    def _notice(self) -> None:
+        """A move in plain play changes no state, and most moves are such."""
+        if self._state is not State.PLAYING or self._episode.over or not self._may_ask():
+            self._changed.set()
+
     def _hear_piece(self) -> None:
         if self._state is State.OVERTIME:
             self._changed.set()
 
     def _settle(self, job: asyncio.Future[Any]) -> None:
-        self._changed.set()
+        self._notice()
         if not job.cancelled():
             job.exception()  # Its caller may be gone, and asyncio would then print it.
 

@@ -120,6 +120,7 @@ _QUEUE_TIMES = {  # With each one's unit in seconds.
     "time_info.queue_time": 1.0,  # Cerebras
 }
 _WORK_MILLISECONDS = ("timings.prompt_ms", "timings.predicted_ms")  # llama.cpp
+_LARGEST_NUMBER = 1e15
 OLLAMA_FINGERPRINT = "fp_ollama"
 
 
@@ -169,15 +170,14 @@ def meaning_of(reason: object) -> Finish | None:
     return next((finish for finish, words in _FINISHES.items() if word in words), None)
 
 
-def number_at(body: object, *places: str) -> float | None:
-    """The number at the first of these places that has one."""
-    for place in places:
-        value = body
-        for key in place.split("."):
-            value = value.get(key) if isinstance(value, Mapping) else None
-        if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15:
-            return value
-    return None
+def number_at(body: object, place: str) -> float | None:
+    """The number at this place, if there is one."""
+    value: Any = body
+    for key in place.split("."):
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value if type(value) in (int, float) and abs(value) < _LARGEST_NUMBER else None
 
 
 def seconds_queued(head: Mapping[str, Any], seconds_in_all: float) -> float | None:
@@ -195,7 +195,10 @@ def chat_tokens(head: Mapping[str, Any]) -> wbench.Usage:
     counts = head.get("usage") or (head.get("x_groq") or {}).get("usage")
 
     def count(*places: str) -> int:
-        return int(next(filter(None, (number_at(counts, place) for place in places)), 0))
+        for place in places:
+            if number := number_at(counts, place):
+                return int(number)
+        return 0
 
     prompt, completion = count("prompt_tokens", "input_tokens"), count("completion_tokens", "output_tokens")
     cached, reasoning = count(*_CACHED_TOKENS), count(*_REASONING_TOKENS)
