@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 from tests.tis100.programs import AMPLIFIER, DOUBLER, FAST_DOUBLER, doubler_that_fails_on, slowed
@@ -62,10 +63,11 @@ def test_save_fills_free_slots_with_the_frontier_and_replaces_nothing(cli, tmp_p
 
 
 @pytest.mark.parametrize(
-    "folder", ["Documents/My Games/TIS-100/765", "Library/Application Support/TIS-100/0"]
+    "folder", ["OneDrive/My Games/TIS-100/765", "Library/Application Support/TIS-100/0"]
 )
 def test_the_players_own_saves_are_found(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    monkeypatch.setattr(platformdirs, "user_documents_path", lambda: tmp_path / "OneDrive")
     (tmp_path / folder / "save").mkdir(parents=True)
     assert Tis100().save_folders() == [tmp_path / folder / "save"]
 

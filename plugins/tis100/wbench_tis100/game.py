@@ -31,9 +31,11 @@ from wbench_tis100.formats.suites import read_generated
 from wbench_tis100.model import puzzles
 from wbench_tis100.model.program import OBJECTIVES, Program
 from wbench_tis100.model.puzzles import Board
+from wbench_tis100.model.rules import Kind
 from wbench_tis100.model.seeds import LEADERBOARD_TESTS, SeedPlan, episode_plan, leaderboard_plan, parse_seeds
 
 ASSISTED_MINUTES = 60
+_COUNTS = ("random_ran", "random_passed", "seeds_used")
 
 
 def _valid_seeds(game: Any, field: Any, text: str) -> None:
@@ -167,7 +169,13 @@ class Tis100(ParetoGame[Program]):
         has_run_all = not self.seeds and verdict.details.get("seeds_used") == LEADERBOARD_TESTS
         if has_run_all or puzzle.reference:  # A generated puzzle has no leaderboard.
             return verdict
-        confirmed = self._verify(puzzle, solution, leaderboard_plan(Board.of(puzzle), budget=None), Checks())
+        plan = leaderboard_plan(Board.of(puzzle), budget=None)
+        if not self.seeds and verdict.standing == "clean" and Board.of(puzzle).has(Kind.INPUT):
+            rest = self._verify(puzzle, solution, plan.after(verdict.details["seeds_used"]), Checks())
+            if rest.status == "passed" and rest.standing == "clean":
+                counts = {name: verdict.details[name] + rest.details[name] for name in _COUNTS}
+                return attrs.evolve(rest, message="", details={**rest.details, **counts})
+        confirmed = self._verify(puzzle, solution, plan, Checks())
         if not self.seeds:
             return confirmed
         # The counts stay those of the seeds that the user asked for.

@@ -147,7 +147,8 @@ def test_confirming_finds_what_other_seeds_missed():
 def test_the_leaderboards_extra_seeds_come_first():
     plan = leaderboard_plan(Board.of(PUZZLES["70601"]))
     assert [seed for seeds in plan.first(4).ranges for seed in seeds] == [200032, 2955698, 100000, 100001]
-    assert plan.size == 100_000
+    assert [seed for seeds in plan.after(1).first(2).ranges for seed in seeds] == [2955698, 100000]
+    assert (plan.size, plan.after(7).size) == (100_000, 99_993)
 
 
 def test_a_puzzle_without_inputs_has_one_random_test():

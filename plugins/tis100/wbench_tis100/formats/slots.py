@@ -4,24 +4,25 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import platformdirs
+
 from wbench import IllegalSolution, Puzzle, UsageError
 from wbench_tis100.formats.save import SaveFormat
 from wbench_tis100.model.program import Program
 
 SLOTS = 3
-_ON_WINDOWS = "Documents/My Games/TIS-100"
-_UNDER_PROTON = f"steamapps/compatdata/370360/pfx/drive_c/users/steamuser/{_ON_WINDOWS}"
-# Under the home folder. Each has a folder for each player's id.
-_GAME_FOLDERS = (
-    _ON_WINDOWS,
+_IN_DOCUMENTS = "My Games/TIS-100"  # On Windows.
+_IN_HOME = (
     "Library/Application Support/TIS-100",
     ".local/share/TIS-100",
-    f".local/share/Steam/{_UNDER_PROTON}",
+    f".local/share/Steam/steamapps/compatdata/370360/pfx/drive_c/users/steamuser/Documents/{_IN_DOCUMENTS}",
 )
 
 
 def save_folders() -> list[Path]:
-    return [found for folder in _GAME_FOLDERS for found in sorted((Path.home() / folder).glob("*/save"))]
+    """The game keeps one for each player's id."""
+    roots = [platformdirs.user_documents_path() / _IN_DOCUMENTS, *(Path.home() / each for each in _IN_HOME)]
+    return [found for root in roots for found in sorted(root.glob("*/save"))]
 
 
 def fill_slots(

@@ -98,6 +98,7 @@ def _numbers(content: object) -> Iterator[int]:
 
 
 def _number_of_graph(steps: Sequence[Step]) -> int | None:
+    # The word keeps the ids apart from those of 0.2.0, which gave the same graphs other grids.
     for number in _numbers([Graph(tuple(steps), ()).as_data(), "tight"]):
         seeds = fixed_seeds(number)
         samples = quality.sample(steps, seeds)

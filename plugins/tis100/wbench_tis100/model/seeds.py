@@ -40,6 +40,14 @@ class SeedPlan:
             count -= len(ranges[-1])
         return SeedPlan(tuple(filter(None, ranges)))
 
+    def after(self, count: int) -> "SeedPlan":
+        """The same plan without its first `count` seeds."""
+        ranges = []
+        for seeds in self.ranges:
+            ranges.append(seeds[count:])
+            count = max(0, count - len(seeds))
+        return attrs.evolve(self, ranges=tuple(filter(None, ranges)))
+
 
 def leaderboard_plan(
     board: Board, size: int = LEADERBOARD_TESTS, budget: int | None = LEADERBOARD_BUDGET
