@@ -28,8 +28,8 @@ def examples(puzzle):
 @pytest.mark.parametrize("level", [4, pytest.param(5, marks=pytest.mark.full)])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_witness_reaches_the_goal_as_its_spec_states_it(family, level, tmp_path):
-    for draft in drafts_of(family, level, {"offers": 20, "lamps": 3}.get(family, 1)):
-        for witness in {draft.witnesses[0], draft.witnesses[-1]}:
+    for draft in drafts_of(family, level, {"offers": 12, "lamps": 3}.get(family, 1)):
+        for witness in draft.witnesses:
             verdict = Tis100(seeds="0..99").verify(draft.puzzle, witness, wbench.Checks())
             assert (verdict.status, verdict.flags) == ("passed", ()), draft.puzzle.data["task"]
         assert level == 4 or len(draft.witnesses[0].instructions) >= 8 * 3

@@ -9,7 +9,8 @@ import wbench
 from wbench_tis100 import Tis100
 from wbench_tis100.generator import quality
 from wbench_tis100.generator.drafts import generator
-from wbench_tis100.generator.quality import sample, structure_of
+from wbench_tis100.generator.families import FAMILIES
+from wbench_tis100.generator.quality import sample
 from wbench_tis100.model.puzzles import DATA, Board
 from wbench_tis100.play.views import describe_score
 
@@ -34,17 +35,18 @@ def test_each_graph_has_clean_witnesses_and_shows_its_edge_cases(drafts):
             assert (verdict.status, verdict.flags) == ("passed", ())
 
 
-def test_the_shipped_suite_passes_the_checks_of_a_users_file_and_its_levels_rise():
+def test_the_shipped_suite_passes_the_checks_of_a_users_file_and_its_levels_grow_denser():
     game = Tis100()
     puzzles = game.puzzles("fresh")
     checked = wbench.load_suite(game, DATA / "fresh.jsonl")
     assert [(p.digest(), p.reference) for p in puzzles] == [(p.digest(), p.reference) for p in checked]
-    assert len({structure_of(Board.of(puzzle).graph.steps) for puzzle in puzzles}) == 100
+    goals = [puzzle for puzzle in puzzles if puzzle.groups["level"] in "45"]
+    assert len({puzzle.data["task"] for puzzle in puzzles}) == 100
+    assert {puzzle.groups["family"] for puzzle in goals} == set(FAMILIES)
     sizes = {level: [] for level in "12345"}
     for puzzle in puzzles:
-        sizes[puzzle.groups["level"]].append(
-            min(score["instructions"] for score in puzzle.reference.frontier)
-        )
+        smallest = min(puzzle.reference.frontier, key=lambda score: score["instructions"])
+        sizes[puzzle.groups["level"]].append(smallest["instructions"] / smallest["nodes"])
     assert all(a < b for a, b in itertools.pairwise(map(statistics.median, sizes.values())))
 
 

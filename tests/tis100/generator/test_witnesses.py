@@ -9,7 +9,7 @@ from wbench_tis100.formats.save import SaveFormat
 from wbench_tis100.generator.climbing import Choices
 from wbench_tis100.generator.netlist import Netlist
 from wbench_tis100.generator.quality import sample
-from wbench_tis100.generator.routing import Site, place_and_route
+from wbench_tis100.generator.routing import Site, around, place_and_route
 from wbench_tis100.generator.witnesses import connecting_sets, layout_of, solve
 from wbench_tis100.model.graph import Operation, Step, inputs_of, outputs_of
 
@@ -87,12 +87,11 @@ def test_two_lanes_are_faster_than_one():
     assert two < 0.8 * one
 
 
-def test_the_grid_keeps_only_what_the_frontier_uses_and_at_most_one_spare_node():
-    delayed, doubled = Step(Operation.PREVIOUS, (0,)), Step(Operation.SCALE, (1,), (2,))
-    steps = [*NATURAL, delayed, doubled, Step(Operation.MAXIMUM, (2, 3))]
+def test_the_grid_is_what_connects_its_ports_and_each_stack_touches_one_node():
+    steps = [*NATURAL, Step(Operation.MAXIMUM, (0, 1)), Step(Operation.REVERSE_GROUPS, (2,), (3,))]
     for seed in range(5):
         site, programs = solve(Netlist(steps), sample(steps, [1]), 40, random.Random(seed))
-        ports = frozenset([*site.inputs.values(), *site.outputs.values()])
-        assert len(site.nodes) <= len(connecting_sets(ports)[0]) + 1
-        assert all(any(p.nodes[n].instructions for p in programs) for n in range(len(site.nodes)))
-        assert verdict_on(site, steps, programs[0]).standing == "clean"
+        assert site.nodes in connecting_sets(frozenset([*site.inputs.values(), *site.outputs.values()]))
+        assert [len(site.nodes.intersection(around(stack))) for stack in site.stacks] == [1]
+        verdict = verdict_on(site, steps, programs[0])
+        assert (verdict.standing, verdict.score["nodes"]) == ("clean", len(site.nodes))

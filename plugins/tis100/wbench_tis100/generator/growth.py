@@ -12,7 +12,7 @@ from wbench_tis100.model.rules import END, STREAM_LENGTH
 from wbench_tis100.model.stream_types import Shape, StreamType
 
 _VALUE_RANGES = (
-    *((0, 1), (-2, 2), (0, 5), (0, 7), (0, 9), (1, 9), (-9, 9), (0, 20), (-20, 20)),
+    *((0, 1), (0, 5), (0, 7), (0, 9), (1, 9), (-9, 9), (0, 20), (-20, 20)),
     *((1, 30), (0, 50), (-40, 40), (0, 99), (10, 99), (10, 99)),
 )
 _SEQUENCE_RANGES = ((1, 9), (1, 20), (1, 50), (10, 99), (10, 99))
@@ -23,6 +23,7 @@ _OPERATION_TRIES = 40
 _SOURCE_TRIES = 12
 _OPEN_END_CHANCE = 0.8  # Of building on a stream that nothing reads yet.
 _NEW_INPUT_CHANCE = 0.6
+_KEEP_VALUES = (Operation.PREVIOUS, Operation.REVERSE_GROUPS, Operation.KEEP_ABOVE, Operation.DROP_REPEATS)
 
 
 @attrs.frozen
@@ -150,11 +151,20 @@ class _Growth:
             Trait.TEST in traits and Trait.MONOTONE in traits_before
         ):
             return False
+        if self._level.number > 2 and _is_pointwise(operation) and self._follows_pointwise(sources[0]):
+            return False
         roots = [root for source in sources for root in self._roots(source)]
         if len(set(roots)) < len(roots):
             return False
         data = sources[1:] if Trait.FLAG_FIRST in traits else sources
         return Trait.TAKES_FLAGS in traits or not any(self._types[source].is_flag for source in data)
+
+    def _follows_pointwise(self, position: int) -> bool:
+        """Two such operations in a row are one function, which a player can often write more briefly."""
+        step = self.steps[position]
+        if step.operation in _KEEP_VALUES:
+            return self._follows_pointwise(step.sources[0])
+        return not step.is_input and _is_pointwise(step.operation)
 
     def _roots(self, position: int) -> list[int]:
         """The streams of whose current values this one is a function. Joining two such has shortcuts."""
@@ -178,6 +188,11 @@ class _Growth:
         margin = len(values) // 6
         middle = sorted({v for v in values[margin : len(values) - margin] if values[0] < v < values[-1]})
         return tuple(sorted(self._rng.sample(middle, count))) if len(middle) >= count else None
+
+
+def _is_pointwise(operation: Operation) -> bool:
+    """Whether each result is a function of one value."""
+    return Trait.STATELESS in DEFINITIONS[operation].traits and len(DEFINITIONS[operation].reads) == 1
 
 
 def _is_last_stream_new(samples: Samples) -> bool:

@@ -3,7 +3,6 @@
 import functools
 import itertools
 import random
-from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import attrs
@@ -20,9 +19,8 @@ from wbench_tis100.model.rules import Kind, MachineOutcome
 from wbench_tis100.sim.machine import Machine
 
 _PLACES = [(y, x) for y in range(ROWS) for x in range(COLUMNS)]
-_SITES = 8
+_SITES = 10
 _TRIES_FOR_A_SITE = 60
-_SPARE_NODE_CHANCE = 0.25
 _FRESH_CHANCE = 0.3  # Of a design that owes nothing to those before it.
 _LANES_CHANCE = 0.25
 _MOST_WITNESSES = 10
@@ -31,7 +29,6 @@ _CYCLE_LIMIT = 5_000  # A slower witness would make verification and the search 
 
 class _Score(NamedTuple):
     instructions: int
-    nodes: int
     cycles: int
 
     def is_beaten_by(self, other: "_Score") -> bool:
@@ -41,14 +38,14 @@ class _Score(NamedTuple):
 @attrs.frozen
 class _Design:
     score: _Score
-    codes: Mapping[Place, str]
+    program: Program
     choices: Choices
 
 
 def solve(
     netlist: Netlist, tests: Values, tries: int, rng: random.Random
 ) -> tuple[Site, list[Program]] | None:
-    """The smallest of some grids that has a program, without the tiles that its frontier leaves idle.
+    """The smallest of some grids that has a program, and its best programs.
 
     `tests` have a row for each step. The first program has the fewest instructions.
     """
@@ -58,13 +55,9 @@ def solve(
         if any(designer.try_one() for _ in range(_TRIES_FOR_A_SITE)):
             for _ in range(tries):
                 designer.try_one()
-            frontier = designer.frontier
-            site = attrs.evolve(site, nodes=frozenset(place for each in frontier for place in each.codes))
-            others = [
-                each for each in designer.designs if each not in frontier and each.codes.keys() <= site.nodes
-            ]
+            others = [design for design in designer.designs if design not in designer.frontier]
             others.sort(key=lambda design: design.score.instructions * design.score.cycles)
-            return site, [_program(site, design.codes) for design in [*frontier, *others][:_MOST_WITNESSES]]
+            return site, [design.program for design in [*designer.frontier, *others][:_MOST_WITNESSES]]
     return None
 
 
@@ -94,28 +87,25 @@ def _is_joined(tiles: frozenset[Place]) -> bool:
 
 
 def _draw_site(netlist: Netlist, rng: random.Random) -> Site | None:
-    """The tiles that connect the ports, and at most one more. So no design can save more than one node."""
+    """As few tiles as connect the ports, so that no design can save a node."""
     inputs, outputs = (
         {step: (row, x) for step, x in zip(steps, rng.sample(range(COLUMNS), len(steps)), strict=True)}
         for row, steps in ((0, inputs_of(netlist.steps)), (ROWS - 1, outputs_of(netlist.steps)))
     )
     nodes = rng.choice(connecting_sets(frozenset([*inputs.values(), *outputs.values()])))
-    if rng.random() < _SPARE_NODE_CHANCE:
-        nodes |= {rng.choice(_beside(nodes, nodes))}
     stacks: frozenset[Place] = frozenset()
     for count in netlist.stack_counts:
-        # A stack would take values from another beside it.
+        # A stack would take values from another beside it, and between two nodes it would be a way past them.
         taken = nodes.union(stacks, *map(around, stacks))
-        rooms = [room for node in sorted(nodes) if len(room := _beside([node], taken)) >= count]
+        free = [
+            place for place in _PLACES if place not in taken and len(nodes.intersection(around(place))) == 1
+        ]
+        rooms = [[place for place in free if place in around(node)] for node in sorted(nodes)]
+        rooms = [room for room in rooms if len(room) >= count]
         if not rooms:
             return None
         stacks = stacks.union(rng.sample(rng.choice(rooms), count))
     return Site(nodes, stacks, inputs, outputs)
-
-
-def _beside(tiles: Iterable[Place], taken: frozenset[Place]) -> list[Place]:
-    neighbours = {other for tile in tiles for other in around(tile)}
-    return [place for place in _PLACES if place in neighbours and place not in taken]
 
 
 class _Designer:
@@ -143,9 +133,10 @@ class _Designer:
         if codes is None or (key := frozenset(codes.items())) in self._tried:
             return False
         self._tried.add(key)
-        if (score := self._score(_program(self._site, codes))) is None:
+        program = Program(tuple(_node(codes.get(place, "")) for place in sorted(self._site.nodes)))
+        if (score := self._score(program)) is None:
             return False
-        self.designs.append(_Design(score, codes, choices))
+        self.designs.append(_Design(score, program, choices))
         # Of equals the newest stays, so that variants can cross a plateau.
         rivals = {design.score: design for design in [*self.frontier, self.designs[-1]]}
         self.frontier = [rivals[each] for each in sorted(rivals) if not any(map(each.is_beaten_by, rivals))]
@@ -158,11 +149,7 @@ class _Designer:
             if machine.run() != MachineOutcome.PASSED:
                 return None
             cycles = max(cycles, machine.cycle)
-        return _Score(len(program.instructions), program.nodes_used, cycles)
-
-
-def _program(site: Site, codes: Mapping[Place, str]) -> Program:
-    return Program(tuple(_node(codes.get(place, "")) for place in sorted(site.nodes)))
+        return _Score(len(program.instructions), cycles)
 
 
 @functools.lru_cache(maxsize=4096)

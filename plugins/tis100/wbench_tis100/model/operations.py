@@ -103,8 +103,8 @@ _FLAGGED = "For each value of {a} (0 or 1) and the matching value v of {b}, {out
 _SEQUENCE = "For each sequence of {a}, {out} gets "
 _CLOSED = ", and then a closing 0."
 
-# A last stage that counts the -1s before each 1.
-_COUNTER = "MOV -1 ACC / ADD 1 / JRO P / MOV ACC OUT"
+# A last stage that counts the -1s before each 1, but for the first.
+_COUNTER = "MOV -2 ACC / ADD 1 / JRO P / MOV ACC OUT"
 
 
 def _through(body: str, **copies: int) -> Template:
@@ -242,7 +242,7 @@ DEFINITIONS = {
         lua="map(a, function(x) return math.floor(x / k) end)",
         templates=lambda a, k: [
             _through(f"SWP / MOV -1 ACC / L: ADD 1 / SWP / SUB {k} / JLZ E / SWP / JMP L / E: SWP"),
-            Template(f"MOV A ACC / L: SUB {k} / JLZ E / MOV -1 OUT / JMP L / E: MOV 1 OUT // {_COUNTER}"),
+            Template(f"MOV A ACC / ADD 1 / L: MOV -1 OUT / SUB {k} / JGZ L / MOV 1 OUT // {_COUNTER}"),
             _ladder(k, a.high // k),
         ],
         traits=_MONOTONE,
@@ -677,8 +677,7 @@ DEFINITIONS = {
         lua="map(split_sequences(a), function(sequence) return #sequence end)",
         templates=lambda a: [
             _through("JEZ E / SWP / ADD 1 / SAV / JMP TOP / E: SWP"),
-            Template(f"MOV A ACC / JEZ E / MOV -1 OUT / JMP TOP / E: MOV 1 OUT // {_COUNTER}"),
-            Template(f"MOV A ACC / JEZ E / MOV -2 ACC / E: ADD 1 / MOV ACC OUT // {_COUNTER}"),
+            Template(f"L: MOV -1 OUT / MOV A ACC / JNZ L / MOV 1 OUT // {_COUNTER}"),
         ],
         level=2,
         weight=4,

@@ -13,7 +13,7 @@ from wbench_tis100.generator.families.goal import Column, Goal, lines
 from wbench_tis100.model.rules import MAX_LINES, MAX_VALUE, STACK_SIZE
 
 _DEAREST = 60  # So that the total of a full stack fits in a register.
-_LINES = {4: range(18, 25), 5: range(25, 46)}
+_LINES = {4: range(17, 24), 5: range(24, 46)}
 
 
 class _Amount(NamedTuple):
@@ -81,53 +81,60 @@ _PRICINGS = (
 
 
 class _Report(NamedTuple):
-    """The bottom node runs `start`, then `each` for each offer that falls, and then `end`.
+    """The bottom node runs `each` for each offer that falls, and then `end`.
 
     In `lua`, `fallen` and `standing` are lists of offers, and `nearest` is the latest that still stands.
-    If it `needs_price`, that follows the signal to end.
+    If it `needs_price`, that follows the signal to end. `brief` is a shorter node for the jumps -1 and 1.
     """
 
     words: str
     lua: str
-    start: str
     each: str
     end: str
     needs_price: bool = False
+    brief: str = ""
 
 
 _REPORTS = (
-    _Report("how many standing offers it undercuts", "#fallen", "MOV 0 ACC", "ADD 1", "MOV ACC DOWN"),
     _Report(
-        "how many offers then stand, itself included", "#standing + 1", "", "SUB 1", "ADD 1 / MOV ACC DOWN"
+        "how many standing offers it undercuts",
+        "#fallen",
+        "ADD 1",
+        "MOV ACC DOWN / MOV 0 ACC",
+        brief="MOV -1 ACC / ADD 1 / JRO UP / MOV ACC DOWN",
+    ),
+    _Report(
+        "how many offers then stand, itself included",
+        "#standing + 1",
+        "SUB 1",
+        "ADD 1 / MOV ACC DOWN",
+        brief="SUB 1 / JRO UP / ADD 2 / MOV ACC DOWN",
     ),
     _Report(
         "how many offers have been made since the latest one that it leaves standing, itself included. If it "
         "leaves none, count all offers so far",
         "number - nearest.number",
-        "MOV 1 ACC",
         "ADD STACK",
-        "MOV ACC DOWN / MOV ACC STACK",
+        "ADD 1 / MOV ACC DOWN / MOV ACC STACK / MOV 0 ACC",
+        brief="MOV 1 ACC / JMP J / ADD STACK / J:JRO UP / MOV ACC DOWN / MOV ACC STACK",
     ),
     _Report(
         "the number of the latest offer that it leaves standing, or 0 if there is none. The first offer is "
         "number 1",
         "nearest.number",
-        "",
         "MOV STACK ACC",
         "MOV ACC STACK / MOV ACC DOWN / SWP / ADD 1 / SAV",
     ),
     _Report(
         "the total price of the standing offers that it undercuts",
         "total(fallen)",
-        "MOV 0 ACC",
         "ADD STACK",
-        "MOV UP STACK / MOV ACC DOWN",
+        "MOV UP STACK / MOV ACC DOWN / MOV 0 ACC",
         needs_price=True,
     ),
     _Report(
         "the total price of the offers that then stand, its own included",
         "total(standing) + price",
-        "",
         "MOV STACK ACC",
         "MOV ACC STACK / ADD UP / MOV ACC DOWN",
         needs_price=True,
@@ -135,9 +142,8 @@ _REPORTS = (
     _Report(
         "the price of the earliest standing offer that it undercuts, or 0 if there is none",
         "(fallen[#fallen] or none).price",
-        "MOV 0 ACC",
         "MOV STACK ACC",
-        "MOV UP STACK / MOV ACC DOWN",
+        "MOV UP STACK / MOV ACC DOWN / MOV 0 ACC",
         needs_price=True,
     ),
 )
@@ -216,24 +222,42 @@ def _columns(amount: _Amount, pricing: _Pricing, report: _Report, ties_fall: boo
     price = f"{amount.code} / {pricing.code}"
     if amount.code.startswith("ADD") and pricing.code:  # The next amount builds on this one.
         price = f"SWP / {amount.code} / SAV / {pricing.code}"
-    send = " / MOV ACC DOWN"
-    # The top node, how the middle one gets the price before less the new one, and how it passes the price on.
+    once, twice = f"{price} / MOV ACC DOWN", f"{price} / MOV ACC DOWN / MOV ACC DOWN"
+    # The top node, and the middle one's lines that get the price before less the new one, that end its
+    # round, and that then pass the price on.
     feeds = [
-        (f"{send} / {price}{send}{send * report.needs_price}", "MOV UP ACC / SUB UP", "MOV UP DOWN"),
-        (f"{price}{send}{send}", "MOV UP ACC / SWP / SUB UP", "SWP / MOV ACC DOWN / SAV"),
+        (twice, "SUB UP", "MOV UP ACC", "MOV ACC DOWN"),
+        (twice, "MOV UP ACC / SWP / SUB UP", "", "SWP / MOV ACC DOWN / SAV"),
+        (f"MOV ACC DOWN / {twice if report.needs_price else once}", "MOV UP ACC / SUB UP", "", "MOV UP DOWN"),
     ]
-    # The bottom node, and its jumps for an offer that falls and for the end.
-    bottoms = [
-        (f"{report.start} / J:JRO UP / {report.each} / JMP J / {report.end}", 1, 3),
-        (f"{report.start} / JMP J / {report.each} / J:JRO UP / {report.end}", -1, 1),
-    ]
-    if ties_fall:
-        loops = ["T:JLZ P / {fall} / JMP T", "JLZ P / L:{fall} / JGZ L / JEZ L"]
-    else:
-        loops = ["JMP T / L:{fall} / T:JGZ L", "JGZ L / JMP P / L:{fall} / JGZ L"]
-    for (top, feed, passing), (bottom, fall, end), loop in itertools.product(feeds, bottoms, loops):
-        falling = loop.format(fall=f"MOV {fall} DOWN / ADD STACK")
-        middle = f"{feed} / {falling} / P:MOV {end} DOWN / MOV ACC STACK / {passing * report.needs_price}"
+    for (top, before, after, passing), (loop, bottom) in itertools.product(feeds, _loops(report, ties_fall)):
+        middle = f"{before} / {loop} / R:MOV ACC STACK / {after} / {passing * report.needs_price}"
         column = lines(top), lines(middle), lines(bottom)
         if max(map(len, column)) <= MAX_LINES:
             yield column
+
+
+def _loops(report: _Report, ties_fall: bool) -> Iterator[tuple[str, str]]:
+    """The middle node's loop over the offers that fall, and the bottom node, whose jumps it sends."""
+    each, end = report.each, report.end
+    bottoms = [
+        (f"J:JRO UP / {end} / JMP J / {each}", len(lines(end)) + 2, 1),
+        (f"J:JRO UP / {each} / JMP J / {end}", 1, 3),
+        (f"JMP J / {each} / J:JRO UP / {end}", -1, 1),
+    ]
+    if report.brief:
+        bottoms = [(report.brief, -1, 1)]
+    for bottom, falls, ends in bottoms:
+        fall = f"ADD STACK / MOV {falls} DOWN"
+        if ties_fall:
+            loops = [f"T:JLZ P / {fall} / JMP T", f"JLZ P / L:{fall} / JGZ L / JEZ L"]
+        else:
+            loops = [f"JMP T / L:{fall} / T:JGZ L", f"JGZ L / JMP P / L:{fall} / JGZ L"]
+        yield from ((f"{loop} / P:MOV {ends} DOWN", bottom) for loop in loops)
+    # One jump for every two that fall, and one that tells of the last as well as of the end.
+    even, odd = ("JLZ P", "JLZ Q") if ties_fall else ("JLZ P / JEZ P", "JLZ Q / JEZ Q")
+    yield (
+        f"T:{even} / ADD STACK / {odd} / ADD STACK / MOV 1 DOWN / JMP T"
+        " / Q:MOV 4 DOWN / JMP R / P:MOV 5 DOWN",
+        f"J:JRO UP / {each} / {each} / JMP J / {each} / {end}",
+    )
