@@ -1,7 +1,8 @@
 """Questions with a yes or a no for each number, whose answers follow no short rule.
 
 They are too many for the registers to work out or to hold, so the witness is a chain of folds that a
-search finds. Of several questions, that one is kept whose chain is shortest.
+search finds. Of several questions, that with the longest chain that fits is kept: a short chain shows
+that the answers have a pattern, which a player can find too.
 """
 
 import itertools
@@ -16,7 +17,7 @@ from wbench_tis100.generator.families.goal import Column, Goal, listed, lua_list
 from wbench_tis100.model.rules import MAX_LINES
 
 _SIZES = {4: 80, 5: MAX_POINTS}
-_QUESTIONS, _DRAWS = 16, 600
+_QUESTIONS, _DRAWS = 8, 600
 _SCREENING_BEAM, _BEAM = 12, 500
 _TAILS = (10, 6)  # The lines for exits: all that the bottom node has, and few enough for it to be quick.
 _LEAST_RUNS = 0.4  # For each number.
@@ -94,11 +95,11 @@ def _best_goal(ask: Callable[[random.Random, int], _Question], rng: random.Rando
     screened = [
         (sum(map(len, _pieces(chain[0]))), question, table)
         for question, table in itertools.islice(irregular, _QUESTIONS)
-        if (chain := find_chain(table, _SCREENING_BEAM, _TAILS[0]))
+        if (chain := find_chain(table, _SCREENING_BEAM, _TAILS[0])) and any(_columns(*chain))
     ]
     if not screened:
         return None
-    _, question, table = min(screened)
+    _, question, table = max(screened)
     chains = filter(None, (find_chain(table, _BEAM, tail) for tail in _TAILS))
     if not (witnesses := [column for chain in chains for column in _columns(*chain)]):
         return None
