@@ -18,10 +18,14 @@ WBENCH = [sys.executable, "-m", "wbench"]
 
 
 def wbench(*arguments: object) -> str:
-    done = subprocess.run([*WBENCH, *map(str, arguments)], capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, f"wbench {arguments}\n{done.stdout}{done.stderr}"
+    """It writes to files, since Wine's desktop would inherit a pipe and keep it open."""
+    out, errors = Path("out.log"), Path("errors.log")
+    with out.open("wb") as stdout, errors.open("wb") as stderr:
+        status = subprocess.call([*WBENCH, *map(str, arguments)], stdout=stdout, stderr=stderr)
+    printed = out.read_text(encoding="utf-8")
+    assert status == 0, f"wbench {arguments}\n{printed}{errors.read_text(encoding='utf-8')}"
     print(f"ok: wbench {' '.join(map(str, arguments))}", flush=True)
-    return done.stdout
+    return printed
 
 
 def rows(*arguments: object) -> list[dict]:

@@ -62,9 +62,7 @@ def test_save_fills_free_slots_with_the_frontier_and_replaces_nothing(cli, tmp_p
     assert cli("tis100", "save", "finds", "--into", "nowhere").exit_code == 2
 
 
-@pytest.mark.parametrize(
-    "folder", ["OneDrive/My Games/TIS-100/765", "Library/Application Support/TIS-100/0"]
-)
+@pytest.mark.parametrize("folder", ["OneDrive/My Games/TIS-100/765", "Library/Application Support/TIS-100/0"])
 def test_the_players_own_saves_are_found(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "home", lambda: tmp_path)
     monkeypatch.setattr(platformdirs, "user_documents_path", lambda: tmp_path / "OneDrive")
