@@ -22,9 +22,12 @@ def new_points(path):
         reference = game.reference_for(puzzle)
         published = [score for points in models for score in points.get(puzzle.id, ())]
         known = [*reference.frontier, *reference.known, *published]
+        others = [*known, *result.records.get("before", ())]
+        finds = {each["file"] for each in result.records.get("lineage", ()) if each["is_find"]}
         for submission in result.submissions:
-            score = submission.verdict.score
-            if not any(wbench.covers(other, score, game.objectives) for other in known):
-                is_record = any(all(score[name] < old[name] for old in reference.frontier) for name in score)
+            score, is_find = submission.verdict.score, submission.file in finds
+            is_known = any(wbench.covers(other, score, game.objectives) for other in known)
+            if is_find and submission.verdict.standing == "clean" and not is_known:
+                is_record = any(all(score[name] < old[name] for old in others) for name in score)
                 point = tuple(int(score[objective.name]) for objective in game.objectives)
                 yield NewPoint(path / "solutions" / submission.file, puzzle, point, is_record)

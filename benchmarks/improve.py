@@ -43,7 +43,7 @@ def print_finds(path):
         for axis, objective in enumerate(run.game.objectives if own else ()):
             record = min(records, key=lambda score: (score[axis], score))
             found = min(own, key=lambda it: (it.score[axis], it.score))
-            if found.score[axis] < record[axis]:
+            if found.is_record and found.score[axis] < record[axis]:
                 lenders = origins[found.path.relative_to(path / "solutions").as_posix()]
                 names = sorted(
                     {name for it in lenders for name in it["author"].split("/")} - {""}, key=str.lower

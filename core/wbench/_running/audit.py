@@ -3,7 +3,6 @@
 import itertools
 import math
 import reprlib
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,11 +20,11 @@ from wbench._episode.ledger import Ledger
 from wbench._episode.spec import EpisodeSpec
 from wbench._registry import registry
 from wbench._running.audit_rules import Unchecked, limit_findings, puzzle_findings
-from wbench._running.replaying import play_again, saved_texts
-from wbench._running.rescore import games_for, puzzles_to_judge
+from wbench._running.rescore import games_for, play_again, puzzles_to_judge, saved_texts
 from wbench._scoring.table import episode_metrics
 from wbench._store.folder import RunFolder
 from wbench._store.recorded import code_options
+from wbench.kit import thread_seconds
 
 _WORDING = ("message", "traceback")  # These may differ between machines and releases.
 _SEARCH_TOOL = "improve"  # The kit's. Another release may find other solutions from the same seed.
@@ -172,9 +171,9 @@ class _Auditor:
         calls, end = [event for event in events if event.kind == "call"], Ledger(events).end
         if events[0].kind != "start" and not calls and not (end and end.data.get("saved")):
             return  # A bug kept it from starting.
-        began = time.thread_time()
+        began = thread_seconds()
         again = play_again(spec, calls, and_end=True)
-        yield from limit_findings(spec, events, time.thread_time() - began)
+        yield from limit_findings(spec, events, thread_seconds() - began)
         if sum(event.kind == "call" for event in again) != len(calls):
             yield "its log has calls after the game had ended."
             return

@@ -1,4 +1,4 @@
-"""Verifying a run's solutions again."""
+"""Verifying a run's solutions again, and making its logged calls again."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -12,9 +12,11 @@ from wbench._contract.game import Game, variant_of
 from wbench._contract.options import reference_paths
 from wbench._contract.records import Puzzle, Reference, Score
 from wbench._contract.results import Result
+from wbench._episode.episode import Episode
+from wbench._episode.events import Event
 from wbench._episode.judge import Outcome, judge
 from wbench._episode.ledger import Ledger
-from wbench._episode.spec import EpisodeSpec
+from wbench._episode.spec import EpisodeSpec, Limits
 from wbench._registry import registry
 from wbench._running.plan import options_by_game
 from wbench._scoring.table import episode_metrics
@@ -131,3 +133,22 @@ def judge_again(folder: RunFolder, game: Game, given_options: Iterable[str] = ()
 
 def _scores(result: Result) -> list[Score | None]:
     return [verdict.score for verdict in result.verdicts]
+
+
+def play_again(spec: EpisodeSpec, calls: Sequence[Event], and_end: bool = False) -> list[Event]:
+    """The log that the calls give with no limit, on a clock that stands still. The rules may end it early."""
+    events: list[Event] = []
+    episode = Episode(attrs.evolve(spec, limits=Limits()), events.append, clock=lambda: 0.0)
+    for call in calls:
+        if episode.over:
+            break
+        episode.call(call.data["tool"], call.data["arguments"])
+    if and_end:
+        episode.end()
+    return events
+
+
+def saved_texts(spec: EpisodeSpec, event: Event) -> list[str]:
+    """What an event saved, as today's format writes it."""
+    format, puzzle = spec.game.format, spec.puzzle
+    return [format.write(format.read(saved["text"], puzzle), puzzle) for saved in event.data.get("saved", ())]

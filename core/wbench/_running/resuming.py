@@ -16,8 +16,7 @@ from wbench._episode.spec import EpisodeSpec
 from wbench._registry import registry
 from wbench._running.describing import describe_resumed
 from wbench._running.plan import Plan, find_puzzle
-from wbench._running.replaying import play_again, saved_texts
-from wbench._running.rescore import judge_again, require_logs
+from wbench._running.rescore import judge_again, play_again, require_logs, saved_texts
 from wbench._scoring.order import fair_order
 from wbench._store.folder import RunFolder
 from wbench._store.manifest import Manifest, reference_source

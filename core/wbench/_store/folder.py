@@ -275,7 +275,8 @@ class RunFolder:
                 os.truncate(log, start)
 
     def logged_episodes(self) -> set[str]:
-        return {log.stem for log in self.path.glob("episodes/*.jsonl")}
+        names = next(os.walk(self.path / "episodes"), ("", [], []))[2]  # Making a Path of each is far slower.
+        return {name.removesuffix(".jsonl") for name in names if name.endswith(".jsonl") and name[0] != "."}
 
     def spent_usd(self) -> float:
         """What its episodes so far are charged against a cost limit."""

@@ -28,12 +28,14 @@ from wbench.cli._output import say
 
 _MISUSE = 2
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # At Python's 700, collecting is a quarter of reading a large run.
 
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         if not gc.isenabled():
             gc.freeze()
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             gc.enable()
         try:
             return super().invoke(ctx)
