@@ -57,7 +57,7 @@ class Runner:
         self._scorers = registry().scorers(plan.game)
         self._results = folder.results()
         self._playing: set[asyncio.Future[Outcome]] = set()
-        self._syncer = Syncer()
+        self._syncer = Syncer(folder.path / "episodes")
         self._is_stopping = self.has_moves = False
         self.trouble: Exception | None = None
         self.peers: Sequence[Runner] = [self]
@@ -188,8 +188,7 @@ class Runner:
             before = bill.total_usd
             bill.add(event)
             self._account.charge(bill.total_usd - before)
-            log = self._folder.log_path(spec.id)
-            self._syncer.sync(log, log.parent)  # It was paid for, so it must outlast a power cut.
+            self._syncer.sync(self._folder.log_path(spec.id))  # It was paid for.
             self._report()
             self._require_price(bill)
             self._stop_if_spent()
@@ -198,8 +197,8 @@ class Runner:
         metrics = episode_metrics(spec.game, self._scorers, spec.puzzle, outcome.result)
         result = attrs.evolve(outcome.result, metrics=metrics)
         self._folder.add_outcome(Outcome(result, outcome.files), spec.game.format)
-        if result.usage != Usage():  # Else it costs nothing to play again.
-            self._syncer.sync(self._folder.log_path(spec.id), *self._folder.outcome_paths(result))
+        if result.usage != Usage():  # The result and the solutions can be made again from the log.
+            self._syncer.sync(self._folder.log_path(spec.id))
         if before_fault := self._results.get(result.episode):
             self._folder.remove_solutions([before_fault], [result])
         self._results[result.episode] = result

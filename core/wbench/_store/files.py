@@ -8,8 +8,8 @@ import os
 import shutil
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,7 +21,7 @@ from wbench._store.manifest import FORMAT_VERSION
 MAX_BYTES = 100_000_000  # Of a manifest, or one line of another file.
 DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 _REPLACE_WAITS = (0.01, 0.05, 0.25)
-_SYNCING_THREADS = 4  # A file system commits at once all the syncs that are waiting.
+_SECONDS_BETWEEN_SYNCS = 0.1  # What is written meanwhile shares one sync of each file.
 
 _Record = TypeVar("_Record")
 
@@ -68,36 +68,42 @@ def _put_in_place(draft: Path, path: Path) -> None:
 
 
 class Syncer:
-    """Syncs files to the disk on threads of its own, so that their writer never waits for it."""
+    """Syncs a folder's files to the disk on a thread of its own, so that their writer never waits for it."""
 
-    def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(_SYNCING_THREADS, "wbench-sync")
-        self._lock = threading.Lock()
-        self._waiting: set[Path] = set()
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._waiting: deque[Path] = deque()
+        self._is_closed = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="wbench-sync", daemon=True)
         self._failure: UsageError | None = None
 
-    def sync(self, *paths: Path) -> None:
-        """Begin to sync these files and folders. Raises the failure of an earlier sync."""
-        with self._lock:
-            new = set(paths) - self._waiting
-            self._waiting |= new
-        for path in new:
-            self._threads.submit(self._sync, path)
+    def sync(self, path: Path) -> None:
+        """Have a file synced with the next batch. Raises the failure of an earlier sync."""
+        self._waiting.append(path)
+        if self._thread.ident is None:
+            self._thread.start()
         self._raise_failure()
 
     def close(self) -> None:
         """Wait until all is on the disk."""
-        self._threads.shutdown()
+        self._is_closed.set()
+        if self._thread.ident is not None:
+            self._thread.join()
         self._raise_failure()
 
-    def _sync(self, path: Path) -> None:
-        with self._lock:
-            self._waiting.remove(path)  # First, since what is written from now on may miss this sync.
-        try:
-            with writing(path):
-                sync_folder(path) if path.is_dir() else _sync_file(path)
-        except UsageError as failure:
-            self._failure = failure
+    def _work(self) -> None:
+        is_last = False
+        while not is_last:
+            is_last = self._is_closed.wait(_SECONDS_BETWEEN_SYNCS)
+            batch = {self._waiting.popleft() for _ in range(len(self._waiting))}
+            for path in batch:
+                try:
+                    with writing(path):
+                        _sync_file(path)
+                except UsageError as failure:
+                    self._failure = failure
+            if batch:
+                sync_folder(self._folder)
 
     def _raise_failure(self) -> None:
         failure, self._failure = self._failure, None
@@ -106,7 +112,7 @@ class Syncer:
 
 
 def _sync_file(path: Path) -> None:
-    with contextlib.suppress(FileNotFoundError), path.open("r+b") as file:  # Windows needs it writable.
+    with io.FileIO(path, "r+") as file:  # Windows syncs only what is open for writing.
         os.fsync(file.fileno())
 
 

@@ -181,12 +181,6 @@ class RunFolder:
         self.write_solutions(outcome, format)
         append_line(self.path / "results.jsonl", self._line(to_json(outcome.result)))
 
-    def outcome_paths(self, result: Result) -> list[Path]:
-        """The files and folders that `add_outcome` changes."""
-        files = [self.solution_path(submission.file) for submission in result.submissions]
-        folders = [file.parent for file in files[:1]]
-        return [*files, *folders, self.path / "solutions", self.path / "results.jsonl"]
-
     def write_solutions(self, outcome: Outcome, format: SolutionFormat) -> None:
         for file, text in outcome.files.items():
             path = self.solution_path(file)

@@ -48,8 +48,8 @@ def test_each_paid_reply_is_synced_and_play_does_not_wait_for_it(thinker, tmp_pa
 
     monkeypatch.setattr(files, "_sync_file", sync)
     run = wbench.evaluate("sums", "thinker", watcher=watch, out=tmp_path / "run")
-    written = [*run.path.glob("episodes/*"), *run.path.glob("solutions/*/*")]
-    assert len(written) == 20 and all(synced[path] == path.read_bytes() for path in written)
+    written = list(run.path.glob("episodes/*"))
+    assert len(written) == 4 and all(synced[path] == path.read_bytes() for path in written)
 
 
 def test_a_reply_is_synced_before_its_episode_ends(play_with, monkeypatch):
