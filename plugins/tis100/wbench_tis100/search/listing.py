@@ -84,7 +84,7 @@ def _written_over(
 
 
 def _row_of(line: str) -> _Row:
-    """A find has no breakpoints."""
+    """A changed node loses its breakpoints."""
     code, mark, comment = line.partition("#")
     code = code.replace("!", "", 1)
     match = _LINE.fullmatch((code.lstrip(" ,") if ":" in code else code) + mark + comment)
