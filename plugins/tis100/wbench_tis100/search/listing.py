@@ -89,7 +89,7 @@ def _row_of(line: str) -> _Row:
     code = code.replace("!", "", 1)
     match = _LINE.fullmatch((code.lstrip(" ,") if ":" in code else code) + mark + comment)
     assert match, line
-    return _Row(**match.groupdict(""))
+    return _Row(match["label"] or "", match["gap"], match["code"], match["comment"] or "")
 
 
 def _folded(rows: list[_Row], loose: Sequence[_Row]) -> list[_Row]:
