@@ -13,6 +13,7 @@ To admit a new version, read its changes to `numba.core.{caching,codegen,compile
 import contextlib
 import functools
 import gc
+import inspect
 import operator
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -131,7 +132,7 @@ class _Routine(CPUDispatcher):
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         """A routine has no machine code of its own, so Python reaches it through a kernel."""
-        bound = self._compiler.pysig.bind(*arguments, **named)
+        bound = inspect.signature(self.py_func).bind(*arguments, **named)
         bound.apply_defaults()
         return self._caller(*bound.args)
 
