@@ -120,11 +120,16 @@ class Prompt:
             return (board_png(board_of(puzzle), self.picture, line),)
         plot, png = _official("sparc_visualization.plot"), io.BytesIO()
         path = [{"x": x, "y": y} for x, y in line] or None
-        plot.get_puzzle_image(write_record(puzzle), _PLOT_TYPES[self.picture], path=path).save(png, "PNG")
+        plot.get_puzzle_image(_official_record(puzzle), _PLOT_TYPES[self.picture], path=path).save(png, "PNG")
         return (Image(png.getvalue()),)
 
     def _official_messages(self, puzzle: Puzzle) -> dict[str, str]:
-        return dict(_official("sparc.prompts").get_prompt(self.name, write_record(puzzle)))
+        return dict(_official("sparc.prompts").get_prompt(self.name, _official_record(puzzle)))
+
+
+def _official_record(puzzle: Puzzle) -> dict[str, Any]:
+    """The packages require a record's solutions, and show none of them."""
+    return write_record(puzzle) | {"solution_count": 0, "solutions": []}
 
 
 def _official(module: str) -> Any:
