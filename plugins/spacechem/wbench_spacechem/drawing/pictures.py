@@ -54,9 +54,10 @@ def trace(factory: Factory, max_frames: int) -> Trace:
     for now in clip.snapshots:
         outcome = clip.outcome if now is clip.last else None
         failure = outcome.failure if outcome else None
-        ending = f" Next: {failure.message}" if failure else f" Passed: {outcome.score}." if outcome else ""
         shapes = arranged(_state_shapes(factory, subject, now, failure) for subject in subjects)
-        caption = f"After cycle {now.cycle}. {describe_deliveries(factory, now)}{ending}"
+        caption = f"After cycle {now.cycle}. {describe_deliveries(factory, now)}"
+        if outcome:
+            caption += f" Next: {failure.message}" if failure else f" Passed: {outcome.score}."
         frames.append(_canvas(width, height, shapes, background=None).svg(caption))
     board = arranged(_fixed_shapes(factory, subject) for subject in subjects)
     panels = {

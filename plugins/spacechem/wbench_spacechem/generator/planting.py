@@ -21,6 +21,7 @@ from wbench_spacechem.search.proposing import fill_menus
 from wbench_spacechem.sim.machine import load
 from wbench_spacechem.sim.packing import as_parcel, as_records, pack, read_parcel, zeros
 
+# Fields of the kernel's `BREEDER` and `BRIEF`.
 _BREEDING = {
     "walk_length": 400,
     "temperature": 0.12,
@@ -39,7 +40,7 @@ _PIPED_WEIGHTS = {"cycle_weight": 0.15, "slack_weight": 0.7}
 _SHORTFALL_WEIGHT, _STEP_OFFSET = 3.0, 3  # A step counts for more where few are wanted.
 _INPUT_ODDNESS_SHARE, _HIDDEN_ODDNESS_SHARE = 0.5, 0.3
 _FIRST_FOCUS, _LAST_FOCUS = 10, 90
-_FIRST_PRESSURE, _LAST_PRESSURE = 0.1, 1.0
+_FIRST_PRESSURE, _LAST_PRESSURE = 0.1, 1.0  # A machine that is tight too early has no room to grow.
 _ONE_OUTPUT_SHARE = 0.1
 _FERRY_TRIES, _MOST_FERRIES = 4000, 150
 _WALKS_IN_A_CALL = 100
@@ -99,8 +100,6 @@ class Stage(NamedTuple):
     taken: list[int]
     made: list[int]
     period: int
-    cycles: int
-    steps: float
 
 
 def plant(rng: Random, order: Order, walks: int) -> list[Stage]:
@@ -112,7 +111,7 @@ def plant(rng: Random, order: Order, walks: int) -> list[Stage]:
     seeds = _seeds(rng, order, factory)
     if not len(seeds):
         return []
-    donors = np.ascontiguousarray(seeds["point"]["design"])
+    donors = as_records([design.tobytes() for design in seeds["point"]["design"]])
     bench[0]["editor"]["random"] = rng.getrandbits(63)
     fill_menus(bench[0]["editor"], factory, factory.reactor_units[0], donors)
     nursery = _nursery(palette, donors, rig)
@@ -121,7 +120,8 @@ def plant(rng: Random, order: Order, walks: int) -> list[Stage]:
         nursery.breeder["pressure"] = _FIRST_PRESSURE + (_LAST_PRESSURE - _FIRST_PRESSURE) * done / walks
         nursery.breeder["focus"] = _FIRST_FOCUS + (_LAST_FOCUS - _FIRST_FOCUS) * done // walks
         evolve(nursery, seeds[:0], _WALKS_IN_A_CALL)
-        if done <= walks // 2 < done + _WALKS_IN_A_CALL and not len(_within(nursery, _HOPELESS)):
+        is_halfway = done <= walks // 2 < done + _WALKS_IN_A_CALL
+        if is_halfway and not len(_within(nursery, _HOPELESS)):
             return []
     # Elites have passed short rough runs, some by luck. The best must pass a long one into a new archive.
     finalists, final = _within(nursery, _FORGIVEN)[:_FINALISTS], _nursery(palette, donors, rig)
@@ -230,6 +230,4 @@ def _stage(order: Order, found: Record) -> Stage:
         taken=found["taken"].tolist(),
         made=found["made"].tolist(),
         period=int(found["period"]),
-        cycles=int(found["point"]["cycles"]),
-        steps=float(found["steps"]),
     )

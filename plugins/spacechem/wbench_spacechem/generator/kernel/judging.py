@@ -309,7 +309,7 @@ def _count_lacks(bench: Record) -> int:
         bench.input_sketches,
         bench.product_sketches,
     )
-    lacks: int = int(brief.must_fuse and not plant.fuses)
+    lacks = int(brief.must_fuse and not plant.fuses)
     lacks += products[0].signature == products[1].signature
     lacks += inputs[0].signature == inputs[2].signature
     for zone in range(ZONES):
@@ -317,7 +317,7 @@ def _count_lacks(bench: Record) -> int:
         lacks += brief.outlets[zone].is_wanted and plant.made[zone] == 0
         for index in range(2 * ZONES):
             lacks += plant.made[zone] > 0 and products[zone].signature == inputs[index].signature
-    return lacks
+    return int(lacks)
 
 
 @inlined
