@@ -43,22 +43,25 @@ def as_puzzle(definition: Json, products: Sequence[Molecule], level: int) -> Puz
     return generated_puzzle(f"fresh_{digits}", definition | {"name": name}, level)
 
 
-def with_fast_end(rng: Random, puzzle: Puzzle, witness: Solution, steps: int) -> Draft[Solution] | None:
-    """The draft whose witnesses are this one and what a search for speed finds, or None if it is not clean.
+def with_fast_end(
+    rng: Random, puzzle: Puzzle, tries: Sequence[Solution], steps: int
+) -> Draft[Solution] | None:
+    """The draft whose witnesses are the clean ones of these and what a search for speed finds, if any is.
 
     Each witness claims its score.
     """
-    level = level_of(puzzle)
-    judgement = judge(build(level, witness), _MOST_CYCLES)
-    check = judgement.precognition
-    if not judgement.outcome.score or (check and check.is_precognitive is not False):
+    level, starts = level_of(puzzle), []
+    for solution in tries:
+        judgement = judge(build(level, solution), _MOST_CYCLES)
+        score, check = judgement.outcome.score, judgement.precognition
+        if score and (check is None or check.is_precognitive is False):
+            starts.append(Start(evolve(solution, level_name=level.name, claimed=score), judgement.verdict()))
+    if not starts:
         return None
-    witness = evolve(witness, level_name=level.name, claimed=judgement.outcome.score)
-    starts = [Start(witness, judgement.verdict())]
     search = ReactorSearch(level, starts, rng.getrandbits(63), (), _MOST_CYCLES, FAST_AIMS)
     while steps > 0:
         steps -= search.advance(steps)
-    return Draft(puzzle, [witness, *(find.solution for find in search.finds())], structure_of(level))
+    return Draft(puzzle, [it.solution for it in (*starts, *search.finds())], structure_of(level))
 
 
 def best_score(draft: Draft[Solution]) -> Score:

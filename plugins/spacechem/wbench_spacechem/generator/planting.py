@@ -82,6 +82,7 @@ class Order:
         feeds: By zone.
         outputs: By zone, whether a player sees the product.
         is_piped: Whether it stands in a factory. It must then bear any delay, and deliver in one pose.
+        is_twinned: Whether both waldos are to run one loop, half a lap apart, as in players' fast solutions.
     """
 
     goal: Goal
@@ -89,6 +90,7 @@ class Order:
     feeds: Mapping[int, Feed]
     outputs: Mapping[int, bool]
     is_piped: bool = False
+    is_twinned: bool = False
 
 
 class Stage(NamedTuple):
@@ -115,6 +117,7 @@ def plant(rng: Random, order: Order, walks: int) -> list[Stage]:
     bench[0]["editor"]["random"] = rng.getrandbits(63)
     fill_menus(bench[0]["editor"], factory, factory.reactor_units[0], donors)
     nursery = _nursery(palette, donors, rig)
+    nursery.breeder["is_twinned"] = order.is_twinned
     evolve(nursery, seeds, 0)
     for done in range(0, walks, _WALKS_IN_A_CALL):
         nursery.breeder["pressure"] = _FIRST_PRESSURE + (_LAST_PRESSURE - _FIRST_PRESSURE) * done / walks

@@ -157,7 +157,7 @@ def draw(seed: int, level: int) -> Draft[Solution] | None:
     }
     puzzle = as_puzzle(definition, list(products.values()), level)
     witness = _assemble(rng, level_of(puzzle), nodes, sites)
-    draft = witness and with_fast_end(rng, puzzle, witness, _steps(difficulty, level_of(puzzle)))
+    draft = witness and with_fast_end(rng, puzzle, [witness], _steps(difficulty, level_of(puzzle)))
     supply = _INPUT_PERIOD * _PRODUCTS_IN_A_LEVEL * max(map(_flows(nodes).__getitem__, inputs))
     return draft if draft and best_score(draft).cycles <= difficulty.most_slack * supply else None
 

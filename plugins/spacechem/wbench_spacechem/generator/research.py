@@ -12,14 +12,14 @@ from wbench_spacechem.generator.drafts import as_puzzle, best_score, input_json,
 from wbench_spacechem.generator.feeds import KIN, draw_feed
 from wbench_spacechem.generator.planting import Goal, Order, Span, Stage, plant
 from wbench_spacechem.model.legality import blank
-from wbench_spacechem.model.solution import REACTOR_HEIGHT, ZONE_SIZE, Solution
+from wbench_spacechem.model.solution import REACTOR_HEIGHT, ZONE_SIZE, Component, Op, Solution, Waldo
 from wbench_spacechem.sim.packing import unpack
 
 _COMMON_ELEMENTS = ("H", "C", "N", "O")
 _RARE_ELEMENTS = ("S", "S", "S", "F", "F", "Cl", "B", "P", "Si")
 _ONE_INPUT_SHARE, _SPLITTING_SHARE = 0.1, 0.5  # The second is the same among levels with two outputs.
-_SHARE_OF_LARGER_PRODUCT = 0.75
-_LENIENCE = {"two outputs": 1.25, "sensor": 1.6}  # In cycles: these deliver twenty molecules.
+_SHARE_OF_LARGER_PRODUCT = 0.65
+_LENIENCE = {"sensor": 2.2}  # In cycles: each of its molecules serves only one of the outputs.
 _RANDOM_SLOWDOWN = 3  # A candidate then runs on several sequences.
 
 
@@ -32,7 +32,7 @@ class Difficulty:
         themes: Each with its weight.
         ring_share: Of the tries with one output, those that must make a ring. Others may.
         most_cycles: A level whose fastest witness is slower is dropped, since a player would beat it.
-        search_steps: For the fast end, and as many again for the whole frontier.
+        search_steps: For the whole frontier. The fast end gets twice as many before that.
     """
 
     goal: Goal
@@ -57,7 +57,7 @@ DIFFICULTIES = {
         most_cycles=200,
         most_symbols=16,
         walks=300,
-        search_steps=80_000,
+        search_steps=50_000,
     ),
     2: Difficulty(
         goal=Goal(steps=Span(2, 3), atoms=Span(4, 7), rings=Span(0, 0), copies=Span(0, 2), most_oddness=1.5),
@@ -67,7 +67,7 @@ DIFFICULTIES = {
         most_cycles=200,
         most_symbols=20,
         walks=600,
-        search_steps=100_000,
+        search_steps=60_000,
     ),
     3: Difficulty(
         goal=Goal(steps=Span(4, 5), atoms=Span(6, 9)),
@@ -75,32 +75,32 @@ DIFFICULTIES = {
         themes={"plain": 4, "two outputs": 3, "sensor": 1, "fuser": 2, "two bonders": 1},
         ring_share=0.2,
         input_atoms=6,
-        most_cycles=150,
-        most_symbols=20,
+        most_cycles=85,
+        most_symbols=16,
         walks=2500,
-        search_steps=400_000,
+        search_steps=300_000,
     ),
     4: Difficulty(
-        goal=Goal(steps=Span(5, 7), atoms=Span(8, 12)),
+        goal=Goal(steps=Span(5, 6), atoms=Span(8, 12)),
         rating=2,
         themes={"plain": 4, "two outputs": 3, "sensor": 1, "fuser": 2, "large output": 1},
         ring_share=0.3,
         input_atoms=7,
-        most_cycles=170,
-        most_symbols=20,
-        walks=4000,
-        search_steps=400_000,
+        most_cycles=95,
+        most_symbols=17,
+        walks=3500,
+        search_steps=300_000,
     ),
     5: Difficulty(
-        goal=Goal(steps=Span(7, 20), atoms=Span(10, 20), most_oddness=2),
+        goal=Goal(steps=Span(6, 20), atoms=Span(10, 20), most_oddness=2.2),
         rating=3,
         themes={"plain": 5, "fuser": 1, "large output": 4},
         ring_share=0.6,
         input_atoms=7,
-        most_cycles=195,
-        most_symbols=22,
-        walks=5000,
-        search_steps=400_000,
+        most_cycles=105,
+        most_symbols=20,
+        walks=4500,
+        search_steps=300_000,
     ),
 }
 
@@ -127,8 +127,10 @@ def draw(seed: int, level: int) -> Draft[Solution] | None:
         _definition(rng, order, stages[0], difficulty), list(stages[0].products.values()), level
     )
     empty = blank(level_of(puzzle))
-    witness = evolve(empty, components=(unpack(stages[0].design, empty.components[0]),))
-    draft = with_fast_end(rng, puzzle, witness, _steps(difficulty, theme == "sensor"))
+    reactor = unpack(stages[0].design, empty.components[0])
+    blocks = [reactor, *(_alone(reactor, waldo) for waldo in Waldo)]
+    witnesses = [evolve(empty, components=(block,)) for block in blocks]
+    draft = with_fast_end(rng, puzzle, witnesses, 2 * _steps(difficulty, theme == "sensor"))
     if draft is None:
         return None
     cycles, _, symbols = best_score(draft)
@@ -142,6 +144,12 @@ def search_steps(draft: Draft[Solution]) -> int:
 
 def _steps(difficulty: Difficulty, is_random: bool) -> int:
     return difficulty.search_steps // (_RANDOM_SLOWDOWN if is_random else 1)
+
+
+def _alone(reactor: Component, waldo: Waldo) -> Component:
+    """With only one waldo's symbols. If the two ran one loop, this is a start for the small end."""
+    kept = (it for it in reactor.instructions if it.waldo is waldo or it.op is Op.START)
+    return evolve(reactor, instructions=tuple(kept))
 
 
 def _order(rng: Random, difficulty: Difficulty, theme: str) -> Order:
@@ -162,7 +170,13 @@ def _order(rng: Random, difficulty: Difficulty, theme: str) -> Order:
         if rng.random() < difficulty.ring_share:
             goal = evolve(goal, rings=goal.rings._replace(least=1))
     reactor = {"bonder-count": 4} | _REACTORS.get(theme, {})
-    return Order(goal=goal, reactor=reactor, feeds=feeds, outputs=dict.fromkeys(outputs, True))
+    return Order(
+        goal=goal,
+        reactor=reactor,
+        feeds=feeds,
+        outputs=dict.fromkeys(outputs, True),
+        is_twinned=theme != "sensor",
+    )
 
 
 def _definition(rng: Random, order: Order, stage: Stage, difficulty: Difficulty) -> Json:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from wbench.kit import entry, inlined, pasted, routine
 from wbench.kit.primitives import below, chance, copy, same
-from wbench_spacechem.generator.kernel.edits import aim_at_atoms, edit_input
+from wbench_spacechem.generator.kernel.edits import aim_at_atoms, edit_input, mirror
 from wbench_spacechem.generator.kernel.judging import (
     FILM,
     PLANT,
@@ -47,6 +47,7 @@ BREEDER = record(
     ("input_edits", "i8"),  # the chance in percent that an edit is one of an input
     ("aimed_edits", "i8"),  # likewise, of the others, that it is aimed at two atoms
     ("longest_wait", "i8"),  # for a product
+    ("is_twinned", "?"),  # whether both waldos run one program, about half a lap apart
     ("stratum_count", "i8"),
     ("strata", "i8", STRATA),  # those that have an elite
     ("parent", PLANT),
@@ -183,6 +184,8 @@ def _propose(breeder: Record, bench: Record, palette: Records, donors: Records, 
             is_made = edit(editor, parent, donors, done == 0)
         if not (is_made and retrace(editor, parent, design)):
             return False
+    if breeder.is_twinned and not (mirror(editor, parent, design) and retrace(editor, parent, design)):
+        return False
     if not finish_draft(editor, parent, design) or is_hopeless(design, parent):
         return False
     return not (same(design, parent) and same(plant.inputs, breeder.parent.inputs))
