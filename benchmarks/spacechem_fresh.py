@@ -62,14 +62,11 @@ def print_suites(game):
         print(dict(Counter(trait for it in game.puzzles(suite) for trait in traits(level_of(it)))))
 
 
-def timed(puzzles):
-    seconds, started = defaultdict(list), time.process_time()
-    for made in puzzles:
-        seconds[made.puzzle.groups["level"]].append(time.process_time() - started)
-        yield made
-        started = time.process_time()
-    for level, each in seconds.items():
-        print(f"Level {level}: {statistics.mean(each):.1f} s of CPU for one with its reference")
+def timed(generator, level, count):
+    started = time.process_time()
+    made = list(generator.puzzles(SEED, count, [level]))
+    print(f"Level {level}: {(time.process_time() - started) / count:.1f} s of CPU for one with its reference")
+    return made
 
 
 def disagreements(peer, made):
@@ -86,7 +83,7 @@ def disagreements(peer, made):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kind", choices=KINDS, default="research")
-    parser.add_argument("--count", type=int, default=50, help="Levels to make and time.")
+    parser.add_argument("--count", type=int, default=10, help="Levels to make of each difficulty.")
     parser.add_argument("--level", type=int, action="append", default=[], help="All by default.")
     parser.add_argument("--schem", help="A Python with schem 0.35.0.")
     arguments = parser.parse_args()
@@ -94,7 +91,9 @@ def main():
     print_suites(game)
     generator = KINDS[arguments.kind].generator(game)
     next(generator.puzzles(SEED + 1, 1))  # Loads the kernels.
-    levels = list(timed(generator.puzzles(SEED, arguments.count, arguments.level)))
+    levels = [
+        it for level in arguments.level or range(1, 6) for it in timed(generator, level, arguments.count)
+    ]
     print(
         f"{len({structure_of(level_of(it.puzzle)) for it in levels})} structures among {len(levels)} levels"
     )

@@ -35,6 +35,7 @@ _INPUT_PERIOD = 10
 _PRODUCTS_IN_A_LEVEL = 40
 _TERRAINS = 6
 _OFFERED = ("starter", "assembly", "disassembly", "advanced", "recycler")
+_MOST_COPIES = 3  # Of one input for a product. With more, a player finds a thriftier way.
 _TRIES_FOR_A_STAGE = 4
 _MOST_FIRST_ATOMS = 7  # Later stages need room to add to the first's product.
 _RANDOM_SLOWDOWN = 4
@@ -104,7 +105,7 @@ DIFFICULTIES = {
         goal=Goal(steps=Span(3, 6), atoms=Span(4, 11), copies=Span(0, 2)),
         net_steps=1.75,
         least_copies=2,
-        most_slack=1.5,
+        most_slack=1.2,
         rating=3,
         walks=1000,
         search_steps=50_000,
@@ -114,7 +115,7 @@ DIFFICULTIES = {
         goal=Goal(steps=Span(3, 8), atoms=Span(4, 12), copies=Span(0, 2)),
         net_steps=1.75,
         least_copies=2,
-        most_slack=1.5,
+        most_slack=1.2,
         rating=3,
         walks=1000,
         search_steps=50_000,
@@ -124,7 +125,7 @@ DIFFICULTIES = {
         goal=Goal(steps=Span(3, 10), atoms=Span(4, 14), copies=Span(0, 3)),
         net_steps=1.75,
         least_copies=2,
-        most_slack=1.5,
+        most_slack=1.2,
         rating=3,
         walks=1000,
         search_steps=50_000,
@@ -150,6 +151,9 @@ def draw(seed: int, level: int) -> Draft[Solution] | None:
     if nodes is None:
         return None
     inputs, products = _ends(nodes)
+    copies = max(flow for name, flow in _flows(nodes).items() if name in inputs)
+    if copies > _MOST_COPIES:
+        return None
     sites = _draw_sites(rng, inputs)
     definition = _definition(rng, inputs, products, sites) | {
         "max-reactors": len(nodes) + 1,
@@ -158,7 +162,7 @@ def draw(seed: int, level: int) -> Draft[Solution] | None:
     puzzle = as_puzzle(definition, list(products.values()), level)
     witness = _assemble(rng, level_of(puzzle), nodes, sites)
     draft = witness and with_fast_end(rng, puzzle, [witness], _steps(difficulty, level_of(puzzle)))
-    supply = _INPUT_PERIOD * _PRODUCTS_IN_A_LEVEL * max(map(_flows(nodes).__getitem__, inputs))
+    supply = _INPUT_PERIOD * _PRODUCTS_IN_A_LEVEL * copies
     return draft if draft and best_score(draft).cycles <= difficulty.most_slack * supply else None
 
 
