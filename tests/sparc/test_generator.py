@@ -1,3 +1,5 @@
+import itertools
+import random
 from collections import Counter
 from statistics import fmean
 
@@ -9,10 +11,12 @@ from wbench_sparc import Sparc
 from wbench_sparc.formats.records import board_of
 from wbench_sparc.generator import BoardMaker
 from wbench_sparc.generator.beyond import BEYOND
-from wbench_sparc.generator.boards import with_tokens
+from wbench_sparc.generator.boards import regions_of, with_tokens
+from wbench_sparc.generator.interlocked import interlocked_boards
 from wbench_sparc.generator.specs import TEST_SPLIT
 from wbench_sparc.model.board import EXIT, OFFICIAL_LEVELS, START, Rule, level_of
 from wbench_sparc.sim.solver import Search
+from wbench_sparc.sim.verify import find_fault
 
 
 def made(count, seed, levels, rules=None, jobs=1, done=()):
@@ -99,6 +103,22 @@ def test_level_6_has_few_solutions_and_a_long_search_from_both_ends():
         assert [verdict.status for _, verdict in each.solutions] == ["passed"]
 
 
+def assert_it_has_few_local_clues(board):
+    kinds = Counter(symbol.rule for symbol in board.symbols.values())
+    assert (len(board.dots), len(board.gaps), kinds[Rule.TRIANGLES]) == (1, 1, 1)
+    stones = [cell for cell, symbol in board.symbols.items() if symbol.rule is Rule.STONES]
+    assert len(stones) <= 2
+    assert all(abs(x - u) + abs(y - v) > 2 for (x, y), (u, v) in itertools.combinations(stones, 2))
+
+
+def test_an_interlocked_board_has_large_regions_and_is_solved_by_its_line():
+    for board, line in itertools.islice(interlocked_boards(random.Random(1), 7), 3):
+        assert find_fault(board, line) is None
+        assert board.rules == tuple(Rule)
+        assert all(8 <= len(region) <= 18 for region in regions_of(board, line))
+        assert_it_has_few_local_clues(board)
+
+
 def test_the_levels_past_5_take_no_chosen_rules():
     with pytest.raises(UsageError, match="levels 1 to 5"):
         made(1, 1, [6], frozenset({Rule.DOTS}))
@@ -108,6 +128,8 @@ def test_the_suite_beyond_has_25_of_each_level():
     puzzles = load_suite(Sparc(), "beyond")
     assert Counter(puzzle.groups["level"] for puzzle in puzzles) == {"6": 25, "7": 25}
     assert_it_has_its_level(puzzles[1])
+    for puzzle in puzzles[1::2]:
+        assert_it_has_few_local_clues(board_of(puzzle))
 
 
 @pytest.mark.full

@@ -1,4 +1,4 @@
-"""Fresh puzzles. `boards` builds one around a random line; `specs` and `beyond` decide what it holds."""
+"""Fresh puzzles. `boards` and `interlocked` build one around a line; `specs` and `beyond` set the levels."""
 
 import functools
 import itertools

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import attrs
 
 from wbench_sparc.generator.boards import planted_board, regions_of, with_tokens
+from wbench_sparc.generator.interlocked import interlocked_boards
 from wbench_sparc.generator.specs import BoardSpec
 from wbench_sparc.model.board import DOT, EMPTY, EXIT, FREE, GAP, START, Board, Line, Point, Rule
 from wbench_sparc.sim.solver import Search, SearchLimitError
@@ -21,11 +22,12 @@ class Level:
     rules: int
     solutions: int
     moves: range
+    is_interlocked: bool = False
 
 
 BEYOND = {
     6: Level(sides=(6, 7), rules=5, solutions=4, moves=range(100_000, 1_000_000)),
-    7: Level(sides=(7,), rules=7, solutions=2, moves=range(3_000_000, 12_000_000)),
+    7: Level(sides=(7,), rules=7, solutions=2, moves=range(1_000_000, 5_000_000), is_interlocked=True),
 }
 _SHARE_OF_CELLS = 0.6  # That hold a symbol at first.
 _LINES_DRAWN = 20
@@ -35,6 +37,25 @@ _OPTIONAL_RULES = (Rule.DOTS, Rule.GAPS, Rule.TRIANGLES, Rule.YLOPS)
 
 def hard_boards(rng: random.Random, level: Level) -> Iterator[tuple[Board, list[Line]]]:
     """Boards of a level, each with all its solutions."""
+    drafts = _interlocked if level.is_interlocked else _crowded
+    for board, line in drafts(rng, level):
+        if made := _thinned(rng, board, line, level):
+            yield made
+
+
+def _interlocked(rng: random.Random, level: Level) -> Iterator[tuple[Board, Line]]:
+    """Boards whose regions alone leave few solutions. More dots or gaps would be places to start from."""
+    for board, line in interlocked_boards(rng, max(level.sides)):
+        try:
+            found, _ = _survey(board, level)
+        except SearchLimitError:
+            continue
+        if len(found) <= level.solutions:
+            yield board, line
+
+
+def _crowded(rng: random.Random, level: Level) -> Iterator[tuple[Board, Line]]:
+    """Boards with symbols of any kind, and the dots and gaps that leave few solutions."""
     while True:
         width, height = rng.choice(level.sides), rng.choice(level.sides)
         left_out = rng.sample(_OPTIONAL_RULES, len(Rule) - level.rules)
@@ -43,8 +64,8 @@ def hard_boards(rng: random.Random, level: Level) -> Iterator[tuple[Board, list[
         )
         if planted := planted_board(rng, spec, _LINES_DRAWN):
             board, line = planted
-            if (pinned := _pinned(rng, board, line, level)) and (made := _thinned(rng, pinned, line, level)):
-                yield made
+            if pinned := _pinned(rng, board, line, level):
+                yield pinned, line
 
 
 def _pinned(rng: random.Random, board: Board, line: Line, level: Level) -> Board | None:

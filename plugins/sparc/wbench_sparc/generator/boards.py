@@ -26,22 +26,21 @@ from wbench_sparc.model.walk import OFFSETS, lanes
 
 _MAX_POLY_AREA = 5
 _MAX_MARKS = 4  # Of dots, and of gaps.
-_YLOPS = (((0, 0), (1, 1)), ((0, 0), (1, 0)), ((0, 0), (0, 1)), ((0, 0), (0, 1), (1, 1)), ((0, 1), (1, 0)))
+YLOP_SHAPES = (
+    ((0, 0), (1, 1)),
+    ((0, 0), (1, 0)),
+    ((0, 0), (0, 1)),
+    ((0, 0), (0, 1), (1, 1)),
+    ((0, 1), (1, 0)),
+)
 _PALETTE_SIZES = (2, 2, 3, 4)
 _TRIES_PER_SYMBOL = 4
 
 
 def planted_board(rng: random.Random, spec: BoardSpec, lines_drawn: int) -> tuple[Board, Line] | None:
     """A board that follows the spec, with the longest of some lines; `None` if that leaves no room for it."""
-    columns, rows = 2 * spec.width + 1, 2 * spec.height + 1
-    grid = [[EMPTY if x % 2 and y % 2 else FREE for x in range(columns)] for y in range(rows)]
-    border = [
-        (x, y) for y in range(rows) for x in range(columns) if x in (0, columns - 1) or y in (0, rows - 1)
-    ]
-    for (x, y), token in zip(rng.sample(border, 2), (START, EXIT), strict=True):
-        grid[y][x] = token
-    empty = read_board(grid)
-    line = max((_random_line(rng, empty) for _ in range(lines_drawn)), key=len)
+    empty = empty_board(rng, spec.width, spec.height)
+    line = max((random_line(rng, empty) for _ in range(lines_drawn)), key=len)
     symbols = _SymbolPlacer(rng, spec, empty, line).symbols()
     if len(symbols) != spec.symbols:
         return None
@@ -56,12 +55,24 @@ def planted_board(rng: random.Random, spec: BoardSpec, lines_drawn: int) -> tupl
     return (board, line) if set(board.rules) == spec.rules else None
 
 
+def empty_board(rng: random.Random, width: int, height: int) -> Board:
+    """A board with only a start and an exit."""
+    columns, rows = 2 * width + 1, 2 * height + 1
+    grid = [[EMPTY if x % 2 and y % 2 else FREE for x in range(columns)] for y in range(rows)]
+    border = [
+        (x, y) for y in range(rows) for x in range(columns) if x in (0, columns - 1) or y in (0, rows - 1)
+    ]
+    for (x, y), token in zip(rng.sample(border, 2), (START, EXIT), strict=True):
+        grid[y][x] = token
+    return read_board(grid)
+
+
 def with_tokens(board: Board, tokens: Mapping[Point, str]) -> Board:
     rows = enumerate(board.grid)
     return read_board([[tokens.get((x, y), old) for x, old in enumerate(row)] for y, row in rows])
 
 
-def _random_line(rng: random.Random, board: Board) -> Line:
+def random_line(rng: random.Random, board: Board) -> Line:
     moves = lanes(board)
     line, seen = [board.start], {board.start}
     while line[-1] != board.exit:
@@ -148,16 +159,16 @@ class _SymbolPlacer:
         if any(symbol.is_shape for symbol in self._in(region)):
             return []
         squares = [(x // 2, y // 2) for x, y in region] + list(extra)
-        return self._coloured(region, Rule.POLYS, map(_shape_id, _cut(self._rng, squares)))
+        return self._coloured(region, Rule.POLYS, map(shape_id, cut(self._rng, squares)))
 
     def _add_ylop(self, region: list[Point], cell: Point) -> list[Symbol]:
-        shape = self._rng.choice(_YLOPS)
+        shape = self._rng.choice(YLOP_SHAPES)
         left, top = (self._rng.randrange(side - 1) for side in (self._board.width, self._board.height))
         polys = self._add_polys(region, cell, [(left + x, top + y) for x, y in shape])
-        return polys and polys + self._coloured(region, Rule.YLOPS, [_shape_id(list(shape))])
+        return polys and polys + self._coloured(region, Rule.YLOPS, [shape_id(list(shape))])
 
 
-def _cut(rng: random.Random, squares: list[Point]) -> list[list[Point]]:
+def cut(rng: random.Random, squares: list[Point]) -> list[list[Point]]:
     """Cut squares into connected pieces. A square that is listed twice ends up in two pieces."""
     pieces = []
     while squares:
@@ -177,5 +188,5 @@ def _cut(rng: random.Random, squares: list[Point]) -> list[list[Point]]:
     return pieces
 
 
-def _shape_id(squares: list[Point]) -> int:
+def shape_id(squares: list[Point]) -> int:
     return sum(1 << (SHAPE_SIDE * x + y) for x, y in to_top_left(squares))
