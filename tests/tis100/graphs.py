@@ -79,6 +79,7 @@ CASES = [
     (NATURAL, 1, Op.QUOTIENT, (4,), each(lambda x: x // 4)),
     (NATURAL, 1, Op.REMAINDER, (4,), each(lambda x: x % 4)),
     (NATURAL, 2, Op.PRODUCT, (), each(lambda x, y: x * y)),
+    (NATURAL, 2, Op.MINIMUM, (), each(min)),
     (NATURAL, 1, Op.RUNNING_SUM, (), window(39)),
     (FLAGGED, 2, Op.GATE, (), each(lambda flag, x: x if flag else 0)),
     (FLAGGED, 3, Op.CHOOSE, (), each(lambda flag, x, y: x if flag else y)),

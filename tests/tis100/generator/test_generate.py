@@ -23,7 +23,7 @@ def drafts():
 def test_one_seed_gives_the_same_puzzles_and_witnesses_on_any_machine(drafts):
     game = Tis100()
     made = [[d.puzzle.digest(), *(game.format.write(w, d.puzzle) for w in d.witnesses)] for d in drafts]
-    assert hashlib.sha256(json.dumps(made).encode()).hexdigest()[:16] == "712d2c38b1894ea4"
+    assert hashlib.sha256(json.dumps(made).encode()).hexdigest()[:16] == "c8e70a129a70a09f"
 
 
 def test_each_graph_has_clean_witnesses_and_shows_its_edge_cases(drafts):

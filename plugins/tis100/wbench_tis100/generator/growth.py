@@ -153,6 +153,8 @@ class _Growth:
             return False
         if self._level.number > 2 and _is_pointwise(operation) and self._follows_pointwise(sources[0]):
             return False
+        if before.operation == Operation.TAKE:  # Joined with its reader and unrolled, it is twice as fast.
+            return False
         roots = [root for source in sources for root in self._roots(source)]
         if len(set(roots)) < len(roots):
             return False

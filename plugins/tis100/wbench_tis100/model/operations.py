@@ -105,6 +105,9 @@ _CLOSED = ", and then a closing 0."
 
 # A last stage that counts the -1s before each 1, but for the first.
 _COUNTER = "MOV -2 ACC / ADD 1 / JRO P / MOV ACC OUT"
+_CAPPED_BY_B = Template(
+    "MOV 999 ACC / SUB B / MOV ACC OUT // MOV A ACC / ADD P / SUB P / MOV ACC OUT", {"P": 2}
+)
 
 
 def _through(body: str, **copies: int) -> Template:
@@ -432,7 +435,10 @@ DEFINITIONS = {
         noun="MINIMISER",
         sentence=_PAIR + "the smaller of u and v.",
         lua="map(a, function(x, i) return math.min(x, b[i]) end)",
-        templates=lambda a, b: [_through("SUB B / JLZ K / MOV 0 ACC / K: ADD B", B=2)],
+        templates=lambda a, b: [
+            _through("SUB B / JLZ K / MOV 0 ACC / K: ADD B", B=2),
+            *([_CAPPED_BY_B] if min(a.low, b.low) >= 0 else []),
+        ],
         traits=_SYMMETRIC,
         cases=_around_each_other,
     ),
@@ -793,7 +799,6 @@ DEFINITIONS = {
             )
         ],
         level=3,
-        weight=4,
         suits=lambda a, b: b.high <= 2 * a.longest,
         cases=lambda a, b: _around(a.lengths, b.values),
     ),
