@@ -1,4 +1,6 @@
 import json
+import statistics
+from collections import Counter
 from importlib.resources import files
 
 import pytest
@@ -6,6 +8,10 @@ import pytest
 from wbench import UsageError, load_suite
 from wbench_spacechem import SpaceChem
 from wbench_spacechem.formats.levels import decode
+from wbench_spacechem.formats.puzzles import level_of
+from wbench_spacechem.generator.compounds import compound_of
+from wbench_spacechem.generator.structure import structure_of
+from wbench_spacechem.model.chemistry import ELEMENTS
 
 SHIPPED = (files("wbench_spacechem") / "data/fresh.jsonl").read_text("utf-8")
 FIRST = SpaceChem().puzzles("fresh")[0]
@@ -67,3 +73,62 @@ def test_a_level_code_holds_the_level(cli, tmp_path):
     missing = cli("spacechem", "code", "fresh_0")
     assert missing.exit_code == 2
     assert "Unknown puzzle" in missing.stderr
+
+
+def shipped(suite, *difficulties):
+    puzzles = SpaceChem().puzzles(suite)
+    return [level_of(it) for it in puzzles if int(it.groups["level"]) in (difficulties or range(1, 6))]
+
+
+def products(level):
+    return [it.target.molecule for it in level.buildings if it.target]
+
+
+def sources(level):
+    return [it.source for it in level.buildings if it.source]
+
+
+def test_the_shipped_reactions_rise():
+    sizes = [
+        statistics.median(
+            max(len(it.atoms) for it in products(level)) for level in shipped("fresh", difficulty)
+        )
+        for difficulty in range(1, 6)
+    ]
+    assert sizes == sorted(set(sizes))
+    assert sizes[-1] >= 10
+    frontiers = [it.reference.frontier for it in SpaceChem().puzzles("fresh") if it.groups["level"] == "5"]
+    for objective, most in (("cycles", 220), ("symbols", 20)):
+        assert statistics.median(min(score[objective] for score in it) for it in frontiers) <= most
+
+
+def test_the_upper_difficulties_have_rings_two_outputs_large_outputs_sensors_and_fusion():
+    seen = Counter()
+    for level in shipped("fresh", 3, 4, 5):
+        [reactor] = [it.type for it in level.buildings if it.type.features]
+        seen.update(reactor.features)
+        seen["ring"] += any(compound_of(it).has_ring() for it in products(level))
+        seen["two outputs"] += len(products(level)) == 2
+        seen["large output"] += reactor.large_output
+    assert set(+seen) == {"ring", "two outputs", "large output", "bonder", "sensor", "fuser"}
+
+
+def test_no_one_reactor_has_the_ports_for_a_shipped_production_level():
+    for level in shipped("fresh_production"):
+        elements = [
+            {atom.element for it in each.supplies for atom in it.molecule.atoms} for each in sources(level)
+        ]
+        tally = Counter(element for each in elements for element in each)
+        needed_inputs = sum(any(tally[element] == 1 for element in each) for each in elements)
+        assert 3 in (needed_inputs, len(products(level)))
+
+
+@pytest.mark.parametrize("suite", ["fresh", "fresh_production"])
+def test_the_shipped_levels_differ_and_keep_the_bond_limits(suite):
+    levels = shipped(suite)
+    assert len(set(map(structure_of, levels))) == len(levels)
+    for level in levels:
+        for molecule in [*products(level), *(it.molecule for each in sources(level) for it in each.supplies)]:
+            for atom in molecule.atoms:
+                total = sum(order for *cells, order in molecule.bonds if (atom.x, atom.y) in cells)
+                assert total <= ELEMENTS[atom.element].bond_limit

@@ -26,7 +26,7 @@ DEFENSE_LEVELS = frozenset(
         "No Need for Introductions",
     }
 )
-GENERATED_SUITES = ("fresh",)
+GENERATED_SUITES = ("fresh", "fresh_production")
 _DATA = Path(__file__).parents[1] / "data"
 _LEVEL_SUFFIXES = (".json", ".puzzle")
 _START_BYTES = 20
@@ -53,6 +53,7 @@ SUITES = {
     **{f"researchnet{volume}": f"ResearchNet, volume {volume}." for volume in range(1, 10)},
     "all": "All 346 research and production levels.",
     "fresh": "100 generated research levels, 20 of each difficulty, whose solutions are not published.",
+    "fresh_production": "25 generated production levels, 5 of each difficulty, likewise.",
 }
 
 
