@@ -14,13 +14,19 @@ from tests.processes import started, wait_until
 KEY = "key-that-must-stay-out-of-files"
 GAMES = ("tis100", "spacechem", "sparc", "reaction_lab")
 MODELS = {"mock": "chat", "anthropic:claude-sonnet-4-6": "anthropic"}
+WITH_EXAMPLES = {"tis100": ["10981"], "spacechem": ["sensing_1"]}
 MARKUP = "\x1b[2J[bold]</script><script>alert(1)</script> ../../x"
 SWEEP = """
 turn_seconds = 10
 max_turns = 13
 limit = 1
 jobs = 1
-games = [{{ game = "tis100" }}, {{ game = "spacechem" }}, {{ game = "sparc" }}, {{ game = "reaction_lab" }}]
+games = [
+    {{ game = "tis100", puzzles = ["10981"] }},
+    {{ game = "spacechem", puzzles = ["sensing_1"] }},
+    {{ game = "sparc" }},
+    {{ game = "reaction_lab" }},
+]
 agents = [{{ model = "mock", base_url = "{}" }}, {{ model = "anthropic:claude-sonnet-4-6", base_url = "{}" }}]
 """
 
@@ -29,7 +35,8 @@ def good_moves(folder):
     """The calls of each game's own agent, by the briefing of the puzzle that they solve."""
     moves = {}
     for game in GAMES:
-        run = wbench.evaluate(game, "solver" if game == "sparc" else None, limit=1, out=folder / game)
+        agent, puzzles = "solver" if game == "sparc" else None, WITH_EXAMPLES.get(game, [])
+        run = wbench.evaluate(game, agent, puzzles=puzzles, limit=1, out=folder / game)
         start, *events = run.events(run.results[0].episode)
         moves[start.data["text"]] = [
             (e.data["tool"], e.data["arguments"]) for e in events if e.kind == "call"

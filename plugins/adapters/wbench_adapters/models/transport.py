@@ -108,7 +108,8 @@ class Connections(httpx2.AsyncClient):
 
     async def fetch_json(self, request: httpx2.Request) -> object:
         """For a question about the server that is no part of an exchange."""
-        async with self._response_to(request) as response:
+        keeping_alive = Exchange().trace  # An exchange may reuse the connection.
+        async with self._response_to(request, trace=keeping_alive) as response:
             return _json_or_text(await _read_bytes(response, Exchange()))
 
     @contextlib.asynccontextmanager
