@@ -113,6 +113,10 @@ def test_the_upper_difficulties_have_rings_two_outputs_large_outputs_sensors_and
     assert set(+seen) == {"ring", "two outputs", "large output", "bonder", "sensor", "fuser"}
 
 
+def test_the_upper_production_levels_have_random_mixtures():
+    assert any(level.is_random for level in shipped("fresh_production", 4, 5))
+
+
 def test_no_one_reactor_has_the_ports_for_a_shipped_production_level():
     for level in shipped("fresh_production"):
         elements = [

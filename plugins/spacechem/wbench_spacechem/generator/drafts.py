@@ -61,7 +61,8 @@ def with_fast_end(
     search = ReactorSearch(level, starts, rng.getrandbits(63), (), _MOST_CYCLES, FAST_AIMS)
     while steps > 0:
         steps -= search.advance(steps)
-    return Draft(puzzle, [it.solution for it in (*starts, *search.finds())], structure_of(level))
+    witnesses = [start.solution for start in starts] + [find.solution for find in search.finds()]
+    return Draft(puzzle, witnesses, structure_of(level))
 
 
 def best_score(draft: Draft[Solution]) -> Score:
