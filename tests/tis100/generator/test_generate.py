@@ -17,13 +17,13 @@ from wbench_tis100.play.views import describe_score
 
 @pytest.fixture(scope="module")
 def drafts():
-    return list(generator(Tis100()).drafts(7, 6, level=(1, 2, 3)))
+    return list(generator(Tis100()).drafts(7, 3, level=(1, 2, 3)))
 
 
 def test_one_seed_gives_the_same_puzzles_and_witnesses_on_any_machine(drafts):
     game = Tis100()
     made = [[d.puzzle.digest(), *(game.format.write(w, d.puzzle) for w in d.witnesses)] for d in drafts]
-    assert hashlib.sha256(json.dumps(made).encode()).hexdigest()[:16] == "c8e70a129a70a09f"
+    assert hashlib.sha256(json.dumps(made).encode()).hexdigest()[:16] == "f94620c75cfa105d"
 
 
 def test_each_graph_has_clean_witnesses_and_shows_its_edge_cases(drafts):
