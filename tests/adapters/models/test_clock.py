@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 import time
+import types
 
 import pytest
 
@@ -106,3 +107,19 @@ def test_a_server_gets_no_more_requests_at_once_than_it_has_slots(play, pages):
 
     play(script, pages=pages, repeats=6, jobs=6, max_turns=1)
     assert (len(seen), max(seen)) == (6, 2)
+
+
+@pytest.mark.parametrize(("piled_up", "seconds"), [(80_000, 12), (60_000, 10)], ids=["worked on", "held up"])
+def test_a_delay_that_fills_the_buffer_is_given_back_as_far_as_it_held_the_server_up(
+    monkeypatch, piled_up, seconds
+):
+    """The server sends 10,000 bytes a second. Between two stretches of 2 s, wbench stands for 8 s."""
+    now, request = [0.0], types.SimpleNamespace(delay=0.0)
+    monkeypatch.setattr(arrivals, "time", types.SimpleNamespace(monotonic=lambda: now[0]))
+    stamps, received = arrivals.Arrivals(request), 0
+    for gap, size in [(0.5, 5000)] * 4 + [(8, piled_up)] + [(0.5, 5000)] * 4:
+        now[0] += gap
+        request.delay += 8 if gap == 8 else 0
+        received += size
+        stamps.read(received)
+    assert stamps.seconds == pytest.approx(seconds)
