@@ -1,4 +1,4 @@
-"""What the last release's docs show still works.
+"""What the last release's docs show still works, after the changelog's upgrade steps.
 
 tests/core/authoring/test_outside_packages.py installs that release's example packages.
 """
@@ -12,6 +12,8 @@ import pytest
 
 from tests.pages import blocks, parse_commands, run_examples, steps
 
+# A seed gives other puzzles than it did, so their ids are looked up.
+UPGRADE = ("show --game tis100 --suite new.jsonl SPEC2077056335", "puzzles --game tis100 --suite new.jsonl")
 PAGES_WITH_PROGRAMS = [
     "README.md",
     "agents.md",
@@ -34,7 +36,9 @@ PAGES_WITH_PROGRAMS = [
 @pytest.fixture(scope="module")
 def pages(last_release):
     """Each page's text by its name, without the API's signatures, which are no programs."""
-    texts = {page.name: page.read_text(encoding="utf-8") for page in last_release.rglob("*.md")}
+    texts = {
+        page.name: page.read_text(encoding="utf-8").replace(*UPGRADE) for page in last_release.rglob("*.md")
+    }
     return texts | {"api.md": texts["api.md"].partition("\n## ")[0]}
 
 
