@@ -40,6 +40,7 @@ MAX_RETRY_AFTER_SECONDS = 3600.0
 # A reply's time is unknown once wbench's own delay in it is past both: a minute, and a tenth of the limit.
 MAX_GUESSED_SECONDS = 60.0
 _MAX_GUESSED_SHARE = 0.1
+_BEGUN_AT_ONCE = 20
 _RETRIES_TO_REACH = 2
 _CONTEXT_SHARE = 0.8
 _MAX_NAME_LENGTH = 200
@@ -68,6 +69,7 @@ class Client:
         self._meter = options.new_meter()
         self._opens_a_thought = options.opens_a_thought
         self._last_tools: tuple[list[ToolDefinition], list[dict[str, Any]]] = ([], [])
+        self._beginning = asyncio.Semaphore(_BEGUN_AT_ONCE)
         self._jitter = random.Random()
         self._has_answered = self._takes_pictures_apart = False
         self._seats_without_pictures: weakref.WeakSet[wbench.Seat] = weakref.WeakSet()
@@ -173,6 +175,10 @@ class Client:
         server = self._server
         if rate := self._options.requests_per_minute:
             await server.keep_pace(seat, rate)
+        # Building hundreds of requests in one go would leave the open streams unread until they fill.
+        with seat.paused():
+            async with self._beginning:
+                await asyncio.sleep(0)
         async with seat.request(slots=server.slots, may_be_queued=lambda: server.reports_timing) as request:
             arrivals = attempt.put_on_the_clock(request, server.reports_timing)
             try:
