@@ -81,6 +81,13 @@ def test_a_candidate_gets_a_larger_budget_and_no_point_if_undecided(monkeypatch,
     assert (second.standing, second.can_be_new) == (standing, standing == "clean")
 
 
+def test_a_candidates_check_is_also_bounded_in_runs(monkeypatch):
+    monkeypatch.setattr("wbench_spacechem.game.BUDGET_CYCLES", 10)
+    monkeypatch.setattr("wbench_spacechem.game.CANDIDATE_RUNS", 3)
+    definition = research({"Also oxygen;O;11800": 1, OXYGEN: 11}, count=2)
+    assert confirmed(custom(definition), export(definition, FERRY))[1].standing == "undecided"
+
+
 def test_solutions_that_differ_only_in_names_notes_or_order_have_one_key():
     def key(text):
         return SpaceChem().solution_key(puzzles.built_in(PANCAKES.id), exports.read(text))

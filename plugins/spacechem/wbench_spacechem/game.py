@@ -31,7 +31,7 @@ from wbench_spacechem.formats.files import ExportFormat, defense_refusal, legal_
 from wbench_spacechem.model.changes import changes
 from wbench_spacechem.model.legality import blank, with_own_reactor
 from wbench_spacechem.model.solution import OBJECTIVES, Solution
-from wbench_spacechem.sim.verify import BUDGET_CYCLES, CANDIDATE_BUDGET_CYCLES, judge
+from wbench_spacechem.sim.verify import BUDGET_CYCLES, CANDIDATE_BUDGET_CYCLES, CANDIDATE_RUNS, judge
 
 _ASSISTED_MINUTES = 60
 _CYCLE_RANGE = (ge(1), le(10**12))
@@ -118,7 +118,9 @@ class SpaceChem(ParetoGame[Solution]):
     def confirm(self, puzzle: Puzzle, solution: Solution, verdict: Verdict) -> Verdict:
         level = puzzles.level_of(puzzle)
         if level.is_random:
-            judgement = judge(legal_factory(level, solution), self.max_cycles, CANDIDATE_BUDGET_CYCLES)
+            enough = CANDIDATE_RUNS * int((verdict.score or {})["cycles"])
+            budget = max(BUDGET_CYCLES, min(enough, CANDIDATE_BUDGET_CYCLES))
+            judgement = judge(legal_factory(level, solution), self.max_cycles, budget)
             verdict = judgement.verdict(solution.claimed)
             if judgement.precognition and judgement.precognition.is_precognitive is None:
                 return _with_standing(verdict, "undecided", "It earns no new frontier point.")

@@ -14,6 +14,8 @@ BUDGET_CYCLES = 20_000_000
 """What the precognition check may simulate."""
 CANDIDATE_BUDGET_CYCLES = 2_000_000_000
 """The same for a score that would be a new point on the community's frontier."""
+CANDIDATE_RUNS = 200_000
+"""That check also ends after as many cycles as so many runs take. Only a pass rate on the line needs more."""
 
 
 @frozen
