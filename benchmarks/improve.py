@@ -1,6 +1,6 @@
 """What `wbench improve` finds from the community's archives, and what that costs.
 
-    python -m benchmarks.improve WORK ARCHIVE OUT [--seconds S] [--seed 1] [--jobs N] [--without PUZZLE...]
+    python -m benchmarks.improve GAME ARCHIVE OUT --seconds S [--seed 1] [--jobs N] [--without PUZZLE...]
 
 ARCHIVE is a checkout of the game's archive. OUT is a new folder, or an earlier search's to go on from.
 `tis100_finds` and `spacechem_finds` have the peers run the new points in it.
@@ -15,15 +15,9 @@ from pathlib import Path
 import wbench
 from benchmarks.finds import new_points
 from wbench_spacechem import SpaceChem
-from wbench_spacechem.formats.puzzles import level_of
 from wbench_tis100 import Tis100
 
-# The game, the suite, and a puzzle's seconds.
-WORK = {
-    "tis100": (Tis100(), "all", 24),
-    "research": (SpaceChem(), "all", 7),
-    "production": (SpaceChem(), "production", 30),
-}
+GAMES = {game.name: game for game in (Tis100(), SpaceChem())}
 
 
 def print_finds(path):
@@ -65,24 +59,21 @@ def print_costs(improvements):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("work", choices=WORK)
+    parser.add_argument("game", choices=GAMES)
     parser.add_argument("archive", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--seconds", type=float)
+    parser.add_argument("--seconds", type=float, required=True)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--without", nargs="+", default=(), metavar="PUZZLE")
     arguments = parser.parse_args()
-    game, suite, seconds = WORK[arguments.work]
-    puzzles = game.puzzles(suite)
-    if arguments.work == "research":
-        puzzles = [puzzle for puzzle in puzzles if level_of(puzzle).is_research]
+    game = GAMES[arguments.game]
     solved = {each.puzzle.id for each in wbench.read_solutions(arguments.archive, game=game) if each.puzzle}
     improvements = wbench.improve(
         arguments.archive,
         game=game,
-        puzzles=[puzzle.id for puzzle in puzzles if puzzle.id in solved - set(arguments.without)],
-        seconds=arguments.seconds or seconds,
+        puzzles=[puzzle.id for puzzle in game.puzzles("all") if puzzle.id in solved - set(arguments.without)],
+        seconds=arguments.seconds,
         seed=arguments.seed,
         jobs=arguments.jobs,
         out=arguments.out,
