@@ -122,11 +122,14 @@ class Checks:
         threads: How many may be used.
         wide_limits: A player's file is verified, and not an episode's solution. It may run past the
             benchmark's limits, as in the original game. If it does, its standing is `ineligible`.
+        until_flagged: Only a clean verdict is of use, so the checks may end at the first that fails. The
+            flags and the standing of such a verdict may differ from those of a full check.
     """
 
     quick: bool = False
     threads: int = 1
     wide_limits: bool = False
+    until_flagged: bool = False
 
 
 @attrs.frozen

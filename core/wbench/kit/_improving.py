@@ -80,11 +80,12 @@ class Improver(Generic[SolutionT]):
         It stops early, with what was verified so far, once `is_wanted` says no. Finds with a score in
         `left_out` stay unverified.
         """
+        checks = Checks(threads=threads, wide_limits=self._wide_limits, until_flagged=True)
         tried: set[str] = set()
         while is_wanted() and (pending := self._next_unverified(tried, left_out)):
             find, text = pending
             tried.add(text)
-            verdict = self._verify(text, Checks(threads=threads, wide_limits=self._wide_limits))
+            verdict = self._verify(text, checks)
             if verdict.can_be_new:
                 solution = self._game.format.read(text, self._puzzle)
                 self._keep(Improved(solution, text, verdict, find.sources))

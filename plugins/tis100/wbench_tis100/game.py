@@ -162,6 +162,8 @@ class Tis100(ParetoGame[Program]):
             plan = leaderboard_plan(board, default_test_count(board))
         else:
             plan = episode_plan(puzzle.id, board, default_test_count(board))
+        if checks.until_flagged:
+            plan = attrs.evolve(plan, passes_to_stop=0)
         return self._verify(puzzle, solution, plan, checks)
 
     def confirm(self, puzzle: Puzzle, solution: Program, verdict: Verdict) -> Verdict:

@@ -77,6 +77,17 @@ def test_the_leaderboard_stops_once_the_flag_is_c(threads):
     assert counts(verdict_of(doubler_that_fails_on(11), threads=threads)) == (ran, 5000)
 
 
+def test_a_check_that_wants_only_clean_programs_ends_at_the_first_failure():
+    def checked(text):
+        return wbench.verify_text(Tis100(), AMPLIFIER, text, wbench.Checks(until_flagged=True))
+
+    full, short = verdict_of(RARELY_WRONG_DOUBLER), checked(RARELY_WRONG_DOUBLER)
+    seed = full.details["first_failed_seed"]
+    assert (short.can_be_new, short.details["first_failed_seed"]) == (False, seed)
+    assert counts(short) == (seed - 99_999, seed - 100_000)
+    assert checked(DOUBLER) == verdict_of(DOUBLER)
+
+
 @pytest.mark.parametrize(("passed", "is_void"), [(989, True), (990, False), (1000, False)])
 def test_the_line_is_at_exactly_99_percent(passed, is_void):
     assert Tally(ran=1000, passed=passed).fails_too_often == is_void

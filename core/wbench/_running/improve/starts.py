@@ -111,7 +111,8 @@ def verified(game: Game, puzzle: Puzzle, start: Unverified, verdicts: Mapping[st
         return Sourced(None, start.text, illegal(problem), start.origins, start.is_find, start.path)
     text = game.format.write(solution, puzzle)
     if (verdict := verdicts.get(text)) is None:
-        verdict = verify_text(game, puzzle, start.text, Checks(wide_limits=True), start.format)
+        checks = Checks(wide_limits=True, until_flagged=True)
+        verdict = verify_text(game, puzzle, start.text, checks, start.format)
         if place(game, puzzle, verdict) == "new":
             verdict = game.confirm(puzzle, solution, verdict)
     origins = start.origins if start.is_find else (attrs.evolve(start.origins[0], score=verdict.score),)
@@ -129,7 +130,7 @@ def usable(game: Game, puzzle: Puzzle, starts: Iterable[Sourced], complaints: Co
             complaints.add("starts that do not pass", f"{name} is left out. {cause}")
             continue
         if not verdict.can_be_new:
-            complaints.add("flagged starts, which at most lend parts", f"{name} is {verdict.standing}.")
+            complaints.add("flagged starts, of which only parts are used", f"{name} is flagged.")
         first = kept.setdefault(key := game.solution_key(puzzle, start.solution), start)
         kept[key] = attrs.evolve(first, path=first.path or start.path)
     return list(kept.values())

@@ -10,6 +10,7 @@ from wbench_tis100.model.rules import Kind
 LEADERBOARD_TESTS = 100_000
 LEADERBOARD_BUDGET = 100_000_000
 EPISODE_BOUND = 2_000_000_000  # On a program's cycle score times the number of tests.
+HARDCODED_SHARE = 0.05  # A program that passes no more of its tests gets the flag h, and not c.
 _FIRST_SEED = 100_000
 # Some of these puzzles' records are too slow for 100,000 tests within the bound.
 _FEWER_TESTS = {"NEXUS.06.786.0": 10_000, "SPEC28320828": 10_000}
@@ -18,13 +19,14 @@ _RANGE = re.compile(r"\s*([0-9]{1,10})\s*(?:\.\.\s*([0-9]{1,10})\s*)?")
 
 @attrs.frozen
 class SeedPlan:
-    """Seeds in order. Testing stops once `budget` cycles are spent or, if `stops_early`, the flag is `c`.
+    """Seeds in order. Testing stops once `budget` cycles are spent, or once a test has failed and
+    `passes_to_stop` have passed.
 
     A program whose cycle score is above `slowest` gets at most the leaderboard's budget, and is never clean.
     """
 
     ranges: tuple[range, ...] = ()
-    stops_early: bool = False
+    passes_to_stop: int | None = None
     budget: int | None = None
     slowest: int | None = None
 
@@ -53,7 +55,8 @@ def leaderboard_plan(
     board: Board, size: int = LEADERBOARD_TESTS, budget: int | None = LEADERBOARD_BUDGET
 ) -> SeedPlan:
     extra = [range(seed, seed + 1) for seed in board.extra_seeds]
-    return SeedPlan((*extra, range(_FIRST_SEED, _FIRST_SEED + size - len(extra))), True, budget)
+    ranges = (*extra, range(_FIRST_SEED, _FIRST_SEED + size - len(extra)))
+    return SeedPlan(ranges, int(HARDCODED_SHARE * LEADERBOARD_TESTS), budget)
 
 
 def episode_plan(puzzle_id: str, board: Board, size: int) -> SeedPlan:

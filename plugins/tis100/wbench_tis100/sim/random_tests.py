@@ -14,17 +14,16 @@ from wbench_tis100.kernel.vector import LANES
 from wbench_tis100.model.program import Program
 from wbench_tis100.model.puzzles import FIXED_TESTS, Board
 from wbench_tis100.model.rules import CYCLE_LIMIT, END, LIMIT_FACTOR, Kind, MachineOutcome
-from wbench_tis100.model.seeds import LEADERBOARD_TESTS, SeedPlan
+from wbench_tis100.model.seeds import HARDCODED_SHARE, LEADERBOARD_TESTS, SeedPlan
 from wbench_tis100.sim.lane_machine import LaneMachine
 from wbench_tis100.testgen.generate import batch_size, fixed_tests, generate
 
 MIN_PASS_PERCENT = 99  # A program that passes fewer of its random tests solves nothing.
-_HARDCODED_SHARE = 0.05
-_PASSES_TO_STOP = int(_HARDCODED_SHARE * LEADERBOARD_TESTS)  # With these and a failure, the flag is c.
 MIN_LUA_TESTS = 500
 _MAX_LUA_TESTS = 10_000
 _LUA_VALUES = 1_000_000  # In all the tests of one check.
 _BATCH_CYCLES = 500_000_000  # At most this much work passes between chances to stop, Ctrl-C included.
+_PROBE_TESTS = 256  # Most wrong programs fail one of so many.
 _BATCHES_PER_THREAD = 4
 _LEAST_SHARED_CYCLES = 5_000_000  # Less work is not worth handing to a thread.
 
@@ -44,7 +43,7 @@ class Tally:
     def flag(self) -> str:
         if self.passed == self.ran:
             return ""
-        return "h" if self.passed <= int(_HARDCODED_SHARE * self.ran) else "c"
+        return "h" if self.passed <= int(HARDCODED_SHARE * self.ran) else "c"
 
     @property
     def fails_too_often(self) -> bool:
@@ -102,7 +101,7 @@ def _tests_per_batch(board: Board, plan: SeedPlan, limit: int, threads: int) -> 
 
 def _batches(plan: SeedPlan, size: int) -> Iterator[Records]:
     pending: list[Records] = []
-    room = size
+    room = min(size, _PROBE_TESTS) if plan.passes_to_stop == 0 else size
     for seeds in plan.ranges:
         while seeds:
             part, seeds = seeds[:room], seeds[room:]
@@ -139,10 +138,10 @@ def _stopping_point(plan: SeedPlan, tally: Tally, results: Records) -> int | Non
     stops = np.zeros(len(results), np.bool_)
     if plan.budget is not None:
         stops |= tally.cycles + np.cumsum(results["cycles"]) >= plan.budget
-    if plan.stops_early:
+    if plan.passes_to_stop is not None:
         passed = tally.passed + np.cumsum(results["outcome"] == MachineOutcome.PASSED.value)
         ran = tally.ran + np.cumsum(results["outcome"] != MachineOutcome.SKIPPED.value)
-        stops |= (passed < ran) & (passed >= _PASSES_TO_STOP)
+        stops |= (passed < ran) & (passed >= plan.passes_to_stop)
     return int(stops.argmax()) + 1 if stops.any() else None
 
 
