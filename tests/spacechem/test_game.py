@@ -81,11 +81,16 @@ def test_a_candidate_gets_a_larger_budget_and_no_point_if_undecided(monkeypatch,
     assert (second.standing, second.can_be_new) == (standing, standing == "clean")
 
 
-def test_a_candidates_check_is_also_bounded_in_runs(monkeypatch):
-    monkeypatch.setattr("wbench_spacechem.game.BUDGET_CYCLES", 10)
-    monkeypatch.setattr("wbench_spacechem.game.CANDIDATE_RUNS", 3)
+def test_a_candidate_that_needs_too_many_runs_is_undecided_and_never_cleared_by_a_laxer_test(monkeypatch):
     definition = research({"Also oxygen;O;11800": 1, OXYGEN: 11}, count=2)
-    assert confirmed(custom(definition), export(definition, FERRY))[1].standing == "undecided"
+    puzzle, text = custom(definition), export(definition, FERRY)
+    full = confirmed(puzzle, text)[1]
+    for runs in range(1, 4 * full.details["trials"], 3):
+        monkeypatch.setattr("wbench_spacechem.game.CANDIDATE_RUNS", runs)
+        bounded = confirmed(puzzle, text)[1]
+        assert bounded == full or (bounded.standing, bounded.details["precognitive"]) == ("undecided", None)
+        assert runs > 1 or bounded.standing == "undecided"
+    assert full.standing == "clean"
 
 
 def test_solutions_that_differ_only_in_names_notes_or_order_have_one_key():

@@ -118,9 +118,11 @@ class SpaceChem(ParetoGame[Solution]):
     def confirm(self, puzzle: Puzzle, solution: Solution, verdict: Verdict) -> Verdict:
         level = puzzles.level_of(puzzle)
         if level.is_random:
-            enough = CANDIDATE_RUNS * int((verdict.score or {})["cycles"])
-            budget = max(BUDGET_CYCLES, min(enough, CANDIDATE_BUDGET_CYCLES))
+            cycles = int((verdict.score or {})["cycles"])
+            budget = min(CANDIDATE_RUNS * cycles, CANDIDATE_BUDGET_CYCLES)
             judgement = judge(legal_factory(level, solution), self.max_cycles, budget)
+            if budget < CANDIDATE_BUDGET_CYCLES:
+                judgement = judgement.without_a_last_resort()
             verdict = judgement.verdict(solution.claimed)
             if judgement.precognition and judgement.precognition.is_precognitive is None:
                 return _with_standing(verdict, "undecided", "It earns no new frontier point.")

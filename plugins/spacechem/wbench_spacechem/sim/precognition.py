@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
+import attrs
 import numba
 import numpy as np
 
@@ -58,7 +59,7 @@ def check_precognition(winner: Simulation, budget: int, after_slice: SliceHook =
         seeds = seeds[used:] if used < len(seeds) else next(batches)
         if after_slice:
             after_slice()
-    return _report(winner.factory, progress, budget)
+    return attrs.evolve(_report(winner.factory, progress, budget), has_run_out=bool(progress["budget"] <= 0))
 
 
 def warm_trials() -> None:

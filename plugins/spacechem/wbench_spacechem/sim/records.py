@@ -154,6 +154,7 @@ class Precognition:
     """Whether a solution relies on the level's own random sequence. None means undecided.
 
     `trials` counts the runs on other seeds, and `pass_rate` is the better of the two sampled rates.
+    `has_run_out` says that the budget ended the check, so that a verdict rests on a laxer test.
     """
 
     is_precognitive: bool | None
@@ -161,3 +162,4 @@ class Precognition:
     trials: int = 0
     pass_rate: float | None = None
     assumption: Assumption | None = None
+    has_run_out: bool = False

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from wbench import Verdict
 from wbench_spacechem.model.level import Factory
@@ -14,8 +14,8 @@ BUDGET_CYCLES = 20_000_000
 """What the precognition check may simulate."""
 CANDIDATE_BUDGET_CYCLES = 2_000_000_000
 """The same for a score that would be a new point on the community's frontier."""
-CANDIDATE_RUNS = 200_000
-"""That check also ends after as many cycles as so many runs take. Only a pass rate on the line needs more."""
+CANDIDATE_RUNS = 50_000
+"""That check is undecided after as many cycles as so many runs take. A close call could take millions."""
 
 
 @frozen
@@ -25,6 +25,14 @@ class Judgement:
     factory: Factory
     outcome: RunEnd
     precognition: Precognition | None
+
+    def without_a_last_resort(self) -> "Judgement":
+        """A precognition check that ran out of cycles is left undecided, whichever way it leant."""
+        check = self.precognition
+        if not (check and check.has_run_out):
+            return self
+        message = f"Precognition undecided after {check.trials:,} trials."
+        return evolve(self, precognition=Precognition(None, message, check.trials, check.pass_rate))
 
     def verdict(self, claimed: Score | None = None) -> Verdict:
         """The verdict, which reports a `claimed` score that the run does not bear out."""
