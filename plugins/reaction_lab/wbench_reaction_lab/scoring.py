@@ -18,7 +18,7 @@ _METRICS = (
     # A score has no floor: without nominations it is -100 times the baseline over the gap.
     Metric("score", "The share of the gap from random search to the oracle that was closed.", bounds=None),
     Metric("expected_score", "The score with true yields in place of confirmation readings.", bounds=None),
-    Metric("hypervolume_3d", "The share of a box of score, wells and recipe cost that repeats dominate."),
+    Metric("hypervolume_3d", "The share of a box of score, wells and recipe cost that is dominated."),
     Metric("menu_size", "A table's conditions. Small menus are easier.", bounds=None),
     Metric("mean_yield", "The nominations' mean confirmed yield.", headline=False),
     _cost("wells", "Wells used."),
@@ -40,17 +40,12 @@ class CampaignScorer(Scorer):
         return _METRICS
 
     def score_episode(self, game: Game, puzzle: Puzzle, result: Result) -> Mapping[str, float]:
-        verdict = last_campaign(result.verdicts) or _no_campaign(puzzle)
+        saved = last_campaign(result.verdicts)
+        verdict = saved or _no_campaign(puzzle)
         names = (*_DETAILS, "menu_size") if is_table(puzzle) else _DETAILS
         values = {name: verdict.details[name] for name in names}
-        return {"solved": 100.0 if verdict.details["solved"] else 0.0, **values, **(verdict.score or {})}
-
-    def score_puzzle(self, game: Game, puzzle: Puzzle, results: Sequence[Result]) -> Mapping[str, float]:
-        import moocore
-
-        verdicts = filter(None, (last_campaign(result.verdicts) for result in results))
-        points = [_shortfalls(puzzle, verdict) for verdict in verdicts]
-        return {"hypervolume_3d": 100 * float(moocore.hypervolume(points, ref=[1, 1, 1])) if points else 0.0}
+        values |= {"solved": 100.0 if verdict.details["solved"] else 0.0, **(verdict.score or {})}
+        return values | {"hypervolume_3d": _hypervolume(puzzle, verdict) if saved else 0.0}
 
 
 def published() -> Published:
@@ -77,15 +72,14 @@ def _no_campaign(puzzle: Puzzle) -> Verdict:
     return verify(puzzle, Campaign(seed=0))
 
 
-def _shortfalls(puzzle: Puzzle, verdict: Verdict) -> list[float]:
-    """A campaign's place in the unit box, where 0 is best.
+def _hypervolume(puzzle: Puzzle, verdict: Verdict) -> float:
+    """The percentage of a box that a campaign dominates.
 
     The box ends at twice the budget and twice the dearest condition, so that spending all still has volume.
     """
     assert verdict.score
     dearest = verdict.details["dearest_cost"]
-    return [
-        1 - min(max(verdict.details["score"] / 100, 0), 1),
-        verdict.score["wells"] / (2 * budget_of(puzzle).total_wells),
-        verdict.score["recipe_cost"] / (2 * dearest) if dearest else 0.0,
-    ]
+    score: float = min(max(verdict.details["score"], 0), 100)
+    wells = verdict.score["wells"] / (2 * budget_of(puzzle).total_wells)
+    cost = verdict.score["recipe_cost"] / (2 * dearest) if dearest else 0.0
+    return score * (1 - wells) * (1 - cost)

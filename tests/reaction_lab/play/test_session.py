@@ -90,17 +90,17 @@ def test_a_campaign_resumed_after_a_fault_is_scored_as_it_ends():
     assert resumed.judge().result.reward == pytest.approx(1)
 
 
-def test_hypervolume_is_the_union_over_repeats():
+def test_more_repeats_earn_no_more_hypervolume():
     def result(score, wells_used, cost):
         objectives = {"mean_yield": 50, "wells": wells_used, "recipe_cost": cost}
         details = nominate(start(), []).details | {"score": score, "dearest_cost": 10}
         submissions = (wbench.Submission(wbench.Verdict("passed", objectives, details=details)),)
         return wbench.Result(episode="e", puzzle="broad-01", submissions=submissions)
 
-    thorough, thrifty, dominated = result(80, 96, 5), result(40, 48, 5), result(30, 96, 9)
+    thorough, thrifty, poor = result(80, 96, 5), result(40, 48, 5), result(-20, 0, 1)
     assert metrics(start(), thorough)["hypervolume_3d"] == pytest.approx(80 * 0.5 * 0.75)
-    together = metrics(start(), thorough, thrifty, dominated, result(-20, 0, 1))
-    assert together["hypervolume_3d"] == pytest.approx((80 * 0.5 + 40 * 0.25) * 0.75)
+    together = metrics(start(), thorough, thrifty, poor)
+    assert together["hypervolume_3d"] == pytest.approx((80 * 0.5 + 40 * 0.75 + 0) * 0.75 / 3)
 
 
 def test_the_learning_curve_follows_the_best_readings():
