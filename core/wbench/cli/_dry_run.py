@@ -1,5 +1,6 @@
-"""What `--dry-run` prints: a summary, and then each run's episodes and first prompt."""
+"""What `--dry-run` prints: a summary, and each run's episodes and first prompt."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,24 +14,43 @@ from wbench.kit import plural
 
 def print_dry_run(runs: Sequence[PlannedRun], joint: Budget, as_json: bool) -> None:
     forecasts = forecast(runs, dict.fromkeys([Path("runs"), joint.path.parent]))
-    if not as_json:
-        _print_summary(forecasts, joint)
+    if as_json:
+        for each in forecasts:
+            say_json(_as_json(each))
+        return
+    _print_summary(forecasts, joint)
     for each in forecasts:
-        plan = each.plan
-        prompt, tools = preview(plan, next(iter(each.specs or plan.specs())))
-        if as_json:
-            say_json(
-                {"game": plan.game.name, "suite": plan.suite, "agent": plan.label}
-                | {"episodes": [spec.id for spec in each.specs], "tools": tools, "prompt": prompt}
-                | {"worst_case_seconds": each.worst_case_seconds, "cost": to_json(each.cost)}
-            )
-        elif each.specs:
-            episodes = plural(len(each.specs), "episode")
-            say(f"\n{plan.label} on {plan.game.name}, suite {plan.suite}: {episodes}")
-            minutes = [plan.limits.minutes or plan.game.minutes(spec.puzzle) for spec in each.specs]
-            rows = [(spec.id, f"{m:g} min" if m else "") for spec, m in zip(each.specs, minutes, strict=True)]
-            say_table(rows, indent=2)
-            say(f"\nTools: {', '.join(tools)}\n\nFirst prompt:\n\n{prompt}")
+        if each.specs:
+            _print_run(each)
+    if sys.stdout.isatty():  # The first summary has scrolled out of sight.
+        say()
+        _print_summary(forecasts, joint)
+
+
+def _as_json(run: Forecast) -> dict[str, object]:
+    plan = run.plan
+    prompt, tools = preview(plan, next(iter(run.specs or plan.specs())))
+    return {
+        "game": plan.game.name,
+        "suite": plan.suite,
+        "agent": plan.label,
+        "episodes": [spec.id for spec in run.specs],
+        "tools": tools,
+        "prompt": prompt,
+        "worst_case_seconds": run.worst_case_seconds,
+        "cost": to_json(run.cost),
+    }
+
+
+def _print_run(run: Forecast) -> None:
+    plan, specs = run.plan, run.specs
+    prompt, tools = preview(plan, specs[0])
+    say(f"\n{plan.label} on {plan.game.name}, suite {plan.suite}: {plural(len(specs), 'episode')}")
+    minutes = [plan.limits.minutes or plan.game.minutes(spec.puzzle) for spec in specs]
+    say_table(
+        [(spec.id, f"{m:g} min" if m else "") for spec, m in zip(specs, minutes, strict=True)], indent=2
+    )
+    say(f"\nTools: {', '.join(tools)}\n\nFirst prompt:\n\n{prompt}")
 
 
 def _print_summary(forecasts: Sequence[Forecast], joint: Budget) -> None:

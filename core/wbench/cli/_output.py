@@ -149,20 +149,28 @@ def print_runs(runs: Sequence[Run], as_json: bool = False) -> None:
                 say()
             _print_run(run)
         _print_trouble(run)
+    if not as_json and sys.stdout.isatty() and _has_overview(runs):  # The first has scrolled out of sight.
+        say()
+        print_overview(runs)
     if any(run.errors or run.unfinished for run in runs):
         raise typer.Exit(1)
 
 
+def _has_overview(runs: Sequence[Run]) -> bool:
+    return len({run.manifest.game for run in runs}) > 1
+
+
 def print_overview(runs: Sequence[Run]) -> None:
     """Where each agent stands in each game, if there are several games."""
-    if len({run.manifest.game for run in runs}) < 2 or not (placings := overview(runs)):
+    if not _has_overview(runs) or not (placings := overview(runs)):
         return
     width = terminal_width() or WIDTH_IN_A_PIPE
-    titles = ("agent", "game", "puzzles", "score", "95% interval", "place", "cost")
-    columns = [
-        column for column in zip(titles, *map(_overview_row, placings), strict=True) if any(column[1:])
-    ]
-    say_table(list(zip(*columns, strict=True)), "<<" + ">" * (len(columns) - 2), width=width)
+    titles = ("game", "puzzles", "score", "95% interval", "place", "cost")
+    # A model's name is too long to share 80 columns with these.
+    for agent, own in itertools.groupby(placings, lambda each: each.run.shared_manifest.label):
+        columns = [column for column in zip(titles, *map(_overview_row, own), strict=True) if any(column[1:])]
+        say_prose(agent, width)
+        say_table(list(zip(*columns, strict=True)), "<" + ">" * (len(columns) - 1), indent=2, width=width)
     scores = {each.run.manifest.game: each.metric.name for each in placings}
     notes = [f"Scores: {', '.join(f'{metric} for {game}' for game, metric in scores.items())}."]
     if any(each.is_estimate for each in placings):
@@ -177,7 +185,6 @@ def _overview_row(found: Placing) -> list[str]:
     run, score = found.run, found.score
     places = "-".join(map(str, dict.fromkeys(found.places or ())))
     return [
-        run.shared_manifest.label,
         f"{run.manifest.game} ({found.variant})" if found.variant else run.manifest.game,
         f"{found.puzzles:,}/{run.manifest.suite_size:,}",
         "~" * found.is_estimate + figure(score.mean) if score else "-",
@@ -258,10 +265,16 @@ def _estimate_in_words(found: Placing) -> str:
     return f"{words} That would be place {places} beside {rivals}, which had another harness."
 
 
+def _shortened(error: str) -> str:
+    """The end is kept too, since a program's output gives the cause last."""
+    half = _ERROR_LENGTH // 2
+    return error if len(error) <= _ERROR_LENGTH else f"{error[:half]} … {error[-half:]}"
+
+
 def _print_trouble(run: Run) -> None:
     failed = [result for result in run.results if result.error]
     for result in failed[:_ERRORS_SHOWN]:
-        say(f"{result.episode}: {result.error}"[:_ERROR_LENGTH], aside=True)
+        say(_shortened(f"{result.episode}: {result.error}"), aside=True)
     if failed:
         say(f"Episodes with errors: {len(failed)}. Their logs are in {run.path / 'episodes'}.", aside=True)
     if run.unfinished or run.faults:

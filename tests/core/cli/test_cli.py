@@ -1,6 +1,8 @@
 import pytest
+import typer
 
 import wbench
+from wbench.cli import build_app, print_runs
 
 SWEEP = """
 turn_seconds = 1
@@ -113,6 +115,26 @@ def test_a_dry_run_spends_and_writes_nothing(thinker, cli, tmp_path):
     done = cli("eval", "--game", "sums", "--agent", "thinker", "-a", "bill=bill", "--dry-run")
     assert "4 episodes" in done.stdout and "The target is 12." in done.stdout
     assert not list(tmp_path.iterdir())
+
+
+def test_a_terminal_gets_a_dry_runs_summary_again_after_the_prompts(thinker, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    build_app()(["eval", "--game", "sums", "--agent", "thinker", "--dry-run"], standalone_mode=False)
+    _, before, after = capsys.readouterr().out.split("1 run, 4 episodes to play")
+    assert before.startswith(after) and "First prompt" in before and "First prompt" not in after
+
+
+def test_a_long_error_keeps_its_end(sums, capsys, tmp_path):
+    class Wordy(wbench.Agent):
+        name = "wordy"
+
+        async def play(self, seat):
+            raise wbench.ProviderFault("It began. " + "More output. " * 60 + "The cause.")
+
+    with pytest.raises(typer.Exit):
+        print_runs([wbench.evaluate("sums", Wordy(), limit=1, out=tmp_path / "run")])
+    [line] = (line for line in capsys.readouterr().err.splitlines() if "It began." in line)
+    assert line.endswith("The cause.") and len(line) < 500
 
 
 def test_a_sweep_stops_at_its_joint_limit_resumes_and_ranks(thinker, cli, tmp_path):

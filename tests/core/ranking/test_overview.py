@@ -6,6 +6,7 @@ import pytest
 import wbench
 from tests import toy
 from wbench._ranking.overview import overview
+from wbench.cli import print_runs
 
 
 @attrs.frozen
@@ -51,10 +52,19 @@ def test_a_stopped_run_shows_its_finished_episodes_and_an_estimate_without_a_ran
 
 
 def test_several_games_open_with_one_overview_that_fits_80_columns(play, cli):
-    label = "a-provider/" + "a-long-name-" * 6
+    label = "a-provider/" + "a-long-name-" * 5
     play("a", label=label, limit=2), play("b", "others", label=label), play("c", max_cost=0.01)
     lines = cli("leaderboard", "a", "b", "c").stdout.partition("\n\n")[0].splitlines()
-    assert lines[0].split() == ["agent", "game", "puzzles", "score", "95%", "interval", "place", "cost"]
-    assert lines[1].split()[1:4] == ["sums", "2/4", "~100.0"] and lines[1].endswith("1 of 2  $0.8000")
+    assert (lines[0], lines[4]) == (label, "thinker")
+    assert lines[1].split() == ["game", "puzzles", "score", "95%", "interval", "place", "cost"]
+    assert lines[2].split()[:3] == ["sums", "2/4", "~100.0"] and lines[2].endswith("1 of 2  $0.8000")
     assert max(map(len, lines)) <= 80
-    assert not cli("leaderboard", "a", "c").stdout.startswith("agent")
+    assert "Scores:" not in cli("leaderboard", "a", "c").stdout
+
+
+def test_a_terminal_gets_the_overview_again_after_the_runs(play, capsys, monkeypatch):
+    runs = [play("a"), play("b", "others")]
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    print_runs(runs)
+    first, *_, last = capsys.readouterr().out.strip().split("\n\n")
+    assert first == last and "Scores:" in last
