@@ -43,10 +43,10 @@ nav:
       - guides/place-a-model.md
       - guides/run-a-study.md
       - guides/coding-agents.md
-      - training.md
+      - guides/train.md
       - guides/improve-your-saves.md
-      - plugins.md
-      - agents.md
+      - guides/write-a-game.md
+      - guides/write-an-agent.md
   - Games:
       - tis100.md
       - spacechem.md
@@ -59,6 +59,9 @@ nav:
       - improve.md
       - report.md
       - bridges.md
+      - training.md
+      - plugins.md
+      - agents.md
       - kernels.md
       - run-format.md
       - api.md

@@ -13,9 +13,10 @@ import typer
 import wbench
 from wbench.cli import assignments, build_app
 
-# A model, a person, a client, a download, or a placeholder for a file of the reader's own.
+# A model, unless the run is dry; a person; a client; a download; or a placeholder for the reader's own file.
 NEEDS_MORE = re.compile(
-    r"--model|wbench (play|mcp)|--suite (test|hard|train)|--watch|\.(txt|user|xlsx|lua)\b|screen\.csv"
+    r"(--model|wbench sweep sweep\.toml)(?!.* --dry-run)|codex|wbench (play|mcp)|--suite (test|hard|train)"
+    r"|--watch|\.(txt|user|xlsx|lua)\b|screen\.csv"
     r"|wbench (verify|improve) --game \w+$|-archive|-leaderboard|\b(PATH|RUN|FILE|DIR|FOLDER|PUZZLE)\b"
 )
 
@@ -66,10 +67,9 @@ class File(NamedTuple):
 
 def steps(text):
     """Each `Command` that needs nothing else, and each `File` that the page gives whole."""
-    needs_more = NEEDS_MORE if "\nmodel =" not in text else re.compile(f"{NEEDS_MORE.pattern}|wbench sweep")
     for language, code in blocks(text):
         lines = [line for line in commands(language, code) if line.startswith(("wbench ", "pip install ./"))]
-        runnable = [line for line in lines if not needs_more.search(line)]
+        runnable = [line for line in lines if not NEEDS_MORE.search(line)]
         if language == "sh" or runnable == lines:  # In a `console` block, each builds on the one before.
             outputs = shown_outputs(code) if language == "console" else {}
             yield from (Command(split(line), outputs.get(line, "")) for line in runnable)

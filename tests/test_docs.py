@@ -9,6 +9,7 @@ from tests.processes import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 QUICK_PAGES = ("README.md", "plugins.md")
+GAME_GUIDE = ROOT / "docs/guides/write-a-game.md"  # Its examples run with those of plugins.md, which need it.
 
 
 def text_of(page):
@@ -50,13 +51,14 @@ def test_the_sweep_file_is_valid(cli, tmp_path):
     [
         pytest.param(page, id=page.name, marks=() if page.name in QUICK_PAGES else pytest.mark.full)
         for page in PAGES
-        if any(isinstance(step, Command) for step in steps(text_of(page)))
+        if page != GAME_GUIDE and any(isinstance(step, Command) for step in steps(text_of(page)))
     ],
 )
 def test_the_examples_run_in_order(page, tmp_path):
-    if "ScriptedModel" in text_of(page):
+    text = text_of(GAME_GUIDE) + text_of(page) if page.name == "plugins.md" else text_of(page)
+    if "ScriptedModel" in text or "--dry-run" in text:
         pytest.importorskip("pydantic_ai", reason="needs the extra llm")
-    run_examples(text_of(page), tmp_path, compares_output=True)
+    run_examples(text, tmp_path, compares_output=True)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The agent of docs/agents.md, as the page has it."""
+"""The agent of docs/guides/write-an-agent.md, as the page has it."""
 
 import re
 import sys
@@ -14,7 +14,7 @@ from tests.adapters.mock_provider import Failure, MockProvider
 
 play = llm_support.play
 pytestmark = pytest.mark.usefixtures("best_of_n")
-PAGE = Path(__file__).parents[3] / "docs" / "agents.md"
+PAGE = Path(__file__).parents[3] / "docs" / "guides" / "write-an-agent.md"
 
 
 @pytest.fixture
