@@ -40,6 +40,7 @@ def test_a_shared_name_goes_to_the_level_in_which_the_solution_is_legal(tmp_path
         "```\n{0}\n{0}\n```",
         "# Mine\n\nTwo of them:\n\n```text\n{0}\n```\nSOLUTION: the same again.\n~~~\n{0}\n~~~\nEnjoy!\n",
         "Look: ```{0}``` \nand\n```{0}```",
+        "Look: ```{0}``` and this:\n```{0}```, thanks!",
         "```sh\nwbench verify .\n```\n1. First\n   ````\n{0}\n   ````\n2. Unclosed\n```\n{0}",
         "No fence at all:\n{0}\n{0}",
         "{0}\n```\n{0}\n```",

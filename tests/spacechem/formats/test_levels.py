@@ -60,6 +60,13 @@ def test_a_level_code_and_its_json_give_the_same_puzzle(tmp_path):
     assert (puzzle.id, puzzle.name, puzzle.groups["mechanic"]) == ("mine", "Test", "sensing")
 
 
+@pytest.mark.parametrize("form", ["```{}```", "Week 1:\r\n```text\r\n{}\r\n```\r\nHave fun!"])
+def test_a_level_may_stand_in_a_code_fence(tmp_path, form):
+    text = json.dumps(research())
+    for fenced in (text, code_of(text.encode())):
+        assert suite_of(tmp_path, form.format(fenced)) == suite_of(tmp_path, text)
+
+
 def test_a_folder_is_a_suite_and_no_custom_level_takes_a_built_in_id(tmp_path):
     (tmp_path / "README.md").write_text("Two levels.")
     for name in ("sensing_1.json", "other.json"):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.tis100.programs import AMPLIFIER, DOUBLER, PUZZLES
-from wbench import IllegalSolution, Verdict
+from wbench import IllegalSolution, Verdict, verify
 from wbench_tis100 import Tis100
 from wbench_tis100.formats.save import SaveFormat
 
@@ -26,6 +26,8 @@ def read(text):
         lambda text: f"```\n{text}```\n",
         lambda text: f"Hi @sam, try this:\r\n```asm\r\n{text}```\r\nIt takes 160 cycles: nice.\n```\nls\n```",
         lambda text: f"```{text}```",
+        lambda text: f"```{text.strip()}```",
+        lambda text: f"```\r\n{text.strip()}``` Thanks, @sam!",
         lambda text: "~~~\n" + text.replace("@5\n", "~~~\nAnd the rest:\n~~~\n@5\n") + "~~~",
         lambda text: re.sub(r"(@\d+)", r"\1 \t", text),
         lambda text: re.sub(r"(@\d+)", r"\1 # the next node", text),
@@ -37,6 +39,13 @@ def read(text):
 )
 def test_a_save_as_people_type_it_exports_like_the_clean_one(respell):
     assert FORMAT.write(read(respell(DOUBLER)), AMPLIFIER) == FORMAT.write(read(DOUBLER), AMPLIFIER)
+
+
+def test_a_post_is_found_by_its_name_and_backticks_in_a_plain_save_are_no_fence(tmp_path):
+    (tmp_path / "10981.post.md").write_text(f"Mine:\n```\n{DOUBLER}```\n")
+    (tmp_path / "README.md").write_text("My posts.")
+    assert [each.verdict.status for each in verify(tmp_path, quick=True)] == ["passed"]
+    assert read("@1\nNOP # ```\nNEG").nodes[1].lines[-1] == "NEG"
 
 
 def test_an_export_has_every_section_as_the_game_writes_it():

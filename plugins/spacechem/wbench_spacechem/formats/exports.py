@@ -68,7 +68,9 @@ _PIPE = re.compile(rf"PIPE:([01]),{_NUMBER},{_NUMBER}")
 _ANNOTATION = re.compile(rf"ANNOTATION:{f'{_NUMBER},' * 4}'(.*)'")
 _RECORD = re.compile(r"(?m)^[ \t\ufeff]*(SOLUTION:.*,|(COMPONENT|MEMBER):'|(PIPE|ANNOTATION):[0-9])")
 # A fence has a line of its own or, as people write it in chats, touches the export's first or last line.
-_FENCE = re.compile(r"(?m)```+(?=SOLUTION:|[ \t]*$)|^[ \t]*(?:```+|~~~+)(?!.*SOLUTION:).*$")
+_FENCE = re.compile(
+    r"(?m)(?<!`)```+(?=SOLUTION:|[ \t]*$)|(?<=[0-9])```+|^[ \t]*(?:```+|~~~+)(?!.*SOLUTION:).*$"
+)
 _SHAPES = {
     "COMPONENT": "COMPONENT:'type',x,y,'label'",
     "MEMBER": "MEMBER:'type',direction,choice,layer,x,y,0,element",

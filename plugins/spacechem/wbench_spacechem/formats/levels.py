@@ -68,6 +68,7 @@ _STEPS = {direction.name[0]: direction.step for direction in Direction}
 _RESEARCH_INPUT = BuildingType("research-input", Role.INPUT, 1, 1, out_rows=(0,))
 _RESEARCH_OUTPUT = BuildingType("research-output", Role.OUTPUT, 1, 1, in_rows=(0,))
 
+_FENCED = re.compile(r"```+(?:[a-z]*\r?\n)?([^`]*)```")
 _ATOM = re.compile(r"([0-3])([0-7])([0-9]{1,3})([0-3])([0-3])")
 
 
@@ -76,10 +77,12 @@ class LevelError(ValueError):
 
 
 def decode(text: str) -> Json:
-    """The JSON object of a level, given as a level code or as JSON."""
+    """The JSON object of a level, given as a level code or as JSON, which may stand in a code fence."""
     too_large = LevelError(f"the level is over the limit of {MAX_LEVEL_BYTES:,} bytes")
     if len(text) > MAX_LEVEL_BYTES:
         raise too_large
+    if not text.lstrip().startswith("{") and (fenced := _FENCED.search(text)):
+        text = fenced[1]
     try:
         data: str | bytes = text
         if not text.lstrip().startswith("{"):

@@ -13,6 +13,8 @@ from wbench_tis100.model.puzzles import Board
 _HEADER = re.compile(r"[ \t]*([0-9]{1,6})[ \t]*(#.*)?")
 _HEADER_LINE = re.compile(r"^\ufeff?[ \t]*@[0-9]+[ \t]*\r?$", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t\ufeff]*(?:```+|~~~+)[\w -]*\r?$|^[ \t]*```+(?=@)", re.MULTILINE)
+# In a chat, the closing fence touches the last line of code.
+_ANY_FENCE = re.compile(rf"{_FENCE.pattern}|(?<!`)```+(?!\S)", re.MULTILINE)
 _SANDBOX_SLOT = re.compile(r"USEG[0-9]*\.")
 
 
@@ -21,6 +23,7 @@ class SaveFormat(SolutionFormat[Program]):
 
     name = "save"
     game = "tis100"
+    suffixes = (".txt", ".md")
     max_bytes = 65_536
 
     @classmethod
@@ -76,9 +79,9 @@ class SaveFormat(SolutionFormat[Program]):
 
 def _without_fences(text: str) -> str:
     """Of a text in Markdown, the stretches between fences that hold a header, each on its own lines."""
-    stretches = _FENCE.split(text)
-    if len(stretches) == 1:
+    if not _FENCE.search(text):
         return text
+    stretches = _ANY_FENCE.split(text)
     return "".join(part if _HEADER_LINE.search(part) else "\n" * part.count("\n") for part in stretches)
 
 
