@@ -1,4 +1,7 @@
-"""Draws the games into docs/pictures, with wbench's own commands. Usage: python docs/make_pictures.py"""
+"""Draws the games and the report into docs/pictures, with wbench's own commands.
+
+Usage: python docs/make_pictures.py. It needs chromium on PATH.
+"""
 
 import io
 import subprocess
@@ -13,6 +16,16 @@ ROOT = Path(__file__).parents[1]
 PICTURES = ROOT / "docs" / "pictures"
 TILE, MARGIN = (560, 380), 12
 FONT = "svg, text {font-family: 'DejaVu Sans', Arial}"
+CHROMIUM_FLAGS = (
+    "--headless",
+    "--no-sandbox",  # It cannot run as root otherwise, and opens only our own page.
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--disable-background-networking",
+    "--hide-scrollbars",
+    "--virtual-time-budget=5000",
+    "--window-size=1240,1000",
+)
+ABOVE_THE_NOTES = (0, 0, 1240, 960)
 # Shipped solutions, which are shown in motion.
 EXAMPLES = {
     "tis100": ROOT / "plugins/tis100/wbench_tis100/data/examples/21340.txt",
@@ -58,6 +71,18 @@ def side_by_side(pictures: list[Path]) -> Image.Image:
     return sheet.quantize(dither=Image.Dither.NONE)
 
 
+def photograph_report(scratch: Path) -> Image.Image:
+    """The Pareto explorer, on a search from a shipped example."""
+    wbench("eval", "--game", "tis100", "--puzzle", 21340, "--out", scratch / "example")
+    wbench("improve", scratch / "example", "--steps", 200_000, "--out", scratch / "better")
+    page, picture = scratch / "report.html", scratch / "report.png"
+    wbench("report", scratch / "better", "--out", page)
+    flags = (*CHROMIUM_FLAGS, f"--user-data-dir={scratch / 'chromium'}", f"--screenshot={picture}")
+    subprocess.run(["chromium", *flags, f"{page.as_uri()}#view=pareto"], check=True, capture_output=True)
+    with Image.open(picture) as taken:
+        return taken.crop(ABOVE_THE_NOTES).convert("RGB").quantize(dither=Image.Dither.NONE)
+
+
 def main() -> None:
     PICTURES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
@@ -65,6 +90,7 @@ def main() -> None:
         for path in drawn:
             (PICTURES / path.name).write_bytes(path.read_bytes())
         side_by_side(drawn).save(PICTURES / "games.png", optimize=True)
+        photograph_report(Path(scratch)).save(PICTURES / "report.png", optimize=True)
 
 
 if __name__ == "__main__":
