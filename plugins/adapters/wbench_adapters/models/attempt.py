@@ -26,6 +26,9 @@ _FAILURES = (errors.ModelAPIError, errors.UnexpectedModelBehavior, httpx2.HTTPEr
 class Attempt:
     """Messages that are sent once.
 
+    Args:
+        least_input_tokens: A server that counts fewer has cut the prompt.
+
     Attributes:
         message: As much of the reply as could be read.
     """
@@ -36,8 +39,10 @@ class Attempt:
         messages: list[ModelMessage],
         tools: ModelRequestParameters,
         patch: Mapping[str, Any],
+        least_input_tokens: int = 0,
     ) -> None:
         self._api, self.messages, self.tools = api, messages, tools
+        self._least_input_tokens = least_input_tokens
         self.exchange = Exchange(patch)
         self.message = ModelResponse([])
 
@@ -127,6 +132,10 @@ class Attempt:
     @property
     def was_counted(self) -> bool:
         return self.message.usage.input_tokens > 0
+
+    @property
+    def is_counted_short(self) -> bool:
+        return 0 < self.message.usage.input_tokens < self._least_input_tokens
 
     @property
     def is_void(self) -> bool:

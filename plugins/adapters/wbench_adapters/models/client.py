@@ -137,19 +137,15 @@ class Client:
             self._leave_out_pictures(seat, "The model is listed as taking none.")
         retries = 0
         while True:
-            shown = self._as_shown(seat, messages)
-            attempt = Attempt(self._endpoint.api, shown, parameters, self._removals | self._extra_fields)
-            outcome = await self._try(seat, attempt, will_go_on, least_input_tokens)
+            shown, patch = self._as_shown(seat, messages), self._removals | self._extra_fields
+            attempt = Attempt(self._endpoint.api, shown, parameters, patch, least_input_tokens)
+            outcome = await self._try(seat, attempt, will_go_on)
             if isinstance(outcome, Reply):
                 with seat.paused():
                     logged = self._chat_forms.setdefault(seat, ChatForm()).messages(shown, outcome.message)
                     return attrs.evolve(outcome, messages=logged, tools=self._chat_tools(parameters))
             if outcome.is_overflow:
-                kind = (
-                    PromptCut
-                    if 0 < attempt.message.usage.input_tokens < least_input_tokens
-                    else ContextOverflow
-                )
+                kind = PromptCut if attempt.is_counted_short else ContextOverflow
                 raise kind(f"The prompt overflows the context. {outcome}")
             if not self._change_request(seat, attempt, outcome):
                 self._raise_unless_passing(outcome, retries)
@@ -168,9 +164,7 @@ class Client:
             self._last_tools = parameters.function_tools, [chat_tool(tool) for tool in rewritten]
         return self._last_tools[1]
 
-    async def _try(
-        self, seat: wbench.Seat, attempt: Attempt, will_go_on: bool, least_input_tokens: int
-    ) -> Reply | Failure:
+    async def _try(self, seat: wbench.Seat, attempt: Attempt, will_go_on: bool) -> Reply | Failure:
         """A failure is returned, so that no traceback chains to the provider's own words."""
         server = self._server
         if rate := self._options.requests_per_minute:
@@ -183,7 +177,7 @@ class Client:
             arrivals = attempt.put_on_the_clock(request, server.reports_timing)
             try:
                 await attempt.send(self._model, self._settings[will_go_on], self._options.request_seconds)
-                await self._require_a_whole_prompt(attempt, least_input_tokens)
+                await self._require_a_whole_prompt(attempt)
                 outcome: Reply | Failure = self._reply(seat, attempt)
             except asyncio.CancelledError:
                 if attempt.exchange.is_sent:
@@ -200,13 +194,13 @@ class Client:
                 self._charge(seat, attempt, arrivals, outcome)
             return outcome
 
-    async def _require_a_whole_prompt(self, attempt: Attempt, least_input_tokens: int) -> None:
+    async def _require_a_whole_prompt(self, attempt: Attempt) -> None:
         name, counted = self._endpoint.model_name, attempt.message.usage.input_tokens
         if attempt.is_void and not any(isinstance(message, ModelResponse) for message in attempt.messages):
             raise errors.UnexpectedModelBehavior("The reply has no text and no tokens")
         if attempt.is_void:
             sign = "The reply has no text and no tokens"
-        elif 0 < counted < least_input_tokens:
+        elif attempt.is_counted_short:
             sign = f"The server cut the prompt: its count has stopped at {counted:,} tokens"
         elif await self._server.has_cut_the_prompt(attempt.exchange):
             sign = "Ollama cut the prompt. Its window is OLLAMA_CONTEXT_LENGTH on the server"
