@@ -92,21 +92,28 @@ def test_time_in_a_queue_is_left_out_and_does_not_end_the_episode(play):
 
 
 @pytest.mark.parametrize(
-    "pages", [{"/props": {"total_slots": 2}}, {"/server_info": {"max_running_requests": 2}}]
+    ("pages", "given", "slots"),
+    [
+        ({"/props": {"total_slots": 2}}, None, 2),
+        ({"/server_info": {"max_running_requests": 2}}, None, 2),
+        ({"/api/ps": {"models": []}}, None, 1),
+        ({"/api/ps": {"models": []}}, 3, 3),
+        ({}, 2, 2),
+    ],
 )
-def test_a_server_gets_no_more_requests_at_once_than_it_has_slots(play, pages):
-    at_work, seen, pair = [], [], threading.Barrier(2)
+def test_a_server_gets_no_more_requests_at_once_than_it_has_slots(play, pages, given, slots):
+    at_work, seen, full = [], [], threading.Barrier(slots)
 
     def script(request):
         at_work.append(request.number)
-        pair.wait(60)
+        full.wait(60)
         time.sleep(0.05)
         seen.append(len(at_work))
         at_work.remove(request.number)
         return "Hm."
 
-    play(script, pages=pages, repeats=6, jobs=6, max_turns=1)
-    assert (len(seen), max(seen)) == (6, 2)
+    play(script, pages=pages, repeats=6, jobs=6, max_turns=1, options={"requests_at_once": given})
+    assert (len(seen), max(seen)) == (6, slots)
 
 
 @pytest.mark.parametrize(("piled_up", "seconds"), [(80_000, 12), (60_000, 10)], ids=["worked on", "held up"])

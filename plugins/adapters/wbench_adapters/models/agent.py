@@ -66,7 +66,7 @@ class ModelAgent(ModelOptions):
 
         async with Connections(self) as http:
             server = Server(self.endpoint, http)
-            await server.ask_for_its_slots()
+            await server.find_its_slots(self.requests_at_once)
             yield Client(self, http, server)
 
     @contextlib.asynccontextmanager

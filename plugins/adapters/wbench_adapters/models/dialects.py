@@ -122,6 +122,8 @@ _QUEUE_TIMES = {  # With each one's unit in seconds.
 _WORK_MILLISECONDS = ("timings.prompt_ms", "timings.predicted_ms")  # llama.cpp
 _LARGEST_NUMBER = 1e15
 OLLAMA_FINGERPRINT = "fp_ollama"
+# Ollama tells neither its slots nor its queue. It is known by this page, and has one slot by default.
+OLLAMA_MODELS_PAGE, OLLAMA_DEFAULT_SLOTS = "/api/ps", 1
 
 
 class SlotsPage(NamedTuple):

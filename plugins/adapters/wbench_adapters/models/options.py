@@ -79,6 +79,9 @@ class ModelOptions(PricedModel):
         None, "Whether the chat template opens a thought. If unset, the effort and the model's name decide."
     )
     requests_per_minute: float | None = option(None, "The most requests a minute to this provider.", gt(0))
+    requests_at_once: int | None = option(
+        None, "How many requests the server works on at once. If unset it is asked, and Ollama gets 1.", gt(0)
+    )
     request_seconds: float = option(
         3600.0, "Give up on a request after this long.", gt(0), le(_SECONDS_IN_A_DAY)
     )

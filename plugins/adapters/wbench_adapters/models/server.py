@@ -26,31 +26,41 @@ class Server:
     """A model's server, as one run meets it.
 
     Attributes:
-        slots: As many as it works on at once, if it says.
+        slots: As many as it works on at once, if that is known.
         reports_timing: Whether its replies say how long they were queued.
     """
 
     def __init__(self, endpoint: Endpoint, http: Connections) -> None:
         self._endpoint, self._http = endpoint, http
+        self._root = (endpoint.base_url or "").rstrip("/").removesuffix("/v1")
         self.slots: asyncio.Semaphore | None = None
         self.reports_timing = False
 
-    async def ask_for_its_slots(self) -> None:
-        """Most servers have none of these pages, and a request will tell what else is wrong."""
-        if self._endpoint.provider not in (COMPATIBLE, "openai-chat") or not self._endpoint.base_url:
-            return
-        root = self._endpoint.base_url.rstrip("/").removesuffix("/v1")
-        headers = {"authorization": f"Bearer {key}"} if (key := self._endpoint.read_key()) else {}
+    async def find_its_slots(self, given: int | None) -> None:
+        reported = await self._ask_for_slots()  # It also tells whether the server reports its timing.
+        if count := given or reported:
+            by_address = _slots.setdefault(asyncio.get_running_loop(), {})
+            self.slots = by_address.setdefault(self._root or self._endpoint.server, asyncio.Semaphore(count))
+
+    async def _ask_for_slots(self) -> int | None:
+        if self._endpoint.provider not in (COMPATIBLE, "openai-chat") or not self._root:
+            return None
         for page in dialects.SLOTS_PAGES:
-            request = httpx2.Request("GET", root + page.path, headers=headers)
-            with contextlib.suppress(httpx2.HTTPError, TimeoutError):
-                async with asyncio.timeout(_QUESTION_SECONDS):
-                    count = dialects.number_at(await self._http.fetch_json(request), page.place) or 0
-                if count >= 1:
-                    by_address = _slots.setdefault(asyncio.get_running_loop(), {})
-                    self.slots = by_address.setdefault(root, asyncio.Semaphore(int(count)))
-                    self.reports_timing = page.reports_timing
-                    return
+            if (count := dialects.number_at(await self._page(page.path), page.place) or 0) >= 1:
+                self.reports_timing = page.reports_timing
+                return int(count)
+        match await self._page(dialects.OLLAMA_MODELS_PAGE):
+            case {"models": _}:
+                return dialects.OLLAMA_DEFAULT_SLOTS
+        return None
+
+    async def _page(self, path: str) -> object:
+        """Most servers have none of these pages, and a request will tell what else is wrong."""
+        headers = {"authorization": f"Bearer {key}"} if (key := self._endpoint.read_key()) else {}
+        with contextlib.suppress(httpx2.HTTPError, TimeoutError):
+            async with asyncio.timeout(_QUESTION_SECONDS):
+                return await self._http.fetch_json(httpx2.Request("GET", self._root + path, headers=headers))
+        return None
 
     async def keep_pace(self, seat: wbench.Seat, requests_per_minute: float) -> None:
         loop, name = asyncio.get_running_loop(), self._endpoint.server
