@@ -90,6 +90,7 @@ class EpisodeClock:
         self.on_piece: Callable[[], object] = lambda: None
         self._lock = threading.RLock()
         self._pauses = self._under_way = 0
+        self._hold = contextlib.ExitStack()
         self._unpaused_before, self._unpaused_since = 0.0, self._awake()
         self._added = seconds
         self._final: float | None = None
@@ -147,6 +148,13 @@ class EpisodeClock:
             with self._lock:
                 self._unpaused_since = self._awake()
                 self._pauses -= 1
+
+    def hold(self) -> None:
+        """Pause until `release`, which ends every hold: for the time before the agent first runs."""
+        self._hold.enter_context(self.paused())
+
+    def release(self) -> None:
+        self._hold.close()
 
     @contextlib.contextmanager
     def charging_cpu(self) -> Iterator[None]:

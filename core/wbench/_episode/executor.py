@@ -59,8 +59,8 @@ class LocalExecutor(Executor):
 
     @contextlib.asynccontextmanager
     async def open(self, game: Game, agent: Agent) -> AsyncIterator[RunEpisode]:
-        await off_loop(game.warm_up)
-        async with agent.open(game) as play:
+        async with agent.open(game) as play:  # First, so that a missing key does not wait for the compiler.
+            await off_loop(game.warm_up)
             yield functools.partial(_run_episode, play, agent.repeatable)
 
     def open_workers(self, jobs: int | None) -> contextlib.AbstractContextManager[Workers]:
@@ -71,7 +71,6 @@ async def _run_episode(
     play: Play, is_repeatable: bool, spec: EpisodeSpec, events: Sequence[Event], sink: Sink
 ) -> Outcome:
     pending: deque[Event] = deque()  # Tools log on their threads, and the sink belongs to the event loop.
-    until_it_is_played = contextlib.ExitStack()
 
     def flush() -> None:
         while pending:
@@ -79,7 +78,7 @@ async def _run_episode(
 
     def start() -> Episode:
         episode = Episode(spec, pending.append, events=events)
-        until_it_is_played.enter_context(episode.paused())
+        episode.clock.hold()  # The supervisor releases it.
         return episode
 
     try:
@@ -92,7 +91,6 @@ async def _run_episode(
         return await outlast_wind_down(off_loop(lambda: judge(spec, Ledger([*events, end]))))
     flush()
     seat = Seat(episode, flush, events if is_repeatable else ())
-    until_it_is_played.close()
     try:
         if not episode.over:
             await seat.supervise(play)

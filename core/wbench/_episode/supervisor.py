@@ -57,17 +57,20 @@ class Supervisor:
         assert caller
         # A cancellation counts from the moment it is asked for, which is before the task hears of it.
         earlier = caller.cancelling()
-        with watching_delays() as loop_delay, contextlib.ExitStack() as until_the_agent_runs:
+
+        async def play_on_the_clock() -> None:
+            self._clock.release()
+            await play()
+
+        self._clock.hold()
+        with watching_delays() as loop_delay:
             if self._clock.is_real:
                 self._clock.loop_delay = loop_delay
-            until_the_agent_runs.enter_context(self._clock.paused())
-
-            async def play_on_the_clock() -> None:
-                until_the_agent_runs.close()
-                await play()
-
             life = self._live(play_on_the_clock, lambda: caller.cancelling() > earlier)
-            await outlast_wind_down(asyncio.create_task(life), self._changed.set)
+            try:
+                await outlast_wind_down(asyncio.create_task(life), self._changed.set)
+            finally:
+                self._clock.release()  # The agent may have been stopped before it ran.
 
     async def run(self, work: Callable[[], _Value]) -> _Value:
         """Work on a thread, one job at a time. The clock is charged its CPU time, unless it is paused."""
@@ -184,6 +187,7 @@ class Supervisor:
         finally:
             was_cut_off = not agent.done()
             await self._stop(agent)
+            self._clock.on_piece = lambda: None  # A cycle would keep the whole episode in memory.
         error = None if agent.cancelled() else agent.exception()
         if self._state is State.LEFT_OPEN:
             raise asyncio.CancelledError

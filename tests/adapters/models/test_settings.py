@@ -103,6 +103,15 @@ def test_a_setting_that_cannot_hold_is_refused_before_any_request(sums, options,
 
 
 @pytest.mark.usefixtures("play")
+def test_a_missing_key_is_named_before_the_game_compiles(sums, tmp_path, monkeypatch):
+    warmed = []
+    monkeypatch.setattr(type(sums), "warm_up", lambda game: warmed.append(game))
+    with pytest.raises(wbench.UsageError, match="Set ANTHROPIC_API_KEY"):
+        wbench.evaluate(sums, model="anthropic:claude-sonnet-4-6", out=tmp_path / "run")
+    assert not warmed
+
+
+@pytest.mark.usefixtures("play")
 def test_a_key_is_needed_to_open_but_not_to_check(sums, monkeypatch):
     agent = LlmAgent(model="anthropic:claude-sonnet-4-6")
     agent.check(sums)
