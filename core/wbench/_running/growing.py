@@ -19,7 +19,7 @@ from wbench._running.resuming import require_resumable
 from wbench._running.sweep import read_sweep, sweep_of_all_games
 from wbench._store.folder import RunFolder, holds_nothing, new_run_path
 from wbench._store.manifest import Manifest, aliases_for
-from wbench._store.recorded import recorded_game
+from wbench._store.recorded import is_of_replaced_suite, recorded_game
 from wbench._store.run import run_folders, sweep_manifest
 
 _SETTING_OF_LIMIT = {"turns": "max_turns", "tokens": "max_tokens", "cost_usd": "max_episode_cost"}
@@ -137,7 +137,7 @@ def _changes(plan: Plan, run: Manifest) -> list[str]:
 
 def _puzzle_changes(plan: Plan, run: Manifest) -> list[str]:
     """A run of an older version of its game keeps its own copies, whatever the puzzles are now."""
-    if _is_of_replaced_suite(plan, run):
+    if _keeps_its_own_puzzles(plan, run):
         return []
     choices = {puzzle.id: puzzle for puzzle in plan.order}
     is_fewer = len(plan.puzzles) < len(run.puzzles)
@@ -150,16 +150,8 @@ def _puzzle_changes(plan: Plan, run: Manifest) -> list[str]:
     return [*_differences({"suite": run.suite}, {"suite": plan.suite}), *changes] if changes else []
 
 
-def _is_of_replaced_suite(plan: Plan, run: Manifest) -> bool:
-    """Whether the game now ships other generated puzzles under the name of the run's suite."""
-    if (
-        run.puzzles_version == plan.game.version
-        or run.suite != plan.suite
-        or run.suite not in plan.game.suites
-    ):
-        return False
-    digests = {puzzle.id: puzzle.digest() for puzzle in plan.suite_puzzles if puzzle.reference}
-    return bool(digests) and not run.puzzles.items() <= digests.items()
+def _keeps_its_own_puzzles(plan: Plan, run: Manifest) -> bool:
+    return run.suite == plan.suite and is_of_replaced_suite(run, plan.game)
 
 
 def _option_changes(old: Configurable, new: Configurable) -> Iterator[str]:
@@ -184,7 +176,7 @@ def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str
 def _grown(plan: Plan, folder: RunFolder) -> Plan:
     """A run keeps the puzzles that it has, and gets the next ones of the order of play."""
     run, puzzles = folder.manifest(), folder.puzzles()
-    if _is_of_replaced_suite(plan, run):
+    if _keeps_its_own_puzzles(plan, run):
         message = "%s keeps its own puzzles and gets no more, since the suite %s has other ones now."
         logging.getLogger("wbench").warning(message, folder.path, run.suite)
     else:

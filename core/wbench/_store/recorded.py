@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from wbench._contract.game import Game
+from wbench._contract.game import Game, load_suite
 from wbench._contract.options import option_key, reference_paths
 from wbench._contract.records import Puzzle, Reference
 from wbench._registry import registry
@@ -23,6 +23,14 @@ def recorded_game(manifest: Manifest, changes: Mapping[str, Any] | None = None) 
     left_out = {*code_options(manifest), *_gone_paths(manifest)}
     options = {key: value for key, value in manifest.game_options.items() if key not in left_out}
     return kind.configure(options | {option_key(key): value for key, value in (changes or {}).items()})
+
+
+def is_of_replaced_suite(run: Manifest, game: Game) -> bool:
+    """Whether the game now ships other generated puzzles under the name of the run's suite."""
+    if run.puzzles_version == game.version or run.suite not in game.suites:
+        return False
+    digests = {puzzle.id: puzzle.digest() for puzzle in load_suite(game, run.suite) if puzzle.reference}
+    return bool(digests) and not run.puzzles.items() <= digests.items()
 
 
 def code_options(manifest: Manifest) -> list[str]:
