@@ -44,6 +44,8 @@ class ContextLog:
         self._tool_sets: list[Sequence[_Json]] = [[]]
         self._last_tool_set = 0
         self._turns: list[tuple[int, int]] = []  # The number of each turn's set of tools, and of its reply.
+        self._last_known: list[_Json] = []  # What the tree had of the last request, and where that ended.
+        self._last_follows: int | None = None
         for event in events:
             if event.kind == "turn":
                 self.add(event.data)
@@ -52,11 +54,7 @@ class ContextLog:
         """The fields that log a turn's messages. The tree changes only when they are given to `add`."""
         if not turn.messages:
             return {}
-        follows, known = None, 0
-        for message in turn.messages[:-1]:
-            if (child := self._child(follows, message)) is None:
-                break
-            follows, known = child, known + 1
+        follows, known = self._find(list(turn.messages[:-1]))
         new = [self._by_digest.get(_digest(message), message) for message in turn.messages[known:]]
         context: dict[str, Any] = {"follows": follows, "messages": new}
         if list(turn.tools) != self._tool_sets[self._last_tool_set]:
@@ -98,6 +96,17 @@ class ContextLog:
                 replies = [position for position, number in enumerate(path) if (tools, number) in turns]
                 contexts.append(Context([self._messages[n] for n in path], self._tool_sets[tools], replies))
         return contexts
+
+    def _find(self, request: list[_Json]) -> tuple[int | None, int]:
+        """The number of the last of these messages that the tree has, and how many it has."""
+        if request[: len(self._last_known)] != self._last_known:  # Most requests go on from the last.
+            self._last_known, self._last_follows = [], None
+        for message in request[len(self._last_known) :]:
+            if (child := self._child(self._last_follows, message)) is None:
+                break
+            self._last_known.append(self._messages[child])
+            self._last_follows = child
+        return self._last_follows, len(self._last_known)
 
     def _append(self, parent: int | None, message: _Json) -> int:
         number = len(self._messages)

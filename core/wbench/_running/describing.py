@@ -1,7 +1,7 @@
 """From a plan to the manifest that records it."""
 
-import contextlib
 import datetime
+import functools
 import importlib.metadata
 import platform
 
@@ -98,6 +98,14 @@ def _now() -> str:
 def _versions(plan: Plan) -> dict[str, str]:
     versions = {"python": platform.python_version(), **registry().versions}
     for name in ("numba", "numpy", *plan.game.packages, *plan.agent.packages, *plan.executor.packages):
-        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-            versions[name] = importlib.metadata.version(name)
+        if version := _installed_version(name):
+            versions[name] = version
     return versions
+
+
+@functools.cache  # Each takes milliseconds, and a sweep asks for every run.
+def _installed_version(package: str) -> str | None:
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return None

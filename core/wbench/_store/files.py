@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import io
 import json
 import os
 import shutil
@@ -20,6 +19,7 @@ from wbench._store.manifest import FORMAT_VERSION
 
 MAX_BYTES = 100_000_000  # Of a manifest, or one line of another file.
 DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+_APPENDING = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
 _REPLACE_WAITS = (0.01, 0.05, 0.25)
 _SECONDS_BETWEEN_SYNCS = 0.1  # What is written meanwhile shares one sync of each file.
 
@@ -112,8 +112,11 @@ class Syncer:
 
 
 def _sync_file(path: Path) -> None:
-    with io.FileIO(path, "r+") as file:  # Windows syncs only what is open for writing.
-        os.fsync(file.fileno())
+    descriptor = os.open(path, os.O_WRONLY)  # Windows syncs only what is open for writing.
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def sync_folder(path: Path) -> None:
@@ -128,13 +131,17 @@ def sync_folder(path: Path) -> None:
 
 def append_line(path: Path, line: str) -> None:
     data, written = line.encode(), 0
-    with writing(path), io.FileIO(path, "a") as file:
+    with writing(path):
+        descriptor = os.open(path, _APPENDING, 0o666)
         try:
             while written < len(data):
-                written += file.write(data[written:])
+                written += os.write(descriptor, data[written:])
         except OSError:
-            file.truncate(file.tell() - written)  # Else a later line would be joined to this one's start.
+            # Else a later line would be joined to this one's start.
+            os.ftruncate(descriptor, os.fstat(descriptor).st_size - written)
             raise
+        finally:
+            os.close(descriptor)
 
 
 def read_lines(path: Path, build: Callable[[Any], _Record]) -> Iterator[_Record]:
@@ -144,11 +151,21 @@ def read_lines(path: Path, build: Callable[[Any], _Record]) -> Iterator[_Record]
             raise UsageError(f"{path}, line {number}, is longer than the limit of {MAX_BYTES:,} bytes.")
         try:
             if not line.isspace():
-                yield build(json.loads(line))
+                yield build(_parse(line))
         except DAMAGE as error:
             if not line.endswith(b"\n"):
                 return
             raise UsageError(f"{path}, line {number}, is damaged: {error}") from None
+
+
+def _parse(line: bytes) -> Any:
+    """pydantic's parser takes a third of the time, and shares equal keys between lines."""
+    import pydantic_core
+
+    try:
+        return pydantic_core.from_json(line)
+    except ValueError:  # It refuses half a surrogate pair and deep nesting, which an agent may have written.
+        return json.loads(line)
 
 
 def _lines(path: Path) -> Iterator[bytes]:

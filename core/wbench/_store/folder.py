@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import functools
+import gc
 import hashlib
 import itertools
 import json
@@ -170,7 +171,8 @@ class RunFolder:
         version = _version_of(path)
         if version not in self._results:
             self._results.clear()
-            self._results[version] = {result.episode: result for result in self._read(path, self._result)}
+            with _without_collecting():
+                self._results[version] = {result.episode: result for result in self._read(path, self._result)}
         return dict(self._results[version])
 
     def write_results(self, results: Iterable[Result]) -> None:
@@ -318,6 +320,18 @@ class RunFolder:
 def _log_path(run: Path, episode: str) -> Path:
     """Cached, since building a path costs more than appending a line."""
     return run.joinpath("episodes", f"{Path(episode).name}.jsonl")
+
+
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Reading makes many objects and no garbage, and searching them for cycles is a third of the work."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _version_of(path: Path) -> object:

@@ -160,7 +160,7 @@ class Run:
             "Check the server's tool parser; wbench log shows the calls."
         )
 
-    @property
+    @functools.cached_property
     def answered_by(self) -> dict[str, int]:
         """Replies by the model and host that the provider named, the most first."""
         counts: Counter[str] = Counter()

@@ -1,6 +1,8 @@
 """What a run's files withstand: power cuts, kills, readers, and the file systems of Windows and macOS."""
 
 import errno
+import gc
+import json
 import os
 import sys
 import threading
@@ -163,3 +165,32 @@ def test_on_windows_a_lock_file_that_a_kill_left_is_no_lock(sums, tmp_path, monk
     monkeypatch.setattr(sys, "platform", "win32")
     assert not folder.is_locked()
     assert resume_command(Path("my runs")) == 'wbench resume "my runs"'
+
+
+def test_a_write_that_fails_half_way_leaves_whole_lines(tmp_path, monkeypatch):
+    path, write = tmp_path / "log", os.write
+    files.append_line(path, "[1]\n")
+
+    def write_two_bytes_then_fail(descriptor, data):
+        if data != b"[222]\n":
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return write(descriptor, data[:2])
+
+    with monkeypatch.context() as patch, pytest.raises(wbench.UsageError, match="No space left"):
+        patch.setattr(os, "write", write_two_bytes_then_fail)
+        files.append_line(path, "[222]\n")
+    files.append_line(path, "[3]\n")
+    assert path.read_bytes() == b"[1]\n[3]\n"
+
+
+@pytest.mark.parametrize("line", ['"\\ud800"', "[" * 300 + "]" * 300, f"[0.1, 1.0, Infinity, {10**30}]"])
+def test_odd_values_are_read_as_they_were_written(tmp_path, line):
+    files.append_line(tmp_path / "log", line + "\n")
+    assert list(files.read_lines(tmp_path / "log", json.dumps)) == [line]
+
+
+def test_reading_damaged_results_leaves_the_collector_on(tmp_path):
+    (tmp_path / "results.jsonl").write_text("{\n")
+    with pytest.raises(wbench.UsageError, match="line 1, is damaged"):
+        RunFolder(tmp_path).results()
+    assert gc.isenabled()

@@ -25,6 +25,8 @@ def call_as_meant(name: str, arguments: str, schemas: Mapping[str, _Schema]) -> 
 
 
 def _as_meant(value: object, schema: object, root: _Schema) -> object:
+    if not isinstance(value, str | list | dict):
+        return value
     choices = _choices(schema, root)
     types = {choice.get("type") for choice in choices}
     if isinstance(value, str) and not types & {"string", None}:

@@ -4,6 +4,8 @@ It is what pydantic-ai sends to a chat server, but for empty fields of reasoning
 APIs it is a translation, without their signatures and marks for caching.
 """
 
+import itertools
+import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -32,21 +34,18 @@ class ChatForm:
     """Converts one episode's requests. What a request repeats of the one before is not done again."""
 
     def __init__(self) -> None:
-        self._converted: list[tuple[list[Json], list[Json]]] = []  # Each message's parts, and its chat form.
+        self._parts: list[list[Json]] = []  # A copy of each message's, since an agent may edit them in place.
+        self._forms: list[list[Json]] = []
 
     def messages(self, request: Sequence[ModelMessage], reply: ModelResponse) -> list[Json]:
         """A request's messages, followed by the reply to it."""
-        converted = self._converted
-        chat: list[Json] = []
-        instructions = None
-        for index, message in enumerate(request):
-            parts = list(map(vars, message.parts))
-            if index == len(converted) or converted[index][0] != parts:
-                converted[index:] = [(list(map(dict, parts)), _message(message))]
-            chat += converted[index][1]
-            if isinstance(message, ModelRequest):
-                instructions = message.instructions
-        if instructions:
+        parts = [[*map(vars, message.parts)] for message in request]
+        known = [*map(operator.eq, parts, self._parts), False].index(False)
+        self._parts[known:] = [[*map(dict, each)] for each in parts[known:]]
+        self._forms[known:] = map(_message, request[known:])
+        chat = list(itertools.chain.from_iterable(self._forms))
+        requests = (message for message in reversed(request) if isinstance(message, ModelRequest))
+        if instructions := next((message.instructions for message in requests), None):
             position = next((n for n, message in enumerate(chat) if message["role"] != "system"), len(chat))
             chat.insert(position, {"role": "system", "content": instructions})
         return [*chat, _response(reply)]
