@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 
-from wbench._episode.delays import Delay, awake_seconds
+from wbench._episode.delays import Delay, process_delay
 from wbench.kit import thread_seconds
 
 Clock = Callable[[], float]
@@ -83,7 +83,8 @@ class EpisodeClock:
     def __init__(self, clock: Clock, seconds: float, has_heard: bool) -> None:
         self.is_real = clock is time.monotonic
         self.now = clock
-        self._awake, self._cpu = (awake_seconds, thread_seconds) if self.is_real else (clock, clock)
+        self._awake = process_delay.awake_seconds if self.is_real else clock
+        self._cpu = thread_seconds if self.is_real else clock
         self.loop_delay = Delay(math.inf)
         self.open_requests: set[Request] = set()
         self.has_heard = has_heard

@@ -34,6 +34,12 @@ class Delay:
         total, due = self._total_and_due
         return total + max(0.0, time.monotonic() - due)
 
+    def awake_seconds(self) -> float:
+        """A clock that stands during the delays."""
+        total, due = self._total_and_due
+        now = time.monotonic()
+        return (now if now < due else due) - total
+
     def beat(self, new_watchers: int = 0) -> None:
         with self._lock:
             self._watchers += new_watchers
@@ -47,11 +53,6 @@ class Delay:
 
 process_delay = Delay(_THREAD_BEAT_SECONDS)
 _loop_delays: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, Delay] = weakref.WeakKeyDictionary()
-
-
-def awake_seconds() -> float:
-    """A clock that stands while the process cannot run."""
-    return time.monotonic() - process_delay.seconds()
 
 
 @contextlib.contextmanager

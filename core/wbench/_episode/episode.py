@@ -232,7 +232,8 @@ class Episode:
     def _emit(self, kind: str, data: dict[str, Any], branch: str = "") -> None:
         if branch:
             data["branch"] = branch
-        event = Event(kind, self.allowance.seconds_used, data)
+        seconds = self.allowance.seconds_used if self.allowance.has_limits else self.clock.read()
+        event = Event(kind, seconds, data)
         self._ledger.add(event)
         if self._sink:
             self._sink(event)

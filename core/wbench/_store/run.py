@@ -168,7 +168,7 @@ class Run:
             counts.update(result.answered_by)
         return dict(counts.most_common())
 
-    @property
+    @functools.cached_property
     def covers_suite(self) -> bool:
         """Whether its puzzles are the whole suite."""
         return suite_digest(self.puzzles) == self.manifest.suite_digest

@@ -179,5 +179,6 @@ def test_a_beat_that_comes_late_is_delay_only_while_it_is_watched(monkeypatch):
     for seconds, new_watchers in ((100, 1), (1.5, 0), (10, -1), (100, 0)):
         now[0] += seconds
         seen.append(delay.seconds())
+        assert delay.awake_seconds() == now[0] - seen[-1]
         delay.beat(new_watchers)
     assert seen == [0, 0, 8, 8]
