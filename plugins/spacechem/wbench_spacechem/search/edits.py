@@ -282,7 +282,7 @@ def reroute(editor: Record) -> bool:
         corners = editor.aimed_cell // ROWS * ROWS + bend, end_cell // ROWS * ROWS + bend
     editor.route[0], editor.route_length = editor.aimed_cell, 1
     for corner in (corners[0], corners[1], end_cell):
-        _extend_route(editor, program, corner)
+        extend_route(editor, program, corner)
     program.slots[end_cell].arrow = track.steps[end].heading + 1
     return _put_back(editor, end, length)
 
@@ -313,7 +313,7 @@ def _bend(editor: Record, one: int, two: int, size: int) -> int:
 
 
 @routine
-def _extend_route(editor: Record, program: Record, corner: int) -> None:
+def extend_route(editor: Record, program: Record, corner: int) -> None:
     """Go straight on to a cell in the same row or column as the route's last."""
     cell = editor.route[editor.route_length - 1]
     if cell == corner:
