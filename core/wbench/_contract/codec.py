@@ -28,6 +28,16 @@ def json_text(value: object) -> str:
     return _ENCODER.encode(value)
 
 
+def parse_json(text: str | bytes) -> Any:
+    """As `json.loads`, in a third of the time. Equal keys are shared between calls."""
+    import pydantic_core
+
+    try:
+        return pydantic_core.from_json(text)
+    except ValueError:  # It also refuses half a surrogate pair and deep nesting, which an agent may write.
+        return json.loads(text)
+
+
 def as_logged(value: object) -> Any:
     """A value as a log gives it back, so that first play and a resumed episode meet the same."""
     return json.loads(json_text(value))

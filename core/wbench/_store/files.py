@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from wbench._contract.codec import from_json, to_json
+from wbench._contract.codec import from_json, parse_json, to_json
 from wbench._contract.errors import UsageError
 from wbench._contract.text import read_text
 from wbench._store.manifest import FORMAT_VERSION
@@ -151,21 +151,11 @@ def read_lines(path: Path, build: Callable[[Any], _Record]) -> Iterator[_Record]
             raise UsageError(f"{path}, line {number}, is longer than the limit of {MAX_BYTES:,} bytes.")
         try:
             if not line.isspace():
-                yield build(_parse(line))
+                yield build(parse_json(line))
         except DAMAGE as error:
             if not line.endswith(b"\n"):
                 return
             raise UsageError(f"{path}, line {number}, is damaged: {error}") from None
-
-
-def _parse(line: bytes) -> Any:
-    """pydantic's parser takes a third of the time, and shares equal keys between lines."""
-    import pydantic_core
-
-    try:
-        return pydantic_core.from_json(line)
-    except ValueError:  # It refuses half a surrogate pair and deep nesting, which an agent may have written.
-        return json.loads(line)
 
 
 def _lines(path: Path) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NotRequired, cast
 
-from wbench._contract.codec import to_json
+from wbench._contract.codec import parse_json, to_json
 from wbench._contract.errors import UsageError
 from wbench._contract.game import Game
 from wbench._contract.packed import DeferredData, PackedData
@@ -25,7 +25,7 @@ def read_puzzle_lines(path: Path, build: Callable[[Any], Puzzle]) -> list[Puzzle
 
     `build` makes a puzzle of a value, or raises `ValueError`.
     """
-    return _read(path, lambda line, number: build(json.loads(line)))
+    return _read(path, lambda line, number: build(parse_json(line)))
 
 
 def read_puzzles(path: Path, game: Game, check: Callable[[Puzzle], object]) -> list[Puzzle]:
