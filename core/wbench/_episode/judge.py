@@ -64,6 +64,8 @@ def judge(spec: EpisodeSpec, ledger: Ledger, wide_limits: bool = False) -> Outco
 
 def _distinct(spec: EpisodeSpec, saved: Mapping[str, float]) -> dict[str, float]:
     """The first solution of each key."""
+    if len(saved) < 2:
+        return dict(saved)
     firsts: dict[Hashable, str] = {}
     for text in saved:
         key: Hashable = text
