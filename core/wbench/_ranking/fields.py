@@ -13,7 +13,7 @@ from wbench._contract.results import Result, Usage
 from wbench._episode.spec import Limits
 from wbench._ranking.points import SuitePoints, file_points, published_points
 from wbench._ranking.references import best_of, confirmed_results, copy_of, reference_of, with_best_references
-from wbench._ranking.terms import Terms, finishing_command, game_of, terms_of, why_unranked
+from wbench._ranking.terms import Terms, finishing_command, game_of, suite_name, terms_of, why_unranked
 from wbench._scoring.intervals import Estimate
 from wbench._scoring.table import ScoreTable, results_of
 from wbench._store.run import Run
@@ -166,7 +166,7 @@ def _field_of_runs(terms: Terms, runs: Sequence[Run], game: Game, overrules: boo
     return Field(
         terms=terms,
         game=game,
-        suite=first.manifest.suite,
+        suite=suite_name(first),
         suite_size=len(terms.puzzles) if first.covers_suite else first.manifest.suite_size,
         puzzles=with_best_references(game, copies.values()),
         rows=[_run_row(run, *copies[run]) for run in runs],

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import attrs
 
 from wbench._contract.game import Game
+from wbench._contract.options import without_folders
 from wbench._contract.scorer import Metric
 from wbench._ranking.leaderboard import leaderboard
-from wbench._ranking.terms import Terms, game_of, terms_of
+from wbench._ranking.terms import Terms, game_of, suite_name, terms_of
 from wbench._scoring.intervals import Estimate
 from wbench._scoring.table import main_metric
 from wbench._store.run import Run
@@ -66,8 +67,8 @@ def placing(run: Run) -> Placing:
 
 
 def _variant(run: Run) -> str:
-    manifest = run.shared_manifest
-    suite = "" if manifest.suite == next(iter(run.game.suites), None) else f"suite {manifest.suite}"
+    manifest, name = run.shared_manifest, without_folders(suite_name(run))
+    suite = "" if name == next(iter(run.game.suites), None) else f"suite {name}"
     minutes = f"{manifest.limits.minutes:g} min" if manifest.limits.minutes else ""
     return ", ".join(filter(None, (manifest.variant, suite, minutes, *manifest.why_unranked)))
 

@@ -13,6 +13,7 @@ from wbench._contract.game import Game, variant_of
 from wbench._contract.options import fingerprint
 from wbench._contract.records import Puzzle
 from wbench._store.folder import quoted, resume_command
+from wbench._store.recorded import is_of_replaced_suite
 from wbench._store.run import Run
 
 # A report asks for a leaderboard of each group of puzzles, and a suite may be large.
@@ -66,6 +67,12 @@ def terms_of(run: Run) -> Terms:
             terms = Terms("", "other options", json.dumps(manifest.game_options, sort_keys=True), played)
         _known[run] = attrs.evolve(terms, version=manifest.scored_version)
     return _known[run]
+
+
+def suite_name(run: Run) -> str:
+    """The run's suite, told apart from one that has replaced it."""
+    game, name = game_of(run), run.manifest.suite
+    return f"earlier {name}" if game and is_of_replaced_suite(run.manifest, game) else name
 
 
 def why_unranked(run: Run) -> list[str]:

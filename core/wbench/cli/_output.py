@@ -12,9 +12,11 @@ from typing import Any
 import typer
 from rich.cells import cell_len, chop_cells
 
+from wbench._contract.options import without_folders
 from wbench._contract.results import Usage
 from wbench._contract.text import printable
 from wbench._ranking.overview import Placing, overview, placing
+from wbench._ranking.terms import suite_name
 from wbench._scoring.intervals import Estimate
 from wbench._scoring.table import ranking_first
 from wbench._store.folder import resume_command
@@ -198,8 +200,9 @@ def _print_run(run: Run) -> None:
     manifest, summary, usage = run.shared_manifest, run.summary(), run.usage
     game = f"{manifest.game} ({manifest.variant})" if manifest.variant else manifest.game
     marks = f" ({', '.join(manifest.marks)})" if manifest.marks else ""
-    say_prose(f"{manifest.label}{marks} on {game}, suite {manifest.suite}")
-    if about := run.game.suites.get(manifest.suite):
+    suite = without_folders(suite_name(run))
+    say_prose(f"{manifest.label}{marks} on {game}, suite {suite}")
+    if about := run.game.suites.get(suite):
         say_prose(about)
     say()
     _print_metrics(run)

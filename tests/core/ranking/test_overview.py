@@ -1,10 +1,13 @@
 """Where a run stands in its game, in its summary and beside other games."""
 
+import shutil
+
 import attrs
 import pytest
 
 import wbench
 from tests import toy
+from tests.processes import ROOT
 from wbench._ranking.overview import overview
 from wbench.cli import print_runs
 
@@ -68,3 +71,13 @@ def test_a_terminal_gets_the_overview_again_after_the_runs(play, capsys, monkeyp
     print_runs(runs)
     first, *_, last = capsys.readouterr().out.strip().split("\n\n")
     assert first == last and "Scores:" in last
+
+
+def test_a_suite_that_was_replaced_is_not_taken_for_todays(cli, tmp_path):
+    stored = ROOT / "tests/core/store/runs-0.2.0"
+    old = shutil.copytree(stored / "tis100-fresh", tmp_path / "old")
+    summary = cli("rescore", old).stdout.splitlines()
+    assert summary[0].endswith("on tis100, suite earlier fresh") and summary[1] == ""
+    assert "tis100, suite earlier fresh" in cli("leaderboard", old).stdout
+    runs = wbench.load_runs(old, stored / "tis100")
+    assert [each.variant for each in overview(runs)] == ["suite earlier fresh", ""]
