@@ -1,6 +1,8 @@
 """The data set's record of a puzzle, read and written."""
 
+import functools
 import hashlib
+import itertools
 import json
 from typing import Any
 
@@ -42,7 +44,7 @@ def read_record(record: object) -> Puzzle:
         raise ValueError("'id' must be printable text")
     if len(str(puzzle_id)) > MAX_ID_LENGTH:
         raise ValueError(f"'id' is past the limit of {MAX_ID_LENGTH} characters")
-    if not _is_list(rows, list) or not all(_is_list(row, str) for row in record["puzzle_array"]):
+    if not _is_list(rows, list) or not _is_list([*itertools.chain(*record["puzzle_array"])], str):
         raise ValueError("'puzzle_array' must be a list of rows, each a list of strings")
     board = read_board(record["puzzle_array"])
     if record.get("grid_size") not in (None, _grid_size(board)):
@@ -83,9 +85,12 @@ def write_record(puzzle: Puzzle) -> dict[str, Any]:
 def _puzzle(puzzle_id: str, board: Board, level: int, shapes: list[int], shortest: int | None) -> Puzzle:
     data = {"grid": "\n".join(map(" ".join, board.grid)), "shapes": shapes, "shortest": shortest}
     groups = {"level": str(level), "size": f"{board.width}x{board.height}"}
-    rules = board.rules
-    groups |= {rule.value: "yes" if rule in rules else "no" for rule in Rule}
-    return Puzzle(puzzle_id, data, groups=groups)
+    return Puzzle(puzzle_id, data, groups=groups | _rule_groups(board.rules))
+
+
+@functools.cache
+def _rule_groups(rules: tuple[Rule, ...]) -> dict[str, str]:
+    return {rule.value: "yes" if rule in rules else "no" for rule in Rule}
 
 
 def _is_list(value: object, kind: type) -> bool:

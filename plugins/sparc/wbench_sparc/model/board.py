@@ -49,6 +49,7 @@ class Rule(enum.StrEnum):
     YLOPS = "ylops"
 
 
+_ALL_RULES = tuple(Rule)  # An enum is slow to go through.
 _LETTERS = {Rule.STONES: "o", Rule.STARS: "*", Rule.POLYS: "P", Rule.YLOPS: "Y"}
 _RULES = {letter: rule for rule, letter in _LETTERS.items()}
 
@@ -97,8 +98,11 @@ class Board:
     def rules(self) -> tuple[Rule, ...]:
         """The kinds of rule that occur."""
         present = {symbol.rule for symbol in self.symbols.values()}
-        present.update(rule for rule, points in ((Rule.DOTS, self.dots), (Rule.GAPS, self.gaps)) if points)
-        return tuple(rule for rule in Rule if rule in present)
+        if self.dots:
+            present.add(Rule.DOTS)
+        if self.gaps:
+            present.add(Rule.GAPS)
+        return tuple(filter(present.__contains__, _ALL_RULES))
 
     @property
     def shape_ids(self) -> list[int]:
@@ -130,6 +134,7 @@ def level_of(score: float) -> int:
     return min(OFFICIAL_LEVELS[-1], int(score) + 1)
 
 
+@functools.lru_cache(maxsize=4096)
 def shape_matrix(shape_id: int) -> list[list[int]]:
     """A shape as the data set writes it, indexed `[row][column]`. Only the id's low 16 bits count."""
     sides = range(SHAPE_SIDE)
