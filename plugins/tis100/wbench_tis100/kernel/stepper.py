@@ -271,6 +271,16 @@ def _paint(tiles: Records, image: Record, status: Record, target: Values, canvas
     side, value = _take(tiles, image, UP, status)
     if side == NIL:
         return
+    pixel = move_cursor(image, value)
+    if pixel != UNSET:
+        colour = value if value <= RED else BLACK
+        image.missing += int(colour != target[pixel]) - int(canvas[pixel] != target[pixel])
+        canvas[pixel] = colour
+
+
+@inlined
+def move_cursor(image: Record, value: int) -> int:
+    """Give an image a value. Returns the pixel that the value colours, or UNSET."""
     if value < 0:
         image.x = image.y = UNSET
     elif image.x == UNSET:
@@ -278,8 +288,6 @@ def _paint(tiles: Records, image: Record, status: Record, target: Values, canvas
     elif image.y == UNSET:
         image.y = value
     elif image.x < WIDTH and image.y < HEIGHT:
-        pixel = image.y * WIDTH + image.x
-        colour = value if value <= RED else BLACK
-        image.missing += int(colour != target[pixel]) - int(canvas[pixel] != target[pixel])
-        canvas[pixel] = colour
         image.x += 1
+        return int(image.y * WIDTH + image.x - 1)
+    return UNSET

@@ -6,6 +6,7 @@ and the clock visits only the cycles' transfers, in turn order. A wheel holds th
 
 from wbench.kit import entry, inlined, routine
 from wbench.kit.primitives import lowest_bit
+from wbench_tis100.kernel.stepper import move_cursor
 from wbench_tis100.kernel.types import Record, Records
 from wbench_tis100.model.rules import (
     ACC,
@@ -13,7 +14,6 @@ from wbench_tis100.model.rules import (
     BLACK,
     DOWN,
     END,
-    HEIGHT,
     LAST,
     MAX_VALUE,
     NIL,
@@ -24,7 +24,6 @@ from wbench_tis100.model.rules import (
     STACK_SIZE,
     UNSET,
     UP,
-    WIDTH,
     Kind,
 )
 from wbench_tis100.search.kernel.lines import (
@@ -260,20 +259,13 @@ def _use(machine: Record, program: Record, index: int, cycle: int, value: int) -
 
 @inlined
 def _paint(machine: Record, image: Record, stream: int, value: int) -> None:
-    if value < 0:
-        image.x = image.y = UNSET
-    elif image.x == UNSET:
-        image.x = value
-    elif image.y == UNSET:
-        image.y = value
-    elif image.x < WIDTH and image.y < HEIGHT:
-        pixel = image.y * WIDTH + image.x
+    pixel = move_cursor(image, value)
+    if pixel != UNSET:
         colour = value if value <= RED else BLACK
         target = machine.values[image.position + pixel]
         machine.misprints += colour != target
         machine.missing += int(colour != target) - int(machine.canvases[stream, pixel] != target)
         machine.canvases[stream, pixel] = colour
-        image.x += 1
 
 
 @inlined
