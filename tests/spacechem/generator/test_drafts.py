@@ -43,7 +43,7 @@ def test_so_do_those_of_every_difficulty(kind):
 
 def test_a_seed_gives_the_same_levels_and_witnesses_on_every_machine(drafts):
     texts = [json.dumps(it.puzzle.data) + "".join(map(exports.write, it.witnesses)) for it in drafts]
-    assert hashlib.sha256("".join(texts).encode()).hexdigest()[:16] == "31d93fe07a50d975"
+    assert hashlib.sha256("".join(texts).encode()).hexdigest()[:16] == "eae69bb2bc572e2d"
 
 
 def test_a_production_level_does_not_tell_which_reactors_it_needs(drafts):

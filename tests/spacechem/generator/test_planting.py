@@ -1,24 +1,28 @@
 import json
+from itertools import islice
 from random import Random
 
 import numpy as np
 import pytest
+from attrs import evolve
 
 from tests.spacechem.support import research
 from wbench_spacechem.formats import puzzles
-from wbench_spacechem.formats.levels import parse_molecule
+from wbench_spacechem.formats.levels import parse_level, parse_molecule
 from wbench_spacechem.generator.compounds import compound_of
-from wbench_spacechem.generator.feeds import draw_feed
+from wbench_spacechem.generator.feeds import Feed, draw_feed
 from wbench_spacechem.generator.kernel.reactions import BALANCE, SKETCH, least_steps
 from wbench_spacechem.generator.maps import Port, lay_out
-from wbench_spacechem.generator.planting import Goal, Order, Span, plant
+from wbench_spacechem.generator.planting import Goal, Order, Span, Stage, plant, rivals
 from wbench_spacechem.generator.shapes import redrawn
 from wbench_spacechem.generator.structure import structure_of
+from wbench_spacechem.generator.turners import turners
 from wbench_spacechem.kernel.state import PARCEL
 from wbench_spacechem.model.buildings import BUILDING_TYPES
-from wbench_spacechem.model.legality import build
-from wbench_spacechem.model.solution import Solution
-from wbench_spacechem.sim.packing import as_parcel, zeros
+from wbench_spacechem.model.legality import blank, build
+from wbench_spacechem.model.solution import Direction, Feature, FeatureKind, Instruction, Op, Solution, Waldo
+from wbench_spacechem.sim.packing import as_parcel, pack, unpack, zeros
+from wbench_spacechem.sim.verify import judge
 
 H, OH, H2 = "H;H;00100", "OH;OH;00810;10100", "H2;H2;00110;10100"
 WATER, BENT_WATER = "W;W;00110;10810;20100", "W;W;00811;10100;01100"
@@ -103,3 +107,63 @@ def test_a_layout_is_legal_and_joins_the_ports_that_it_should(terrain):
     assert (
         sorted((number[it.source], it.out_port, number[it.sink], it.in_port) for it in factory.links) == ends
     )
+
+
+@pytest.mark.parametrize(("output", "rows"), [(0, 4), (1, 4), (0, 8)])
+def test_a_turner_has_a_short_loop_and_most_of_them_turn(output, rows):
+    rng = Random(0)
+    molecules = draw_feed(rng, ("H", "C", "N", "O"), 4, period=1).molecules
+    tries = islice(turners(rng, {0: molecules, 1: molecules}, output, rows), 1000)
+    ferries = [ferry for ferry, _ in tries if ferry]
+    assert max(len(set(it.loop)) for it in ferries) <= 12
+    turning = [it for it in ferries if {Op.ROTATE_CW, Op.ROTATE_CCW} & set(it.commands.values())]
+    assert len(turning) > len(ferries) / 2
+
+
+def test_rivals_turn_the_product_into_its_zone_and_put_both_waldos_on_that_loop():
+    """From a loop of 156 cycles. A model that played this level found 57 so, and the search alone 78."""
+    supply = "A;A;20702;21602;31801;22721;32700;23100"
+    product = "B;B;01110;11711;21720;31800;12630;22700"
+    definition = {
+        "type": "research",
+        "name": "Turning",
+        "bonder-count": 4,
+        "input-zones": {"0": {"inputs": [{"molecule": supply, "count": 12}]}},
+        "output-zones": {"1": {"molecule": product, "count": 10}},
+    }
+    level = parse_level("turning", definition)
+    empty = blank(level)
+    corners = {(2, 3): Direction.DOWN, (2, 7): Direction.RIGHT, (6, 7): Direction.UP, (6, 3): Direction.LEFT}
+    commands = {
+        (4, 3): Op.INPUT_ALPHA,
+        (3, 3): Op.BOND_REMOVE,
+        (2, 3): Op.GRAB,
+        (2, 4): Op.BOND_ADD,
+        (6, 7): Op.DROP,
+        (6, 6): Op.OUTPUT_OMEGA,
+    }
+    plain = evolve(
+        empty.components[0],
+        features=tuple(Feature(FeatureKind.BONDER, *cell) for cell in [(2, 1), (2, 2), (3, 2), (3, 3)]),
+        instructions=(
+            Instruction(Waldo.RED, Op.START, 5, 3, Direction.LEFT),
+            Instruction(Waldo.BLUE, Op.START, 4, 6, Direction.LEFT),
+            *(Instruction(Waldo.RED, Op.ARROW, *cell, way) for cell, way in corners.items()),
+            *(Instruction(Waldo.RED, op, *cell) for cell, op in commands.items()),
+        ),
+    )
+    inputs = [parse_molecule(supply)]
+    order = Order(
+        goal=Goal(steps=Span(0, 9), atoms=Span(0, 9), most_oddness=9),
+        reactor={"bonder-count": 4},
+        feeds={0: Feed(molecules=inputs, period=1)},
+        outputs={1: True},
+    )
+    stage = Stage(pack(plain), {0: inputs}, {1: parse_molecule(product)}, [1, 0], [0, 1], 16)
+    small, short, fast = (
+        judge(build(level, evolve(empty, components=(unpack(design, plain),))), 200).outcome.score
+        for design in rivals(Random(0), order, stage, [stage.design], 100_000)
+    )
+    assert small.symbols == 10
+    assert short.cycles < 115
+    assert fast.cycles < 65

@@ -1,4 +1,4 @@
-"""What both kinds of generated level share: their JSON, their ids, and the search for their fast end."""
+"""What both kinds of generated level share: their JSON, their ids, and the search from their machines."""
 
 import hashlib
 import json
@@ -17,7 +17,7 @@ from wbench_spacechem.model.chemistry import Molecule
 from wbench_spacechem.model.legality import build
 from wbench_spacechem.model.solution import ZONE_SIZE, Score, Solution
 from wbench_spacechem.search.searching import ReactorSearch
-from wbench_spacechem.search.walks import FAST_AIMS
+from wbench_spacechem.search.walks import FAST_AIMS, Aim
 from wbench_spacechem.sim.verify import judge
 
 _BAG = 12  # The game's editor gives an input's shares in twelfths.
@@ -43,10 +43,10 @@ def as_puzzle(definition: Json, products: Sequence[Molecule], level: int) -> Puz
     return generated_puzzle(f"fresh_{digits}", definition | {"name": name}, level)
 
 
-def with_fast_end(
-    rng: Random, puzzle: Puzzle, tries: Sequence[Solution], steps: int
+def searched(
+    rng: Random, puzzle: Puzzle, tries: Sequence[Solution], steps: int, aims: Sequence[Aim] = FAST_AIMS
 ) -> Draft[Solution] | None:
-    """The draft whose witnesses are the clean ones of these and what a search for speed finds, if any is.
+    """The draft whose witnesses are the clean ones of these and what a search finds, if any is.
 
     Each witness claims its score.
     """
@@ -58,7 +58,7 @@ def with_fast_end(
             starts.append(Start(evolve(solution, level_name=level.name, claimed=score), judgement.verdict()))
     if not starts:
         return None
-    search = ReactorSearch(level, starts, rng.getrandbits(63), (), _MOST_CYCLES, FAST_AIMS)
+    search = ReactorSearch(level, starts, rng.getrandbits(63), (), _MOST_CYCLES, aims)
     while steps > 0:
         steps -= search.advance(steps)
     witnesses = [start.solution for start in starts] + [find.solution for find in search.finds()]

@@ -15,7 +15,6 @@ KIN = (("H", "F"), ("F", "Cl"), ("O", "S"), ("O", "S"), ("C", "Si"), ("N", "P"),
 
 _FAVOURITES = {"H": 4, "C": 4, "N": 2, "O": 2}
 _COMPOUNDS = 40
-_MOST_FIRST_ATOMS = 5
 
 
 @frozen(kw_only=True)
@@ -46,13 +45,19 @@ class Feed:
 
 
 def draw_feed(
-    rng: Random, symbols: Collection[str], most_atoms: int, period: float, needed: str = "", twin: str = ""
+    rng: Random,
+    symbols: Collection[str],
+    most_atoms: int,
+    period: float,
+    needed: str = "",
+    twin: str = "",
+    most_first_atoms: int = 5,
 ) -> Feed:
-    """An input that evolution chooses, from these elements."""
+    """An input that evolution chooses, from these elements. It begins with up to `most_first_atoms`."""
     molecules: list[Molecule] = []
     compounds = 0
     while compounds < _COMPOUNDS:
-        compound = draw_compound(rng, symbols, min(most_atoms, _MOST_FIRST_ATOMS))
+        compound = draw_compound(rng, symbols, min(most_atoms, most_first_atoms))
         count = list(compound.elements.values()).count(NUMBERS.get(needed, 0))
         is_suitable = count == 1 if twin else count > 0 or not needed
         if is_suitable and (shape := draw_shape(rng, compound)):

@@ -32,9 +32,10 @@ _INSIDE = frozenset(_CELLS)
 _JOINING_SHARE = 0.95  # Of the tries. Few of these fit.
 
 
-class _Ferry(NamedTuple):
-    """`loop` begins and ends where the waldo grabs. `site` is a cell for a sensor or a fuser."""
+class Ferry(NamedTuple):
+    """`loop` begins and ends where the waldo grabs from `zone`. `site` is a cell for a sensor or a fuser."""
 
+    zone: int
     loop: list[Cell]
     commands: dict[Cell, Op]
     bonders: list[Cell]
@@ -42,24 +43,23 @@ class _Ferry(NamedTuple):
     branch: Sequence[Instruction] = ()
 
 
-def draw_ferry(
-    rng: Random,
-    features: Sequence[FeatureKind],
-    inputs: Mapping[int, Sequence[Molecule]],
-    outputs: Sequence[int],
-) -> Component | None:
-    """A reactor for these inputs, by zone, and these output zones, or None if this try does not fit."""
-    is_random = len(inputs.get(0, ())) > 1
-    zone = 0 if is_random else rng.choice(list(inputs))
-    ferry: _Ferry | None
-    if is_random:
-        ferry = _sorter(rng, *inputs[zone])
-    else:
-        # Seldom the same input twice, if there is another.
-        [partner] = rng.choices(list(inputs), [1 if it == zone else 4 for it in inputs])
-        joins = rng.random() < _JOINING_SHARE
-        ferry = _carrier(rng, inputs, zone, partner if joins else None, outputs)
-    if ferry is None or len(set(ferry.loop)) < len(ferry.loop) - 1 or not _INSIDE.issuperset(ferry.loop):
+def draw_ferry(rng: Random, inputs: Mapping[int, Sequence[Molecule]], outputs: Sequence[int]) -> Ferry | None:
+    """For these inputs, by zone, and these output zones. It is None if this try does not fit."""
+    if len(inputs.get(0, ())) > 1:
+        return _sorter(rng, *inputs[0])
+    zone = rng.choice(list(inputs))
+    partner = draw_partner(rng, list(inputs), zone)
+    return _carrier(rng, inputs, zone, partner if rng.random() < _JOINING_SHARE else None, outputs)
+
+
+def draw_partner(rng: Random, zones: Sequence[int], zone: int) -> int:
+    """Seldom the same input twice, if there is another."""
+    return rng.choices(zones, [1 if it == zone else 4 for it in zones])[0]
+
+
+def as_reactor(rng: Random, features: Sequence[FeatureKind], ferry: Ferry) -> Component | None:
+    """It is None if the ferry's symbols or features do not fit."""
+    if len(set(ferry.loop)) < len(ferry.loop) - 1 or not _INSIDE.issuperset(ferry.loop):
         return None
     loop, placed = ferry.loop, _features(rng, features, ferry)
     covered = [cell for feature in placed for cell in feature.cells]
@@ -69,7 +69,7 @@ def draw_ferry(
         or ferry.commands.keys() & loop[-3:-1]
     ):
         return None
-    commands = ferry.commands | {loop[0]: Op.GRAB, loop[-2]: INPUT_OPS[zone]}
+    commands = ferry.commands | {loop[0]: Op.GRAB, loop[-2]: INPUT_OPS[ferry.zone]}
     instructions = (
         *_arrows(loop),
         *(Instruction(Waldo.RED, op, *cell) for cell, op in commands.items()),
@@ -86,16 +86,16 @@ def _carrier(
     zone: int,
     partner: int | None,
     outputs: Sequence[int],
-) -> _Ferry | None:
+) -> Ferry | None:
     """On its way it bonds the molecule to one from the `partner` zone, if there is one.
 
     For two outputs it sets its load down across both, and cuts it there.
     """
-    load = _in_zone(inputs[zone][0], zone)
+    load = in_zone(inputs[zone][0], zone)
     grab = meeting = rng.choice(load)[:2]
     bonders: list[Cell] = []
     if partner is not None:
-        other = _in_zone(inputs[partner][0], partner)
+        other = in_zone(inputs[partner][0], partner)
         if not (open_cells(load) and open_cells(other)):
             return None
         end, bonders = rng.choice(open_cells(load)), _beside(rng, rng.choice(open_cells(other)))
@@ -120,22 +120,22 @@ def _carrier(
     corners = [grab]
     for x, y in (meeting, drop, _beside(rng, drop)[1], grab):
         corners += [rng.choice([(x, corners[-1][1]), (corners[-1][0], y)]), (x, y)]
-    loop = _path(corners)
+    loop = path_through(corners)
     commands = dict(zip(loop[loop.index(drop) :], [Op.DROP, *endings], strict=False))
     if partner is not None:
         if loop.index(meeting) < 2:
             return None
         commands |= {loop[loop.index(meeting) - 1]: INPUT_OPS[partner], meeting: Op.BOND_ADD}
-    return _Ferry(loop, commands, bonders or _beside(rng, grab), rng.choice(loop))
+    return Ferry(zone, loop, commands, bonders or _beside(rng, grab), rng.choice(loop))
 
 
-def _sorter(rng: Random, usual: Molecule, twin: Molecule) -> _Ferry:
+def _sorter(rng: Random, usual: Molecule, twin: Molecule) -> Ferry:
     """It holds the atom in which a random input's molecules differ, and takes each to its own output."""
     [held] = set(usual.atoms) - set(twin.atoms)
     x, y = held.x, held.y
     xs = [atom.x for atom in usual.atoms]
     far, low = x + OUT_ZONE_X + rng.randrange(-min(xs), ZONE_SIZE - max(xs)), y + ZONE_SIZE
-    loop = _path([(x, y), (far, y), (far, low), (x, low), (x, y)])
+    loop = path_through([(x, y), (far, y), (far, low), (x, low), (x, y)])
     commands = {
         (far, y): Op.DROP,
         (far, y + 1): Op.OUTPUT_PSI,
@@ -143,19 +143,19 @@ def _sorter(rng: Random, usual: Molecule, twin: Molecule) -> _Ferry:
         (far - 1, low): Op.OUTPUT_OMEGA,
     }
     sense = Instruction(Waldo.RED, Op.SENSE, far - 1, y, Direction.DOWN, held.element)
-    branch = _arrows(_path([(far - 1, y + 1), (far - 1, low - 1), (far, low - 1)]))
-    return _Ferry(loop, commands, _beside(rng, rng.choice(loop)), (far - 1, y), (sense, *branch))
+    branch = _arrows(path_through([(far - 1, y + 1), (far - 1, low - 1), (far, low - 1)]))
+    return Ferry(0, loop, commands, _beside(rng, rng.choice(loop)), (far - 1, y), (sense, *branch))
 
 
-def _features(rng: Random, kinds: Sequence[FeatureKind], ferry: _Ferry) -> tuple[Feature, ...]:
+def _features(rng: Random, kinds: Sequence[FeatureKind], ferry: Ferry) -> tuple[Feature, ...]:
     """Spare bonders make a square with the ferry's first two."""
     (x, y), (u, v) = pair = ferry.bonders[:2]
     side = rng.choice((-1, 1))
-    cells = iter([*ferry.bonders, *_moved(pair, side * (v - y), side * (u - x))])
+    cells = iter([*ferry.bonders, *moved(pair, side * (v - y), side * (u - x))])
     return tuple(Feature(kind, *(next(cells) if kind in BONDERS else ferry.site)) for kind in kinds)
 
 
-def _in_zone(molecule: Molecule, zone: int) -> list[Atom]:
+def in_zone(molecule: Molecule, zone: int) -> list[Atom]:
     return [atom._replace(y=atom.y + ZONE_SIZE * zone) for atom in molecule.atoms]
 
 
@@ -169,14 +169,14 @@ def open_cells(atoms: Sequence[Atom]) -> list[Cell]:
 
 
 def _beside(rng: Random, cell: Cell) -> list[Cell]:
-    return [cell, *_moved([cell], *rng.choice(_DIRECTIONS).step)]
+    return [cell, *moved([cell], *rng.choice(_DIRECTIONS).step)]
 
 
-def _moved(cells: Iterable[Cell], dx: int, dy: int) -> list[Cell]:
+def moved(cells: Iterable[Cell], dx: int, dy: int) -> list[Cell]:
     return [(x + dx, y + dy) for x, y in cells]
 
 
-def _path(corners: Sequence[Cell]) -> list[Cell]:
+def path_through(corners: Sequence[Cell]) -> list[Cell]:
     cells = [corners[0]]
     for x, y in corners:
         while cells[-1] != (x, y):

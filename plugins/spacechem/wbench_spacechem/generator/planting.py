@@ -1,6 +1,8 @@
 """Planting: evolve a reactor together with its inputs, and take the reaction from what it delivers."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from random import Random
 from typing import NamedTuple
 
@@ -9,14 +11,15 @@ from attrs import frozen
 
 from wbench_spacechem.formats.levels import Json, parse_level, write_molecule
 from wbench_spacechem.generator.feeds import Feed
-from wbench_spacechem.generator.ferries import draw_ferry
+from wbench_spacechem.generator.ferries import Ferry, as_reactor, draw_ferry
 from wbench_spacechem.generator.kernel.evolving import BREEDER, STRATA, STRATUM, Nursery, evolve
 from wbench_spacechem.generator.kernel.judging import BENCH, PLANT, Rig
+from wbench_spacechem.generator.turners import turners
 from wbench_spacechem.kernel.state import NONE, PARCEL, Record, Records
 from wbench_spacechem.model.chemistry import Molecule
 from wbench_spacechem.model.legality import blank, build
 from wbench_spacechem.model.level import Factory
-from wbench_spacechem.model.solution import FeatureKind
+from wbench_spacechem.model.solution import REACTOR_HEIGHT, ZONE_SIZE, FeatureKind
 from wbench_spacechem.search.proposing import fill_menus
 from wbench_spacechem.sim.machine import load
 from wbench_spacechem.sim.packing import as_parcel, as_records, pack, read_parcel, zeros
@@ -30,6 +33,7 @@ _BREEDING = {
     "aimed_edits": 20,
     "longest_wait": 45,
 }
+_TWIN_BREEDING = {"is_twinned": True, "delivery_edits": 3}
 _WEIGHTS = {
     "variety_weight": 0.3,
     "oddness_weight": 0.15,
@@ -37,6 +41,24 @@ _WEIGHTS = {
     "cycle_weight": 0.9,
 }
 _PIPED_WEIGHTS = {"cycle_weight": 0.15, "slack_weight": 0.7}
+_SETTLED_WALK = 2000
+_SETTLED_BREEDING = {
+    "walk_length": _SETTLED_WALK,
+    "pressure": 1.0,
+    "focus": 100,
+    "input_edits": 0,
+    "aimed_edits": 10,
+    "delivery_edits": 35,
+}
+# For a level that is settled: few symbols, then a short loop for one waldo, then that loop for both.
+_SETTLED_AIMS: tuple[tuple[dict[str, float], dict[str, float]], ...] = (
+    ({"temperature": 0.025}, {"symbol_weight": 0.4, "cycle_weight": 0.02}),
+    ({"temperature": 0.04}, {"symbol_weight": 0.4, "cycle_weight": 0.4}),
+    (
+        {"temperature": 0.05, "is_twinned": True, "own_edits": 50},
+        {"symbol_weight": 0.25, "cycle_weight": 0.9},
+    ),
+)
 _SHORTFALL_WEIGHT, _STEP_OFFSET = 3.0, 3  # A step counts for more where few are wanted.
 _INPUT_ODDNESS_SHARE, _HIDDEN_ODDNESS_SHARE = 0.5, 0.3
 _FIRST_FOCUS, _LAST_FOCUS = 10, 90
@@ -63,6 +85,7 @@ class Goal:
         steps: The pairs of atoms that any solution must bond, part or fuse.
         atoms: Of the largest product.
         copies: Of the input that is taken most.
+        cycles: Of the machine, for a research level's ten products.
         most_oddness: Of the molecules that a player sees, in missing bonds.
     """
 
@@ -70,6 +93,7 @@ class Goal:
     atoms: Span
     rings: Span = Span(0, 2)
     copies: Span = Span(0, 4)
+    cycles: Span = Span(0, math.inf)
     most_oddness: float = 1.5
 
 
@@ -83,6 +107,7 @@ class Order:
         outputs: By zone, whether a player sees the product.
         is_piped: Whether it stands in a factory. It must then bear any delay, and deliver in one pose.
         is_twinned: Whether both waldos are to run one loop, half a lap apart, as in players' fast solutions.
+        is_tight: Whether evolution begins on the shortest loops, which takes longer.
     """
 
     goal: Goal
@@ -91,6 +116,11 @@ class Order:
     outputs: Mapping[int, bool]
     is_piped: bool = False
     is_twinned: bool = False
+    is_tight: bool = False
+
+    @property
+    def output_rows(self) -> int:
+        return REACTOR_HEIGHT if self.reactor.get("has-large-output") else ZONE_SIZE
 
 
 class Stage(NamedTuple):
@@ -108,16 +138,14 @@ def plant(rng: Random, order: Order, walks: int) -> list[Stage]:
     """The best machines after so many walks, best first. There may be none."""
     factory = _stand_in(order)
     palette = np.array([as_parcel(it) for feed in order.feeds.values() for it in feed.molecules], PARCEL)
-    bench = zeros(1, BENCH)
-    rig = _rig(order, factory, bench)
     seeds = _seeds(rng, order, factory)
     if not len(seeds):
         return []
     donors = as_records([design.tobytes() for design in seeds["point"]["design"]])
-    bench[0]["editor"]["random"] = rng.getrandbits(63)
-    fill_menus(bench[0]["editor"], factory, factory.reactor_units[0], donors)
+    rig = _rig(rng, order, factory, donors)
     nursery = _nursery(palette, donors, rig)
-    nursery.breeder["is_twinned"] = order.is_twinned
+    if order.is_twinned:
+        _assign(nursery.breeder, _TWIN_BREEDING)
     evolve(nursery, seeds, 0)
     for done in range(0, walks, _WALKS_IN_A_CALL):
         nursery.breeder["pressure"] = _FIRST_PRESSURE + (_LAST_PRESSURE - _FIRST_PRESSURE) * done / walks
@@ -128,11 +156,31 @@ def plant(rng: Random, order: Order, walks: int) -> list[Stage]:
             return []
     # Elites have passed short rough runs, some by luck. The best must pass a long one into a new archive.
     finalists, final = _within(nursery, _FORGIVEN)[:_FINALISTS], _nursery(palette, donors, rig)
-    if bench[0]["brief"]["rough_products"]:
-        bench[0]["brief"]["rough_products"] = _FINAL_ROUGH_PRODUCTS
+    if rig.bench[0]["brief"]["rough_products"]:
+        rig.bench[0]["brief"]["rough_products"] = _FINAL_ROUGH_PRODUCTS
     final.breeder["walk_length"], final.breeder["pressure"] = 0, _LAST_PRESSURE
     evolve(final, finalists, 0)
     return [_stage(order, each) for each in _within(final, _FORGIVEN)]
+
+
+def rivals(rng: Random, order: Order, stage: Stage, designs: Sequence[bytes], steps: int) -> list[bytes]:
+    """Other machines for a stage's molecules: for each aim, the best that so many steps make of these."""
+    donors = as_records(designs)
+    rig = _rig(rng, order, _stand_in(order), donors)
+    brief = rig.bench[0]["brief"]
+    for zone, product in stage.products.items():
+        brief["products"][zone] = as_parcel(product)
+    brief["cycles"] = 0, math.inf
+    found: list[bytes] = []
+    for breeding, weights in _SETTLED_AIMS:
+        nursery = _nursery(zeros(0, PARCEL), donors, rig)
+        _assign(nursery.breeder, _SETTLED_BREEDING | breeding)
+        _assign(brief, weights)
+        seeds = _plants([(design, stage.inputs) for design in (*designs, *found)])
+        evolve(nursery, seeds, 0)
+        evolve(nursery, seeds[:0], steps // _SETTLED_WALK)
+        found += [it["point"]["design"].tobytes() for it in _within(nursery, _FORGIVEN)[:1]]
+    return found
 
 
 def _stand_in(order: Order) -> Factory:
@@ -151,7 +199,10 @@ def _stand_in(order: Order) -> Factory:
     return build(level, blank(level))
 
 
-def _rig(order: Order, factory: Factory, bench: Records) -> Rig:
+def _rig(rng: Random, order: Order, factory: Factory, donors: Records) -> Rig:
+    bench = zeros(1, BENCH)
+    bench[0]["editor"]["random"] = rng.getrandbits(63)
+    fill_menus(bench[0]["editor"], factory, factory.reactor_units[0], donors)
     machine, saved = load(factory, find_loops=False)
     unit, brief, goal = machine.units[0], bench[0]["brief"], order.goal
     unused_pipe = len(factory.links)
@@ -170,10 +221,9 @@ def _rig(order: Order, factory: Factory, bench: Records) -> Rig:
     for zone, is_seen in order.outputs.items():
         outlet = brief["outlets"][zone]
         outlet["is_wanted"], outlet["oddness_share"] = True, 1 if is_seen else _HIDDEN_ODDNESS_SHARE
-    for name in ("steps", "atoms", "rings", "copies", "most_oddness"):
+    for name in ("steps", "atoms", "rings", "copies", "cycles", "most_oddness"):
         brief[name] = getattr(goal, name)
-    for name, weight in (_WEIGHTS | (_PIPED_WEIGHTS if order.is_piped else {})).items():
-        brief[name] = weight
+    _assign(brief, _WEIGHTS | (_PIPED_WEIGHTS if order.is_piped else {}))
     brief["shortfall_weight"] = _SHORTFALL_WEIGHT / (_STEP_OFFSET + goal.steps.least)
     brief["must_fuse"], brief["is_piped"] = FeatureKind.FUSER in _features(factory), order.is_piped
     brief["rough_products"] = _ROUGH_PRODUCTS if order.is_piped or factory.level.is_random else 0
@@ -181,20 +231,35 @@ def _rig(order: Order, factory: Factory, bench: Records) -> Rig:
 
 
 def _seeds(rng: Random, order: Order, factory: Factory) -> Records:
-    ferries = []
-    for _ in range(_FERRY_TRIES):
+    if order.is_tight and len(order.outputs) == 1:
+        palettes = {zone: feed.molecules for zone, feed in order.feeds.items()}
+        tries = turners(rng, palettes, min(order.outputs), order.output_rows)
+    else:
+        tries = _ferries(rng, order)
+    machines = []
+    for ferry, inputs in islice(tries, _FERRY_TRIES):
+        if ferry and (reactor := as_reactor(rng, _features(factory), ferry)):
+            machines.append((pack(reactor), inputs))
+        if len(machines) == _MOST_FERRIES:
+            break
+    return _plants(machines)
+
+
+def _ferries(rng: Random, order: Order) -> Iterator[tuple[Ferry | None, dict[int, list[Molecule]]]]:
+    while True:
         inputs = {zone: feed.supplies(rng.choice(feed.molecules)) for zone, feed in order.feeds.items()}
         # Not every load can be cut, so a few begin with one of two outputs.
         outputs = (
             [rng.choice(list(order.outputs))] if rng.random() < _ONE_OUTPUT_SHARE else list(order.outputs)
         )
-        if ferry := draw_ferry(rng, _features(factory), inputs, outputs):
-            ferries.append((pack(ferry), inputs))
-        if len(ferries) == _MOST_FERRIES:
-            break
-    seeds = zeros(len(ferries), PLANT)
-    seeds["point"]["design"] = as_records([design for design, _ in ferries])
-    for seed, (_, inputs) in zip(seeds, ferries, strict=True):
+        yield draw_ferry(rng, inputs, outputs), inputs
+
+
+def _plants(machines: Sequence[tuple[bytes, Mapping[int, Sequence[Molecule]]]]) -> Records:
+    """From designs, each with its inputs."""
+    seeds = zeros(len(machines), PLANT)
+    seeds["point"]["design"] = as_records([design for design, _ in machines])
+    for seed, (_, inputs) in zip(seeds, machines, strict=True):
         for zone, supplies in inputs.items():
             seed["inputs"][zone] = as_parcel(supplies[0])
     return seeds
@@ -206,9 +271,13 @@ def _features(factory: Factory) -> tuple[FeatureKind, ...]:
 
 def _nursery(palette: Records, donors: Records, rig: Rig) -> Nursery:
     breeder = zeros(1, BREEDER)
-    for name, value in _BREEDING.items():
-        breeder[name] = value
+    _assign(breeder, _BREEDING)
     return Nursery(breeder, zeros(STRATA, STRATUM), palette, donors, rig)
+
+
+def _assign(record: Record, values: Mapping[str, float]) -> None:
+    for name, value in values.items():
+        record[name] = value
 
 
 def _within(nursery: Nursery, shortfall: float) -> Records:

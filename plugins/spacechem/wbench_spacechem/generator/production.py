@@ -17,7 +17,7 @@ from wbench.kit import Draft, Generator
 from wbench_spacechem.formats.levels import Json
 from wbench_spacechem.formats.puzzles import level_of
 from wbench_spacechem.generator.compounds import compound_of
-from wbench_spacechem.generator.drafts import as_puzzle, best_score, input_json, output_json, with_fast_end
+from wbench_spacechem.generator.drafts import as_puzzle, best_score, input_json, output_json, searched
 from wbench_spacechem.generator.feeds import Feed, draw_feed
 from wbench_spacechem.generator.ferries import open_cells
 from wbench_spacechem.generator.kernel.reactions import BALANCE, SKETCH, least_steps
@@ -161,7 +161,7 @@ def draw(seed: int, level: int) -> Draft[Solution] | None:
     }
     puzzle = as_puzzle(definition, list(products.values()), level)
     witness = _assemble(rng, level_of(puzzle), nodes, sites)
-    draft = witness and with_fast_end(rng, puzzle, [witness], _steps(difficulty, level_of(puzzle)))
+    draft = witness and searched(rng, puzzle, [witness], _steps(difficulty, level_of(puzzle)))
     supply = _INPUT_PERIOD * _PRODUCTS_IN_A_LEVEL * copies
     return draft if draft and best_score(draft).cycles <= difficulty.most_slack * supply else None
 

@@ -8,18 +8,23 @@ from wbench import Game
 from wbench.kit import Draft, Generator
 from wbench_spacechem.formats.levels import Json
 from wbench_spacechem.formats.puzzles import level_of
-from wbench_spacechem.generator.drafts import as_puzzle, best_score, input_json, output_json, with_fast_end
+from wbench_spacechem.generator.drafts import as_puzzle, best_score, input_json, output_json, searched
 from wbench_spacechem.generator.feeds import KIN, draw_feed
-from wbench_spacechem.generator.planting import Goal, Order, Span, Stage, plant
+from wbench_spacechem.generator.planting import Goal, Order, Span, Stage, plant, rivals
 from wbench_spacechem.model.legality import blank
-from wbench_spacechem.model.solution import REACTOR_HEIGHT, ZONE_SIZE, Component, Op, Solution, Waldo
-from wbench_spacechem.sim.packing import unpack
+from wbench_spacechem.model.solution import Component, Op, Solution, Waldo
+from wbench_spacechem.search.walks import AIMS
+from wbench_spacechem.sim.packing import pack, unpack
 
 _COMMON_ELEMENTS = ("H", "C", "N", "O")
 _RARE_ELEMENTS = ("S", "S", "S", "F", "F", "Cl", "B", "P", "Si")
 _ONE_INPUT_SHARE, _SPLITTING_SHARE = 0.1, 0.5  # The second is the same among levels with two outputs.
 _SHARE_OF_LARGER_PRODUCT = 0.65
-_LENIENCE = {"sensor": 2.2}  # In cycles: each of its molecules serves only one of the outputs.
+# Factors on the bounds, for a further molecule, a cut, or a branch by which a molecule serves one output.
+_CYCLE_LENIENCE = {"accumulation": 1.35, "two outputs": 1.2, "sensor": 2.6}
+_SYMBOL_LENIENCE = {"accumulation": 1.2, "sensor": 1.3}
+_SYMBOLS_FOR_A_SHORTCUT = 1
+_SECOND_WALDO_DELAY = 7  # Cycles, of which players need about 3.
 _RANDOM_SLOWDOWN = 3  # A candidate then runs on several sequences.
 
 
@@ -31,19 +36,27 @@ class Difficulty:
         rating: The game's own, which sets an episode's minutes.
         themes: Each with its weight.
         ring_share: Of the tries with one output, those that must make a ring. Others may.
+        is_tight: Whether its machines begin on the shortest loops, and a level that `_could_be_doubled` goes.
         most_cycles: A level whose fastest witness is slower is dropped, since a player would beat it.
-        search_steps: For the whole frontier. The fast end gets twice as many before that.
+        search_steps: For the whole frontier. Each of the searches before that gets up to as many.
     """
 
     goal: Goal
     rating: int
     themes: dict[str, int]
     ring_share: float = 0
+    is_tight: bool = False
     input_atoms: int
     most_cycles: int
     most_symbols: int
     walks: int
     search_steps: int
+
+    def cycle_bound(self, theme: str) -> float:
+        return self.most_cycles * _CYCLE_LENIENCE.get(theme, 1)
+
+    def symbol_bound(self, theme: str) -> float:
+        return self.most_symbols * _SYMBOL_LENIENCE.get(theme, 1)
 
 
 DIFFICULTIES = {
@@ -57,7 +70,7 @@ DIFFICULTIES = {
         most_cycles=200,
         most_symbols=16,
         walks=300,
-        search_steps=50_000,
+        search_steps=35_000,
     ),
     2: Difficulty(
         goal=Goal(steps=Span(2, 3), atoms=Span(4, 7), rings=Span(0, 0), copies=Span(0, 2), most_oddness=1.5),
@@ -67,39 +80,42 @@ DIFFICULTIES = {
         most_cycles=200,
         most_symbols=20,
         walks=600,
-        search_steps=60_000,
+        search_steps=40_000,
     ),
     3: Difficulty(
-        goal=Goal(steps=Span(4, 5), atoms=Span(6, 9)),
+        goal=Goal(steps=Span(3, 4), atoms=Span(6, 9)),
         rating=2,
-        themes={"plain": 4, "two outputs": 3, "sensor": 1, "fuser": 2, "two bonders": 1},
+        themes={"plain": 3, "accumulation": 2, "two outputs": 3, "sensor": 1, "fuser": 2, "two bonders": 1},
         ring_share=0.2,
+        is_tight=True,
         input_atoms=6,
-        most_cycles=85,
-        most_symbols=16,
-        walks=2500,
+        most_cycles=60,
+        most_symbols=13,
+        walks=1500,
         search_steps=300_000,
     ),
     4: Difficulty(
-        goal=Goal(steps=Span(5, 6), atoms=Span(8, 12)),
+        goal=Goal(steps=Span(4, 6), atoms=Span(8, 12)),
         rating=2,
-        themes={"plain": 4, "two outputs": 3, "sensor": 1, "fuser": 2, "large output": 1},
+        themes={"plain": 3, "accumulation": 2, "two outputs": 2, "sensor": 1, "fuser": 2, "large output": 2},
         ring_share=0.3,
+        is_tight=True,
         input_atoms=7,
-        most_cycles=95,
-        most_symbols=17,
-        walks=3500,
+        most_cycles=68,
+        most_symbols=13,
+        walks=2200,
         search_steps=300_000,
     ),
     5: Difficulty(
-        goal=Goal(steps=Span(6, 20), atoms=Span(10, 20), most_oddness=2.2),
+        goal=Goal(steps=Span(5, 20), atoms=Span(10, 20), most_oddness=2.2),
         rating=3,
-        themes={"plain": 5, "fuser": 1, "large output": 4},
-        ring_share=0.6,
+        themes={"plain": 4, "accumulation": 1, "fuser": 1, "large output": 4},
+        ring_share=0.4,
+        is_tight=True,
         input_atoms=7,
-        most_cycles=105,
-        most_symbols=20,
-        walks=4500,
+        most_cycles=70,
+        most_symbols=15,
+        walks=2500,
         search_steps=300_000,
     ),
 }
@@ -123,19 +139,29 @@ def draw(seed: int, level: int) -> Draft[Solution] | None:
     stages = plant(rng, order, difficulty.walks)
     if not stages:
         return None
-    puzzle = as_puzzle(
-        _definition(rng, order, stages[0], difficulty), list(stages[0].products.values()), level
-    )
+    stage, steps = stages[0], _steps(difficulty, theme == "sensor")
+    puzzle = as_puzzle(_definition(rng, order, stage, difficulty), list(stage.products.values()), level)
     empty = blank(level_of(puzzle))
-    reactor = unpack(stages[0].design, empty.components[0])
+    reactor = unpack(stage.design, empty.components[0])
     blocks = [reactor, *(_alone(reactor, waldo) for waldo in Waldo)]
-    witnesses = [evolve(empty, components=(block,)) for block in blocks]
-    draft = with_fast_end(rng, puzzle, witnesses, 2 * _steps(difficulty, theme == "sensor"))
+    draft = searched(rng, puzzle, [evolve(empty, components=(it,)) for it in blocks], steps // 2, AIMS)
     if draft is None:
         return None
+    designs = rivals(rng, order, stage, [pack(it.components[0]) for it in draft.witnesses], steps)
+    found = [evolve(empty, components=(unpack(it, reactor),)) for it in designs]
+    draft = searched(rng, puzzle, [*draft.witnesses, *found], steps) or draft
     cycles, _, symbols = best_score(draft)
-    most_cycles = difficulty.most_cycles * _LENIENCE.get(theme, 1)
-    return draft if cycles <= most_cycles and symbols <= difficulty.most_symbols else None
+    if cycles > difficulty.cycle_bound(theme) or symbols > difficulty.symbol_bound(theme):
+        return None
+    return None if difficulty.is_tight and _could_be_doubled(draft) else draft
+
+
+def _could_be_doubled(draft: Draft[Solution]) -> bool:
+    """Whether a small witness would beat the fastest, if a player got both waldos to run its loop."""
+    cycles, _, symbols = best_score(draft)
+    scores = filter(None, (it.claimed for it in draft.witnesses))
+    alone = min(it.cycles for it in scores if it.symbols <= symbols + _SYMBOLS_FOR_A_SHORTCUT)
+    return alone / 2 + _SECOND_WALDO_DELAY < cycles
 
 
 def search_steps(draft: Draft[Solution]) -> int:
@@ -154,7 +180,7 @@ def _alone(reactor: Component, waldo: Waldo) -> Component:
 
 def _order(rng: Random, difficulty: Difficulty, theme: str) -> Order:
     symbols, goal = {*_COMMON_ELEMENTS, rng.choice(_RARE_ELEMENTS)}, difficulty.goal
-    feed = draw_feed(rng, symbols, difficulty.input_atoms, period=1)
+    feed = draw_feed(rng, symbols, difficulty.input_atoms, period=1, most_first_atoms=difficulty.input_atoms)
     feeds = {0: feed, 1: feed}
     if theme == "sensor":
         needed, twin = rng.choice(KIN)
@@ -169,22 +195,28 @@ def _order(rng: Random, difficulty: Difficulty, theme: str) -> Order:
         outputs = [0 if theme == "large output" else rng.randrange(2)]
         if rng.random() < difficulty.ring_share:
             goal = evolve(goal, rings=goal.rings._replace(least=1))
+    if theme == "accumulation":
+        goal = evolve(goal, copies=goal.copies._replace(least=2))
+    is_twinned = theme != "sensor"  # A sensor's machine has one waldo, until the search doubles it.
+    goal = evolve(goal, cycles=Span(0, difficulty.cycle_bound(theme) * (1 if is_twinned else 2)))
     reactor = {"bonder-count": 4} | _REACTORS.get(theme, {})
     return Order(
         goal=goal,
         reactor=reactor,
         feeds=feeds,
         outputs=dict.fromkeys(outputs, True),
-        is_twinned=theme != "sensor",
+        is_twinned=is_twinned,
+        is_tight=difficulty.is_tight and is_twinned,
     )
 
 
 def _definition(rng: Random, order: Order, stage: Stage, difficulty: Difficulty) -> Json:
-    rows = REACTOR_HEIGHT if order.reactor.get("has-large-output") else ZONE_SIZE
     return {
         "type": "research",
         "difficulty": difficulty.rating,
         "input-zones": {str(zone): input_json(supplies) for zone, supplies in stage.inputs.items()},
-        "output-zones": {str(zone): output_json(rng, it, rows) for zone, it in stage.products.items()},
+        "output-zones": {
+            str(zone): output_json(rng, it, order.output_rows) for zone, it in stage.products.items()
+        },
         **order.reactor,
     }

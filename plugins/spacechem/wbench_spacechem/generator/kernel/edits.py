@@ -1,7 +1,7 @@
-"""The edits that the search lacks: of the inputs, of both waldos at once, and aimed at atoms that touch."""
+"""The edits that the search lacks: of the inputs, and aimed at atoms that touch."""
 
 from wbench.kit import inlined, routine
-from wbench.kit.primitives import below, chance, copy, count_bits, same, widened
+from wbench.kit.primitives import below, chance, copy, count_bits, widened
 from wbench_spacechem.generator.kernel.judging import (
     ZONES,
 )
@@ -20,7 +20,6 @@ from wbench_spacechem.kernel.boards import (
 from wbench_spacechem.kernel.geometry import WALDO_STEPS
 from wbench_spacechem.kernel.molecules import bond, bond_total, change_bond
 from wbench_spacechem.kernel.state import (
-    BLUE,
     BOND_ADD,
     BOND_REMOVE,
     BONDER,
@@ -32,17 +31,21 @@ from wbench_spacechem.kernel.state import (
     MAX_BOND_ORDER,
     NONE,
     PARCEL_CELLS,
-    RED,
     ROWS,
     SMALL_ZONE,
-    START,
     STEPS,
     WALDOS,
     Record,
     Records,
 )
-from wbench_spacechem.search.edits import aimed, coin, other, put_in
-from wbench_spacechem.search.tracks import along, command_of, step_at, take_command
+from wbench_spacechem.search.edits import (
+    aimed,
+    coin,
+    put_in,
+)
+from wbench_spacechem.search.tracks import (
+    step_at,
+)
 
 _AIMING_TRIES = 24
 _MOST_INPUT_TRIES = 24
@@ -132,21 +135,6 @@ def _suits(inlet: Record, molecule: Record, bond_limits: Records) -> bool:
     if (inlet.needed and needed == 0) or (inlet.twin and needed > 1):
         return False
     return bool(count_bits(molecule.cells) <= inlet.most_atoms)
-
-
-@routine
-def mirror(editor: Record, parent: Record, design: Record) -> bool:
-    """Give the other waldo the program that was edited. It keeps its start, or starts half a lap on."""
-    if same(design.programs, parent.programs):
-        return True
-    editor.waldo = BLUE if same(design.programs[RED], parent.programs[RED]) else RED
-    track, twin = aimed(editor)[1], other(editor)[0]
-    step = step_at(track, twin.start)
-    if step == NONE or chance(editor, 25):
-        step = along(track, 0, track.count // 2 - 1 + below(editor, 3))
-    copy(twin, design.programs[editor.waldo])
-    take_command(twin, twin.start)
-    return put_in(editor, twin, track, step, command_of(START, 0, 0))
 
 
 @routine

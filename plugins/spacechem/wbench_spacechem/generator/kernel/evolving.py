@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from wbench.kit import entry, inlined, pasted, routine
 from wbench.kit.primitives import below, chance, copy, same
-from wbench_spacechem.generator.kernel.edits import aim_at_atoms, edit_input, mirror
+from wbench_spacechem.generator.kernel.edits import aim_at_atoms, edit_input
 from wbench_spacechem.generator.kernel.judging import (
     FILM,
     PLANT,
@@ -16,6 +16,7 @@ from wbench_spacechem.generator.kernel.judging import (
     passes_rough_run,
     passes_steady_run,
 )
+from wbench_spacechem.generator.kernel.loop_edits import mirror, reshape_delivery
 from wbench_spacechem.kernel.state import (
     Record,
     Records,
@@ -46,8 +47,10 @@ BREEDER = record(
     ("focus", "i8"),  # the chance in percent that they come from all strata
     ("input_edits", "i8"),  # the chance in percent that an edit is one of an input
     ("aimed_edits", "i8"),  # likewise, of the others, that it is aimed at two atoms
+    ("delivery_edits", "i8"),  # likewise, that the first edit reshapes a delivery
     ("longest_wait", "i8"),  # for a product
     ("is_twinned", "?"),  # whether both waldos run one program, about half a lap apart
+    ("own_edits", "i8"),  # as for `mirror`
     ("stratum_count", "i8"),
     ("strata", "i8", STRATA),  # those that have an elite
     ("parent", PLANT),
@@ -176,7 +179,9 @@ def _propose(breeder: Record, bench: Record, palette: Records, donors: Records, 
     copy(plant.inputs, breeder.parent.inputs)
     begin_draft(editor, parent)
     for done in range(1 + coin(editor) + (below(editor, 4) == 0)):
-        if chance(editor, breeder.input_edits):
+        if done == 0 and breeder.delivery_edits and chance(editor, breeder.delivery_edits):
+            is_made = reshape_delivery(editor, parent, design)
+        elif chance(editor, breeder.input_edits):
             is_made = edit_input(bench, palette, bond_limits)
         elif chance(editor, breeder.aimed_edits):
             is_made = aim_at_atoms(bench, breeder.film)
@@ -184,7 +189,9 @@ def _propose(breeder: Record, bench: Record, palette: Records, donors: Records, 
             is_made = edit(editor, parent, donors, done == 0)
         if not (is_made and retrace(editor, parent, design)):
             return False
-    if breeder.is_twinned and not (mirror(editor, parent, design) and retrace(editor, parent, design)):
+    if breeder.is_twinned and not (
+        mirror(editor, parent, design, breeder.own_edits) and retrace(editor, parent, design)
+    ):
         return False
     if not finish_draft(editor, parent, design) or is_hopeless(design, parent):
         return False

@@ -48,7 +48,7 @@ _LONGEST_DELAY = 3  # In the steady run's longest waits for a product.
 _ROUGH_PATIENCE = 12  # Likewise.
 _IDLE_COST = 0.3
 _LACK = 3.0  # The shortfall for a ring, a port or a fusion that is missing, in steps.
-_ATOM = 0.5  # Likewise for an atom.
+_ATOM, _CYCLE = 0.5, 0.1  # Likewise for an atom, and for a cycle too many.
 _LOGS = np.array([round(math.log(max(count, 1)), 6) for count in range(4096)])  # The same on every machine.
 
 _RANGE = record(("least", "f8"), ("most", "f8"))
@@ -76,6 +76,8 @@ BRIEF = record(
     ("atoms", _RANGE),  # of the largest product
     ("rings", _RANGE),
     ("copies", _RANGE),  # of the input that is taken most
+    ("cycles", _RANGE),
+    ("products", PARCEL, ZONES),  # empty, unless the level is settled
     ("most_oddness", "f8"),
     ("must_fuse", "?"),
     ("is_piped", "?"),  # whether it must bear delays, and deliver each product in one pose
@@ -138,7 +140,7 @@ def passes_steady_run(rig: Rig, patience: int) -> bool:
     plant = bench.candidate
     install(plant.point.design, rig.machine.reactors[0])
     clear(plant.point.marks)
-    clear(plant.products)
+    copy(plant.products, bench.brief.products)
     _fill_supplies(bench)
     if not _run(rig, False, patience):
         return False
@@ -238,7 +240,7 @@ def _delay(bench: Record, is_rough: bool) -> int:
 
 @routine
 def _is_product(bench: Record, zone: int, parcel: Record, run: Record) -> bool:
-    """The first molecule from a zone is its product."""
+    """Unless the brief names one, the first molecule from a zone is its product."""
     product = bench.candidate.products[zone]
     if product.cells == 0:
         copy(product, parcel)
@@ -265,6 +267,7 @@ def _rate(bench: Record) -> None:
     plant.shortfall = (
         _outside(brief.steps, plant.steps)
         + _outside(brief.copies, max(plant.taken[0], plant.taken[1]) / rounds)
+        + _CYCLE * _outside(brief.cycles, plant.point.cycles)
         + _ATOM * _outside(brief.atoms, plant.atoms)
         + _LACK * (_outside(brief.rings, plant.rings) + _count_lacks(bench))
         + max(0.0, plant.oddness - brief.most_oddness)
