@@ -168,3 +168,17 @@ def test_the_players_saves_are_sought_in_the_games_folder(monkeypatch, tmp_path,
     monkeypatch.setattr(Path, "home", lambda: tmp_path)
     monkeypatch.setattr("platformdirs.user_data_path", lambda: tmp_path / "Local")
     assert SpaceChem().save_folders()[0] == tmp_path / folder / "Zachtronics Industries/SpaceChem/save"
+
+
+@pytest.mark.parametrize("ignores_case", [False, True])
+def test_a_mac_gives_the_community_editions_folder_once(monkeypatch, tmp_path, ignores_case):
+    monkeypatch.setattr("wbench_spacechem.game.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    usual = tmp_path / ".local/share/Zachtronics Industries/SpaceChem"
+    lower = tmp_path / ".local/share/zachtronics industries/spacechem"
+    (lower / "save").mkdir(parents=True)
+    if ignores_case and not usual.exists():
+        usual.parent.mkdir()
+        usual.symlink_to(lower)
+    [found] = filter(Path.is_dir, SpaceChem().save_folders())
+    assert found.samefile(lower / "save")

@@ -166,11 +166,16 @@ class SpaceChem(ParetoGame[Solution]):
     def save_folders(self) -> Sequence[Path]:
         import platformdirs
 
-        home, maker = Path.home(), "Zachtronics Industries"
+        shared, folder = Path.home() / ".local/share", "Zachtronics Industries/SpaceChem/save"
         if sys.platform == "win32":
-            return [platformdirs.user_data_path() / maker / "SpaceChem/save"]
+            return [platformdirs.user_data_path() / folder]
+        if sys.platform == "darwin":
+            # The Community Edition writes it in lower case, which on most Macs is the same folder.
+            usual, lower = shared / folder, shared / folder.lower()
+            is_same = usual.exists() and lower.exists() and usual.samefile(lower)
+            return [usual] if is_same else [usual, lower]
         proton = "Steam/steamapps/compatdata/92800/pfx/drive_c/users/steamuser/AppData/Local"
-        return [home / ".local/share" / within / maker / "SpaceChem/save" for within in ("", proton)]
+        return [shared / folder, shared / proton / folder]
 
     def trace(self, puzzle: Puzzle, solution: Solution, max_frames: int) -> Trace:
         from wbench_spacechem.drawing.pictures import trace
