@@ -33,7 +33,7 @@ def draw(factory: Factory) -> list[Image]:
 def draw_changes(factory: Factory, cells: Mapping[int, Iterable[Cell]]) -> Iterator[Image]:
     """These reactors, with a frame around these cells."""
     for unit, changed in cells.items():
-        shapes = [*_fixed_shapes(factory, unit), *map(cell_frame, changed)]
+        shapes = [*_fixed_shapes(factory, unit), *(cell_frame(cell, INK) for cell in changed)]
         yield _canvas_of(unit, shapes).svg(f"{_title(factory, unit)}, with the changed cells framed")
 
 

@@ -92,12 +92,12 @@ def reactor_state_shapes(state: ReactorState, faults: Iterable[Cell], spell: Spe
         for cell in sorted(now.flip_flops_on):
             yield disc(_lane(cell, waldo), radius=5, fill=_FLIP_FLOP_ON, outline=INK)
     for x, y in faults:
-        yield cell_frame((x, y))
+        yield cell_frame((x, y), _FAULT_COLOUR)
         yield Label(*REACTOR.point(x + _FAULT_MARK[0], y + _FAULT_MARK[1]), "!", _FAULT_COLOUR, _FAULT_FONT)
 
 
-def cell_frame(cell: Cell) -> Shape:
-    return evolve(REACTOR.area(*cell, 1, 1, None), outline=_FAULT_COLOUR, outline_width=4)
+def cell_frame(cell: Cell, colour: str) -> Shape:
+    return evolve(REACTOR.area(*cell, 1, 1, None), outline=colour, outline_width=4)
 
 
 def _zones(kind: BuildingType) -> Iterator[Shape]:
