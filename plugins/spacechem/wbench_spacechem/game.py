@@ -142,7 +142,12 @@ class SpaceChem(ParetoGame[Solution]):
     def warm_ups(self, purpose: Literal["search", "all"]) -> Sequence[Callable[[], object]]:
         from wbench_spacechem.search.walks import warm_search
 
-        return [warm_search, *_simulator_warm_ups()]
+        of_search = [warm_search, *_simulator_warm_ups()]
+        if purpose == "search":
+            return of_search
+        from wbench_spacechem.generator.planting import warm_planting
+
+        return [warm_planting, *of_search]
 
     def reference(self) -> Reference:
         return reference.read_archive(self.archive) if self.archive else reference.bundled()

@@ -21,7 +21,7 @@ from wbench_spacechem.model.legality import blank, build
 from wbench_spacechem.model.level import Factory
 from wbench_spacechem.model.solution import REACTOR_HEIGHT, ZONE_SIZE, FeatureKind
 from wbench_spacechem.search.proposing import fill_menus
-from wbench_spacechem.sim.machine import load
+from wbench_spacechem.sim.machine import empty_machine, load
 from wbench_spacechem.sim.packing import as_parcel, as_records, pack, read_parcel, zeros
 
 # Fields of the kernel's `BREEDER` and `BRIEF`.
@@ -132,6 +132,11 @@ class Stage(NamedTuple):
     taken: list[int]
     made: list[int]
     period: int
+
+
+def warm_planting() -> None:
+    rig = Rig(zeros(1, BENCH), *empty_machine())
+    evolve(_nursery(zeros(0, PARCEL), as_records([]), rig), zeros(0, PLANT), 0)
 
 
 def plant(rng: Random, order: Order, walks: int) -> list[Stage]:
