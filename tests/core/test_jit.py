@@ -244,3 +244,7 @@ def test_no_kernel_is_left_to_compile_after_warm(tmp_path):
         assert (
             kernels_after(name, "generate", "--count", 1, "--jobs", 1, "--out", f"{name}.jsonl") == warmed
         ), name
+    assert (
+        kernels_after("spacechem", "generate", "--kind", "production", "--count", 1, "--out", "p.jsonl")
+        == warmed
+    )

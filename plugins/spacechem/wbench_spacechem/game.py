@@ -146,8 +146,9 @@ class SpaceChem(ParetoGame[Solution]):
         if purpose == "search":
             return of_search
         from wbench_spacechem.generator.planting import warm_planting
+        from wbench_spacechem.generator.production import warm_balancing
 
-        return [warm_planting, *of_search]
+        return [warm_planting, *of_search, warm_balancing]
 
     def reference(self) -> Reference:
         return reference.read_archive(self.archive) if self.archive else reference.bundled()

@@ -246,6 +246,10 @@ def _ends(nodes: Sequence[_Node]) -> tuple[dict[str, list[Molecule]], dict[str, 
     return {it: taken[it] for it in taken if it not in made}, {it: made[it] for it in made if it not in taken}
 
 
+def warm_balancing() -> None:
+    least_steps(zeros(1, BALANCE), zeros(1, SKETCH), zeros(0, PARCEL), np.zeros(0, np.int64))
+
+
 def _is_worth_its_reactors(nodes: Sequence[_Node], steps_each: float) -> bool:
     """Whether its molecules differ, and the whole reaction needs so many steps: stages may undo others."""
     (inputs, products), flows = _ends(nodes), _flows(nodes)
