@@ -61,13 +61,14 @@ def recorded_plan(folder: RunFolder, changes: Mapping[str, Any], game_options: M
         aliases=manifest.aliases,
     )
     require_nothing_dropped(plan, folder)
-    if manifest.scored_version != game.version or open_specs(plan, folder):
+    has_work = manifest.scored_version != game.version or open_specs(plan, folder)
+    if has_work:
         with _as_refusal(folder):
             if request := ask_for_code(manifest, game_options):
                 raise UsageError(request)
             game.check_ready()
     require_resumable(plan, folder)
-    if game.version == manifest.puzzles_version:
+    if has_work and game.version == manifest.puzzles_version:
         with _as_refusal(folder):
             _require_same_puzzles(game, manifest, puzzles)
     agent.check(game)

@@ -146,8 +146,10 @@ def test_a_changed_puzzle_or_setting_is_refused(sums, tmp_path):
     suite.write_text("a 2\n")
     run = wbench.evaluate("sums", suite=suite, out=tmp_path / "run")
     suite.write_text("a 4\n")
+    [finished] = wbench.resume(run.path)  # With nothing to play, the suite does not matter.
+    assert (finished.puzzles, finished.results) == (run.puzzles, run.results)
     with pytest.raises(wbench.UsageError, match="puzzle a has changed"):
-        wbench.resume(run.path)
+        wbench.resume(run.path, repeats=2)
     with pytest.raises(wbench.UsageError, match="keeps its seed"):
         wbench.resume(run.path, seed=3)
 
