@@ -101,15 +101,30 @@ def judge_on_code(text, code):
 
 
 def judge_export(text, precognition_cycles):
-    """An export's score on the level that it names, and what a precognition check of this length says."""
+    """An export's score on the level that it names, and what a precognition check of this length says.
+
+    Of two levels with one name, schem would take the first in which the export loads. Both are tried.
+    """
+    import schem
+    from schem.levels import levels
+
+    named = levels.get(schem.Solution.parse_metadata(text)[0])
+    answers = [_judge(text, code, precognition_cycles) for code in (named if type(named) is list else [None])]
+    return min(answers, key=lambda answer: "error" in answer)
+
+
+def _judge(text, code, precognition_cycles):
+    import schem
+
     try:
-        score = _load(text, None).run(max_cycles=math.inf)
+        score = schem.Solution(text, level=code).run()  # It stops soon after the cycles in the header.
     except Exception as error:
         return {"error": str(error)}
     if not precognition_cycles:
         return {"score": score, "precognition": "not in question"}
     try:
-        is_precognitive = _load(text, None).is_precognitive(max_total_cycles=precognition_cycles)
+        solution = schem.Solution(text, level=code)
+        is_precognitive = solution.is_precognitive(max_total_cycles=precognition_cycles)
     except TimeoutError:
         return {"score": score, "precognition": "undecided"}
     return {"score": score, "precognition": "found" if is_precognitive else "ruled out"}
