@@ -101,7 +101,8 @@ def run_examples(text, folder, compares_output=False):
         if language == "python" and "sys.argv" in code:
             (folder / "my_agent.py").write_text(code, encoding="utf-8")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = os.environ | {"PYTHONPATH": str(folder / "site"), "PATH": path}
+    # pytest's workers inherit a width from readline, and the pages show tables that are not wrapped.
+    environment = os.environ | {"PYTHONPATH": str(folder / "site"), "PATH": path, "COLUMNS": ""}
     untrue = []
     for step in steps(text):
         if isinstance(step, File):
